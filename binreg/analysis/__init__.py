@@ -1,0 +1,1 @@
+"""A spec and a Frame to Results: the fit and summarise stages."""

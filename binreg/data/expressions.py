@@ -1,0 +1,355 @@
+"""Evaluates parsed expressions on rows of a table, carrying a derivative alongside where one is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binreg import limits
+from binreg.arrays import Bools, Floats, Rows
+from binreg.data import bases, moments
+from binreg.data.frame import (
+    ALL,
+    MISSING_LEVEL,
+    UNDEFINED_LEVEL,
+    Coding,
+    Constants,
+    Frame,
+    Values,
+    alphabetical,
+    day_number,
+)
+from binreg.errors import UserError, listed, shorten
+from binreg.language.nodes import COMPARISONS, Call, Name, Node, Number, String, calls_to, number_text, variables_of
+from binreg.language.parser import bind, parse_expression
+
+LEARNING_FUNCTIONS = ("scale", "winsorize", "poly", "ns")
+
+
+@dataclass(frozen=True)
+class Sloped(Values):
+    """Values with their derivative in the one variable that is being moved."""
+
+    slope: Floats = field(default_factory=lambda: np.ones(1))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where an expression finds its variables. A call that is not yet in `constants` learns from the rows given."""
+
+    lookup: Callable[[str], Values]
+    constants: Constants = field(default_factory=dict)
+    counts: Floats | None = None  # frequency weights, for learning
+
+    @classmethod
+    def of(cls, frame: Frame, rows: Rows = ALL, constants: Constants | None = None) -> Scope:
+        return cls(lambda name: frame[name].take(rows), {} if constants is None else constants)
+
+
+def evaluate(node: Node, scope: Scope) -> Values:
+    if isinstance(node, Name):
+        return scope.lookup(node.name)
+    if isinstance(node, Number):
+        return Values(np.array([node.value]))
+    if isinstance(node, String):
+        return Values(np.zeros(1, np.int32), Coding((node.value,)))
+    if node.function not in _RULES:
+        raise UserError(f"`{shorten(str(node))}` is a list of values.", "Use it after %in%.")
+    with np.errstate(all="ignore"):
+        return _RULES[node.function](node, scope)
+
+
+def evaluate_condition(text: str, frame: Frame) -> Bools:
+    """The rows for which a filter is true. A missing value is not true."""
+    node = parse_expression(text)
+    values = _truth(node, Scope.of(frame))
+    if (undefined := np.flatnonzero(np.broadcast_to(np.isinf(values), frame.n_rows))).size:
+        raise undefined_error(node, frame, undefined)
+    return np.broadcast_to(values == 1, frame.n_rows)
+
+
+def undefined_error(node: Node, frame: Frame, rows: NDArray[Any]) -> UserError:
+    culprits = [name for name in variables_of(node) if frame[name].take(rows).undefined.any()]
+    rule = frame[culprits[0]].rule if culprits else None
+    subject = f"`{culprits[0] if culprits else shorten(str(node))}`" + (
+        f", which is `{shorten(rule)}`," if rule else ""
+    )
+    fix = "Filter those rows out, or change the expression: `log1p` and `asinh` are defined at 0."
+    if calls_to(parse_expression(rule) if rule else node, "cut"):
+        fix = "Widen the breaks (-Inf and Inf are allowed), or filter those rows out."
+    return UserError(f"{subject} has no finite value in {frame.rows_text(rows)}.", fix)
+
+
+def stepped_variables(node: Node) -> tuple[str, ...]:
+    """The variables that make the expression jump, so that a derivative would say nothing."""
+    jumps: list[Node] = [*calls_to(node, *COMPARISONS, "&", "|", "!", "cut", "cases", "floor", "factor")]
+    return variables_of(*jumps, *(bind(call)[0] for call in calls_to(node, "ifelse")))
+
+
+def numeric(node: Node, scope: Scope) -> Values:
+    values = evaluate(node, scope)
+    if not values.coding:
+        return values
+    if values.coding.numbers is None:
+        raise UserError(
+            f"`{shorten(str(node))}` is text ({listed(values.coding.levels, 4)}), not a number.",
+            f'Compare it with a level, as in `{shorten(str(node))} == "{next(iter(values.coding.levels), "")}"`.',
+        )
+    return Values(_by_level(values, values.coding.numbers))
+
+
+def _by_level(values: Values, table: NDArray[Any]) -> Floats:
+    """A number for each level. The two kinds of gap index the table from its end."""
+    return np.append(table.astype(float), [np.inf, np.nan])[values.array]
+
+
+def _with_gaps(result: NDArray[Any], *inputs: NDArray[Any]) -> Floats:
+    """Missing in, missing out; any other result that is not finite, or came from one, is undefined."""
+    if all(np.isfinite(array).all() for array in (result, *inputs)):
+        return result.astype(float, copy=False)
+    defined = reduce(np.logical_and, map(np.isfinite, inputs), np.isfinite(result))
+    return np.where(reduce(np.logical_or, map(np.isnan, inputs)), np.nan, np.where(defined, result, np.inf))
+
+
+def _chain(result: Floats, *inputs: tuple[Values, Callable[[], Any]]) -> Values:
+    """A result, with the chain rule applied to the partial derivatives of whichever inputs move."""
+    array = _with_gaps(result, *(values.array for values, _ in inputs))
+    slopes = [np.where(v.slope == 0, 0.0, v.slope * partial()) for v, partial in inputs if isinstance(v, Sloped)]
+    return Sloped(array, slope=sum(slopes[1:], slopes[0])) if slopes else Values(array)
+
+
+_Function = Callable[..., Any]
+# Each function, then its derivative in each argument. At a kink, the mean of the two sides.
+_SMOOTH: dict[tuple[str, int], tuple[_Function, ...]] = {
+    ("+", 1): (np.positive, lambda x: 1.0),
+    ("-", 1): (np.negative, lambda x: -1.0),
+    ("+", 2): (np.add, lambda x, y: 1.0, lambda x, y: 1.0),
+    ("-", 2): (np.subtract, lambda x, y: 1.0, lambda x, y: -1.0),
+    ("*", 2): (np.multiply, lambda x, y: y, lambda x, y: x),
+    ("/", 2): (np.divide, lambda x, y: 1 / y, lambda x, y: -x / y**2),
+    ("^", 2): (np.power, lambda x, y: y * x ** (y - 1), lambda x, y: x**y * np.log(x)),
+    ("log", 1): (np.log, lambda x: 1 / x),
+    ("log", 2): (
+        lambda x, base: np.log(x) / np.log(base),
+        lambda x, base: 1 / (x * np.log(base)),
+        lambda x, base: -np.log(x) / (base * np.log(base) ** 2),
+    ),
+    ("log1p", 1): (np.log1p, lambda x: 1 / (1 + x)),
+    ("log10", 1): (np.log10, lambda x: 1 / (x * np.log(10))),
+    ("log2", 1): (np.log2, lambda x: 1 / (x * np.log(2))),
+    ("exp", 1): (np.exp, np.exp),
+    ("sqrt", 1): (np.sqrt, lambda x: 0.5 / np.sqrt(x)),
+    ("asinh", 1): (np.arcsinh, lambda x: 1 / np.hypot(1, x)),
+    ("abs", 1): (np.abs, np.sign),
+    ("floor", 1): (np.floor, lambda x: 0.0),
+    ("pmin", 2): (np.minimum, lambda x, y: np.heaviside(y - x, 0.5), lambda x, y: np.heaviside(x - y, 0.5)),
+    ("pmax", 2): (np.maximum, lambda x, y: np.heaviside(x - y, 0.5), lambda x, y: np.heaviside(y - x, 0.5)),
+}
+
+
+def _smooth(call: Call, scope: Scope) -> Values:
+    inputs = [numeric(argument, scope) for argument in bind(call)]
+    arrays = [values.array for values in inputs]
+    function, *partials = _SMOOTH[call.function, len(inputs)]
+
+    def at_inputs(partial: _Function) -> Callable[[], Any]:
+        return lambda: partial(*arrays)
+
+    result = _chain(function(*arrays), *zip(inputs, map(at_inputs, partials), strict=True))
+    shifts_a_date = call.function in ("+", "-") and [values.is_date for values in inputs] == [True, False]
+    return replace(result, is_date=True) if shifts_a_date else result
+
+
+def _constant(node: Node) -> float:
+    if variables_of(node):
+        raise UserError(f"`{shorten(str(node))}` must be a number here, not a column.", "Write the number itself.")
+    return float(numeric(node, Scope(lambda name: Values(np.zeros(1)))).array[0])
+
+
+def _members(node: Node) -> list[Node]:
+    """The elements of `c(1, 2)`, `1:3` or a single value."""
+    if isinstance(node, Call) and node.function in ("c", "("):
+        return [member for argument in node.arguments for member in _members(argument)]
+    if isinstance(node, Call) and node.function == ":":
+        first, last = sorted(map(_constant, node.arguments))
+        if not last - first <= limits.GRID_CELLS:
+            raise UserError(f"`{node}` has more than {limits.GRID_CELLS:,} values.", "Compare with >= and <= instead.")
+        return [Number(value, number_text(value)) for value in (first + np.arange(int(last - first) + 1)).tolist()]
+    return [node]
+
+
+def _comparable(node: Node, other: Node, values: Values, scope: Scope) -> Values:
+    """`node` on the scale of `values`: a level's position, a date's day, or a number."""
+    if isinstance(node, Number) and node.text == "NA":
+        raise UserError("Nothing equals NA, so the comparison would be missing in every row.", f"Use `is.na({other})`.")
+    if values.coding and not variables_of(node):
+        text = node.value if isinstance(node, String) else number_text(_constant(node))
+        if isinstance(node, String) or values.coding.numbers is None:
+            return Values(np.array([values.coding.require(text, str(other))]), values.coding)
+    if isinstance(node, String) and values.is_date:
+        return Values(np.array([day_number(node.value)]))
+    if isinstance(node, String) and not values.coding:
+        fix = "Compare it with a number, without quotes."
+        raise UserError(f"`{shorten(str(other))}` is numeric, but {shorten(str(node))} is text.", fix)
+    if isinstance(node, Name) and values.coding and node.name in values.coding.positions:
+        try:
+            return evaluate(node, scope)
+        except UserError as error:
+            raise UserError(error.problems[0].cause, f'For the level, write "{node.name}" in quotes.') from None
+    if values.is_date and not variables_of(node):
+        raise UserError(f"`{shorten(str(other))}` holds dates.", 'Write a date in quotes, as "2020-12-31".')
+    return evaluate(node, scope)
+
+
+_ORDERINGS: dict[str, _Function] = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+_TESTS = _ORDERINGS | {"==": np.equal, "!=": np.not_equal}
+
+
+def _comparison(call: Call, scope: Scope) -> Values:
+    swapped = not variables_of(call.arguments[0])
+    subject, target = call.arguments[::-1] if swapped else call.arguments
+    values = evaluate(subject, scope)
+    if call.function == "%in%":
+        tests = (_compare("==", subject, values, member, scope) for member in _members(target))
+        return Values(reduce(np.maximum, tests))
+    operator = call.function.translate(str.maketrans("<>", "><")) if swapped else call.function
+    return Values(_compare(operator, subject, values, target, scope))
+
+
+def _compare(operator: str, subject: Node, left: Values, target: Node, scope: Scope) -> Floats:
+    right = _comparable(target, subject, left, scope)
+    if left.coding and right.coding and operator not in _ORDERINGS:
+        renumbered = [left.coding.positions.get(level, -1) for level in right.coding.levels]
+        x, y = _by_level(left, np.arange(len(left.coding.levels))), _by_level(right, np.array(renumbered))
+    else:
+        x = numeric(subject, scope).array if left.coding else left.array
+        y = numeric(target, scope).array if right.coding else right.array
+    return _with_gaps(_TESTS[operator](x, y), x, np.where(np.isinf(y) & (len(y) == 1), 0, y))
+
+
+def _truth(node: Node, scope: Scope) -> Floats:
+    array = numeric(node, scope).array
+    if np.any(np.isfinite(array) & (array != 0) & (array != 1)):
+        raise UserError(f"`{shorten(str(node))}` is not true or false.", "Compare it with a value, as in `x > 0`.")
+    return array
+
+
+def _logic(call: Call, scope: Scope) -> Values:
+    if call.function == "!":
+        array = _truth(call.arguments[0], scope)
+        return Values(_with_gaps(1 - array, array))
+    # As in R, one side can settle the answer whatever the other is: `is.na(x) | x > 3` keeps the missing rows.
+    decisive = float(call.function == "|")
+    x, y = (_truth(argument, scope) for argument in call.arguments)
+    return Values(np.where((x == decisive) | (y == decisive), decisive, _with_gaps(np.array([1 - decisive]), x, y)))
+
+
+def _choose(call: Call, scope: Scope) -> Values:
+    """`ifelse(test, yes, no)`, and `cases(test, value, test, value, ..., otherwise)` whose levels keep their order."""
+    arguments = list(bind(call))
+    otherwise = arguments.pop() if len(arguments) % 2 else Number(np.nan, "NA")
+    tests = [_truth(node, scope) for node in arguments[::2]]
+    branches = [evaluate(node, scope) for node in (*arguments[1::2], otherwise)]
+    coding = None
+    if any(b.coding and b.coding.numbers is None for b in branches) or all(b.coding for b in branches[:-1]):
+        categories = [branch.categorical() for branch in branches]
+        levels = dict.fromkeys(level for c in categories if c.coding for level in c.coding.levels)
+        coding = Coding(tuple(levels) if call.function == "cases" else alphabetical(levels))
+        arrays = [
+            _by_level(c, np.array([coding.positions[level] for level in c.coding.levels]))
+            for c in categories
+            if c.coding
+        ]
+    else:
+        arrays = [numeric(node, scope).array for node in (*arguments[1::2], otherwise)]
+    slopes = [branch.slope if isinstance(branch, Sloped) else np.zeros(1) for branch in branches]
+    result, slope = arrays[-1], slopes[-1]
+    for test, array, branch_slope in reversed(list(zip(tests, arrays, slopes, strict=False))):
+        result = np.where(test == 1, array, np.where(test == 0, result, test))
+        slope = np.where(test == 1, branch_slope, slope)
+    if coding:
+        return Values(result).with_positions(np.where(np.isfinite(result), result, 0), coding)
+    is_date = any(branch.is_date for branch in branches)
+    moves = any(isinstance(branch, Sloped) for branch in branches)
+    return Sloped(result, is_date=is_date, slope=slope) if moves else Values(result, is_date=is_date)
+
+
+def _cut(call: Call, scope: Scope) -> Values:
+    subject, breaks_node, *option = bind(call)
+    values, right = numeric(subject, scope), bool(_constant(option[0])) if option else True
+    breaks = np.array([day_number(m.value) if isinstance(m, String) else _bound(m) for m in _members(breaks_node)])
+    if len(breaks) < 2 or not np.all(np.diff(breaks) > 0):
+        raise UserError("The breaks must be two or more ascending numbers.", "List each once, from low to high.")
+    ends = [values.text(end) if np.isfinite(end) else str(end).replace("inf", "Inf") for end in breaks.tolist()]
+    names = tuple(f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(ends))
+    bins = np.searchsorted(breaks, values.array, side="left" if right else "right") - 1
+    return values.with_positions(
+        np.where((bins > MISSING_LEVEL) & (bins < len(names)), bins, UNDEFINED_LEVEL), Coding(names)
+    )
+
+
+def _bound(node: Node) -> float:
+    return -np.inf if str(node) == "-Inf" else _constant(node)
+
+
+def _learnt(
+    call: Call, scope: Scope, learn: Callable[[Floats, Floats | None], list[float]]
+) -> tuple[Values, list[float]]:
+    values = numeric(bind(call)[0], scope)
+    if str(call) not in scope.constants:
+        usable = np.isfinite(values.array)
+        if usable.sum() < 2:
+            raise UserError(f"`{shorten(str(call))}` has fewer than two values to learn from.", "Check its column.")
+        scope.constants[str(call)] = learn(values.array[usable], None if scope.counts is None else scope.counts[usable])
+    return values, scope.constants[str(call)]
+
+
+def _scale(call: Call, scope: Scope) -> Values:
+    x, (centre, spread) = _learnt(call, scope, lambda x, w: [moments.mean(x, w), moments.standard_deviation(x, w)])
+    return _chain((x.array - centre) / spread, (x, lambda: 1 / np.float64(spread)))
+
+
+def _winsorize(call: Call, scope: Scope) -> Values:
+    if not 0 <= (share := _constant(bind(call)[1])) < 0.5:
+        raise UserError(f"`{shorten(str(call))}` needs a share below 0.5.", "For 1% at each end, write 0.01.")
+    x, (low, high) = _learnt(call, scope, lambda x, w: moments.quantiles(x, [share, 1 - share], w).tolist())
+    inside = lambda: np.heaviside(x.array - low, 0.5) - np.heaviside(x.array - high, 0.5)  # noqa: E731
+    return _chain(np.clip(x.array, low, high), (x, inside))
+
+
+def _basis(call: Call, scope: Scope) -> Values:
+    """Several columns, stacked as the rows of one array."""
+    subject, size_node, *raw = bind(call)
+    if (size := _constant(size_node)) not in range(1, limits.BASIS_DEGREE + 1):
+        raise UserError(f"`{shorten(str(call))}` needs a whole number from 1 to {limits.BASIS_DEGREE}.", "Change it.")
+    if raw and _constant(raw[0]):
+        x = numeric(subject, scope)
+        columns, slopes = bases.powers(x.array, int(size))
+    elif call.function == "poly":
+        x, constants = _learnt(call, scope, lambda x, w: bases.learn_polynomial(x, w, int(size)))
+        columns, slopes = bases.polynomial(x.array, constants)
+    else:
+        x, knots = _learnt(call, scope, lambda x, w: bases.learn_spline(x, w, int(size)))
+        columns, slopes = bases.natural_spline(x.array, knots)
+    return _chain(columns, (x, lambda: slopes))
+
+
+_RULES: dict[str, Callable[[Call, Scope], Values]] = {
+    **{name: _smooth for name, _ in _SMOOTH},
+    **dict.fromkeys(COMPARISONS, _comparison),
+    **dict.fromkeys(["&", "|", "!"], _logic),
+    **dict.fromkeys(["(", "I"], lambda call, scope: evaluate(bind(call)[0], scope)),
+    **dict.fromkeys(["ifelse", "cases"], _choose),
+    **dict.fromkeys(["poly", "ns"], _basis),
+    "factor": lambda call, scope: evaluate(bind(call)[0], scope).categorical(),
+    "is.na": lambda call, scope: Values(evaluate(bind(call)[0], scope).missing.astype(float)),
+    "cut": _cut,
+    "scale": _scale,
+    "winsorize": _winsorize,
+}

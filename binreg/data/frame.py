@@ -1,0 +1,153 @@
+"""The typed, labelled table that every later stage reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binreg.arrays import Bools, Floats, Ints, Rows
+from binreg.errors import UserError, listed, shorten, suggest
+from binreg.language.nodes import as_number, number_text
+
+ALL = slice(None)
+MISSING_LEVEL, UNDEFINED_LEVEL = -1, -2
+Constants = dict[str, list[float]]  # what scale(), poly() and their like have learnt, by the text of the call
+
+
+class Vector(Protocol):
+    """An array, or a stand-in that reads the rows asked for from disk."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: Any, /) -> NDArray[Any]: ...
+
+
+@dataclass(frozen=True)
+class Coding:
+    """The levels of a categorical column, in order. The first is the reference."""
+
+    levels: tuple[str, ...]
+    codes: tuple[float, ...] | None = None  # the number behind each level, where the file labelled numbers
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """Each level as a number, if all are numbers."""
+        numbers = self.codes or [as_number(level) for level in self.levels]
+        return None if None in numbers else np.array(numbers, dtype=float)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {level: position for position, level in enumerate(self.levels)}
+
+    def find(self, text: str) -> int | None:
+        """The position of the level that a spec means by `text`: its name, or the number behind it."""
+        if text in self.positions:
+            return self.positions[text]
+        if self.numbers is not None and (matches := np.flatnonzero(self.numbers == as_number(text))).size:
+            return int(matches[0])
+        return None
+
+    def require(self, text: str, variable: str) -> int:
+        if (position := self.find(text)) is None:
+            near = suggest(text, self.levels, "levels")
+            fix = near if near.startswith("The") else f"{near} The levels are {listed(self.levels)}."
+            raise UserError(f"`{variable}` has no level `{shorten(text)}`.", fix)
+        return position
+
+
+@dataclass(frozen=True)
+class Values:
+    """Some rows of a column, or of an expression. An array of length one stands for the same value in every row.
+
+    A value is *undefined* where an expression had its input but no result, as log(0). That is an error only once
+    the row is used, since a filter may yet remove it.
+    """
+
+    array: NDArray[Any]  # float64 (NaN is missing, infinite is undefined), or with a coding the positions of levels
+    coding: Coding | None = None
+    is_date: bool = False  # days since 1970-01-01
+
+    @property
+    def missing(self) -> Bools:
+        return self.array == MISSING_LEVEL if self.coding else np.isnan(self.array)
+
+    @property
+    def undefined(self) -> Bools:
+        return self.array == UNDEFINED_LEVEL if self.coding else np.isinf(self.array)
+
+    def with_positions(self, positions: NDArray[Any], coding: Coding) -> Values:
+        """Levels for these rows, keeping their gaps."""
+        gaps = np.where(self.undefined, UNDEFINED_LEVEL, MISSING_LEVEL)
+        return Values(np.where(self.missing | self.undefined, gaps, positions).astype(np.int32), coding)
+
+    def categorical(self) -> Values:
+        """The same values as levels; numbers become levels in ascending order."""
+        if self.coding:
+            return self
+        distinct = np.unique(self.array)
+        distinct = distinct[np.isfinite(distinct)]
+        coding = Coding(tuple(map(self.text, distinct.tolist())), tuple(distinct.tolist()))
+        return self.with_positions(np.searchsorted(distinct, self.array), coding)
+
+    def text(self, value: float) -> str:
+        """One element of the array as a user would write it."""
+        if self.coding:
+            return self.coding.levels[int(value)]
+        if self.is_date:
+            return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
+        return number_text(value)
+
+
+@dataclass(frozen=True)
+class Column:
+    vector: Vector
+    coding: Coding | None = None
+    is_date: bool = False
+    label: str | None = None  # from the data file; a label in the spec is applied when rendering
+    event: tuple[str, ...] = ()
+    rule: str | None = None  # the row-wise expression that derived it, while that still holds in the frame
+    constants: Constants = field(default_factory=dict)  # what the rule learnt
+
+    def take(self, rows: Rows = ALL) -> Values:
+        return Values(self.vector[rows], self.coding, self.is_date)
+
+
+@dataclass(frozen=True)
+class Frame:
+    columns: Mapping[str, Column]  # a lazy mapping may raise a UserError for a column that cannot be read
+    n_rows: int
+    file_rows: Vector | None = None  # each row's position among the file's data rows, once a filter has removed some
+    n_filtered: int = 0  # rows that the `data` section's filter removed
+    unfiltered: Mapping[str, Column] | None = None  # the survey design's columns before that filter
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self.columns:
+            raise UserError(f"The data have no column `{shorten(name)}`.", suggest(name, self.columns, "columns"))
+        return self.columns[name]
+
+    def row_numbers(self, rows: Ints | Sequence[int]) -> Ints:
+        """Rows as the user counts them: from 1, below the file's header."""
+        positions = np.asarray(rows, dtype=np.int64)
+        return (positions if self.file_rows is None else self.file_rows[positions]) + 1
+
+    def rows_text(self, rows: Ints) -> str:
+        """`row 7`, or `12 rows (7, 9, 30, ...)`."""
+        numbers = ", ".join(map(str, self.row_numbers(rows[:5])))
+        return f"row {numbers}" if len(rows) == 1 else f"{len(rows):,} rows ({numbers}{', ...' * (len(rows) > 5)})"
+
+
+def alphabetical(levels: Iterable[str]) -> tuple[str, ...]:
+    """The order of text levels: ignoring case."""
+    return tuple(sorted(levels, key=lambda level: (level.lower(), level)))
+
+
+def day_number(text: str) -> float:
+    try:
+        return (datetime.fromisoformat(text).replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds() / 86_400
+    except ValueError:
+        raise UserError(f"`{shorten(text)}` is not a date.", 'Write a date in quotes, as "2020-12-31".') from None

@@ -1,0 +1,102 @@
+"""Mistakes in a user's spec or data, said with place, cause and fix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+KeyPath = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Problem:
+    cause: str
+    fix: str = ""
+    key: KeyPath = ()  # the spec key at fault; `Source.locating` turns it into file, line and text
+    file: str | None = None
+    line: int | None = None
+    text: str | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part) or ".".join(map(str, self.key))
+        lines = [f"{place}: {self.cause}" if place else self.cause]
+        if self.text:
+            lines.append(f"    {shorten(self.text.strip(), 160)}")
+        if self.fix:
+            lines.append(f"  Fix: {self.fix}")
+        return "\n".join(lines)
+
+
+class UserError(Exception):
+    """One or more problems that the user can mend. The command line prints them and exits with status 2."""
+
+    def __init__(
+        self, cause: str, fix: str = "", *, key: KeyPath = (), file: str | None = None, line: int | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.problems = [Problem(cause, fix, key, file, line)]
+
+    @classmethod
+    def of(cls, problems: Iterable[Problem]) -> UserError:
+        distinct = list(dict.fromkeys(problems))
+        error = cls(distinct[0].cause)
+        error.problems = distinct
+        return error
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.problems))
+
+
+@contextmanager
+def blame(*key: str | int) -> Iterator[None]:
+    """Put `key` in front of the key of each problem raised inside, unless it already names a file."""
+    try:
+        yield
+    except UserError as error:
+        error.problems = [p if p.file else replace(p, key=key + p.key) for p in error.problems]
+        raise
+
+
+class Problems:
+    """Collects the errors of independent steps, so that the user sees all of them at once."""
+
+    def __init__(self) -> None:
+        self.found: list[Problem] = []
+
+    @contextmanager
+    def under(self, *key: str | int) -> Iterator[None]:
+        try:
+            with blame(*key):
+                yield
+        except UserError as error:
+            self.found += error.problems
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise UserError.of(self.found)
+
+
+def suggest(word: str, known: Iterable[str], plural: str) -> str:
+    """The fix for an unknown name: the near miss if there is one, else the choices."""
+    from difflib import get_close_matches
+
+    by_folded = {name.casefold(): name for name in known}
+    if close := get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=0.7):
+        return f"Did you mean `{by_folded[close[0]]}`?"
+    return f"The {plural} are {listed(by_folded.values(), 20)}." if by_folded else f"There are no {plural}."
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    quoted = [f"`{shorten(str(name))}`" for name in names]
+    if len(quoted) > most:
+        return f"{', '.join(quoted[:most])} and {len(quoted) - most:,} more"
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def shorten(text: str, width: int = 80) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"

@@ -1,0 +1,184 @@
+"""R's formula algebra: text to an outcome, an intercept and ordered terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+
+from binreg import limits
+from binreg.errors import UserError, shorten, suggest
+from binreg.language.nodes import Call, Name, Node, Number, calls_to, variables_of, walk
+from binreg.language.parser import SUM_BINDING, Parser
+
+Term = tuple[Node, ...]  # the factors that are multiplied
+Summands = tuple[tuple[str, Node], ...]  # each with its sign
+_Terms = list[frozenset[Node]]
+DOT = Name(".")
+
+
+@dataclass(frozen=True)
+class Formula:
+    outcome: Node
+    intercept: bool
+    terms: tuple[Term, ...]
+
+    @property
+    def regressors(self) -> tuple[str, ...]:
+        return variables_of(*chain.from_iterable(self.terms))
+
+    def __str__(self) -> str:
+        terms = ([] if self.intercept else ["0"]) + [term_text(term) for term in self.terms]
+        return f"{self.outcome} ~ {' + '.join(terms) or '1'}"
+
+
+def term_text(term: Term) -> str:
+    return ":".join(map(str, term))
+
+
+@lru_cache(maxsize=4096)
+def parse_formula(text: str) -> tuple[Node, Summands]:
+    parser = Parser(text)
+    outcome = None if parser.accept("~") else parser.expression()
+    if outcome is None or not variables_of(outcome) or not parser.accept("~"):
+        raise UserError(
+            f"`{parser.text}` does not start with an outcome and `~`.",
+            "Write it as `outcome ~ x1 + x2`, with backticks around a name that has spaces.",
+        )
+    return outcome, _summands(parser)
+
+
+@lru_cache(maxsize=4096)
+def parse_terms(text: str) -> Summands:
+    """The right-hand side of a formula, as `add` and `drop` give it."""
+    return _summands(Parser(text))
+
+
+def _summands(parser: Parser) -> Summands:
+    summands = []
+    sign: str | None = parser.accept("+", "-") or "+"
+    while sign:
+        summands.append((sign, parser.expression(SUM_BINDING)))
+        sign = parser.accept("+", "-")
+    if parser.accept("|"):
+        raise UserError("A formula has no `|` part.", "Use `absorb` for fixed effects and `iv` for instruments.")
+    if operator := parser.accept("==", "!=", "<", "<=", ">", ">=", "&"):
+        raise UserError(f"`{operator}` has no meaning between the terms of a formula.", "Wrap it, as in `I(x > 3)`.")
+    parser.finish()
+    Expansion(["a", "b"]).add(tuple(summands))  # finds what is wrong whatever `.` stands for
+    return tuple(summands)
+
+
+class Expansion:
+    """The terms of a right-hand side, as summands are added and dropped. `.` stands for the columns in `dot`."""
+
+    def __init__(self, dot: Sequence[str]) -> None:
+        self.dot = dot
+        self.intercept = True
+        self.terms: dict[frozenset[Node], None] = {}
+        self.order: dict[Node, int] = {}  # R writes the factors of an interaction in order of first mention
+
+    def add(self, summands: Summands) -> None:
+        for sign, node in summands:
+            terms = self._expand(node, sign == "+")
+            if sign == "+":
+                self.terms |= dict.fromkeys(terms)
+                _check_count(len(self.terms))
+            else:
+                for term in terms:
+                    self.terms.pop(term, None)
+
+    def drop(self, summands: Summands) -> None:
+        for _, node in summands:
+            for term in self._expand(node, False):
+                if term not in self.terms:
+                    known = [term_text(self._ordered(kept)) for kept in self.terms]
+                    name = term_text(self._ordered(term))
+                    raise UserError(f"The formula has no term `{name}` to drop.", suggest(name, known, "terms"))
+                del self.terms[term]
+
+    def formula(self, outcome: Node) -> Formula:
+        return Formula(outcome, self.intercept, tuple(map(self._ordered, sorted(self.terms, key=len))))
+
+    def _ordered(self, term: frozenset[Node]) -> Term:
+        return tuple(sorted(term, key=self.order.__getitem__))
+
+    def _expand(self, node: Node, adding: bool) -> _Terms:
+        match node:
+            case Number(value=0 | 1):
+                self.intercept = adding == bool(node.value)
+                return []
+            case Name(name="."):
+                return [self._factor(Name(name)) for name in self.dot]
+            case Call("(" | "+", (inner,)):
+                return self._expand(inner, adding)
+            case Call("-", (Number() as inner,)):
+                return self._expand(inner, not adding)
+            case Call("-", (left, right)):
+                terms, removed = self._expand(left, adding), set(self._expand(right, not adding))
+                return [term for term in terms if term not in removed]
+            case Call("^", (base, power)):
+                return self._power(node, self._expand(base, adding), power)
+            case Call("+" | "*" | ":" | "/" | "%in%" as operator, (left, right)):
+                if operator != "+" and (isinstance(left, Number) or isinstance(right, Number)):
+                    raise _needs_wrapping(node)
+                return _combine(operator, self._expand(left, adding), self._expand(right, adding))
+        return [self._factor(node)]
+
+    def _power(self, node: Call, base: _Terms, power: Node) -> _Terms:
+        crossing = len(base) > 1 or node.arguments[0] == DOT
+        if not (crossing and isinstance(power, Number) and power.value >= 1 and power.value.is_integer()):
+            raise _needs_wrapping(node)
+        terms = base
+        for _ in range(min(int(power.value), len(base)) - 1):
+            terms = _combine(":", base, terms)
+        return terms
+
+    def _factor(self, node: Node) -> frozenset[Node]:
+        if not variables_of(node):
+            raise UserError(f"`{shorten(str(node))}` names no column.", "Put a column's name in backticks, not quotes.")
+        if isinstance(node, Call) and not node.function[0].isalpha():
+            raise _needs_wrapping(node)
+        for call in calls_to(node, "poly", "ns"):
+            if call is not node:
+                raise UserError(f"`{call}` makes several columns, so it cannot stand inside `{shorten(str(node))}`.")
+        if calls_to(node, "is.na"):
+            raise UserError(
+                f"`{shorten(str(node))}` would never see a missing value: a model drops those rows first.",
+                "Make it a column under `data: derive`, and use that column in the formula.",
+            )
+        self.order.setdefault(node, len(self.order))
+        return frozenset([node])
+
+
+def uses_dot(summands: Summands) -> bool:
+    return any(part == DOT for _, node in summands for part in walk(node))
+
+
+def _combine(operator: str, left: _Terms, right: _Terms) -> _Terms:
+    if operator == "+":
+        return _bounded(left + right)
+    if operator == "/":
+        return _bounded(left + [frozenset().union(*left, term) for term in right])
+    if operator == "%in%":
+        return _bounded(term.union(*right) for term in left)
+    return _bounded(chain(left + right if operator == "*" else [], (a | b for a in left for b in right)))
+
+
+def _bounded(terms: Iterable[frozenset[Node]]) -> _Terms:
+    distinct: dict[frozenset[Node], None] = {}
+    for term in terms:
+        distinct[term] = None
+        _check_count(len(distinct))
+    return list(distinct)
+
+
+def _check_count(terms: int) -> None:
+    if terms > limits.DESIGN_COLUMNS:
+        raise UserError(f"The formula has more than {limits.DESIGN_COLUMNS:,} terms.", "Use fewer interactions.")
+
+
+def _needs_wrapping(node: Node) -> UserError:
+    text = shorten(str(node))
+    return UserError(f"In a formula, `{text}` is not arithmetic.", f"Write `I({text})`.")

@@ -1,0 +1,90 @@
+"""The tree that an expression parses to, and its canonical text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+NAME_PATTERN = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+_TRUTHS = {"TRUE": 1.0, "FALSE": 0.0, "true": 1.0, "false": 0.0, "True": 1.0, "False": 0.0}
+CONSTANTS = _TRUTHS | {"NA": float("nan"), "Inf": float("inf")}
+WORD_OPERATORS = {"and": "&", "or": "|", "not": "!"}
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "%in%")
+
+
+@dataclass(frozen=True)
+class Name:
+    name: str
+
+    def __str__(self) -> str:
+        plain = re.fullmatch(NAME_PATTERN, self.name) and self.name not in CONSTANTS | WORD_OPERATORS
+        return self.name if plain else f"`{self.name}`"
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float = field(compare=False)
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class String:
+    value: str
+
+    def __str__(self) -> str:
+        return '"' + self.value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function, an operator or, with the function `(`, a pair of brackets."""
+
+    function: str
+    arguments: tuple[Node, ...]
+    keywords: tuple[tuple[str, Node], ...] = ()
+
+    def __str__(self) -> str:
+        texts = [str(argument) for argument in self.arguments]
+        if self.function == "(":
+            return f"({texts[0]})"
+        if self.function[0].isalpha():
+            return f"{self.function}({', '.join(texts + [f'{key} = {value}' for key, value in self.keywords])})"
+        if len(texts) == 1:
+            return self.function + texts[0]
+        return (self.function if self.function in "^/:" else f" {self.function} ").join(texts)
+
+
+Node = Name | Number | String | Call
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and all below it, in reading order."""
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        if isinstance(current, Call):
+            pending += reversed([*current.arguments, *(value for _, value in current.keywords)])
+
+
+def variables_of(*nodes: Node) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(part.name for node in nodes for part in walk(node) if isinstance(part, Name)))
+
+
+def calls_to(node: Node, *functions: str) -> list[Call]:
+    return [part for part in walk(node) if isinstance(part, Call) and part.function in functions]
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as `value`, without a trailing `.0`: the name of a numeric level."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def as_number(text: str) -> float | None:
+    """The number that a spec's value or a level's name spells, if it spells one."""
+    if text in _TRUTHS:
+        return _TRUTHS[text]
+    return float(text) if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text) else None

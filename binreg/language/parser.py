@@ -1,0 +1,204 @@
+"""R's expression grammar, restricted to an allow-list of functions."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from binreg import limits
+from binreg.errors import UserError, shorten, suggest
+from binreg.language.nodes import CONSTANTS, NAME_PATTERN, WORD_OPERATORS, Call, Name, Node, Number, String, calls_to
+
+
+@dataclass(frozen=True)
+class Signature:
+    parameters: tuple[str, ...] = ("x",)
+    optional: int = 0
+    variadic: bool = False
+
+
+FUNCTIONS = {
+    **dict.fromkeys(["I", "log1p", "log10", "log2", "exp", "sqrt", "asinh", "abs"], Signature()),
+    **dict.fromkeys(["scale", "is.na", "factor", "floor"], Signature()),
+    "log": Signature(("x", "base"), optional=1),
+    "pmin": Signature(("x", "y")),
+    "pmax": Signature(("x", "y")),
+    "winsorize": Signature(("x", "p")),
+    "ifelse": Signature(("test", "yes", "no")),
+    "poly": Signature(("x", "degree", "raw"), optional=1),
+    "ns": Signature(("x", "df")),
+    "cut": Signature(("x", "breaks", "right"), optional=1),
+    "c": Signature(variadic=True),
+    "cases": Signature(("test", "level"), variadic=True),
+}
+
+_TOKEN = re.compile(
+    rf"""\s*(?:
+        (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?![\w.])
+      | (?P<name>{NAME_PATTERN})
+      | `(?P<quoted>[^`]+)`
+      | (?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
+      | (?P<operator>%in%|\*\*|&&|\|\||[=!<>]=|[-+*/^:<>&|!~(),=])
+    )""",
+    re.VERBOSE,
+)
+_SPELLINGS = {"**": "^", "&&": "&", "||": "|", **WORD_OPERATORS}
+_COMPARISON = 4
+_BINDING = {"|": 1, "&": 2, **dict.fromkeys(["==", "!=", "<", "<=", ">", ">="], _COMPARISON)}
+_BINDING |= {"+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, ":": 8, "^": 10}
+_PREFIX_BINDING = {"!": 3, "-": 9, "+": 9}
+SUM_BINDING = _BINDING["+"]
+_BACKTICKS = "Put a column name with spaces or symbols in backticks, and text in quotes."
+
+
+def _tokens(text: str) -> list[tuple[str, str]]:
+    if len(text) > limits.EXPRESSION_CHARACTERS:
+        raise UserError(f"The expression is longer than {limits.EXPRESSION_CHARACTERS:,} characters.", "Shorten it.")
+    text = unicodedata.normalize("NFC", text).rstrip()
+    tokens, position = [], 0
+    while position < len(text):
+        if not (match := _TOKEN.match(text, position)):
+            rest = text[position:].lstrip()
+            fix = "Use straight quotes and a plain hyphen." if rest[0] in "“”‘’−–—" else _BACKTICKS
+            raise UserError(f"Cannot read `{shorten(rest, 30)}` in `{shorten(text)}`.", fix)
+        kind = str(match.lastgroup)
+        word = match[kind]
+        tokens.append(("operator", _SPELLINGS[word]) if word in _SPELLINGS and kind != "quoted" else (kind, word))
+        position = match.end()
+    return [*tokens, ("end", "")]
+
+
+class Parser:
+    """Precedence climbing over the tokens of one text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = shorten(" ".join(text.split()))
+        self.tokens = _tokens(text)
+        self.position = 0
+        self.nesting = 0
+
+    def accept(self, *operators: str) -> str | None:
+        kind, word = self.tokens[self.position]
+        if kind != "operator" or word not in operators:
+            return None
+        self.position += 1
+        return word
+
+    def finish(self) -> None:
+        if self.tokens[self.position][0] != "end":
+            raise self._unexpected()
+
+    def expression(self, binding: int = 0) -> Node:
+        """The longest expression ahead whose operators bind more tightly than `binding`."""
+        return self._climb(binding)[0]
+
+    def _climb(self, binding: int) -> tuple[Node, int]:
+        self.nesting += 1
+        if self.nesting > 2 * limits.EXPRESSION_NESTING:
+            raise self._too_deep()
+        node, depth = self._operand()
+        while (operator := self._operator_ahead()) and _BINDING[operator] > binding:
+            if _BINDING[operator] == _COMPARISON == _BINDING.get(getattr(node, "function", "")):
+                raise UserError(f"`{self.text}` chains two comparisons.", "Join them with &, as in `a < x & x < b`.")
+            self.position += 1
+            right, right_depth = self._climb(_PREFIX_BINDING["-"] if operator == "^" else _BINDING[operator])
+            node, depth = Call(operator, (node, right)), max(depth, right_depth) + 1
+            if depth > limits.EXPRESSION_DEPTH:
+                raise self._too_deep()
+        self.nesting -= 1
+        return node, depth
+
+    def _operator_ahead(self) -> str | None:
+        kind, word = self.tokens[self.position]
+        return word if kind == "operator" and word in _BINDING else None
+
+    def _operand(self) -> tuple[Node, int]:
+        if operator := self.accept("(", *_PREFIX_BINDING):
+            inner, depth = self._climb(_PREFIX_BINDING.get(operator, 0))
+            if operator == "(":
+                self._close()
+            return Call(operator, (inner,)), depth + 1
+        kind, word = self.tokens[self.position]
+        if kind in ("operator", "end"):
+            raise self._unexpected()
+        self.position += 1
+        if kind == "number":
+            return Number(float(word), word), 1
+        if kind == "string":
+            return String(re.sub(r"\\(.)", r"\1", word[1:-1])), 1
+        if kind == "name" and self.accept("("):
+            return self._call(word)
+        return Number(CONSTANTS[word], word) if kind == "name" and word in CONSTANTS else Name(word), 1
+
+    def _call(self, function: str) -> tuple[Node, int]:
+        if function not in FUNCTIONS:
+            alias = {"C": "factor", "as.factor": "factor", "ln": "log", "np.log": "log"}.get(function, function)
+            cause = f"`{shorten(function)}` is not a function that a spec may call."
+            raise UserError(cause, suggest(alias, FUNCTIONS, "functions"))
+        arguments, keywords, depths = [], [], []
+        while True:
+            kind, word = self.tokens[self.position]
+            named = kind == "name" and self.tokens[self.position + 1] == ("operator", "=")
+            self.position += 2 * named
+            node, depth = self._climb(0)
+            depths.append(depth)
+            if named:
+                keywords.append((word, node))
+            else:
+                arguments.append(node)
+            if not self.accept(","):
+                break
+        self._close()
+        call = Call(function, tuple(arguments), tuple(keywords))
+        bind(call)
+        return call, max(depths) + 1
+
+    def _close(self) -> None:
+        if not self.accept(")"):
+            raise self._unexpected()
+
+    def _too_deep(self) -> UserError:
+        return UserError(
+            f"`{self.text}` is too deeply nested: the limits are {limits.EXPRESSION_NESTING} brackets "
+            f"and {limits.EXPRESSION_DEPTH} operations deep.",
+            "Split it into steps under `derive`.",
+        )
+
+    def _unexpected(self) -> UserError:
+        kind, word = self.tokens[self.position]
+        if kind == "end":
+            return UserError(
+                f"`{self.text}` ends before it is complete.",
+                "Close its brackets and finish its last operation. If YAML cut it at a comma, put it in quotes.",
+            )
+        fix = "Compare with ==, not =." if word == "=" else f"Check the operators and brackets around it. {_BACKTICKS}"
+        return UserError(f"Unexpected `{shorten(word, 30)}` in `{self.text}`.", fix)
+
+
+def bind(call: Call) -> tuple[Node, ...]:
+    """A call's arguments in the order of its function's parameters."""
+    if not (signature := FUNCTIONS.get(call.function)):
+        return call.arguments
+    named, parameters = dict(call.keywords), signature.parameters
+    rest = parameters[len(call.arguments) :][: len(call.keywords)]
+    bound = call.arguments + tuple(named[name] for name in rest if name in named)
+    too_many = len(bound) > len(parameters) and not signature.variadic
+    unplaced = len(bound) < len(call.arguments) + len(call.keywords)
+    if too_many or unplaced or len(bound) < len(parameters) - signature.optional:
+        fix = f"Write it as `{call.function}({', '.join(parameters)})`."
+        if any(key not in parameters for key in named):
+            fix += " Compare with ==, not =."
+        raise UserError(f"`{shorten(str(call))}` has the wrong arguments.", fix)
+    return bound
+
+
+@lru_cache(maxsize=4096)
+def parse_expression(text: str) -> Node:
+    parser = Parser(text)
+    node = parser.expression()
+    parser.finish()
+    for call in calls_to(node, "poly", "ns"):
+        raise UserError(f"`{shorten(str(call))}` makes several columns.", "Use it as a term of a formula.")
+    return node

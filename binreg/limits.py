@@ -1,0 +1,15 @@
+"""The bounds beyond which input is refused. Each lies well above real use; docs/limits.md lists them."""
+
+SPEC_BYTES = 1_000_000
+SPEC_VALUES = 100_000  # after aliases are expanded
+SPEC_DEPTH = 30
+MODELS = 5_000  # after `each` is expanded
+
+EXPRESSION_CHARACTERS = 50_000
+EXPRESSION_NESTING = 50  # brackets within brackets
+EXPRESSION_DEPTH = 200  # operations applied to one another's results
+BASIS_DEGREE = 20  # of poly() and ns()
+
+DESIGN_COLUMNS = 2_000
+GRID_CELLS = 10_000
+REPLICATES = 100_000  # bootstrap replicates and simulation draws

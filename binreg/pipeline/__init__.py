@@ -1,0 +1,1 @@
+"""The steps that Snakemake calls, their digests, and publishing."""

@@ -1,0 +1,1 @@
+"""Results and labels to tables, figures and reports. Never imports stats."""

@@ -1,0 +1,148 @@
+"""What the analysis hands to the renderer: plain, frozen records that know no labels and no format."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+CSV_COLUMNS = (
+    *("model", "block", "term", "at", "estimate", "std_error", "statistic"),
+    *("df", "df2", "p_value", "conf_low", "conf_high"),
+)
+
+MEASURE_LABELS = {
+    "n": "Observations",
+    "events": "Events",
+    "clusters": "Clusters",
+    "loglik": "Log-likelihood",
+    "null_loglik": "Null log-likelihood",
+    "deviance": "Deviance",
+    "null_deviance": "Null deviance",
+    "aic": "AIC",
+    "bic": "BIC",
+    "mcfadden_r2": "McFadden R²",
+    "tjur_r2": "Tjur R²",
+    "nagelkerke_r2": "Nagelkerke R²",
+    "lr_chi2": "LR χ²",
+    "correct": "Share correctly predicted",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "r2": "R²",
+    "adj_r2": "Adjusted R²",
+    "within_r2": "Within R²",
+    "rmse": "RMSE",
+    "sigma": "Residual standard error",
+    "f": "F statistic",
+    "outside_unit": "Predictions outside [0, 1]",
+    "first_stage_f": "First-stage F",
+    "hansen_j": "Hansen J",
+    "lambda": "Penalty λ",
+    "selected": "Terms selected",
+    "strata": "Strata",
+    "replicates": "Replicates",
+    "failed_replicates": "Failed replicates",
+}
+COUNT_MEASURES = frozenset(
+    {"n", "events", "clusters", "outside_unit", "selected", "strata", "replicates", "failed_replicates"}
+)
+VIF_FLAG = 10.0
+
+
+class Record(BaseModel):
+    """Stored between stages as JSON."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, ser_json_inf_nan="constants")
+
+
+class Piece(Record):
+    """One factor of a term, from which its label is composed: `black[yes]:log(pirat)` has two."""
+
+    expression: str  # `black`, `log(pirat)`, `I(age^2)`, `factor(race)`, `poly(age, 2)`
+    variables: tuple[str, ...]
+    level: str | None = None
+    degree: int | None = None  # which column of a poly() or ns()
+
+
+class Estimate(Record):
+    """One row of results.csv. What does not apply or cannot be estimated is None."""
+
+    model: str
+    block: str
+    term: str
+    at: tuple[tuple[str, str], ...] = ()
+    estimate: float | None = None
+    std_error: float | None = None
+    statistic: float | None = None
+    df: float | None = None
+    df2: float | None = None
+    p_value: float | None = None
+    conf_low: float | None = None
+    conf_high: float | None = None
+    pieces: tuple[Piece, ...] = ()  # empty for the intercept and for terms that are not variables
+    # Why there is no number: collinear, infinite, not selected by a penalty, or beyond what the data can tell.
+    status: Literal["ok", "omitted", "separated", "unselected", "not_estimable"] = "ok"
+    change: str | None = None  # a marginal effect or ratio for a step, not a derivative: `+1`, `+1 SD`, `0 to 1`
+    reference: str | None = None  # the level that a marginal effect is measured from
+    draws: tuple[float, ...] = ()  # at most 2,000 evenly spaced order statistics of its bootstrap or simulation draws
+
+    def csv_row(self) -> list[str | float | None]:
+        at = "; ".join(f"{name}={value}" for name, value in self.at)
+        return [at if column == "at" else getattr(self, column) for column in CSV_COLUMNS]
+
+
+class Note(Record):
+    """A sentence for the foot of a table. `{0}`, `{1}` stand for `names`: variables or terms, shown by their labels."""
+
+    kind: Literal["errors", "inference", "weights", "estimator", "omitted", "separated", "sample", "caution"]
+    text: str
+    names: tuple[str, ...] = ()
+    block: str = "coef"  # the block of estimates that it speaks of
+
+
+class LevelCount(Record):
+    level: str
+    n: float
+    events: float | None
+
+
+class Dropped(Record):
+    """Rows that left a model's sample, each counted under the first cause that applies."""
+
+    cause: Literal["data_filter", "filter", "missing", "common", "zero_weight", "singleton", "constant", "separated"]
+    rows: int
+    variable: str | None = None
+
+
+class PenaltyPath(Record):
+    lambdas: tuple[float, ...]
+    coefficients: dict[str, tuple[float, ...]]  # by term, on the standardised scale
+    chosen: float
+    cv_mean: tuple[float, ...] = ()  # deviance, or squared error, per observation
+    cv_error: tuple[float, ...] = ()
+    lambda_min: float | None = None
+    lambda_1se: float | None = None
+
+
+class ModelResult(Record):
+    name: str
+    family: str
+    estimator: str
+    formula: str
+    outcome: Piece
+    event: str | None  # None for an outcome that is not yes/no
+    variables: tuple[str, ...]  # the regressors' source variables
+    absorbed: tuple[str, ...] = ()
+    level: float
+    sample_digest: str  # equal for models fitted on the same rows
+    rows_read: int
+    dropped: tuple[Dropped, ...] = ()
+    # By a categorical piece's expression, the reference first; 0/1 regressors too, with the levels `0` and `1`.
+    levels: dict[str, tuple[LevelCount, ...]] = {}
+    headline_measures: tuple[str, ...] = ("n",)  # the terms of `fit` that this model's readers expect in its table
+    estimates: tuple[Estimate, ...] = ()
+    notes: tuple[Note, ...] = ()
+    path: PenaltyPath | None = None
+
+    def block(self, name: str) -> tuple[Estimate, ...]:
+        return tuple(estimate for estimate in self.estimates if estimate.block == name)

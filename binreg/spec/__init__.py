@@ -1,0 +1,1 @@
+"""YAML to validated, frozen specs. Imports nothing numerical."""

@@ -1,0 +1,85 @@
+"""A whole spec: as written, and with its models resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from binreg.errors import UserError, suggest
+from binreg.spec.base import Key, Section, Text, Texts
+from binreg.spec.data import Data
+from binreg.spec.effects import Effect, Test
+from binreg.spec.figures import FigureSpec
+from binreg.spec.models import Model, ModelKeys
+from binreg.spec.source import Source
+from binreg.spec.tables import TableSpec
+
+
+class Settings(Section):
+    """The keys that `config/config.yaml` may give for a whole project, and a spec may override."""
+
+    defaults: ModelKeys = Field(default_factory=ModelKeys, description="Model keys that apply to every model.")
+    level: float = Field(0.95, ge=0.5, lt=1, description="The confidence level of every interval.")
+    sample: Literal["per_model", "common"] = Field(
+        "per_model", description="Each model's own complete rows, or the rows complete for every model."
+    )
+    seed: int = Field(1, ge=0, description="Fixes everything random.")
+
+
+class Document(Settings):
+    """One spec is one report."""
+
+    title: Text | None = Field(None, description="The report's title.")
+    data: Data = Field(description="The data file, or a section that also says how to prepare it.")
+    models: dict[Key, ModelKeys] = Field(min_length=1, description="The models to fit, by name.")
+    effects: dict[Key, Effect] = Field(
+        {}, description="Marginal effects, predictions, differences and ratios, by name."
+    )
+    tests: dict[Key, Test] = Field({}, description="Joint tests, by name.")
+    fitted: Texts = Field((), description="Models whose fitted values are exported, one row for each observation.")
+    tables: dict[Key, TableSpec] = Field({}, description="The report's tables, by name.")
+    figures: dict[Key, FigureSpec] = Field({}, description="The report's figures, by name.")
+    report: Text | None = Field(None, description="The report's prose, in Markdown with live numbers.")
+
+
+@dataclass(frozen=True)
+class Spec:
+    path: Path
+    source: Source
+    document: Document  # with the project's settings and the default outputs filled in
+    models: dict[str, Model]
+    model_sets: dict[str, tuple[str, ...]]  # the members of each model that has `each`
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def data_path(self) -> Path:
+        return self.path.parent / self.document.data.path
+
+    def chosen(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The models that a `models:` key means: sets are expanded, and none at all means all."""
+        for name in names:
+            if name not in self.models and name not in self.model_sets:
+                known = [*self.model_sets, *self.models]
+                raise UserError(f"There is no model `{name}`.", suggest(name, known, "models"))
+        members = [member for name in names for member in self.model_sets.get(name, (name,))]
+        return tuple(dict.fromkeys(members or self.models))
+
+    def candidates(self, request: Effect | Test) -> tuple[str, ...]:
+        """The models that an effect or test may apply to, as far as the spec alone can tell."""
+        against = request.against if isinstance(request, Test) else None
+        chosen = self.chosen(request.models)
+        return tuple(name for name in chosen if name != against and not request.objection(self.models[name]))
+
+    def columns(self) -> tuple[str, ...] | None:
+        """The prepared columns that the report needs, or None for all of them."""
+        if any(model.uses_all_columns for model in self.models.values()):
+            return None
+        users = [*self.models.values(), *self.document.effects.values()]
+        return tuple(dict.fromkeys(name for user in users for name in user.columns()))

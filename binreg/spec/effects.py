@@ -1,0 +1,174 @@
+"""The `effects` and `tests` sections."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from binreg import limits
+from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.models import Model
+
+
+class Grid(Section):
+    """The values that `set` gives a variable: one, a list, a range or quantiles."""
+
+    values: Texts = Field(
+        (), description="Levels, numbers, or `mean`, `median`, `min`, `max` and percentiles as `p25`."
+    )
+    start: Text | None = Field(None, alias="from", description="The first value of a range; by default the minimum.")
+    to: Text | None = Field(None, description="The last value of a range; by default the maximum.")
+    by: float | None = Field(None, gt=0, description="The step of a range.")
+    n: int | None = Field(
+        None, ge=2, le=limits.GRID_CELLS, description="The number of values in a range; 11 by default."
+    )
+    quantiles: Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], BeforeValidator(as_list)] = Field(
+        (), description="Quantiles of the model's sample, each between 0 and 1."
+    )
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return given if isinstance(given, Mapping | Grid) else {"values": given}
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        is_range = any(part is not None for part in (self.start, self.to, self.by, self.n))
+        if bool(self.values) + bool(self.quantiles) + is_range != 1 or (self.by and self.n):
+            raise invalid(
+                "These are not values, a range or quantiles.",
+                "Write `[1, 2]`, `{from: 0, to: 1, by: 0.1}`, `{from: 0, to: 1, n: 11}` or `{quantiles: [0.1, 0.9]}`.",
+            )
+        return self
+
+
+_EVERY_EFFECT = ["models", "label"]
+_SCENARIO = [*_EVERY_EFFECT, "at", "set", "by", "compare", "inference", "draws"]
+_EFFECT_KEYS = {
+    "marginal": ([*_SCENARIO, "variables", "step", "scale"], []),
+    "prediction": ([*_SCENARIO, "scale"], []),
+    "difference": ([*_SCENARIO, "measure", "scale"], ["from", "to"]),
+    "odds_ratio": ([*_EVERY_EFFECT, "variables", "step", "crude"], []),
+    "risk_ratio": ([*_EVERY_EFFECT, "variables", "step", "crude"], []),
+    "coefficient": ([*_EVERY_EFFECT, "variables", "step", "crude"], []),
+}
+
+
+class Effect(Section):
+    """A quantity computed from fitted models."""
+
+    display_keys = frozenset({"label"})
+
+    type: Literal["marginal", "prediction", "difference", "odds_ratio", "risk_ratio", "coefficient"] = Field(
+        description="What to compute."
+    )
+    label: Text | None = Field(None, description="The effect's name in tables, figures and prose.")
+    models: Texts = Field((), description="The models or `each` sets to use; by default all that it applies to.")
+    variables: Texts = Field((), description="The variables to report; by default all.")
+    at: Literal["observed", "typical", "medians", "means"] = Field(
+        "observed", description="Average over the sample's rows, or hold the other variables at these values."
+    )
+    set: dict[Text, Grid] = Field({}, description="Variables to fix, with one result for each combination of values.")
+    by: Texts = Field((), description="Average within the observed groups of these columns.")
+    start: dict[Text, Text] = Field({}, alias="from", description="`difference`: the values to start from.")
+    to: dict[Text, Text] = Field({}, description="`difference`: the values to move to.")
+    measure: Literal["difference", "ratio", "odds_ratio"] = Field(
+        "difference", description="`difference`: how the two predictions are compared."
+    )
+    scale: Literal["response", "link"] = Field("response", description="The expected outcome, or the model's index.")
+    step: Text | dict[Text, Text] | None = Field(
+        None, description="The change in numeric variables: a number, `sd`, `2sd` or `iqr`, for all or by variable."
+    )
+    compare: Text | None = Field(
+        None, description="A variable of `set` or `by`: report each result against that at its first value."
+    )
+    inference: Literal["delta", "simulation", "bootstrap"] = Field("delta", description="How uncertainty is found.")
+    draws: int | None = Field(
+        None, ge=99, le=limits.REPLICATES, description="Draws: 10,000 for `simulation` and 2,000 for `bootstrap`."
+    )
+    crude: bool = Field(False, description="Take each variable's coefficients from a model that holds it alone.")
+
+    @model_validator(mode="after")
+    def _keys_fit_type(self) -> Self:
+        self.check_keys(f"an effect of type {self.type}", *_EFFECT_KEYS[self.type])
+        if self.draws and self.inference == "delta":
+            raise invalid("The delta method takes no draws.", "Add `inference: simulation`, or remove it.", "draws")
+        if self.compare and self.compare not in (*self.set, *self.by):
+            raise invalid(f"`{self.compare}` is in neither `set` nor `by`.", "Add it to one of them.", "compare")
+        if self.measure != "difference" and self.scale == "link":
+            raise invalid("A ratio of indices has no meaning.", "Remove `scale: link`.", "scale")
+        if twice := [name for name in self.set if name in self.start and name in self.to]:
+            raise invalid(f"`from` and `to` both override `set` for `{twice[0]}`.", "Remove it from `set`.", "set")
+        return self
+
+    @property
+    def reads_coefficients(self) -> bool:
+        return self.type in ("odds_ratio", "risk_ratio", "coefficient")
+
+    @property
+    def moved(self) -> tuple[str, ...]:
+        """The variables that it gives values to."""
+        return tuple(dict.fromkeys([*self.set, *self.start, *self.to]))
+
+    def columns(self) -> tuple[str, ...]:
+        return (*self.variables, *self.moved, *self.by)
+
+    def objection(self, model: Model) -> tuple[str, str] | None:
+        """Why the effect has no meaning for this model, and the fix."""
+        if self.type in ("odds_ratio", "risk_ratio"):
+            family, measure = ("logit", "odds_ratio") if self.type == "odds_ratio" else ("poisson", "ratio")
+            if model.family != family:
+                return (
+                    f"Only a {family} model's coefficients are log {self.type.replace('_', ' ')}s; "
+                    f"this is a {model.family} model.",
+                    f"Use `family: {family}`, or `type: difference` with `measure: {measure}`.",
+                )
+        if self.crude and (model.penalty or model.iv):
+            return "Crude estimates have no meaning with a penalty or instruments.", "Use a plain model."
+        if self.reads_coefficients:
+            return None
+        if model.estimator == "conditional":
+            return "A conditional logit estimates no probabilities.", "Use `type: odds_ratio`, or an lpm with `absorb`."
+        if self.measure == "odds_ratio" and model.family == "ols":
+            return "An ols model's outcome has no odds.", "Use `measure: ratio`."
+        if self.inference != "delta" and model.is_penalised:
+            return "Penalised estimates have no standard errors to draw from.", "Remove `inference`."
+        if self.inference != "delta" and model.absorb:
+            return "Draws of the coefficients would leave out the absorbed effects.", "Use `inference: delta`."
+        if self.inference == "bootstrap" and (model.se.type in ("hac", "conley", "survey") or len(model.se.by) > 1):
+            cause = "Resampling rows or clusters would ignore the dependence that this model's `se` allows for."
+            return cause, "Use `inference: simulation`."
+        return None
+
+
+class Test(Section):
+    """A joint hypothesis test."""
+
+    __test__ = False  # for pytest, which collects by name
+    display_keys = frozenset({"label"})
+
+    type: Literal["wald", "lr"] = Field(description="A Wald test, or a likelihood-ratio test against another model.")
+    label: Text | None = Field(None, description="The test's name in tables and prose.")
+    models: Texts = Field((), description="The models or `each` sets to test; by default all that it applies to.")
+    hypothesis: Texts = Field((), description="`wald`: linear restrictions, such as `x1 = 2 * x2`.")
+    terms: Texts = Field((), description="`wald`: variables; every coefficient of the terms holding them is zero.")
+    against: Text | None = Field(None, description="`lr`: the smaller model.")
+
+    @model_validator(mode="after")
+    def _keys_fit_type(self) -> Self:
+        if self.type == "lr":
+            self.check_keys("a likelihood-ratio test", ["models", "label"], ["against"])
+        else:
+            self.check_keys("a Wald test", ["models", "label", "hypothesis", "terms"])
+            if bool(self.hypothesis) == bool(self.terms):
+                raise invalid("A Wald test needs either `hypothesis` or `terms`.", "Give one of the two.")
+        return self
+
+    def objection(self, model: Model) -> tuple[str, str] | None:
+        if model.is_penalised:
+            return "Penalised estimates have no standard errors or likelihood to test with.", "Test another model."
+        no_likelihood = model.estimator not in ("mle", "firth", "conditional") or model.family == "poisson"
+        if self.type == "lr" and (no_likelihood or (model.weights and model.weights.type == "probability")):
+            return "This model has no true likelihood to compare.", "Use `type: wald`."
+        return None

@@ -1,0 +1,147 @@
+"""Models as written to models in full: `defaults`, `extends`, formula edits and `each`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+from typing import Any
+
+from binreg import limits
+from binreg.errors import KeyPath, Problems, UserError, blame, listed, suggest
+from binreg.spec.base import validate
+from binreg.spec.combinations import check_combination
+from binreg.spec.models import Estimation, Model, ModelKeys, StandardErrors
+from binreg.spec.source import Source
+
+
+@dataclass(frozen=True)
+class _Layers:
+    """The keys gathered so far down a chain, and where each was written."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    origins: dict[KeyPath, KeyPath] = field(default_factory=dict)
+
+    def then(self, keys: ModelKeys, origin: KeyPath) -> _Layers:
+        given = keys.model_fields_set - {"extends", "add", "drop"}
+        values = {key: value for key, value in self.values.items() if key != "label" or origin[-2:-1] == ("each",)}
+        if "formula" in given:
+            values |= {"edits": (), "outcome": None}
+        values |= {key: getattr(keys, key) for key in given}
+        origins = self.origins | {(key,): (*origin, key) for key in given}
+        for action, terms in (("add", keys.add), ("drop", keys.drop)):
+            if terms:
+                edits = values.get("edits", ())
+                origins["edits", len(edits)] = (*origin, action)
+                values["edits"] = (*edits, (action, terms))
+        return _Layers(values, origins)
+
+
+def resolve_models(
+    written: dict[str, ModelKeys], defaults: ModelKeys, source: Source
+) -> tuple[dict[str, Model], dict[str, tuple[str, ...]]]:
+    """Every model in full, and the members of each `each` set."""
+    models: dict[str, Model] = {}
+    sets: dict[str, tuple[str, ...]] = {}
+    problems, inherited = Problems(), _inherit(written, defaults)
+    for name in written:
+        with problems.under():
+            members = _members(name, inherited[name], limits.MODELS - len(models))
+            if name not in members:
+                sets[name] = tuple(members)
+            for member, layers in members.items():
+                source.borrow(("models", member), ("models", name))
+                for key, origin in layers.origins.items():
+                    source.borrow(("models", member, *key), origin)
+                with problems.under("models", member):
+                    if member in models or (member != name and member in written):
+                        raise UserError(f"Two models would be named `{member}`.", "Rename one of them.")
+                    models[member] = _complete(layers.values)
+    problems.raise_any()
+    return models, sets
+
+
+def resolve_alone(keys: ModelKeys) -> Model:
+    """A model that has no others beside it, as `binreg.fit` gives it."""
+    if keys.extends or keys.each:
+        raise UserError("`extends` and `each` need a spec.", "Call `binreg.fit` once for each model.")
+    return _complete(_Layers().then(keys, ()).values)
+
+
+def _inherit(written: dict[str, ModelKeys], defaults: ModelKeys) -> dict[str, _Layers]:
+    if defaults.extends:
+        raise UserError(
+            "`defaults` cannot extend a model.", "Put `extends` on the models.", key=("defaults", "extends")
+        )
+    done: dict[str | None, _Layers] = {None: _Layers().then(defaults, ("defaults",))}
+    for start in written:
+        chain: dict[str, None] = {}
+        name: str | None = start
+        while name is not None and name not in done:
+            chain[name] = None
+            parent, key = written[name].extends, ("models", name, "extends")
+            if parent in chain:
+                raise UserError(
+                    f"{listed(chain)} extend each other in a circle.", "Give one a formula instead.", key=key
+                )
+            if parent is not None and parent not in written:
+                raise UserError(f"There is no model `{parent}` to extend.", suggest(parent, written, "models"), key=key)
+            name = parent
+        for link in reversed(chain):
+            done[link] = done[written[link].extends].then(written[link], ("models", link))
+    return {name: done[name] for name in written}
+
+
+def _members(name: str, layers: _Layers, room: int) -> dict[str, _Layers]:
+    each, origin = layers.values.get("each", {}), layers.origins.get(("each",), ("models", name))
+    if prod(map(len, each.values())) > room:
+        raise UserError(f"The spec has more than {limits.MODELS:,} models.", "Split it.", key=origin)
+    with blame(*origin):
+        options = [_options(key, values) for key, values in each.items()]
+    members = {}
+    for combination in product(*options):
+        member = layers
+        for key, (_, keys) in zip(each, combination, strict=True):
+            member = member.then(keys, (*origin, key))
+        choices = {key: label for key, (label, _) in zip(each, combination, strict=True)}
+        suffixes = [re.sub(r"[^\w-]+", "_", label).strip("_")[:30] or "none" for label in choices.values()]
+        if (member_name := ".".join([name, *suffixes])) in members:
+            fix = "Name the values, as in `filter: {young: age < 40, old: age >= 40}`."
+            raise UserError(f"Two of these models would be named `{member_name}`.", fix, key=origin)
+        origins = member.origins | {(key,): (*origin, key) for key in each}
+        members[member_name] = _Layers(member.values | {"choices": choices}, origins)
+    return members
+
+
+def _options(key: str, values: list[Any] | dict[str, Any]) -> list[tuple[str, ModelKeys]]:
+    if key not in (known := [*Estimation.model_fields, "add", "drop"]):
+        raise UserError(f"`each` cannot vary `{key}`.", suggest(key, known, "keys it can vary"), key=(key,))
+    if not values:
+        raise UserError(f"`each` has no values for `{key}`.", "List at least one.", key=(key,))
+    pairs = values.items() if isinstance(values, dict) else [(_option_name(value), value) for value in values]
+    return [(label, validate(ModelKeys, {key: value})) for label, value in pairs]
+
+
+def _option_name(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return " ".join(map(_option_name, value.values() if isinstance(value, dict) else value)) or "none"
+    return "none" if value is None else str(value)
+
+
+def _complete(values: dict[str, Any]) -> Model:
+    """Fill in the defaults that depend on other keys."""
+    if not values.get("formula"):
+        raise UserError("The model has no formula.", "Add `formula: outcome ~ x1 + x2`, or `extends: another_model`.")
+    estimator = values.get("estimator") or ("2sls" if values.get("iv") else "mle")
+    own_errors = {
+        "firth": {"type": "classical"},
+        "deming": {"type": "jackknife"},
+        "conditional": {"type": "cluster", "by": values.get("absorb", ())[:1] or "group"},
+    }
+    se = values.get("se") or StandardErrors.model_validate(own_errors.get(estimator, "HC1"))
+    interval = values.get("interval") or ("profile" if estimator == "firth" and se.type == "classical" else "wald")
+    values = values | {"estimator": estimator, "se": se, "interval": interval}
+    model = Model.model_construct(**{key: value for key, value in values.items() if key != "each"})
+    check_combination(model)
+    return model

@@ -1,0 +1,67 @@
+"""A spec file and the project's config to a checked Spec."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from binreg.errors import Problems, UserError, blame
+from binreg.spec.base import validate
+from binreg.spec.document import Document, Settings, Spec
+from binreg.spec.effects import Effect, Test
+from binreg.spec.inheritance import resolve_models
+from binreg.spec.source import Source, read_yaml
+
+RESERVED_BLOCKS = ("coef", "fit", "vif", "first_stage")
+
+
+def load_spec(path: Path, config: Path | None = None) -> Spec:
+    given, source = read_yaml(path)
+    with source.locating():
+        if not isinstance(given, dict):
+            raise UserError("This is not a spec.", "A spec has the keys `data:` and `models:`, each on its own line.")
+        document = validate(Document, _with_settings(given, source, config) if config else given)
+        spec = Spec(path, source, document, *resolve_models(document.models, document.defaults, source))
+        _check_references(spec)
+    return spec
+
+
+def _with_settings(given: dict[str, Any], source: Source, config: Path) -> dict[str, Any]:
+    """The project's settings under the spec's own. Sections such as `defaults` merge key by key."""
+    settings, config_source = read_yaml(config)
+    with config_source.locating():
+        validate(Settings, settings or {})
+    merged = dict(given)
+    for key, value in (settings or {}).items():
+        own = merged.setdefault(key, value)
+        if isinstance(own, dict) and isinstance(value, dict):
+            merged[key] = value | own
+    source.places = config_source.places | source.places
+    return merged
+
+
+def _check_references(spec: Spec) -> None:
+    document, problems = spec.document, Problems()
+    for section, requests in (("effects", document.effects), ("tests", document.tests)):
+        for name, request in requests.items():
+            with problems.under(section, name):
+                if name in RESERVED_BLOCKS or (section == "tests" and name in document.effects):
+                    raise UserError(f"`{name}` already names another block of results.csv.", "Choose another name.")
+                _check_request(spec, request)
+    with problems.under("fitted"):
+        spec.chosen(document.fitted)
+    problems.raise_any()
+
+
+def _check_request(spec: Spec, request: Effect | Test) -> None:
+    with blame("models"):
+        chosen = spec.chosen(request.models)
+    required = chosen if request.models or not spec.candidates(request) else ()
+    if isinstance(request, Test) and request.against:
+        with blame("against"):
+            if spec.chosen([request.against]) != (request.against,) or request.against in required:
+                raise UserError("`against` must name one model other than those tested.", "Name the smaller model.")
+        required += (request.against,)
+    for name in required:
+        if objection := request.objection(spec.models[name]):
+            raise UserError(f"Model `{name}`: {objection[0]}", objection[1], key=("models",))

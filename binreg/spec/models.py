@@ -1,0 +1,243 @@
+"""The keys of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from binreg import limits
+from binreg.errors import blame
+from binreg.language.formula import Expansion, Formula, Summands, parse_formula, parse_terms, uses_dot
+from binreg.language.nodes import Node, variables_of
+from binreg.language.parser import parse_expression
+from binreg.spec.base import Expression, Section, Text, Texts, invalid, parsed_by
+
+FamilyName = Literal["logit", "probit", "cloglog", "lpm", "ols", "poisson"]
+EstimatorName = Literal["mle", "nls", "firth", "conditional", "2sls", "gmm", "deming"]
+ErrorsType = Literal[
+    "HC1", "HC0", "HC2", "HC3", "classical", "cluster", "jackknife", "hac", "conley", "survey", "bootstrap", "wild"
+]
+Terms = Annotated[
+    Text,
+    BeforeValidator(
+        lambda given: " + ".join(map(str, given)) if isinstance(given, list | tuple) else given,
+        json_schema_input_type=str | list[str],
+    ),
+    parsed_by(parse_terms),
+]
+
+# For each type, the keys that it may have and those that it must have.
+_ERRORS_KEYS = {
+    "cluster": ([], ["by"]),
+    "jackknife": (["by"], []),
+    "hac": (["lags", "by"], ["time"]),
+    "conley": (["kernel"], ["lat", "lon", "cutoff_km"]),
+    "survey": (["strata", "by"], []),
+    "bootstrap": (["by", "reps"], []),
+    "wild": (["reps"], ["by"]),
+}
+
+
+class StandardErrors(Section):
+    """How uncertainty is measured. `se: HC1` is short for `se: {type: HC1}`."""
+
+    type: ErrorsType = Field(description="The kind of standard errors.")
+    by: Texts = Field((), description="The clusters; for `survey` the PSUs; for `hac` the units of a panel.")
+    time: Text | None = Field(None, description="`hac`: the column of periods or dates.")
+    lags: int | None = Field(None, ge=0, description="`hac`: the longest lag, in periods.")
+    lat: Text | None = Field(None, description="`conley`: the column of latitudes, in degrees.")
+    lon: Text | None = Field(None, description="`conley`: the column of longitudes, in degrees.")
+    cutoff_km: float | None = Field(None, gt=0, description="`conley`: the distance at which dependence ends.")
+    kernel: Literal["bartlett", "uniform"] = Field("bartlett", description="`conley`: how weights fall with distance.")
+    strata: Text | None = Field(None, description="`survey`: the column of strata.")
+    reps: int | None = Field(
+        None, ge=99, le=limits.REPLICATES, description="Replicates: 2,000 for `bootstrap` and 9,999 for `wild`."
+    )
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return {"type": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _keys_fit_type(self) -> Self:
+        self.check_keys(f"`se` of type {self.type}", *_ERRORS_KEYS.get(self.type, ([], [])))
+        if len(self.by) > (most := 4 if self.type == "cluster" else 1):
+            raise invalid(f"`se` of type {self.type} takes at most {most} in `by`.", "Name fewer columns.", "by")
+        if len(set(self.by)) < len(self.by):
+            raise invalid("`by` names a column twice.", "Name each once.", "by")
+        return self
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.by, *filter(None, (self.time, self.lat, self.lon, self.strata)))
+
+
+class Weights(Section):
+    """A weight for each row."""
+
+    column: Text = Field(description="The column of weights.")
+    type: Literal["frequency", "probability", "precision"] = Field(
+        description="Counts of identical rows, inverse sampling probabilities, or inverse error variances."
+    )
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        if isinstance(given, str) or (isinstance(given, dict) and set(given) == {"column"}):
+            column = given if isinstance(given, str) else given["column"]
+            raise invalid(
+                "Weights need a type, because the standard errors depend on it.",
+                f"Write `weights: {{column: {column}, type: probability}}` for survey weights, "
+                "with `frequency` for counts of identical rows, or `precision` for inverse variances.",
+            )
+        return given
+
+
+class Instruments(Section):
+    """Instrumental variables."""
+
+    endogenous: Texts = Field(
+        min_length=1, description="Variables of the formula; each term holding one is instrumented."
+    )
+    instruments: Terms = Field(description="The excluded instruments, as terms of a formula.")
+
+
+class Penalty(Section):
+    """A penalty on the size of the standardised coefficients, with glmnet's objective."""
+
+    type: Literal["lasso", "ridge", "elastic_net"] = Field(description="The kind of penalty.")
+    strength: Annotated[float, Field(gt=0)] | Literal["cv"] = Field(
+        "cv", alias="lambda", description="The penalty's strength, or `cv` to cross-validate it."
+    )
+    alpha: float = Field(0.5, gt=0, le=1, description="`elastic_net`: the lasso's share of the penalty.")
+    folds: int = Field(10, ge=2, le=100, description="Folds of the cross-validation. Clusters are kept whole.")
+    steps: int = Field(100, ge=2, le=1000, description="Values of lambda on the path.")
+    rule: Literal["min", "1se"] = Field(
+        "1se", description="The lambda with the least error, or the largest within one standard error of it."
+    )
+    refit: bool = Field(False, description="Report the unpenalised fit on the selected terms.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return {"type": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _keys_fit_type(self) -> Self:
+        allowed = ["lambda", "steps"] + ["folds", "rule"] * (self.strength == "cv")
+        allowed += {"lasso": ["refit"], "ridge": [], "elastic_net": ["alpha", "refit"]}[self.type]
+        self.check_keys(f"a {self.type} penalty with lambda {self.strength}", allowed)
+        return self
+
+    @property
+    def lasso_share(self) -> float:
+        return {"lasso": 1.0, "ridge": 0.0}.get(self.type, self.alpha)
+
+
+class Estimation(Section):
+    """The keys that say what is fitted and how."""
+
+    display_keys = frozenset({"label", "choices"})
+
+    label: Text | None = Field(None, description="The model's name in tables, figures and prose.")
+    family: FamilyName = Field("logit", description="The model of the outcome. `ols` takes any numeric outcome.")
+    formula: Annotated[Text, parsed_by(parse_formula)] | None = Field(None, description="R's `outcome ~ terms`.")
+    outcome: Expression | None = Field(None, description="Replaces the formula's outcome.")
+    filter: Expression | None = Field(None, description="Restricts this model's rows further than `data` does.")
+    se: StandardErrors | None = Field(None, description="The standard errors; HC1 unless the estimator has its own.")
+    interval: Literal["wald", "profile"] | None = Field(None, description="How intervals and p-values are made.")
+    convention: Literal["r", "stata"] = Field("r", description="Whose information matrix and small-sample factors.")
+    weights: Weights | None = Field(None, description="A weight for each row.")
+    trials: Text | None = Field(None, description="The column of group sizes, when the outcome counts events.")
+    estimator: EstimatorName | None = Field(None, description="`mle` unless `iv` is given, which makes it `2sls`.")
+    error_ratio: float | None = Field(
+        None, gt=0, description="`deming`: the outcome's error variance over the regressors'; 1 is total least squares."
+    )
+    iv: Instruments | None = Field(None, description="Instrumental variables.")
+    penalty: Penalty | None = Field(None, description="A lasso, ridge or elastic-net penalty.")
+    absorb: Texts = Field((), description="Columns of fixed effects, estimated without dummy columns.")
+    short_panels: Literal["refuse", "allow"] = Field(
+        "refuse", description="Whether a non-linear model may absorb groups with a median of under 10 rows."
+    )
+    diagnostics: Annotated[
+        tuple[Literal["vif"], ...],
+        BeforeValidator(
+            lambda given: [given] if isinstance(given, str) else given,
+            json_schema_input_type=Literal["vif"] | list[Literal["vif"]],
+        ),
+    ] = Field((), description="`vif` adds variance inflation factors.")
+
+
+class ModelKeys(Estimation):
+    """A model as written: some keys of its own, the rest from `extends` or `defaults`."""
+
+    extends: Text | None = Field(None, description="The model whose keys this one inherits.")
+    add: Terms | None = Field(None, description="Terms to add to the inherited formula.")
+    drop: Terms | None = Field(None, description="Terms to drop from the inherited formula.")
+    each: dict[Text, list[Any] | dict[Text, Any]] = Field(
+        {}, description="Model keys, each with a list or named set of values: one model for every combination."
+    )
+
+
+class Model(Estimation):
+    """A model with everything inherited filled in."""
+
+    formula: str
+    se: StandardErrors
+    interval: Literal["wald", "profile"]
+    estimator: EstimatorName
+    edits: tuple[tuple[Literal["add", "drop"], str], ...] = ()
+    choices: dict[str, str] = Field({})  # in an `each` set: the keys varied, and the names of this model's values
+
+    @property
+    def is_linear(self) -> bool:
+        return self.family in ("lpm", "ols")
+
+    @property
+    def is_penalised(self) -> bool:
+        return self.penalty is not None and not self.penalty.refit
+
+    @property
+    def outcome_node(self) -> Node:
+        return parse_expression(self.outcome) if self.outcome else parse_formula(self.formula)[0]
+
+    @property
+    def uses_all_columns(self) -> bool:
+        return any(map(uses_dot, self._summands()))
+
+    def auxiliary_columns(self) -> dict[str, tuple[str, ...]]:
+        """The columns that a row needs beside the formula's, under the key that names them."""
+        return {
+            "se": self.se.columns,
+            "weights": (self.weights.column,) if self.weights else (),
+            "trials": (self.trials,) if self.trials else (),
+            "absorb": self.absorb,
+            "iv": self.instrument_formula().regressors if self.iv else (),
+        }
+
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the model names. A `.` in the formula adds all the others."""
+        nodes = [self.outcome_node, *(node for summands in self._summands() for _, node in summands)]
+        nodes += [parse_expression(self.filter)] if self.filter else []
+        auxiliary = [name for names in self.auxiliary_columns().values() for name in names]
+        return tuple(name for name in dict.fromkeys([*variables_of(*nodes), *auxiliary]) if name != ".")
+
+    def expanded(self, columns: Sequence[str]) -> Formula:
+        """The formula after all edits. `.` is every column that has no other part to play."""
+        taken = {*variables_of(self.outcome_node), *variables_of(parse_formula(self.formula)[0])}
+        taken.update(*self.auxiliary_columns().values())
+        expansion = Expansion([name for name in columns if name not in taken])
+        with blame("formula"):
+            expansion.add(parse_formula(self.formula)[1])
+        for index, (action, terms) in enumerate(self.edits):
+            with blame("edits", index):
+                (expansion.add if action == "add" else expansion.drop)(parse_terms(terms))
+        return expansion.formula(self.outcome_node)
+
+    def instrument_formula(self) -> Formula:
+        expansion = Expansion([])
+        expansion.add(parse_terms(self.iv.instruments) if self.iv else ())
+        return expansion.formula(self.outcome_node)
+
+    def _summands(self) -> list[Summands]:
+        return [parse_formula(self.formula)[1], *(parse_terms(terms) for _, terms in self.edits)]

@@ -1,0 +1,1 @@
+"""Estimators, covariances and inference. Arrays in, arrays out."""
