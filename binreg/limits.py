@@ -13,3 +13,10 @@ BASIS_DEGREE = 20  # of poly() and ns()
 DESIGN_COLUMNS = 2_000
 GRID_CELLS = 10_000
 REPLICATES = 100_000  # bootstrap replicates and simulation draws
+
+FIGURE_PANELS = 24
+FIGURE_ROWS = 150  # estimates in a forest plot
+FIGURE_LEVELS = 40  # groups along an axis; the rarest beyond these are pooled
+FIGURE_EXTRAS = 100  # reference lines, and text notes
+FIGURE_LABEL_CHARACTERS = 500
+IMAGE_PIXELS = 50_000_000

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from binreg.errors import UserError, suggest
 from binreg.spec.base import Key, Section, Text, Texts
 from binreg.spec.data import Data
 from binreg.spec.effects import Effect, Test
-from binreg.spec.figures import FigureSpec
+from binreg.spec.figures import DEFAULT_FIGURES, FigureSpec, with_panels_in_full
 from binreg.spec.models import Model, ModelKeys
 from binreg.spec.source import Source
 from binreg.spec.tables import TableSpec
@@ -42,7 +42,9 @@ class Document(Settings):
     tests: dict[Key, Test] = Field({}, description="Joint tests, by name.")
     fitted: Texts = Field((), description="Models whose fitted values are exported, one row for each observation.")
     tables: dict[Key, TableSpec] = Field({}, description="The report's tables, by name.")
-    figures: dict[Key, FigureSpec] = Field({}, description="The report's figures, by name.")
+    figures: Annotated[dict[Key, FigureSpec], BeforeValidator(with_panels_in_full)] = Field(
+        DEFAULT_FIGURES, validate_default=True, description="The report's figures, by name; `{}` for none."
+    )
     report: Text | None = Field(None, description="The report's prose, in Markdown with live numbers.")
 
 
@@ -81,5 +83,5 @@ class Spec:
         """The prepared columns that the report needs, or None for all of them."""
         if any(model.uses_all_columns for model in self.models.values()):
             return None
-        users = [*self.models.values(), *self.document.effects.values()]
+        users = [*self.models.values(), *self.document.effects.values(), *self.document.figures.values()]
         return tuple(dict.fromkeys(name for user in users for name in user.columns()))

@@ -1,14 +1,374 @@
-"""The `figures` section."""
+"""The `figures` section: one class for each type of figure."""
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from binreg.spec.base import Section, Texts
+from binreg import limits
+from binreg.errors import Problems, UserError, blame, shorten, suggest
+from binreg.spec.base import Text, Texts, as_list, invalid
+from binreg.spec.effects import Effect
+from binreg.spec.figure_keys import Figure, ModelsFigure, SampleFigure
+
+if TYPE_CHECKING:
+    from binreg.spec.document import Spec
+
+COEFFICIENTS = "coef"
+_NO_PREDICTIONS = "A conditional logit estimates no probabilities.", "Use `type: forest`."
 
 
-class FigureSpec(Section):
-    type: Literal["curve"] = Field(description="The kind of figure.")
-    models: Texts = Field((), description="The models or `each` sets to show; by default all.")
+def _given(*names: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, names))
+
+
+class AlongFigure(ModelsFigure):
+    """A quantity of each model at many values of one variable."""
+
+    x: Text | None = Field(None, description="The variable to vary; by default the first numeric regressor.")
+    by: Text | None = Field(None, description="A second variable: one curve for each level, or for three percentiles.")
+    start: Text | None = Field(None, alias="from", description="The first value of `x`; it may lie outside the data.")
+    to: Text | None = Field(None, description="The last value of `x`; it may lie outside the data.")
+    at: Literal["observed", "typical", "medians", "means"] = Field(
+        "typical", description="Hold the other variables at these values, or average over the `observed` rows."
+    )
+    set: dict[Text, Texts] = Field(
+        {}, description="Other variables to fix at one value; for `x` or `by`, their values."
+    )
+    scale: Literal["response", "link"] = Field("response", description="The expected outcome, or the model's index.")
+    band: bool = Field(True, description="Whether confidence bands are drawn.")
+    split: Literal["auto", "models", "by", "none"] = Field("auto", description="What gets a panel of its own.")
+
+    @model_validator(mode="after")
+    def _one_scenario(self) -> Self:
+        if self.by and self.by == self.x:
+            raise invalid("`x` and `by` are the same variable.", "Change or remove `by`.", "by")
+        for name, values in self.set.items():
+            if not values or (len(values) > 1 and name not in (self.x, self.by)):
+                raise invalid(f"`{name}` takes one value here.", f"For a curve at each, add `by: {name}`.", "set", name)
+        return self
+
+    def columns(self) -> tuple[str, ...]:
+        return _given(self.x, self.by, *self.set)
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        return _NO_PREDICTIONS if spec.models[model].estimator == "conditional" else None
+
+
+class Curve(AlongFigure):
+    """Predictions along one variable, with confidence bands, over the observed outcomes."""
+
+    type: Literal["curve"] = Field(description="Predictions along one variable.")
+    data: Literal["bins", "jitter", "rug", "none"] = Field(
+        "bins", description="How observed outcomes are shown. `jitter` and `rug` publish single rows."
+    )
+
+
+class Marginal(AlongFigure):
+    """The marginal effect of one variable across the values of a moderator."""
+
+    type: Literal["marginal"] = Field(description="A marginal effect across a moderator.")
+    variable: Text = Field(description="The variable whose effect is shown.")
+    x: Text = Field(description="The moderator.")
+
+    def columns(self) -> tuple[str, ...]:
+        return (self.variable, *super().columns())
+
+
+class Overview(Figure):
+    """The default figure: a curve where a model allows one, and else its coefficients."""
+
+    type: Literal["overview"] = Field(description="The figure that suits a model.")
+    model: Text | None = Field(None, description="The model; by default the last that has regressors and predictions.")
+
+    def models_used(self, spec: Spec) -> tuple[str, ...]:
+        def merit(name: str) -> tuple[bool, bool]:
+            model = spec.models[name]
+            return model.uses_all_columns or len(model.columns()) > 1, model.estimator != "conditional"
+
+        with blame("model"):
+            return (max(reversed(spec.chosen(_given(self.model))), key=merit),)
+
+
+class EstimatesFigure(ModelsFigure):
+    """A figure of numbers that results.csv holds."""
+
+    needs_data = False
+    most_models = limits.FIGURE_ROWS
+
+    effect: Texts = Field((), description="The effects to show, by name; by default the coefficients.")
+    keep: Texts = Field((), description="The variables or terms to show, in order; by default all but the intercept.")
+    drop: Texts = Field((), description="Variables or terms to leave out.")
+
+    def effects(self, spec: Spec) -> dict[str, Effect | None]:
+        """The blocks of results that it shows; the coefficients have no Effect."""
+        known = spec.document.effects
+        for name in self.effect:
+            if name not in known and name != COEFFICIENTS:
+                fix = suggest(name, [*known, COEFFICIENTS], "effects")
+                raise UserError(f"There is no effect `{shorten(name)}`.", fix, key=("effect",))
+        return {name: known.get(name) for name in self.effect or [COEFFICIENTS]}
+
+    def check(self, spec: Spec) -> None:
+        self.effects(spec)
+        super().check(spec)
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        if any(effect is None or model in _models_of(spec, effect, model) for effect in self.effects(spec).values()):
+            return None
+        return f"The effect `{self.effect[0]}` is not computed for it.", "Add the model to the effect's `models`."
+
+
+def _models_of(spec: Spec, effect: Effect, model: str) -> tuple[str, ...]:
+    """The models named by an effect that applies to `model`, without a pass over all models."""
+    if effect.objection(spec.models[model]):
+        return ()
+    return spec.chosen(effect.models) if effect.models else (model,)
+
+
+class Forest(EstimatesFigure):
+    """Estimates with their intervals, a row each, and the numbers beside them."""
+
+    type: Literal["forest", "coefficients", "effect"] = Field(
+        description="`forest` shows odds or risk ratios where the models have them; `effect` needs an `effect`."
+    )
+    x: Text | None = Field(None, description="A numeric variable of the effect's `set` or `by`: draw a line along it.")
+    by: Text | None = Field(None, description="A variable of the effect's `set` or `by` that gets the colours.")
+    numbers: bool = Field(True, description="Whether each estimate and interval is printed beside it.")
+    digits: int | None = Field(None, ge=0, le=8, description="Decimal places of those numbers.")
+    sort: bool = Field(False, description="Order the rows by the size of their estimates.")
+
+    def check(self, spec: Spec) -> None:
+        if self.type == "effect" and not self.effect:
+            raise UserError("A figure of type effect needs `effect`.", "Add `effect:` with the name of an effect.")
+        super().check(spec)
+        for key, name in (("x", self.x), ("by", self.by)):
+            for block, effect in self.effects(spec).items():
+                if name and not (effect and name in (*effect.set, *effect.by)):
+                    cause = f"`{shorten(name)}` is in neither `set` nor `by` of `{block}`."
+                    raise UserError(cause, "Add it to the effect, or remove it here.", key=(key,))
+
+
+class Draws(EstimatesFigure):
+    """The distribution of bootstrap replicates or simulation draws."""
+
+    most_models = limits.FIGURE_PANELS
+
+    type: Literal["draws"] = Field(description="Bootstrap or simulation draws.")
+    shape: Literal["auto", "histogram", "density"] = Field(
+        "auto", description="By default a histogram of one quantity, and densities of several scenarios."
+    )
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        for effect in self.effects(spec).values():
+            if spec.models[model].se.type != "bootstrap" and (effect is None or effect.inference == "delta"):
+                fix = "Give the model `se: bootstrap`, or name an `effect` with `inference: simulation` or `bootstrap`."
+                return "There are no draws to show.", fix
+        return super().objection(spec, model)
+
+
+class SpecificationCurve(EstimatesFigure):
+    """One estimate from every model of an `each` set, with the choices marked beneath."""
+
+    most_models = limits.MODELS
+
+    type: Literal["specification_curve"] = Field(description="One estimate across many specifications.")
+    models: Texts = Field((), description="The `each` sets or models to show; by default the members of all sets.")
+    term: Text | None = Field(None, description="The variable or term; by default the first that all models share.")
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        if not self.models and not spec.models[model].choices:
+            return "It belongs to no `each` set.", "Give a model `each:`, or name the models under `models`."
+        return super().objection(spec, model)
+
+
+class PenaltyFigure(ModelsFigure):
+    """A penalised model's coefficients, or its cross-validated error, along the path of lambda."""
+
+    needs_data = False
+
+    type: Literal["path", "cv"] = Field(description="The coefficients' paths, or the cross-validated error.")
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        if not (penalty := spec.models[model].penalty):
+            return "It has no penalty.", "Add `penalty: lasso` to the model."
+        if self.type == "cv" and penalty.strength != "cv":
+            return "Its penalty is not cross-validated.", "Set `lambda: cv`."
+        return None
+
+
+class FitFigure(ModelsFigure):
+    """A figure that sets each row's prediction against its outcome."""
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        return _NO_PREDICTIONS if spec.models[model].estimator == "conditional" else None
+
+
+class Classification(FitFigure):
+    """How well predictions separate the two outcomes."""
+
+    type: Literal["roc", "ranked"] = Field(description="The ROC curve, or the rows ranked by their prediction.")
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        if spec.models[model].family == "ols":
+            return "An ols model predicts no yes/no outcome.", "Use `family: lpm`, or `type: calibration`."
+        return super().objection(spec, model)
+
+
+class Calibration(FitFigure):
+    """Observed against predicted outcomes, in groups of equal size."""
+
+    type: Literal["calibration"] = Field(description="Observed against predicted outcomes.")
+    bins: int = Field(10, ge=2, le=200, description="The number of groups.")
+
+
+class Residuals(FitFigure):
+    """Mean residuals in groups of equal size, along a regressor or the prediction."""
+
+    type: Literal["residuals"] = Field(description="Residuals against a regressor.")
+    x: Text | None = Field(None, description="The regressor; by default the prediction.")
+    bins: int | None = Field(None, ge=2, le=200, description="The number of groups; ols shows single rows without it.")
+
+    def columns(self) -> tuple[str, ...]:
+        return _given(self.x)
+
+
+class OutcomeFigure(SampleFigure):
+    """The outcome across the values of one variable."""
+
+    x: Text = Field(description="The variable that makes the groups.")
+    y: Text | None = Field(None, description="A column to show in place of the model's outcome.")
+    by: Text | None = Field(None, description="A second grouping variable.")
+
+    def columns(self) -> tuple[str, ...]:
+        return _given(self.x, self.y, self.by)
+
+
+class Bars(OutcomeFigure):
+    """The share of events, or the counts of each outcome, by group."""
+
+    type: Literal["bars"] = Field(description="Bars of shares or counts.")
+    show: Literal["shares", "counts"] = Field("shares", description="What the bars measure.")
+
+
+class Mosaic(OutcomeFigure):
+    """A cross-tabulation whose tiles have the areas of their counts."""
+
+    type: Literal["mosaic"] = Field(description="A mosaic of the outcome by group.")
+
+
+class Jitter(OutcomeFigure):
+    """Each row's outcome, moved a little at random so that rows do not hide each other."""
+
+    type: Literal["jitter"] = Field(description="Jittered outcomes by group. It publishes single rows.")
+
+
+class Density(SampleFigure):
+    """The distribution of a numeric variable in each group."""
+
+    type: Literal["density"] = Field(description="Densities by outcome.")
+    x: Text = Field(description="The numeric variable.")
+    by: Text | None = Field(None, description="The groups; by default the model's outcome.")
+    shape: Literal["auto", "histogram", "density"] = Field(
+        "auto", description="By default densities, and histograms for a variable with few values."
+    )
+
+    def columns(self) -> tuple[str, ...]:
+        return _given(self.x, self.by)
+
+
+class Correlation(SampleFigure):
+    """A heat map of correlations."""
+
+    type: Literal["correlation"] = Field(description="A heat map of correlations.")
+    variables: Texts = Field(
+        (), max_length=limits.FIGURE_LEVELS, description="By default the outcome and the numeric or yes/no regressors."
+    )
+
+    def columns(self) -> tuple[str, ...]:
+        return self.variables
+
+
+class Image(Figure):
+    """The user's own picture, such as a causal diagram."""
+
+    needs_data = False
+
+    type: Literal["image"] = Field(description="A picture from a file.")
+    path: Text = Field(description="A PNG or JPEG file in the spec's folder or below it.")
+
+    def files(self, spec: Spec) -> tuple[Path, ...]:
+        # A stranger's spec must not publish what lies elsewhere on the machine, by a link or otherwise.
+        folder = spec.path.parent.resolve()
+        with blame("path"):
+            if Path(self.path).suffix.lower() not in (".png", ".jpg", ".jpeg") or not self.path.isprintable():
+                fix = "Export the picture as PNG, at 300 dpi. SVG and PDF files can hold scripts, so they are refused."
+                raise UserError(f"`{shorten(self.path)}` is not a PNG or JPEG file.", fix)
+            try:
+                file = (folder / self.path).resolve(strict=True)
+            except (OSError, RuntimeError):
+                raise UserError(
+                    f"There is no file `{shorten(self.path)}`.", "Paths are relative to the spec."
+                ) from None
+            if not (file.is_relative_to(folder) and file.is_file()):
+                cause = f"`{shorten(self.path)}` is not a file inside the spec's folder."
+                raise UserError(cause, "Copy the picture to the spec's folder, or to one below it.")
+        return (file,)
+
+
+Single = (
+    Curve | Marginal | Overview | Forest | Draws | SpecificationCurve | PenaltyFigure | Classification | Calibration
+) | (Residuals | Bars | Mosaic | Jitter | Density | Correlation | Image)
+
+
+class Panels(Figure):
+    """Several figures as one, lettered A, B, C. Its limits, lines and labels apply to each that has none of its own."""
+
+    type: Literal["panels"] = Field(description="Several figures as one.")
+    figures: Annotated[tuple[Annotated[Single, Field(discriminator="type")], ...], BeforeValidator(as_list)] = Field(
+        min_length=1, max_length=limits.FIGURE_PANELS, description="The panels: figures in full, or others' names."
+    )
+    across: int = Field(2, ge=1, le=4, alias="columns", description="How many stand side by side.")
+
+    def columns(self) -> tuple[str, ...]:
+        return tuple(name for part in self.figures for name in part.columns())
+
+    def files(self, spec: Spec) -> tuple[Path, ...]:
+        return tuple(file for part in self.figures for file in part.files(spec))
+
+    def models_used(self, spec: Spec) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for part in self.figures for name in part.models_used(spec)))
+
+    def check(self, spec: Spec) -> None:
+        problems = Problems()
+        for index, part in enumerate(self.figures):
+            with problems.under("figures", index):
+                part.check(spec)
+        problems.raise_any()
+
+
+FigureSpec = Annotated[Single | Panels, Field(discriminator="type")]
+DEFAULT_FIGURES: Any = {"overview": {"type": "overview"}}
+
+
+def with_panels_in_full(figures: Any) -> Any:
+    """The section as written, with each name in a list of panels replaced by the figure that it names."""
+    if not isinstance(figures, Mapping):
+        return figures or {}
+    named = {name: keys for name, keys in figures.items() if isinstance(keys, Mapping)}
+    singles = {name: keys for name, keys in named.items() if keys.get("type") != "panels"}
+
+    def in_full(owner: str, part: Any) -> Any:
+        if isinstance(part, str) and part not in singles:
+            fix = "Panels cannot hold panels." if part in named else suggest(part, singles, "figures")
+            raise invalid(f"`{shorten(part)}` is no figure that a panel can show.", fix, owner, "figures")
+        return singles[part] if isinstance(part, str) else part
+
+    return dict(figures) | {
+        name: {**keys, "figures": [in_full(name, part) for part in as_list(keys["figures"])]}
+        for name, keys in named.items()
+        if name not in singles and "figures" in keys
+    }

@@ -50,6 +50,9 @@ def _check_references(spec: Spec) -> None:
                 _check_request(spec, request)
     with problems.under("fitted"):
         spec.chosen(document.fitted)
+    for name, figure in document.figures.items():
+        with problems.under("figures", name):
+            figure.check(spec)
     problems.raise_any()
 
 

@@ -1,0 +1,57 @@
+"""What the analysis hands to a figure, and what a drawn figure hands to the report. Bounded, whatever the data."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from binreg.results import Record
+
+Numbers = tuple[float, ...]  # NaN where there is none
+
+
+class Dimension(Record):
+    """A variable as a figure uses it. With `levels`, its values are positions in that list."""
+
+    name: str | None = None  # None for the model's outcome
+    levels: tuple[str, ...] = ()
+    is_date: bool = False
+    # Whether the levels are the column's own, which have labels, or numbers or ranges made for the figure.
+    made: bool = False
+
+
+class Series(Record):
+    """Values that are drawn together, for one model and group."""
+
+    role: Literal["fit", "bins", "points", "counts", "distribution"]
+    model: str
+    group: int = 0  # a position among the levels of `by`
+    term: str | None = None
+    x: Numbers = ()
+    y: Numbers = ()
+    low: Numbers = ()
+    high: Numbers = ()
+    n: Numbers = ()
+
+
+class FigureData(Record):
+    x: Dimension = Dimension()
+    y: Dimension = Dimension()
+    by: Dimension | None = None
+    series: tuple[Series, ...] = ()
+    n: float = 0  # the observations behind it
+    at: str = ""  # where a curve holds the other variables
+    facts: tuple[Literal["weighted", "thinned", "rebalanced", "trimmed", "incomplete"], ...] = ()
+    parts: tuple[FigureData, ...] = ()  # of a set of panels
+
+    def having(self, role: str, model: str | None = None) -> list[Series]:
+        return [series for series in self.series if series.role == role and model in (None, series.model)]
+
+
+class Drawn(Record):
+    """A figure whose files are written. Its texts are labels: plain, with maths where the user asked for it."""
+
+    title: str
+    alt: str
+    notes: tuple[str, ...]
+    width: float  # in inches: show it at this size, or smaller where it would not fit
+    height: float

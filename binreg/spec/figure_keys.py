@@ -1,0 +1,159 @@
+"""What every figure takes: its words, its size, its axes, and the lines and notes drawn on it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from binreg import limits
+from binreg.errors import UserError, blame, shorten
+from binreg.spec.base import Section, Text, Texts, as_list, invalid
+
+if TYPE_CHECKING:
+    from binreg.spec.document import Spec
+
+_PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4, "pt": 72.0}
+
+
+def _position(given: Any) -> Any:
+    """A date stands for its day number, as in the data."""
+    if isinstance(given, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", given):
+        return (date.fromisoformat(given) - date(1970, 1, 1)).days
+    return given
+
+
+def _inches(given: Any) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(in|cm|mm|pt)?", str(given))
+    if not found or not 1.5 <= (inches := float(found[1]) / _PER_INCH[found[2] or "in"]) <= 20:
+        raise invalid(
+            f"`{shorten(str(given))}` is not a length from 1.5 to 20 inches.", "Write it as `3.3in` or `85mm`."
+        )
+    return inches
+
+
+def _limits(given: Any) -> Any:
+    if not isinstance(given, list | tuple) or len(given) != 2:
+        raise invalid("Axis limits are two values.", "Write `[0, 1]`, or `[0, null]` to leave one end free.")
+    return given
+
+
+Position = Annotated[float, Field(ge=-1e100, le=1e100), BeforeValidator(_position, json_schema_input_type=float | str)]
+Inches = Annotated[float, BeforeValidator(_inches, json_schema_input_type=float | str)]
+Limits = Annotated[tuple[Position | None, Position | None], BeforeValidator(_limits)]
+Words = Annotated[Text, Field(max_length=limits.FIGURE_LABEL_CHARACTERS)]
+
+
+class ReferenceLine(Section):
+    """A line across the plot. A bare value is short for `{at: value}`."""
+
+    at: Position = Field(description="Where it crosses its axis.")
+    label: Words | None = Field(None, description="Text beside the line.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return given if isinstance(given, Mapping | ReferenceLine) else {"at": given}
+
+
+class Annotation(Section):
+    """Text inside the plot."""
+
+    x: Position = Field(description="Its place on the horizontal axis.")
+    y: Position = Field(description="Its place on the vertical axis. Named rows count 1, 2, 3 from the top.")
+    text: Words = Field(description="What it says.")
+    point: bool = Field(False, description="Mark the place with a dot and set the text beside it.")
+
+
+ReferenceLines = Annotated[
+    tuple[ReferenceLine, ...],
+    Field(max_length=limits.FIGURE_EXTRAS),
+    BeforeValidator(as_list, json_schema_input_type=float | str | ReferenceLine | list[float | str | ReferenceLine]),
+]
+
+
+class Figure(Section):
+    """The keys and duties that all types of figure share."""
+
+    display_keys = frozenset(
+        {"title", "alt", "notes", "width", "height", "xlabel", "ylabel", "xlim", "ylim", "hline", "vline"}
+        | {"annotations", "percent", "band", "split", "shape", "show"}
+    )
+    needs_data: ClassVar[bool] = True  # False where the models' results alone make the figure
+
+    title: Text | None = Field(None, description="The caption; in a set of panels, the panel's heading.")
+    alt: Text | None = Field(None, description="What a screen reader says; by default written from the figure.")
+    notes: Texts = Field((), description="Sentences under the figure, after those that write themselves.")
+    width: Inches | None = Field(None, description="The width in print, such as `3.3in` or `85mm`.")
+    height: Inches | None = Field(None, description="The height in print; by default what the content needs.")
+    xlabel: Words | None = Field(None, description="The title of the horizontal axis.")
+    ylabel: Words | None = Field(None, description="The title of the vertical axis.")
+    xlim: Limits = Field((None, None), description="The ends of the horizontal axis; `null` leaves one free.")
+    ylim: Limits = Field((None, None), description="The ends of the vertical axis; `null` leaves one free.")
+    hline: ReferenceLines = Field((), description="Horizontal reference lines.")
+    vline: ReferenceLines = Field((), description="Vertical reference lines.")
+    annotations: Annotated[tuple[Annotation, ...], BeforeValidator(as_list)] = Field(
+        (), max_length=limits.FIGURE_EXTRAS, description="Text notes inside the plot."
+    )
+    percent: bool = Field(False, description="Show probabilities as percentages and their differences as points.")
+
+    @model_validator(mode="after")
+    def _limits_ascend(self) -> Self:
+        for key, (low, high) in (("xlim", self.xlim), ("ylim", self.ylim)):
+            if low is not None and high is not None and low >= high:
+                raise invalid(f"`{key}` does not ascend.", "Give the smaller value first.", key)
+        return self
+
+    def columns(self) -> tuple[str, ...]:
+        """The columns that it needs beside those of its models."""
+        return ()
+
+    def files(self, spec: Spec) -> tuple[Path, ...]:
+        """The user's files that it reads."""
+        return ()
+
+    def models_used(self, spec: Spec) -> tuple[str, ...]:
+        """The models whose results it needs, and with `needs_data` their fits."""
+        return ()
+
+    def check(self, spec: Spec) -> None:
+        """Refuse what the spec alone shows to be wrong."""
+        self.models_used(spec)
+        self.files(spec)
+
+
+class ModelsFigure(Figure):
+    """A figure that compares models."""
+
+    most_models: ClassVar[int] = limits.FIGURE_PANELS
+
+    models: Texts = Field((), description="The models or `each` sets to show; by default all that it applies to.")
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        """Why the figure cannot show this model, and the fix."""
+        return None
+
+    def models_used(self, spec: Spec) -> tuple[str, ...]:
+        with blame("models"):
+            objections = {name: self.objection(spec, name) for name in spec.chosen(self.models)}
+            usable = tuple(name for name, objection in objections.items() if not objection)
+            for name, objection in objections.items():
+                if objection and (self.models or not usable):
+                    raise UserError(f"Model `{name}`: {objection[0]}", objection[1])
+            if len(usable) > self.most_models:
+                cause = f"This figure would show {len(usable):,} models, and it has room for {self.most_models}."
+                raise UserError(cause, "Name fewer under `models`, or use `type: specification_curve`.")
+        return usable
+
+
+class SampleFigure(Figure):
+    """A figure of the data, on one model's rows and with its weights."""
+
+    model: Text | None = Field(None, description="The model whose rows, weights and outcome are used; the first.")
+
+    def models_used(self, spec: Spec) -> tuple[str, ...]:
+        with blame("model"):
+            return spec.chosen([self.model] if self.model else [])[:1]
