@@ -17,6 +17,7 @@ from binreg.spec.figures import DEFAULT_FIGURES, FigureSpec, with_panels_in_full
 from binreg.spec.models import Model, ModelKeys
 from binreg.spec.source import Source
 from binreg.spec.tables import TableSpec
+from binreg.spec.upkeep import Expect, History
 
 
 class Settings(Section):
@@ -28,6 +29,7 @@ class Settings(Section):
         "per_model", description="Each model's own complete rows, or the rows complete for every model."
     )
     seed: int = Field(1, ge=0, description="Fixes everything random.")
+    history: History = Field(default_factory=History, description="The record of how results change between builds.")
 
 
 class Document(Settings):
@@ -35,6 +37,7 @@ class Document(Settings):
 
     title: Text | None = Field(None, description="The report's title.")
     data: Data = Field(description="The data file, or a section that also says how to prepare it.")
+    expect: Expect = Field(default_factory=Expect, description="What the data must satisfy for a build to go on.")
     models: dict[Key, ModelKeys] = Field(min_length=1, description="The models to fit, by name.")
     effects: dict[Key, Effect] = Field(
         {}, description="Marginal effects, predictions, differences and ratios, by name."
@@ -83,5 +86,10 @@ class Spec:
         """The prepared columns that the report needs, or None for all of them."""
         if any(model.uses_all_columns for model in self.models.values()):
             return None
-        users = [*self.models.values(), *self.document.effects.values(), *self.document.figures.values()]
+        users = [
+            *self.models.values(),
+            self.document.expect,
+            *self.document.effects.values(),
+            *self.document.figures.values(),
+        ]
         return tuple(dict.fromkeys(name for user in users for name in user.columns()))
