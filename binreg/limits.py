@@ -20,3 +20,10 @@ FIGURE_LEVELS = 40  # groups along an axis; the rarest beyond these are pooled
 FIGURE_EXTRAS = 100  # reference lines, and text notes
 FIGURE_LABEL_CHARACTERS = 500
 IMAGE_PIXELS = 50_000_000
+
+PROSE_STEPS = 100_000  # turns of loops and calls in a report's prose
+PROSE_CHARACTERS = 2_000_000  # of the prose once its numbers are filled in, and of any value in it
+TEMPLATE_STEPS = 2_000_000  # the same in a template
+TEMPLATE_CHARACTERS = 200_000_000
+MATHS_CHARACTERS = 5_000
+MATHS_NESTING = 30

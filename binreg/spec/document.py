@@ -10,17 +10,18 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from binreg.errors import UserError, suggest
-from binreg.spec.base import Key, Section, Text, Texts
+from binreg.spec.base import Key, Texts
 from binreg.spec.data import Data
 from binreg.spec.effects import Effect, Test
 from binreg.spec.figures import DEFAULT_FIGURES, FigureSpec, with_panels_in_full
 from binreg.spec.models import Model, ModelKeys
+from binreg.spec.report import Presentation, Prose
 from binreg.spec.source import Source
 from binreg.spec.tables import TableSpec
 from binreg.spec.upkeep import Expect, History
 
 
-class Settings(Section):
+class Settings(Presentation):
     """The keys that `config/config.yaml` may give for a whole project, and a spec may override."""
 
     defaults: ModelKeys = Field(default_factory=ModelKeys, description="Model keys that apply to every model.")
@@ -32,10 +33,9 @@ class Settings(Section):
     history: History = Field(default_factory=History, description="The record of how results change between builds.")
 
 
-class Document(Settings):
+class Document(Prose, Settings):
     """One spec is one report."""
 
-    title: Text | None = Field(None, description="The report's title.")
     data: Data = Field(description="The data file, or a section that also says how to prepare it.")
     expect: Expect = Field(default_factory=Expect, description="What the data must satisfy for a build to go on.")
     models: dict[Key, ModelKeys] = Field(min_length=1, description="The models to fit, by name.")
@@ -44,11 +44,10 @@ class Document(Settings):
     )
     tests: dict[Key, Test] = Field({}, description="Joint tests, by name.")
     fitted: Texts = Field((), description="Models whose fitted values are exported, one row for each observation.")
-    tables: dict[Key, TableSpec] = Field({}, description="The report's tables, by name.")
+    tables: dict[Key, TableSpec] = Field({}, description="The report's tables, by name; `{}` for none.")
     figures: Annotated[dict[Key, FigureSpec], BeforeValidator(with_panels_in_full)] = Field(
         DEFAULT_FIGURES, validate_default=True, description="The report's figures, by name; `{}` for none."
     )
-    report: Text | None = Field(None, description="The report's prose, in Markdown with live numbers.")
 
 
 @dataclass(frozen=True)
@@ -90,6 +89,7 @@ class Spec:
             *self.models.values(),
             self.document.expect,
             *self.document.effects.values(),
+            *self.document.tables.values(),
             *self.document.figures.values(),
         ]
         return tuple(dict.fromkeys(name for user in users for name in user.columns()))

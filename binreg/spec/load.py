@@ -11,6 +11,7 @@ from binreg.spec.document import Document, Settings, Spec
 from binreg.spec.effects import Effect, Test
 from binreg.spec.inheritance import resolve_models
 from binreg.spec.source import Source, read_yaml
+from binreg.spec.table_plans import with_tables
 
 RESERVED_BLOCKS = ("coef", "fit", "vif", "first_stage")
 
@@ -23,6 +24,8 @@ def load_spec(path: Path, config: Path | None = None) -> Spec:
         document = validate(Document, _with_settings(given, source, config) if config else given)
         spec = Spec(path, source, document, *resolve_models(document.models, document.defaults, source))
         _check_references(spec)
+        spec = with_tables(spec)
+        _check_figures(spec)
     return spec
 
 
@@ -50,7 +53,12 @@ def _check_references(spec: Spec) -> None:
                 _check_request(spec, request)
     with problems.under("fitted"):
         spec.chosen(document.fitted)
-    for name, figure in document.figures.items():
+    problems.raise_any()
+
+
+def _check_figures(spec: Spec) -> None:
+    problems = Problems()
+    for name, figure in spec.document.figures.items():
         with problems.under("figures", name):
             figure.check(spec)
     problems.raise_any()

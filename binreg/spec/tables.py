@@ -2,13 +2,174 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from binreg.spec.base import Section, Texts
+from binreg.errors import suggest
+from binreg.results import MEASURE_LABELS
+from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.report import Style
+
+T = TypeVar("T")
+Listed = Annotated[tuple[T, ...], BeforeValidator(as_list)]
+
+TableType = Literal[
+    "regression", "effects", "tests", "fit", "vif", "sample", "confusion",
+    "summary", "balance", "crosstab", "means", "correlation", "preview", "loadings",
+]  # fmt: skip
+Statistic = Literal["se", "t", "p", "ci"]
+
+_EVERY_TABLE = ["title", "notes", "digits", "labels", "style"]
+_ESTIMATES = ["models", "statistic", "beside", "stars", "keep", "drop", "order"]
+_FOOT = ["controls", "effects", "tests", "rows", "measures"]
+_ROWS = ["model", "weighted"]
+# For each type, the keys that it may have and those that it must have.
+_TABLE_KEYS: dict[str, tuple[list[str], list[str]]] = {
+    "regression": ([*_ESTIMATES, "show", "crude", "groups", "panels", "references", *_FOOT], []),
+    "effects": ([*_ESTIMATES, "effects"], []),
+    "tests": (["models", "tests"], []),
+    "fit": (["models", "measures"], []),
+    "vif": (["models"], []),
+    "sample": (["models"], []),
+    "confusion": (["models", "threshold"], []),
+    "summary": ([*_ROWS, "variables", "show"], []),
+    "balance": ([*_ROWS, "variables", "show"], ["by"]),
+    "crosstab": ([*_ROWS, "by", "show"], ["variables"]),
+    "means": ([*_ROWS, "variables"], ["by"]),
+    "correlation": ([*_ROWS, "variables", "method"], []),
+    "preview": (["variables", "n"], []),
+    "loadings": (["variables"], []),
+}
+# What `show` may list in the tables of data.
+SHOWN = {
+    "summary": ("n", "missing", "distinct", "mean", "sd", "min", "p25", "median", "p75", "max", "histogram"),
+    "balance": ("overall", "mean", "median", "difference", "smd", "p"),
+    "crosstab": ("count", "row", "column", "cell", "odds", "log_odds", "odds_ratio"),
+}
+_FROM_DATA = ("confusion", "summary", "balance", "crosstab", "means", "correlation", "preview", "loadings")
+
+
+def _no_stars(given: Any) -> Any:
+    word = str(given).lower()
+    return () if word in ("false", "no", "off", "none") else (0.1, 0.05, 0.01) if word in ("true", "yes") else given
+
+
+def _statistics(given: Any) -> Any:
+    return () if given == "none" else ["t" if word == "z" else word for word in as_list(given)]
+
+
+class Column(Section):
+    """A column of estimates. `logit` is short for `{model: logit}`."""
+
+    model: Text = Field(description="A model, or an `each` set for one column per member.")
+    show: Text | None = Field(None, description="What this column shows, instead of the table's `show`.")
+    label: Text | None = Field(None, description="The column's heading.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return given if isinstance(given, Mapping | Column) else {"model": given}
+
+
+Columns = Annotated[tuple[Column, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str | Column])]
+
+
+class Panel(Section):
+    """One of a table's stacked panels. `[a, b]` is short for `{models: [a, b]}`."""
+
+    models: Columns = Field((), description="The panel's columns; by default the table's.")
+    show: Text | None = Field(None, description="What this panel shows, instead of the table's `show`.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return given if isinstance(given, Mapping | Panel) else {"models": given}
 
 
 class TableSpec(Section):
-    type: Literal["regression"] = Field(description="The kind of table.")
-    models: Texts = Field((), description="The models or `each` sets to show; by default all.")
+    """A table. `summary` is short for `{type: summary}`."""
+
+    display_keys = frozenset([*_EVERY_TABLE, "show"])
+
+    type: TableType = Field("regression", description="The kind of table.")
+    title: Text | None = Field(None, description="The caption.")
+    notes: Texts = Field((), description="Your own notes, after those that binreg writes.")
+    digits: int | None = Field(None, ge=0, le=12, description="Decimals. A number too small for them gets more.")
+    labels: dict[Text, Text] = Field({}, description="Labels in this table alone, by variable, term or measure.")
+    style: Style | None = Field(None, description="A journal's conventions; by default the report's `style`.")
+
+    models: Columns = Field((), description="The models or `each` sets to show; by default all.")
+    show: Texts = Field(
+        (),
+        description="`regression`: `coef`, `odds_ratio`, `risk_ratio`, `marginal`, `first_stage` or an effect's name; "
+        "several give each model a column for each. `summary`, `balance`, `crosstab`: the statistics.",
+    )
+    crude: bool = Field(False, description="Put estimates from one regressor at a time before the adjusted ones.")
+    groups: dict[Text, Texts] = Field({}, description="Headings, each spanning the columns of some models.")
+    panels: dict[Text, Panel] = Field({}, description="Stacked panels, by their headings.")
+    statistic: Annotated[
+        tuple[Statistic, ...] | None,
+        BeforeValidator(_statistics, json_schema_input_type=Statistic | Literal["none"] | list[Statistic]),
+    ] = Field(None, description="What goes with each estimate: any of `se`, `t`, `p` and `ci`, or `none`.")
+    beside: bool | None = Field(None, description="Put the statistics beside the estimate, not below it.")
+    stars: Annotated[
+        Listed[Annotated[float, Field(gt=0, lt=1)]] | None,
+        BeforeValidator(_no_stars, json_schema_input_type=bool | list[float]),
+    ] = Field(None, description="The p-values below which a star is added, or `false`.")
+    keep: Texts = Field((), description="Show only these variables or terms, in this order.")
+    drop: Texts = Field((), description="Leave out these variables or terms.")
+    order: Texts = Field((), description="Variables or terms to put first.")
+    references: bool | None = Field(None, description="Give each reference level a row.")
+    controls: dict[Text, Texts] = Field({}, description="Yes/No rows, each standing in for some variables.")
+    measures: Texts | None = Field(None, description="Fit measures, by their names in results.csv.")
+    effects: Texts = Field((), description="`regression`: effects to add as rows. `effects`: those to show.")
+    tests: Texts = Field((), description="`regression`: tests to add as rows. `tests`: those to show.")
+    rows: dict[Text, Texts] = Field({}, description="Rows of your own: a label, and a value for each column.")
+    threshold: float = Field(0.5, gt=0, lt=1, description="`confusion`: the probability above which yes is predicted.")
+
+    variables: Texts = Field((), description="The columns to describe; by default those that the models use.")
+    by: Texts = Field((), description="The columns that form the groups; for `crosstab`, by default the outcome.")
+    model: Text | None = Field(None, description="Describe this model's sample, with its weights, not all the data.")
+    weighted: bool = Field(True, description="Use the models' frequency or probability weights.")
+    method: Literal["pearson", "spearman"] = Field("pearson", description="`correlation`: the coefficient.")
+    n: int = Field(6, ge=1, le=200, description="`preview`: the number of rows.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and isinstance(given.get("controls"), str | list):
+            return {**given, "controls": {"Controls": given["controls"]}}
+        return {"type": given} if isinstance(given, str) else {} if given is None else given
+
+    @model_validator(mode="after")
+    def _keys_fit_type(self) -> Self:
+        allowed, required = _TABLE_KEYS[self.type]
+        self.check_keys(f"a table of type {self.type}", [*allowed, *_EVERY_TABLE], required)
+        _check_choices("show", self.show, SHOWN.get(self.type, self.show))
+        _check_choices("measures", self.measures or (), tuple(MEASURE_LABELS))
+        if len(self.by) > (most := 3 if self.type == "means" else 1):
+            raise invalid(f"A table of type {self.type} takes at most {most} in `by`.", "Name fewer columns.", "by")
+        if self.type != "regression" and any(column.show for column in self.models):
+            raise invalid("Only a regression table's columns take `show`.", "Remove it.", "models")
+        return self
+
+    @property
+    def needs_data(self) -> bool:
+        """Whether it is described from rows of data; the other tables are drawn from the models' results."""
+        return self.type in _FROM_DATA
+
+    @property
+    def needs_fits(self) -> bool:
+        return self.type == "confusion"
+
+    @property
+    def model_names(self) -> tuple[str, ...]:
+        return (self.model,) if self.model else tuple(column.model for column in self.models)
+
+    def columns(self) -> tuple[str, ...]:
+        return (*self.variables, *self.by)
+
+
+def _check_choices(key: str, given: tuple[str, ...], known: tuple[str, ...]) -> None:
+    for index, word in enumerate(given):
+        if word not in known:
+            raise invalid(f"`{key}` cannot hold `{word}`.", suggest(word, known, "choices"), key, index)

@@ -1,0 +1,196 @@
+"""The names that readers see, composed from the spec's labels and the data file's.
+
+Each is styled text (see `text`); `text.plain` makes it an ordinary string.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from binreg.errors import UserError
+from binreg.language.nodes import Call, Name, Node, Number, String
+from binreg.language.parser import parse_expression
+from binreg.render.numbers import value_text
+from binreg.render.text import authored, italic, literal, raised, series
+from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Note, Piece
+from binreg.spec.document import Spec
+from binreg.spec.effects import Effect
+
+_FAMILIES = {
+    **{"logit": "Logit", "probit": "Probit", "cloglog": "Cloglog"},
+    **{"lpm": "LPM", "ols": "OLS", "poisson": "Poisson"},
+}
+_ESTIMATORS = {
+    **{"mle": "{}", "nls": "{} (NLS)", "firth": "Firth logit", "conditional": "Conditional logit"},
+    **{"2sls": "2SLS", "gmm": "GMM", "deming": "Deming"},
+}
+_OPERATORS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "*": "×", "-": "−", "&": "and", "|": "or", "%in%": "in"}
+_TRANSFORMS = {
+    **{"I": "{}", "factor": "{}", "poly": "{}", "ns": "{}", "(": "({})", "!": "not {}", "-": "−{}", "+": "{}"},
+    **{"scale": "{} (standardised)", "winsorize": "{} (winsorised)", "log1p": "log(1 + {})", "abs": "|{}|"},
+}
+_NO_YES = {("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1")}
+
+
+def is_no_yes(levels: Sequence[str]) -> bool:
+    return tuple(level.lower() for level in levels) in _NO_YES
+
+
+class Labels:
+    def __init__(self, spec: Spec, file_labels: Mapping[str, str], results: Iterable[ModelResult] = ()) -> None:
+        """`results` tell which variables are no/yes: their terms go by the variable's name alone."""
+        self._spec = spec
+        self._file_labels = file_labels
+        self._variables = spec.document.data.variables
+        self._levels = {name: [c.level for c in counts] for r in results for name, counts in r.levels.items()}
+
+    def variable(self, name: str) -> str:
+        if name in self._variables and (label := self._variables[name].label):
+            return authored(label)
+        return literal(self._file_labels.get(name) or name)
+
+    def level(self, variable: str, level: str) -> str:
+        own = self._own_level(variable, level)
+        return authored(own) if own else literal(level)
+
+    def value(self, variable: str, value: str) -> str:
+        """A level, or a number that a variable is set to."""
+        is_level = self._own_level(variable, value) or value in self._levels.get(variable, ())
+        return self.level(variable, value) if is_level else literal(value_text(value))
+
+    def expression(self, text: str) -> str:
+        """`I(age^2)` as `Age²`."""
+        if text in self._variables or text in self._file_labels:
+            return self.variable(text)
+        try:
+            return self._node(parse_expression(text))
+        except UserError:  # a column's bare name, such as `2nd income`
+            return self.variable(text)
+
+    def piece_level(self, piece: Piece, level: str) -> str:
+        return self.level(piece.variables[0], level) if len(piece.variables) == 1 else literal(level)
+
+    def stands_alone(self, piece: Piece) -> bool:
+        """Whether the level goes without saying: `Smoker`, rather than `Smoker: yes`."""
+        levels = self._levels.get(piece.expression, [])
+        return is_no_yes(levels) and piece.level == levels[1] and self.piece_level(piece, levels[1]) == levels[1]
+
+    def piece(self, piece: Piece) -> str:
+        name = self.expression(piece.expression)
+        if piece.degree is not None:
+            return f"{name} ({'degree' if piece.expression.startswith('poly') else 'spline'} {piece.degree})"
+        if piece.level is None or self.stands_alone(piece):
+            return name
+        return f"{name}: {self.piece_level(piece, piece.level)}"
+
+    def term(self, estimate: Estimate) -> str:
+        """What an estimate is of, with its step if it has one, but without its `at`."""
+        if estimate.term == "(Intercept)":
+            return "Constant"
+        if not estimate.pieces:
+            return self.effect(estimate.block) if self._is_unnamed(estimate) else self.expression(estimate.term)
+        return " × ".join(map(self.piece, estimate.pieces)) + self.step(estimate)
+
+    def step(self, estimate: Estimate) -> str:
+        return f" ({value_text(estimate.change)})" if estimate.change and estimate.change != "0 to 1" else ""
+
+    def at(self, at: Iterable[tuple[str, str]]) -> str:
+        return ", ".join(f"{self.variable(name)} = {self.value(name, value)}" for name, value in at)
+
+    def outcome(self, result: ModelResult) -> str:
+        return self.expression(result.outcome.expression)
+
+    def family(self, model: str) -> str:
+        """`Probit`, `2SLS`, `Lasso logit`."""
+        keys = self._spec.models[model]
+        name = _ESTIMATORS[keys.estimator].format(_FAMILIES[keys.family])
+        if not keys.penalty:
+            return name
+        penalty = ("post-" * keys.penalty.refit + keys.penalty.type.replace("_", "-")).capitalize()
+        return f"{penalty} {name if name.isupper() else name.lower()}"
+
+    def own_model(self, name: str) -> str | None:
+        """The model's `label`, or for a member of an `each` set the values that make it."""
+        model = self._spec.models[name]
+        choices = [self.expression(v) if key == "outcome" else literal(v) for key, v in model.choices.items()]
+        return ", ".join([authored(model.label)] * bool(model.label) + choices if model.label else choices) or None
+
+    def model(self, name: str) -> str:
+        """A name that tells this model from the others in the spec."""
+        if own := self.own_model(name):
+            return own
+        is_unique = [self.family(other) for other in self._spec.models].count(self.family(name)) == 1
+        return self.family(name) if is_unique else literal(name)
+
+    def effect(self, name: str) -> str:
+        effect = self._spec.document.effects[name]
+        return authored(effect.label) if effect.label else self.quantity(effect)
+
+    def quantity(self, effect: Effect) -> str:
+        """What an effect measures, whatever it is labelled."""
+        if effect.type == "difference":
+            measure = {"difference": "Difference", "ratio": "Ratio", "odds_ratio": "Odds ratio"}[effect.measure]
+            return f"{measure}, {self.contrast(effect)}"
+        if effect.type == "marginal":
+            return "Average marginal effect" if effect.at == "observed" else "Marginal effect"
+        if effect.type == "prediction":
+            is_numeric = any(self._spec.models[name].family == "ols" for name in self._spec.candidates(effect))
+            what = "index" if effect.scale == "link" else "outcome" if is_numeric else "probability"
+            return f"Predicted {what}"
+        return ("crude " * effect.crude + effect.type.replace("_", " ")).capitalize()
+
+    def contrast(self, effect: Effect) -> str:
+        """`Smoker: yes vs. no`."""
+        if effect.start.keys() != effect.to.keys():
+            return f"{self.at(effect.to.items())} vs. {self.at(effect.start.items())}"
+        return "; ".join(
+            f"{self.variable(name)}: {self.value(name, value)} vs. {self.value(name, effect.start[name])}"
+            for name, value in effect.to.items()
+        )
+
+    def test(self, name: str) -> str:
+        test = self._spec.document.tests[name]
+        if test.label:
+            return authored(test.label)
+        if test.against:
+            return f"Likelihood ratio against {self.model(test.against)}"
+        if test.terms:
+            return f"All terms in {series([self.expression(term) for term in test.terms])}"
+        return literal(", ".join(test.hypothesis))
+
+    @staticmethod
+    def measure(term: str) -> str:
+        label = MEASURE_LABELS.get(term, term)
+        return label.replace("R²", italic("R") + "²").replace("F statistic", italic("F") + " statistic")
+
+    def note(self, note: Note, terms: Mapping[str, Estimate]) -> str:
+        """`terms`: the model's estimates by term, since a note may name terms as well as variables."""
+        if not note.names:
+            return literal(note.text)
+        return note.text.format(*(self.term(terms[n]) if n in terms else self.expression(n) for n in note.names))
+
+    def _is_unnamed(self, estimate: Estimate) -> bool:
+        effect = self._spec.document.effects.get(estimate.block)
+        return effect is not None and effect.type in ("prediction", "difference")
+
+    def _own_level(self, variable: str, level: str) -> str | None:
+        return self._variables[variable].labels.get(level) if variable in self._variables else None
+
+    def _node(self, node: Node) -> str:
+        match node:
+            case Name(name):
+                return self.variable(name)
+            case String(value):
+                return literal(value)
+            case Call("^", (base, Number(text=power))) if power.isdigit():
+                return self._node(base) + raised(power)
+            case Call("==" | "!=" as operator, (Name(name), String(value) | Number(text=value))):
+                return f"{self.variable(name)} {_OPERATORS[operator]} {self.level(name, value)}"
+            case Call(function, (left, right)) if not function[0].isalpha() and function != "(":
+                sign = function if function in "^/:" else f" {_OPERATORS.get(function, function)} "
+                return f"{self._node(left)}{sign}{self._node(right)}"
+            case Call(function, (first, *_)) if function in _TRANSFORMS:
+                return _TRANSFORMS[function].format(self._node(first))
+            case Call(function, arguments):
+                return f"{'' if function == 'c' else function}({', '.join(map(self._node, arguments))})"
+        return str(node)

@@ -1,0 +1,100 @@
+"""Numbers as a typesetter wants them, for tables, figures and prose alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import floor, isfinite, isnan, log10
+
+from binreg.render.text import raised
+from binreg.results import Estimate
+
+MINUS = "−"
+NO_NUMBER = "—"
+_MOST_DECIMALS = 6  # beyond them, powers of ten are easier to read
+_MOST_FIGURES = 6
+
+
+def fixed(value: float | None, decimals: int) -> str:
+    """With a real minus sign and thousands marks; never `−0.00`."""
+    if value is None or isnan(value):
+        return NO_NUMBER
+    sign = MINUS if round(value, decimals) < 0 else ""
+    if not isfinite(value):
+        return sign + "∞"
+    if abs(value) >= 1e12 or (decimals > _MOST_DECIMALS and 0 < abs(value) < 1e-3):
+        mantissa, exponent = f"{abs(value):.2e}".split("e")
+        return f"{MINUS * (value < 0)}{mantissa}×10{raised(str(int(exponent)).replace('-', MINUS))}"
+    return f"{sign}{abs(value):,.{decimals}f}"
+
+
+def decimals_for(size: float | None, digits: int) -> int:
+    """`digits`, or as many as give two figures of a quantity that `digits` would show as nothing."""
+    if not size or not isfinite(size):
+        return digits
+    magnitude = floor(log10(abs(size)))
+    if magnitude < -digits:
+        return 1 - magnitude
+    return max(0, min(digits, max(_MOST_FIGURES, digits) - 1 - magnitude))
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """A number by itself: a small one gets more decimals rather than print as zero."""
+    return fixed(value, decimals_for(value, digits))
+
+
+def estimate_decimals(estimate: Estimate, digits: int = 3, scale: float = 1.0) -> int:
+    """The decimals for an estimate and its uncertainty, so that neither prints as 0.000 while it means something."""
+    size = estimate.std_error
+    if not size and estimate.conf_low is not None and estimate.conf_high is not None:
+        size = (estimate.conf_high - estimate.conf_low) / 4
+    value = abs(estimate.estimate or 0)
+    if not size or not isfinite(size):
+        size = value
+    elif estimate.p_value is not None and estimate.p_value < 0.2:
+        size = min(size, value)
+    return decimals_for(size * scale, digits)
+
+
+def count(value: float | None) -> str:
+    """Whole unless it is a sum of fractional weights."""
+    return fixed(value, 0 if value is None or not isfinite(value) or value == round(value) or value > 100 else 1)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    if share is None or isnan(share):
+        return NO_NUMBER
+    nearest_end = min(abs(share), abs(1 - share))  # neither 0% nor 100% unless it is so
+    return fixed(100 * share, min(max(digits, decimals_for(200 * nearest_end, digits) - 1), _MOST_DECIMALS)) + "%"
+
+
+def p_value(value: float | None, digits: int = 3) -> str:
+    if value is None or isnan(value):
+        return NO_NUMBER
+    return f"<{fixed(10**-digits, digits)}" if value < 10**-digits else fixed(value, digits)
+
+
+def interval(low: float | None, high: float | None, decimals: int, brackets: str = "[]") -> str:
+    if low is None and high is None:
+        return NO_NUMBER
+    return f"{brackets[:1]}{fixed(low, decimals)}, {fixed(high, decimals)}{brackets[1:]}"
+
+
+def stars(p: float | None, thresholds: Sequence[float]) -> str:
+    return "" if p is None else "*" * sum(p < threshold for threshold in thresholds)
+
+
+def level_text(level: float) -> str:
+    """`95%`."""
+    return f"{100 * level:.6g}%"
+
+
+def value_text(text: str) -> str:
+    """A value of `set` or `by`: computed ones are cut to four figures, and typed ones stay as they are."""
+    try:
+        value = float(text)
+    except ValueError:
+        return text
+    if len(text.partition(".")[2]) > 4 and isfinite(value) and value:
+        text = fixed(value, max(0, 3 - floor(log10(abs(value)))))
+        return text.rstrip("0").rstrip(".") if "." in text and "×" not in text else text
+    return MINUS + text[1:] if text.startswith("-") else text

@@ -1,0 +1,52 @@
+"""`keep`, `drop` and `order`: which estimates a table or figure shows, and in what order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from binreg.errors import UserError, suggest
+from binreg.results import Estimate
+
+INTERCEPT = "(Intercept)"
+
+
+def matches(estimate: Estimate, name: str) -> bool:
+    """Whether `name` means this estimate: as its term, as a variable or factor in it, or as a pattern with `*`."""
+    if estimate.term == INTERCEPT:
+        return name.lower().strip("()") in ("intercept", "constant", "_cons")
+    if "*" in name and "(" not in name:
+        return fnmatchcase(estimate.term, name.replace("[", "[[]"))
+    name = _bare(name)
+    factors = [_bare(piece.expression) for piece in estimate.pieces]
+    variables = [_bare(variable) for piece in estimate.pieces for variable in piece.variables]
+    return name in (_bare(estimate.term), *factors, *variables) or sorted(name.split(":")) == sorted(factors)
+
+
+def _bare(name: str) -> str:
+    return name.replace(" ", "").replace("`", "")
+
+
+def require_matches(estimates: Sequence[Estimate], names: Sequence[str], *key: str) -> None:
+    for name in names:
+        if not any(matches(estimate, name) for estimate in estimates):
+            known = [*(v for e in estimates for p in e.pieces for v in p.variables), *(e.term for e in estimates)]
+            raise UserError(f"`{name}` matches no term shown here.", suggest(name, known, "terms"), key=key)
+
+
+def select(
+    estimates: Sequence[Estimate], keep: Sequence[str] = (), drop: Sequence[str] = (), order: Sequence[str] = ()
+) -> list[Estimate]:
+    """Those kept and not dropped, in the order of `order` and then of `keep`. A name that matches none is an error."""
+    for key, names in (("keep", keep), ("drop", drop), ("order", order)):
+        require_matches(estimates, names, key)
+    kept = [e for e in estimates if not keep or any(matches(e, name) for name in keep)]
+    kept = [e for e in kept if not any(matches(e, name) for name in drop)]
+    return sorted(kept, key=lambda estimate: (_rank(estimate, order), _rank(estimate, keep)))
+
+
+def _rank(estimate: Estimate, names: Sequence[str]) -> int:
+    """An interaction stands after the last of its variables, unless it is named itself."""
+    found = [index for index, name in enumerate(names) if matches(estimate, name)]
+    own = [index for index in found if ":" in names[index] or _bare(names[index]) == _bare(estimate.term)]
+    return own[0] if own else len(names) if not found else found[-1] if len(estimate.pieces) > 1 else found[0]

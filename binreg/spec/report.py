@@ -1,0 +1,51 @@
+"""The keys that shape the report: its front matter, its prose and the formats that it is written in."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from binreg.spec.base import Section, Text, Texts, as_list, invalid
+
+Format = Literal["html", "tex", "csv", "pdf", "docx", "xlsx", "md", "txt", "png"]
+Style = Literal["stargazer", "aea", "apa", "clinical"]
+_FORMAT_WORDS = {"latex": "tex", "word": "docx", "excel": "xlsx", "markdown": "md", "text": "txt"}
+
+
+def _extensions(given: Any) -> Any:
+    return [_FORMAT_WORDS.get(word.lower(), word.lower()) if isinstance(word, str) else word for word in as_list(given)]
+
+
+def _macro_name(name: str) -> str:
+    if not (name.isascii() and name.isalpha()):
+        raise invalid(f"`{name}` cannot name a LaTeX macro.", "Use only the letters A to Z, as in `raceGap`.")
+    return name
+
+
+class Presentation(Section):
+    """The keys of a report's look, which a project may set once for all its reports."""
+
+    authors: Texts = Field((), description="The report's authors.")
+    formats: Annotated[
+        tuple[Format, ...], BeforeValidator(_extensions, json_schema_input_type=Format | list[Format])
+    ] = Field(
+        (),
+        description="Beside HTML, LaTeX and CSV: `pdf` of the report; `docx`, `xlsx`, `md` and `txt` of each table; "
+        "`png` of each figure.",
+    )
+    paper: Literal["a4", "letter"] = Field("a4", description="The paper size in LaTeX, PDF and Word.")
+    style: Style = Field("stargazer", description="The style of every table that names none.")
+
+
+class Prose(Section):
+    """What the author writes."""
+
+    title: Text | None = Field(None, description="The report's title.")
+    subtitle: Text | None = Field(None, description="A line beneath the title.")
+    date: Text | None = Field(None, description="The date to print, as typed.")
+    abstract: Text | None = Field(None, description="A summary above the report, written like `report`.")
+    numbers: dict[Annotated[Text, AfterValidator(_macro_name)], Text] = Field(
+        {}, description="Named expressions, for use in the prose and as macros in numbers.tex."
+    )
+    report: Text | None = Field(None, description="The report's prose, in Markdown with live numbers.")

@@ -1,0 +1,187 @@
+"""What each table will show: its columns, the effects that it implies, and the tables of a spec that names none."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+
+from binreg.errors import Problems, UserError, blame, suggest
+from binreg.spec.document import Spec
+from binreg.spec.effects import Effect
+from binreg.spec.tables import Column, Panel, TableSpec
+
+_IMPLIED = {"ame": "marginal", "odds_ratio": "odds_ratio", "risk_ratio": "risk_ratio"}
+_SYNONYMS = {"marginal": "ame", "coefficient": "coef", "coefficients": "coef"}
+_RATIOS = {"logit": "odds_ratio", "poisson": "risk_ratio"}
+_CRUDE = "crude_"
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A column of estimates: one block of one model's results."""
+
+    model: str
+    block: str
+    label: str | None = None
+
+
+def panels_of(spec: Spec, table: TableSpec) -> dict[str, tuple[Shown, ...]]:
+    """A regression table's columns, by the heading of their panel. A table without panels has one with no heading."""
+    panels = {}
+    for heading, panel in (table.panels or {"": Panel()}).items():
+        with blame(*("panels", heading) if table.panels else ()):
+            panels[heading] = tuple(_columns(spec, table, panel))
+            if not panels[heading]:
+                raise UserError("No model has what this table shows.", "Change `show`.", key=("show",))
+    return panels
+
+
+def _columns(spec: Spec, table: TableSpec, panel: Panel) -> Iterator[Shown]:
+    named = panel.models or table.models
+    if not named and table.groups:
+        named = tuple(Column(model=name) for members in table.groups.values() for name in members)
+    for column in named or [Column(model=name) for name in spec.models]:
+        with blame("models"):
+            members = spec.chosen([column.model])
+        for model in members:
+            own = column.show or panel.show
+            for word in [own] if own else table.show or [_usual_block(spec, table, model)]:
+                block = _block(spec, word)
+                for part in [_CRUDE + block, block] if table.crude else [block]:
+                    if not (objection := _objection(spec, model, part)):
+                        yield Shown(model, part, column.label)
+                    elif named and (own or len(table.show) < 2):
+                        raise UserError(f"Model `{model}`: {objection[0]}", objection[1], key=("show",))
+
+
+def _usual_block(spec: Spec, table: TableSpec, model: str) -> str:
+    is_clinical = (table.style or spec.document.style) == "clinical"
+    return _RATIOS.get(spec.models[model].family, "coef") if is_clinical else "coef"
+
+
+def _block(spec: Spec, word: str) -> str:
+    block = word if word in spec.document.effects else _SYNONYMS.get(word, word)
+    known = [*spec.document.effects, "coef", "marginal", *_IMPLIED, "first_stage"]
+    if block not in known:
+        raise UserError(f"A column cannot show `{word}`.", suggest(word, known, "choices"), key=("show",))
+    return block
+
+
+def _effect(spec: Spec, block: str) -> Effect | None:
+    """The effect behind a block, whether the spec names it or a table implies it."""
+    if block in spec.document.effects:
+        return spec.document.effects[block]
+    if block.startswith(_CRUDE):
+        adjusted = _effect(spec, block.removeprefix(_CRUDE)) or Effect(type="coefficient")
+        if not adjusted.reads_coefficients or block == _CRUDE + "first_stage":
+            fix = "Remove `crude`, or show `coef`, `odds_ratio` or `risk_ratio`."
+            raise UserError("Only coefficients and their ratios have crude estimates.", fix, key=("crude",))
+        return adjusted.model_copy(update={"crude": True, "label": None})
+    return Effect.model_validate({"type": _IMPLIED[block]}) if block in _IMPLIED else None
+
+
+def _objection(spec: Spec, model: str, block: str) -> tuple[str, str] | None:
+    if block == "first_stage" and not spec.models[model].iv:
+        return "It has no instruments, and so no first stage.", "Leave it out of this table."
+    if (effect := _effect(spec, block)) is None:
+        return None
+    if effect.models and not any(model == name or model in spec.model_sets.get(name, ()) for name in effect.models):
+        return f"The effect `{block}` is not computed for it.", f"Add it to the `models` of `{block}`."
+    return effect.objection(spec.models[model])
+
+
+def with_tables(spec: Spec) -> Spec:
+    """The spec with its tables checked, the default ones filled in, and every effect that they need."""
+    if "tables" not in spec.document.model_fields_set:
+        spec = _with_default_tables(spec)
+    implied: dict[str, dict[str, None]] = {}
+    problems = Problems()
+    for name, table in spec.document.tables.items():
+        with problems.under("tables", name):
+            _check_names(spec, table)
+            for columns in panels_of(spec, table).values() if table.type == "regression" else ():
+                for shown in columns:
+                    if shown.block not in spec.document.effects:
+                        implied.setdefault(shown.block, {})[shown.model] = None
+                        spec.source.borrow(("effects", shown.block), ("tables", name))
+            for block in _implied_rows(spec, table):
+                models = [model for model in spec.chosen(table.model_names) if not _objection(spec, model, block)]
+                if not models:
+                    raise UserError(f"None of these models has `{block}`.", "Remove it.", key=("effects",))
+                implied.setdefault(block, {}).update(dict.fromkeys(models))
+            if clash := [block for block in implied if block in spec.document.tests]:
+                raise UserError(f"This table's `{clash[0]}` is also the name of a test.", "Rename the test.")
+    problems.raise_any()
+    effects = {
+        block: effect.model_copy(update={"models": tuple(models)})
+        for block, models in implied.items()
+        if (effect := _effect(spec, block))
+    }
+    return _updated(spec, effects=spec.document.effects | effects)
+
+
+def _implied_rows(spec: Spec, table: TableSpec) -> list[str]:
+    """An `effects` table in a spec without effects shows the average marginal effects."""
+    names = table.effects or ["ame"] * (table.type == "effects" and not spec.document.effects)
+    return [name for name in names if name not in spec.document.effects]
+
+
+def _check_names(spec: Spec, table: TableSpec) -> None:
+    document = spec.document
+    with blame("model" if table.model else "models"):
+        chosen = spec.chosen(table.model_names)
+    if table.model and len(chosen) > 1:
+        raise UserError(f"`{table.model}` is a set of models.", f"Name one, such as `{chosen[0]}`.", key=("model",))
+    for heading, members in table.groups.items():
+        with blame("groups", heading):
+            spec.chosen(members)
+    for key, names, known in (
+        ("effects", table.effects, [*document.effects, *_IMPLIED]),
+        ("tests", table.tests, [*document.tests]),
+    ):
+        if unknown := [name for name in names if name not in known]:
+            raise UserError(f"There is no {key[:-1]} `{unknown[0]}`.", suggest(unknown[0], known, key), key=(key,))
+    if table.type == "tests" and not document.tests:
+        raise UserError("The spec has no tests to show.", "Add a `tests:` section, or remove this table.")
+    if table.type == "vif" and not any(spec.models[name].diagnostics for name in chosen):
+        raise UserError("None of these models computes VIFs.", "Add `diagnostics: [vif]` to a model.")
+    if table.type == "confusion" and (not (able := classifiers(spec, table)) or (table.models and able != chosen)):
+        fix = "Leave out ols and conditional models."
+        raise UserError("A confusion matrix needs models that predict a probability.", fix, key=("models",))
+
+
+def classifiers(spec: Spec, table: TableSpec) -> tuple[str, ...]:
+    """The table's models that predict the probability of an event."""
+    models = {name: spec.models[name] for name in spec.chosen(table.model_names)}
+    return tuple(name for name, model in models.items() if model.family != "ols" and model.estimator != "conditional")
+
+
+def _with_default_tables(spec: Spec) -> Spec:
+    document, models = spec.document, spec.models
+    effects = dict(document.effects)
+    average = Effect(type="marginal")
+    has_regressors = [name for name, model in models.items() if model.uses_all_columns or model.expanded([]).terms]
+    able = tuple(name for name in has_regressors if not average.objection(models[name]))
+    if able and not any(e.type == "marginal" and e.at == "observed" and not (e.set or e.by) for e in effects.values()):
+        effects = {_unused("ame", [*effects, *document.tests]): Effect(type="marginal", models=able)} | effects
+    tables = {"sample": TableSpec(type="sample"), "summary": TableSpec(type="summary"), "regression": TableSpec()}
+    if any(model.iv for model in models.values()):
+        tables["first_stage"] = TableSpec(show=("first_stage",))
+    if document.tests:
+        tables["tests"] = TableSpec(type="tests")
+    if any(model.diagnostics for model in models.values()):
+        tables["vif"] = TableSpec(type="vif")
+    of_effects: dict[str, TableSpec] = {}
+    for name in effects:
+        of_effects[_unused(name, [*tables, *of_effects])] = TableSpec(type="effects", effects=(name,))
+    leading = {name: tables.pop(name) for name in ("sample", "summary", "regression")}
+    return _updated(spec, effects=effects, tables=leading | of_effects | tables)
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    return next(free for n in count(1) if (free := name if n == 1 else f"{name}_{n}") not in taken)
+
+
+def _updated(spec: Spec, **keys: object) -> Spec:
+    return replace(spec, document=spec.document.model_copy(update=keys))

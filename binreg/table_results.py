@@ -1,0 +1,28 @@
+"""What the analysis hands to the renderer for a table of data."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from binreg.results import Record
+
+
+class Statistics(Record):
+    """The figures for one variable, or one of its levels, in one group of rows."""
+
+    variable: str
+    level: str | None = None
+    group: tuple[str, ...] = ()  # a level of each `by` column; empty for all rows
+    values: dict[str, float | None] = Field({})
+    histogram: tuple[float, ...] = ()  # the bars' heights, the tallest being 1
+    texts: tuple[str, ...] = ()  # a preview's cells
+
+
+class TableData(Record):
+    statistics: tuple[Statistics, ...]
+    by: tuple[str, ...] = ()
+    rows: int = 0  # of the data that were described
+    weights: str | None = None  # the column of weights or trials
+    weighting: Literal["frequency", "probability", "trials", "ignored"] | None = None
