@@ -27,3 +27,9 @@ TEMPLATE_STEPS = 2_000_000  # the same in a template
 TEMPLATE_CHARACTERS = 200_000_000
 MATHS_CHARACTERS = 5_000
 MATHS_NESTING = 30
+
+FILE_COLUMNS = 200_000
+LINE_BYTES = 4_000_000  # one row of a text file
+WORKBOOK_BYTES = 1_000_000_000  # once unpacked; a sheet is read whole
+WORKBOOK_CELLS = 30_000_000  # in the rectangle that a sheet's cells span
+SCORE_COLUMNS = 150  # of `pca` and `factor`

@@ -288,6 +288,11 @@ def _cut(call: Call, scope: Scope) -> Values:
         raise UserError("The breaks must be two or more ascending numbers.", "List each once, from low to high.")
     ends = [values.text(end) if np.isfinite(end) else str(end).replace("inf", "Inf") for end in breaks.tolist()]
     names = tuple(f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(ends))
+    if option[1:]:
+        labels = tuple(m.value if isinstance(m, String) else str(m) for m in _members(option[1]))
+        if not len(labels) == len(set(labels)) == len(names):
+            raise UserError(f"The breaks make {len(names)} bins, each of which needs its own label.", "List that many.")
+        names = labels
     bins = np.searchsorted(breaks, values.array, side="left" if right else "right") - 1
     return values.with_positions(
         np.where((bins > MISSING_LEVEL) & (bins < len(names)), bins, UNDEFINED_LEVEL), Coding(names)

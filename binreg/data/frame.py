@@ -112,9 +112,27 @@ class Column:
     event: tuple[str, ...] = ()
     rule: str | None = None  # the row-wise expression that derived it, while that still holds in the frame
     constants: Constants = field(default_factory=dict)  # what the rule learnt
+    note: str | None = None  # what reading changed, such as merged spellings
 
     def take(self, rows: Rows = ALL) -> Values:
         return Values(self.vector[rows], self.coding, self.is_date)
+
+
+@dataclass(frozen=True)
+class Loadings:
+    """How a `pca` or `factor` column weighs its measures."""
+
+    method: str
+    loadings: dict[str, float]  # pca: the unit eigenvector; factor: each measure's correlation with the factor
+    explained: float  # the share of the standardised measures' variance
+    n: int
+
+
+@dataclass(frozen=True)
+class JoinCount:
+    file: str
+    matched: int  # among the rows that the `data` section's filter kept
+    unmatched: int
 
 
 @dataclass(frozen=True)
@@ -124,10 +142,21 @@ class Frame:
     file_rows: Vector | None = None  # each row's position among the file's data rows, once a filter has removed some
     n_filtered: int = 0  # rows that the `data` section's filter removed
     unfiltered: Mapping[str, Column] | None = None  # the survey design's columns before that filter
+    selected: tuple[str, ...] | None = None  # every column that `select` keeps, whether or not it was read
+    loadings: Mapping[str, Loadings] = field(default_factory=dict)  # by derived column
+    joins: tuple[JoinCount, ...] = ()
+    derivations: Mapping[str, tuple[str, Constants]] = field(
+        default_factory=dict
+    )  # every rule, for new rows; not saved
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What `.` and "all columns" stand for. `columns` may hold more, such as the sources of a rule."""
+        return tuple(self.columns) if self.selected is None else self.selected
 
     def __getitem__(self, name: str) -> Column:
         if name not in self.columns:
-            raise UserError(f"The data have no column `{shorten(name)}`.", suggest(name, self.columns, "columns"))
+            raise unknown_column(name, [*self.names, *self.columns])
         return self.columns[name]
 
     def row_numbers(self, rows: Ints | Sequence[int]) -> Ints:
@@ -139,6 +168,10 @@ class Frame:
         """`row 7`, or `12 rows (7, 9, 30, ...)`."""
         numbers = ", ".join(map(str, self.row_numbers(rows[:5])))
         return f"row {numbers}" if len(rows) == 1 else f"{len(rows):,} rows ({numbers}{', ...' * (len(rows) > 5)})"
+
+
+def unknown_column(name: str, known: Iterable[str]) -> UserError:
+    return UserError(f"The data have no column `{shorten(name)}`.", suggest(name, known, "columns"))
 
 
 def alphabetical(levels: Iterable[str]) -> tuple[str, ...]:

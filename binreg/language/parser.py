@@ -29,7 +29,7 @@ FUNCTIONS = {
     "ifelse": Signature(("test", "yes", "no")),
     "poly": Signature(("x", "degree", "raw"), optional=1),
     "ns": Signature(("x", "df")),
-    "cut": Signature(("x", "breaks", "right"), optional=1),
+    "cut": Signature(("x", "breaks", "right", "labels"), optional=2),
     "c": Signature(variadic=True),
     "cases": Signature(("test", "level"), variadic=True),
 }

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+import codecs
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from binreg.spec.base import Expression, Section, Text, Texts
+from binreg import limits
+from binreg.errors import listed
+from binreg.language.nodes import variables_of
+from binreg.language.parser import parse_expression
+from binreg.spec.base import Expression, Section, Text, Texts, as_list, invalid
+
+FileFormat = Literal["csv", "excel", "parquet", "feather", "stata", "spss", "sas", "xport"]
 
 
 class Variable(Section):
@@ -16,23 +23,171 @@ class Variable(Section):
 
     label: Text | None = Field(None, description="The variable's name in tables, figures and prose.")
     labels: dict[Text, Text] = Field({}, description="Each level's name in tables, figures and prose.")
-    type: Literal["numeric", "categorical"] | None = Field(None, description="Overrides the type found in the file.")
+    type: Literal["numeric", "categorical", "date"] | None = Field(
+        None, description="Overrides the type found in the file."
+    )
     levels: Texts = Field((), description="All levels, in order. The first is the reference.")
     reference: Text | None = Field(None, description="The level that the others are compared with.")
     event: Texts = Field((), description="The value of an outcome that counts as yes.")
-    missing: Texts = Field((), description="Codes that stand for a missing value, such as -99.")
+    missing: Texts | None = Field(
+        None,
+        description="Codes that stand for a missing value, such as -99. `[]` says that every code is a real value.",
+    )
+    date_format: Text | None = Field(None, description="How dates are written, in strptime's codes: `'%d/%m/%Y'`.")
+    case: Literal["merge", "keep"] | None = Field(
+        None, description="Whether levels that differ only in letter case are one level or several."
+    )
+
+    @model_validator(mode="after")
+    def _one_type(self) -> Self:
+        if (self.levels or self.reference is not None) and self.type in ("numeric", "date"):
+            raise invalid(f"A {self.type} variable has no levels.", "Remove `type`, or `levels` and `reference`.")
+        if len(set(self.levels)) < len(self.levels):
+            raise invalid("`levels` names a level twice.", "Name each once.", "levels")
+        return self
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.type == "categorical" or bool(self.levels) or self.reference is not None
 
 
-class Data(Section):
-    """The file to analyse, and how to prepare it."""
+# Each form of a derived column, with the further keys that it may have and those that it must have.
+_FORMS: dict[str, tuple[list[str], list[str]]] = {
+    "expression": ([], []),
+    "cases": (["else"], []),
+    "cut": (["breaks", "quantiles", "closed", "labels"], []),
+    "pca": ([], []),
+    "factor": ([], []),
+    "lag": (["by", "periods"], ["time"]),
+    "lead": (["by", "periods"], ["time"]),
+    "difference": (["by", "periods"], ["time"]),
+    "mean": ([], ["by"]),
+}
+
+
+class Derived(Section):
+    """A new or replaced column. `v: log(x)` is short for `v: {expression: log(x)}`."""
+
+    expression: Expression | None = Field(None, description="A value for each row, such as `log(income)`.")
+    cases: dict[Text, Expression] = Field(
+        {}, description="Levels, in order, each with its condition. The first that holds wins."
+    )
+    otherwise: Text | None = Field(
+        None, alias="else", description="`cases`: the level where no condition holds; by default missing."
+    )
+    cut: Expression | None = Field(None, description="The numbers or dates to put in bins.")
+    breaks: Texts = Field((), description="`cut`: the ends of the bins, ascending; `-Inf` and `Inf` are allowed.")
+    quantiles: int | None = Field(None, ge=2, le=100, description="`cut`: this many bins of equal size instead.")
+    closed: Literal["left", "right"] = Field("right", description="`cut`: the end that belongs to each bin.")
+    labels: Texts = Field((), description="`cut`: a name for each bin, in place of `(a,b]`.")
+    pca: Texts = Field((), description="The first principal component of these columns, standardised.")
+    factor: Texts = Field((), description="Regression scores of a one-factor model of these columns.")
+    lag: Expression | None = Field(None, description="This value, from an earlier period.")
+    lead: Expression | None = Field(None, description="This value, from a later period.")
+    difference: Expression | None = Field(None, description="This value minus its lag.")
+    mean: Expression | None = Field(None, description="This value's mean within each group of `by`.")
+    by: Texts = Field((), description="`lag`, `lead`, `difference`, `mean`: the columns that define the groups.")
+    time: Text | None = Field(None, description="`lag`, `lead`, `difference`: the column of periods or dates.")
+    periods: int = Field(1, ge=1, le=10**9, description="`lag`, `lead`, `difference`: how many periods away.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return {"expression": given} if isinstance(given, str | int | float) else given
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if sum(bool(getattr(self, form)) for form in _FORMS) != 1:
+            raise invalid("A derived column needs one definition.", f"Give exactly one of {listed(_FORMS, 20)}.")
+        allowed, required = _FORMS[self.form]
+        self.check_keys(f"a column derived by `{self.form}`", [self.form, *allowed], required)
+        if self.cut and bool(self.breaks) == bool(self.quantiles):
+            raise invalid("`cut` needs either `breaks` or `quantiles`.", "Add `breaks: [0, 18, 65, Inf]`, say.")
+        measures, fewest = self.pca or self.factor, 3 if self.factor else 2
+        if measures and not fewest <= len(set(measures)) == len(measures) <= limits.SCORE_COLUMNS:
+            cause = f"`{self.form}` takes from {fewest} to {limits.SCORE_COLUMNS} different columns."
+            raise invalid(cause, "Change the list.", self.form)
+        return self
+
+    @property
+    def form(self) -> str:
+        return next(form for form in _FORMS if getattr(self, form))
+
+    def sources(self) -> tuple[str, ...]:
+        """The columns that it is computed from."""
+        texts = [self.expression, self.cut, self.lag, self.lead, self.difference, self.mean, *self.cases.values()]
+        named = variables_of(*map(parse_expression, filter(None, texts)))
+        return tuple(dict.fromkeys([*named, *self.pca, *self.factor, *self.by, *filter(None, [self.time])]))
+
+
+class DataFile(Section):
+    """A file, and whatever cannot be told from the file itself."""
 
     path: Text = Field(description="The data file, relative to the spec.")
+    format: FileFormat | None = Field(None, description="The kind of file; by default its extension says.")
+    sheet: Text | None = Field(None, description="A workbook's sheet, by name or by number from 1.")
+    encoding: Text | None = Field(None, description="The text encoding, such as `utf-8` or `cp1252`.")
+    delimiter: Text | None = Field(None, description="The character between a text file's columns, or `tab`.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark of numbers written as text.")
+    header_row: int | None = Field(None, ge=1, description="The row that holds the column names, counted from 1.")
+    footer_rows: int | None = Field(None, ge=0, description="How many rows of totals or notes end the table.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "".encode(name or "utf-8")  # refuses the codecs that are not for text, such as zip
+            return name and codecs.lookup(name).name
+        except (LookupError, ValueError):
+            raise invalid(f"`{name}` is not a text encoding.", "Common ones are utf-8, cp1252 and utf-16.") from None
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        character = given and {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
+        if character is not None and (len(character) != 1 or not character.isascii() or character in '"\r\n\0'):
+            raise invalid("The delimiter must be one character.", 'Write it in quotes, as ";", or write `tab`.')
+        return character
+
+
+def _key_pairs(given: Any) -> Any:
+    names = as_list(given)
+    is_list = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+    return {name: name for name in names} if is_list else given
+
+
+class Join(DataFile):
+    """A second file whose columns are added to the matching rows. Every row of the main file stays."""
+
+    by: Annotated[
+        dict[Text, Text], BeforeValidator(_key_pairs, json_schema_input_type=str | list[str] | dict[str, str])
+    ] = Field(min_length=1, description="The key columns, or each with its name in the second file.")
+    rename: dict[Text, Text] = Field({}, description="The second file's old column names and their new ones.")
+    select: Texts = Field((), description="The columns to add; by default all.")
+
+
+class Preparation(Section):
+    """What is done to a table, in this order: rename, join, derive, filter."""
+
     rename: dict[Text, Text] = Field({}, description="Old column names and their new ones.")
+    join: Annotated[tuple[Join, ...], BeforeValidator(as_list, json_schema_input_type=Join | list[Join])] = Field(
+        (), description="Further files whose columns are added by matching keys."
+    )
     select: Texts = Field((), description="Keep only these columns; `.` in a formula stands for them.")
-    derive: dict[Text, Expression] = Field({}, description="New or replaced columns; later ones may use earlier ones.")
+    derive: dict[Text, Derived] = Field({}, description="New or replaced columns; later ones may use earlier ones.")
     filter: Expression | None = Field(None, description="Keep the rows for which this is true.")
     variables: dict[Text, Variable] = Field({}, description="Labels, types, levels and missing codes, by column.")
+
+    def variable(self, name: str) -> Variable:
+        return self.variables.get(name) or Variable.model_construct()
+
+
+class Data(Preparation, DataFile):
+    """The file to analyse, and how to prepare it."""
 
     @classmethod
     def from_shorthand(cls, given: Any) -> Any:
         return {"path": given} if isinstance(given, str) else given
+
+    def paths(self) -> tuple[str, ...]:
+        """Every file that is read, relative to the spec."""
+        return tuple(dict.fromkeys([self.path, *(join.path for join in self.join)]))

@@ -1,0 +1,74 @@
+"""Dates: reading them from text, and counting them in periods. A date is its number of days since 1970."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+import numpy as np
+
+from binreg.arrays import Floats
+
+_EPOCH = datetime(1970, 1, 1)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = (
+    rf"\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{{4}}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
+    rf"|\d\d?[- ]?{_MONTH}[- ]?\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
+)
+_SHAPE = re.compile(rf"(?:{_DAY})(?:[ T]\d\d?:\d\d.*)?", re.IGNORECASE)
+ISO = "ISO 8601"
+_DAY_FORMATS = [
+    *(gap.join(order) for gap in "/.-" for order in (["%Y", "%m", "%d"], ["%d", "%m", "%Y"])),
+    *["%m/%d/%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y"],
+    *(gap.join(["%d", month, year]) for gap in (" ", "-", "") for month in ("%b", "%B") for year in ("%Y", "%y")),
+    *(f"{month} %d{comma} %Y" for month in ("%b", "%B") for comma in (",", "")),
+]
+_TIME_FORMATS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+MONTH_FORMATS = ["%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%Ym%m", "%Y%m%d"]  # dates only if the spec says so
+
+
+def looks_like_date(text: str) -> bool:
+    return bool(_SHAPE.fullmatch(text))
+
+
+def read_date(text: str, form: str) -> float | None:
+    """The time on the clock is kept, whatever its zone."""
+    try:
+        moment = datetime.fromisoformat(text) if form == ISO else datetime.strptime(text, form)
+    except (ValueError, re.error):
+        return None
+    return (moment.replace(tzinfo=None) - _EPOCH).total_seconds() / 86_400
+
+
+def likely_formats(texts: Sequence[str], also: Sequence[str] = ()) -> list[str]:
+    """The formats that read at least one of a few of the texts."""
+    few = texts[:: len(texts) // 5 + 1]
+    if all(read_date(text, ISO) is not None for text in few):
+        return [ISO]
+    forms = [ISO, *(day + time for day in _DAY_FORMATS for time in _TIME_FORMATS), *also]
+    return [form for form in forms if any(read_date(text, form) is not None for text in few)]
+
+
+def as_periods(days: Floats) -> tuple[Floats, str]:
+    """Dates counted in the longest calendar unit that tells them all apart, so that neighbours differ by one."""
+    distinct = np.unique(days[np.isfinite(days)])
+    units: dict[str, Callable[[Floats], Floats]] = {
+        "year": lambda days: _months(days) // 12,
+        "quarter": lambda days: _months(days) // 3,
+        "month": _months,
+        "week": lambda days: (days + 3) // 7,
+        "day": np.floor,
+        "hour": lambda days: np.round(days * 86_400) // 3_600,
+        "minute": lambda days: np.round(days * 86_400) // 60,
+    }
+    with np.errstate(invalid="ignore"):
+        for unit, count in units.items():
+            if np.all(np.diff(count(distinct)) > 0):
+                return count(days), unit
+    return np.round(days * 86_400), "second"
+
+
+def _months(days: Floats) -> Floats:
+    whole = np.floor(np.where(np.isfinite(days), days, 0)).astype(np.int64)
+    return np.where(np.isfinite(days), whole.astype("datetime64[D]").astype("datetime64[M]").astype(float), np.nan)

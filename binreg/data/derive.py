@@ -1,0 +1,76 @@
+"""Computes one derived column. Every form but those that look at other rows becomes an expression, its rule."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from binreg.data.expressions import LEARNING_FUNCTIONS, Scope, evaluate, numeric
+from binreg.data.frame import Column, Constants, Frame, Loadings, Values
+from binreg.data.panel import group_mean, shifted
+from binreg.data.scores import learn_score
+from binreg.errors import UserError, blame
+from binreg.language.nodes import Node, String, as_number, calls_to
+from binreg.language.parser import parse_expression
+from binreg.spec.data import Derived
+
+_BLOCK_ROWS = 1 << 18
+_INFINITIES = {"inf": "Inf", ".inf": "Inf", "+inf": "Inf", "-inf": "-Inf", "-.inf": "-Inf"}
+
+
+def derive(derived: Derived, frame: Frame) -> tuple[Column, Loadings | None]:
+    if derived.by or derived.time:
+        values = (group_mean if derived.mean else shifted)(derived, frame)
+        return Column(values.array, values.coding, values.is_date), None
+    if measures := derived.pca or derived.factor:
+        rule, loadings = learn_score(derived.form, measures, frame)
+        return follow_rule(rule, {}, frame), loadings
+    rule = derived.expression or (_cases_rule(derived) if derived.cases else _cut_rule(derived, frame))
+    return follow_rule(rule, {}, frame), None
+
+
+def follow_rule(rule: str, constants: Constants, frame: Frame) -> Column:
+    values = _evaluate_in_blocks(parse_expression(rule), constants, frame)
+    return Column(values.array, values.coding, values.is_date, rule=rule, constants=constants)
+
+
+def _evaluate_in_blocks(node: Node, constants: Constants, frame: Frame) -> Values:
+    """Blocks keep the intermediate results small, unless constants or levels must be learnt from all rows."""
+    size = max(frame.n_rows, 1) if calls_to(node, "factor", *LEARNING_FUNCTIONS) else _BLOCK_ROWS
+    first = evaluate(node, Scope.of(frame, slice(0, size), constants))
+    array = np.empty(frame.n_rows, np.int32 if first.coding else float)
+    array[:size] = first.array
+    for start in range(size, frame.n_rows, size):
+        block = evaluate(node, Scope.of(frame, slice(start, start + size), constants))
+        if block.coding != first.coding:
+            return evaluate(node, Scope.of(frame, constants=constants))
+        array[start : start + size] = block.array
+    return Values(array, first.coding, first.is_date)
+
+
+def _cases_rule(derived: Derived) -> str:
+    parts = [f"{condition}, {String(level)}" for level, condition in derived.cases.items()]
+    otherwise = [] if derived.otherwise in (None, "NA") else [str(String(str(derived.otherwise)))]
+    return f"cases({', '.join(parts + otherwise)})"
+
+
+def _cut_rule(derived: Derived, frame: Frame) -> str:
+    labels = derived.labels or tuple(f"Q{number + 1}" for number in range(derived.quantiles or 0))
+    with blame("quantiles"):
+        breaks = _quantile_breaks(derived, frame) if derived.quantiles else map(_break_text, derived.breaks)
+    named = f", c({', '.join(str(String(label)) for label in labels)})" if labels else ""
+    return f"cut({derived.cut}, c({', '.join(breaks)}), {'TRUE' if derived.closed == 'right' else 'FALSE'}{named})"
+
+
+def _break_text(text: str) -> str:
+    return _INFINITIES.get(text.lower()) or (str(String(text)) if as_number(text) is None else text)
+
+
+def _quantile_breaks(derived: Derived, frame: Frame) -> list[str]:
+    array = numeric(parse_expression(str(derived.cut)), Scope.of(frame)).array
+    array = array[np.isfinite(array)]
+    ends = np.quantile(array, np.linspace(0, 1, (derived.quantiles or 1) + 1)) if len(array) else np.zeros(3)
+    empty_end = ends[-1] == ends[-2] if derived.closed == "right" else ends[0] == ends[1]
+    if empty_end or np.any(np.diff(ends[1:-1]) == 0):
+        cause = f"`{derived.cut}` has too many equal values for {derived.quantiles} bins of equal size."
+        raise UserError(cause, "Ask for fewer, or give `breaks`.")
+    return ["-Inf", *map(repr, ends[1:-1].tolist()), "Inf"]

@@ -1,0 +1,80 @@
+"""A left join: each row of the main file takes its columns from the one row of a second file with the same key."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from binreg.arrays import Ints
+from binreg.data.frame import MISSING_LEVEL, Column, Values, unknown_column
+from binreg.data.groups import find_rows, group_numbers, picked, repeated_rows
+from binreg.data.readers import open_table
+from binreg.data.source import NamedTable
+from binreg.errors import UserError, blame, listed
+from binreg.language.nodes import as_number
+from binreg.spec.data import Join, Variable
+
+
+class JoinedTable:
+    """Problems are keyed within the join's own section."""
+
+    def __init__(self, join: Join, folder: Path) -> None:
+        self.join = join
+        self.source = NamedTable(open_table(join, folder), join.path, join.rename, join.decimal)
+        for key, names in (("by", join.by.values()), ("select", join.select)):
+            for name in names:
+                if name not in self.source.positions:
+                    fix = unknown_column(name, self.source.positions).problems[0].fix
+                    raise UserError(f"`{join.path}` has no column `{name}`.", fix, key=(key,))
+        self.names = [name for name in join.select or self.source.positions if name not in join.by.values()]
+        self.rows: Ints = np.zeros(0, np.int64)  # for each row of the main file, its match or -1
+
+    def match(self, ours: list[Values], variable: Callable[[str], Variable], needed: Iterable[str]) -> None:
+        self.source.plan([*self.join.by.values(), *needed])
+        with blame("by"):
+            theirs = [self.source.read(other, variable(name)).take() for name, other in self.join.by.items()]
+            n_ours, n_theirs = len(ours[0].array), len(theirs[0].array)
+            keys = group_numbers(map(_stacked, ours, theirs), n_ours + n_theirs)
+            if (twice := repeated_rows(keys[n_ours:])).size:
+                raise UserError(
+                    f"The key {_key_text(theirs, twice[0])} is in {self.source.rows_text(twice)}.",
+                    "A joined file has one row for each key. Remove the repeats, or add a column to `by`.",
+                )
+            self.rows = find_rows(keys[n_ours:], keys[:n_ours]) if n_theirs else np.full(n_ours, -1)
+            if not (self.rows >= 0).any():
+                raise UserError(
+                    f"No row has a match in `{self.join.path}`. The first key here is {_key_text(ours, 0)}"
+                    + (f", and there {_key_text(theirs, 0)}." if n_theirs else "."),
+                    "Check that both files write their keys alike.",
+                )
+
+    def read(self, name: str, variable: Variable) -> Column:
+        column = self.source.read(name, variable)
+        return replace(column, vector=picked(column.take(), self.rows).array)
+
+
+def _key_text(keys: list[Values], row: int) -> str:
+    return listed("missing" if (key.missing | key.undefined)[row] else key.text(key.array[row]) for key in keys)
+
+
+def _stacked(ours: Values, theirs: Values) -> Values:
+    """Both files' keys on one scale: text against text, and otherwise the numbers behind the levels."""
+    if not (ours.coding or theirs.coding):
+        return Values(np.concatenate([ours.array, theirs.array]))
+    sides = [ours.categorical(), theirs.categorical()]
+    by_text = all(side.coding and side.coding.codes is None for side in sides) or any(
+        side.coding and side.coding.codes is None and all(as_number(level) is None for level in side.coding.levels)
+        for side in sides
+    )
+    seen: dict[str | float, int] = {}
+    parts = []
+    for side in sides:
+        names = side.coding.levels if side.coding else ()
+        codes = (side.coding and side.coding.codes) or [as_number(name) for name in names]
+        marks = [name if by_text or code is None else code for name, code in zip(names, codes, strict=True)]
+        table = [seen.setdefault(mark, len(seen)) for mark in marks]
+        parts.append(np.array([*table, MISSING_LEVEL, MISSING_LEVEL])[side.array])
+    return Values(np.concatenate(parts), sides[0].coding)

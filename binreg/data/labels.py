@@ -1,0 +1,68 @@
+"""What the value labels of a Stata, SPSS or SAS column make of it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from binreg.arrays import Floats
+from binreg.data.frame import Coding, Values
+from binreg.errors import UserError, listed
+from binreg.language.nodes import number_text
+from binreg.spec.data import Variable
+
+_NON_ANSWER = re.compile(
+    r"\b(refus\w*|missing|unknown|inap\w*|don.?t know|do not know|no (answer|response|data)|dk|n/?a|niu|skip\w*"
+    r"|not (applicable|available|asked|ascertained|stated|known|reported|answered|in universe)|prefer not"
+    r"|keine angabe|wei(ß|ss) nicht|verweigert|ne sait pas|no sabe|no contesta)\b|^\W+$",
+    re.IGNORECASE,
+)
+_OPEN_END = re.compile(r"\d\+|\b(or|and) (more|older|over|above|less|fewer|younger|under|below)\b", re.IGNORECASE)
+
+
+def means_missing(text: str) -> bool:
+    return bool(_NON_ANSWER.search(text))
+
+
+def labelled(name: str, numbers: Floats, labels: Mapping[float, str], variable: Variable) -> Values:
+    """Categorical, in code order, if every value has a label; else numbers, unless one is a code in disguise."""
+    distinct = np.unique(numbers[np.isfinite(numbers)])
+    has_label = np.isin(distinct, list(labels))
+    if variable.is_categorical or (has_label.all() and variable.type != "numeric"):
+        codes = distinct.tolist()
+        texts = [labels.get(code, number_text(code)) for code in codes]
+        repeats = Counter(texts)
+        levels = [t if repeats[t] == 1 else f"{t} ({number_text(code)})" for code, t in zip(codes, texts, strict=True)]
+        return Values(numbers).with_positions(np.searchsorted(distinct, numbers), Coding(tuple(levels), tuple(codes)))
+    if variable.missing != () and (suspects := _suspects(distinct, has_label, labels)):
+        pairs = [f"{number_text(code)} = {labels[code]}" for code in suspects]
+        codes_text = ", ".join([*(variable.missing or ()), *map(number_text, suspects)])
+        raise UserError(
+            f"`{name}` is numeric, but has {listed(pairs)}, which would be taken for an amount.",
+            f"In `data: variables`, give `{name}` the key `missing: [{codes_text}]`. "
+            "If it is an amount, write `missing: []`; if all values are categories, `type: categorical`.",
+        )
+    return Values(numbers)
+
+
+def _suspects(distinct: Floats, has_label: np.ndarray, labels: Mapping[float, str]) -> list[float]:
+    """The labelled codes that say they are no answer, or that stand apart from the other values."""
+    codes, plain = distinct[has_label].tolist(), distinct[~has_label]
+    suspects = {code for code in codes if means_missing(labels[code])}
+    if len(plain):
+        usual_gap = max(np.diff(plain).max(initial=0), 1)
+        above, below = [c for c in codes if c > plain[-1]], [c for c in reversed(codes) if c < plain[0]]
+        for edge, outside in ((plain[-1], above), (plain[0], below)):
+            for code in outside:
+                gap = abs(code - edge)
+                is_conventional = code < 0 <= plain[0] or (gap > 1 and re.fullmatch(r"-?9+[789]", number_text(code)))
+                # An amount of zero lies far from the next more often than a scale's end does.
+                is_apart = gap > (np.ptp(plain) + usual_gap if code == 0 else 2 * usual_gap)
+                if (is_conventional or is_apart) and not _OPEN_END.search(labels[code]):
+                    suspects.add(code)
+                else:
+                    edge = code
+    return sorted(suspects)

@@ -1,0 +1,42 @@
+"""A spec's `data` section to a Frame."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import gettempdir
+
+from binreg.data.frame import Column, Frame
+from binreg.data.readers import open_table
+from binreg.data.source import NamedTable
+from binreg.data.steps import Steps
+from binreg.data.store import LazyColumns
+from binreg.errors import Problems, blame
+from binreg.spec.document import Spec
+
+
+def prepare(spec: Spec, scratch: Path | None = None) -> Frame:
+    """The columns that the spec needs. A large table waits in `scratch`, from where `save_frame` links its files."""
+    frame, problems = prepare_lazily(spec, scratch), Problems()
+    for name in frame.columns if spec.columns() is not None else ():
+        with problems.under():
+            frame[name]
+    problems.raise_any()
+    return frame
+
+
+def prepare_lazily(spec: Spec, scratch: Path | None = None) -> Frame:
+    """As `prepare`, but a column that cannot be read raises its problem only when it is asked for."""
+    data, folder = spec.document.data, spec.path.parent
+    design = [name for model in spec.models.values() if model.se.type == "survey" for name in model.se.columns]
+    if scratch:
+        scratch.mkdir(parents=True, exist_ok=True)
+    with spec.source.locating(), blame("data"):
+        source = NamedTable(open_table(data, folder), data.path, data.rename, data.decimal)
+        frame = Steps(source, data, folder, scratch or Path(gettempdir())).frame(spec.columns(), design)
+
+    def located(name: str) -> Column:
+        with spec.source.locating(), blame("data"):
+            return frame.columns[name]
+
+    return replace(frame, columns=LazyColumns(frame.columns, located))

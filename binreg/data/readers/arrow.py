@@ -1,0 +1,64 @@
+"""Arrow arrays to numpy by way of their buffers: pyarrow's own conversions would import pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from binreg.arrays import Bools
+from binreg.data.readers.table import RawTexts
+
+
+def _bits(buffer: Any, chunk: Any) -> Bools:
+    return np.unpackbits(np.frombuffer(buffer, np.uint8), bitorder="little")[chunk.offset :][: len(chunk)].view(bool)
+
+
+def present(chunk: Any) -> Bools:
+    return _bits(chunk.buffers()[0], chunk) if chunk.null_count else np.ones(len(chunk), bool)
+
+
+def view(chunk: Any) -> NDArray[Any]:
+    """A chunk's stored numbers, whatever they are in its gaps. Dates and times are stored as integers."""
+    kind = chunk.type
+    if pa.types.is_boolean(kind):
+        return _bits(chunk.buffers()[1], chunk)
+    letter = "f" if pa.types.is_floating(kind) else "u" if pa.types.is_unsigned_integer(kind) else "i"
+    return np.frombuffer(chunk.buffers()[1], f"{letter}{kind.bit_width // 8}", chunk.offset + len(chunk))[
+        chunk.offset :
+    ]
+
+
+def gather(chunks: Iterable[Any], length: int, dtype: Any = np.float64, gap: float = np.nan) -> NDArray[Any]:
+    array, start = np.empty(length, dtype), 0
+    for chunk in filter(len, chunks):
+        part = array[start : start + len(chunk)]
+        part[:] = view(chunk)
+        if chunk.null_count:
+            part[~present(chunk)] = gap
+        start += len(chunk)
+    return array
+
+
+def dictionary_texts(column: Any) -> RawTexts:
+    """A chunked array of dictionaries, whose texts may still be bytes."""
+    chunks = column.unify_dictionaries().chunks
+    positions = gather((chunk.indices for chunk in chunks), len(column), np.int32, -1)
+    return RawTexts(positions, chunks[0].dictionary.to_pylist() if chunks else [])
+
+
+def filled(chunk: Any) -> Bools:
+    """The cells of a text file that hold more than white space."""
+    if not len(chunk):
+        return np.zeros(0, bool)
+    if pa.types.is_dictionary(chunk.type):
+        return filled(chunk.dictionary)[view(chunk.indices)]
+    if not pa.types.is_binary(chunk.type):
+        return present(chunk)
+    _, offsets, content = chunk.buffers()
+    ends = np.frombuffer(offsets, np.int32, chunk.offset + len(chunk) + 1)[chunk.offset :]
+    visible = np.frombuffer(content or b"", np.uint8, ends[-1]) > ord(" ")
+    return np.diff(np.concatenate([[0], np.cumsum(visible, dtype=np.int32)])[ends]) > 0

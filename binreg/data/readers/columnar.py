@@ -1,0 +1,106 @@
+"""Parquet and Feather, one column at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from binreg.data.readers import arrow
+from binreg.data.readers.table import Raw, RawNumbers, Table, cell_text, exceeds_floats, from_integers
+from binreg.errors import UserError, shorten
+from binreg.spec.data import DataFile
+
+_UNITS_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+
+
+def open_table(path: Path, file: DataFile) -> Table:
+    with _reading(file):
+        return _Parquet(path, file) if file.format == "parquet" else _Feather(path, file)
+
+
+@contextmanager
+def _reading(file: DataFile) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowException) as error:
+        cause = f"Cannot read `{file.path}` as a {file.format} file: {shorten(str(error), 200)}"
+        raise UserError(cause, "Check that the file is complete, or give its `format`.") from None
+
+
+class _Columnar(Table):
+    def __init__(self, schema: Any, file: DataFile) -> None:
+        self.schema, self.file = schema, file
+        self.names = ["" if name.startswith("__index_level_") else name for name in schema.names]
+
+    def chunks(self, column: int) -> Iterator[Any]:
+        raise NotImplementedError
+
+    def read(self, column: int) -> Raw:
+        kind = self.schema.field(column).type
+        with _reading(self.file):
+            if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+                return self._numbers(column, kind)
+            if pa.types.is_decimal(kind) or pa.types.is_null(kind):
+                return RawNumbers(arrow.gather((c.cast(pa.float64()) for c in self.chunks(column)), len(self)))
+            if pa.types.is_date(kind) or pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
+                return self._days(column, kind)
+            if pa.types.is_nested(kind):
+                raise UserError(f"It holds {shorten(str(kind))}, not single values.", "Flatten it, or leave it out.")
+            return self._texts(column, kind)
+
+    def _numbers(self, column: int, kind: Any) -> Raw:
+        numbers = arrow.gather(self.chunks(column), len(self))
+        if pa.types.is_integer(kind) and exceeds_floats(numbers):
+            return from_integers(arrow.gather(self.chunks(column), len(self), str(kind), 0), ~np.isnan(numbers))
+        return RawNumbers(numbers)
+
+    def _days(self, column: int, kind: Any) -> Raw:
+        chunks = self.chunks(column)
+        if getattr(kind, "tz", None):
+            from pyarrow.compute import local_timestamp
+
+            chunks = map(local_timestamp, chunks)
+        days = arrow.gather(chunks, len(self))
+        days /= 1 if kind == pa.date32() else _UNITS_PER_DAY[getattr(kind, "unit", "ms")]
+        return RawNumbers(days, is_date=not pa.types.is_duration(kind))
+
+    def _texts(self, column: int, kind: Any) -> Raw:
+        is_factor = pa.types.is_dictionary(kind)
+        chunks = [chunk if is_factor else chunk.dictionary_encode() for chunk in self.chunks(column)]
+        raw = arrow.dictionary_texts(pa.chunked_array(chunks))
+        return replace(raw, texts=list(map(cell_text, raw.texts)), declared=True, ordered=is_factor)
+
+
+class _Parquet(_Columnar):
+    def __init__(self, path: Path, file: DataFile) -> None:
+        from pyarrow.parquet import ParquetFile
+
+        self.parquet = ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
+        super().__init__(self.parquet.schema_arrow, file)
+
+    def __len__(self) -> int:
+        return self.parquet.metadata.num_rows
+
+    def chunks(self, column: int) -> Iterator[Any]:
+        name = self.schema.names[column]
+        return (batch.column(name) for batch in self.parquet.iter_batches(1 << 20, columns=[name]))
+
+
+class _Feather(_Columnar):
+    def __init__(self, path: Path, file: DataFile) -> None:
+        self.source = pa.OSFile(str(path))
+        super().__init__(pa.ipc.open_file(self.source).schema, file)
+        self.length = sum(map(len, self.chunks(0)))
+
+    def __len__(self) -> int:
+        return self.length
+
+    def chunks(self, column: int) -> Iterator[Any]:
+        reader = pa.ipc.open_file(self.source, options=pa.ipc.IpcReadOptions(included_fields=[column]))
+        return (reader.get_batch(index).column(0) for index in range(reader.num_record_batches))

@@ -1,0 +1,66 @@
+"""Where the table lies among the rows of a sheet: below any title, above any notes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+from binreg import limits
+from binreg.data.text_numbers import looks_numeric
+from binreg.errors import UserError, shorten
+
+Cells = Sequence[str]
+EDGE_ROWS = 200  # how many rows are looked at, at each end
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?|totaal)( général| general)?:?", re.IGNORECASE)
+
+
+def filled(row: Cells) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_header(rows: Sequence[Cells], stated: int | None, file: str) -> int:
+    """The position of the first row that is about as full as the table's."""
+    counts = [0 if row and row[0].startswith("# ") else filled(row) for row in rows]
+    if not any(counts):
+        raise UserError(f"`{file}` is empty.", "Name a file with a row of column names and rows of data.")
+    if max(map(len, rows)) > limits.FILE_COLUMNS:
+        raise UserError(f"`{file}` has more than {limits.FILE_COLUMNS:,} columns.", "Save the ones you need.")
+    if stated:
+        if stated > len(rows) or not filled(rows[stated - 1]):
+            raise UserError(f"Row {stated} of `{file}` holds no column names.", "Count from 1.", key=("header_row",))
+        return stated - 1
+    usual = median(count for count in counts if count)
+    enough = max(0.75 * usual, min(2, max(counts)), min(max(counts) / 2, usual + 1))
+    header = next(index for index, count in enumerate(counts) if count >= enough)
+    if all(looks_numeric(cell) for cell in rows[header] if cell.strip()):
+        raise UserError(
+            f"`{file}` has no row of column names: row {header + 1} holds only numbers.",
+            "Add a row of names, or say which row has them with `header_row`.",
+        )
+    return header
+
+
+def count_footer(rows: Sequence[Cells], stated: int | None, file: str) -> int:
+    """How many of these last rows, none of them empty, are notes. Totals would pass for data, so they are refused."""
+    if stated is not None or not rows:
+        return stated or 0
+    notes = 0
+    if median(map(filled, rows)) > 1:
+        while _is_note(rows[-1 - notes], rows):
+            notes += 1
+    last = rows[-1 - notes]
+    for column, cell in enumerate(last):
+        if _TOTAL.fullmatch(cell.strip()) and sum(row[column : column + 1] == [cell] for row in rows) == 1:
+            raise UserError(
+                f"The last row of `{file}` holds totals: `{shorten(', '.join(last), 60)}`.",
+                f"Leave it out with `footer_rows: {notes + 1}`, or keep it with `footer_rows: {notes}`.",
+            )
+    return notes
+
+
+def _is_note(row: Cells, rows: Sequence[Cells]) -> bool:
+    """Words in the first cell alone, which no row of data has there."""
+    if filled(row) != 1 or not re.search(r"\w.*[ :]|^[#*]", row[0].strip()):
+        return False
+    return not any(other[0] == row[0] and filled(other) > 1 for other in rows)

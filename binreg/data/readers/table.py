@@ -1,0 +1,112 @@
+"""What every reader gives: a file's columns as it stores them, before any is understood."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binreg.arrays import Floats, Ints
+from binreg.language.nodes import number_text
+
+EXACT_INTEGERS = 2.0**53  # beyond this, different identifiers would round to one number
+PASS_BYTES = 600_000_000  # a reader that must scan whole rows takes this much of the wanted columns in each pass
+
+
+@dataclass(frozen=True)
+class RawNumbers:
+    array: Floats
+    is_date: bool = False
+    value_labels: Mapping[float, str] = field(default_factory=dict)
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class RawTexts:
+    """Each row's position among the distinct texts; -1 where it has none."""
+
+    positions: NDArray[Any]
+    texts: Sequence[str]
+    declared: bool = False  # the file says that this is text, as a CSV file cannot
+    ordered: bool = False  # the file says that these are levels, in this order
+    label: str | None = None
+
+
+Raw = RawNumbers | RawTexts
+
+
+class Table:
+    """An open file. Columns go by position, since names may be empty or repeated."""
+
+    names: Sequence[str]
+    decimal: str | None = "."  # the decimal mark that the file as a whole shows, if it shows one
+    file_rows: Ints | None = None  # each row's position below the header, where empty rows were dropped
+
+    def plan(self, columns: Sequence[int]) -> None:
+        """Hear which columns will be read, in order, so that one pass can fetch several."""
+
+    def read(self, column: int) -> Raw:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+
+class Passes:
+    """Hands out columns one by one from a format that is read by scanning whole rows."""
+
+    def __init__(self, scan: Callable[[list[int]], Iterable[Any]], column_bytes: float) -> None:
+        self.scan = scan
+        self.width = max(1, int(PASS_BYTES // max(column_bytes, 1)))
+        self.planned: dict[int, None] = {}
+        self.fetched: dict[int, Any] = {}
+
+    def fetch(self, column: int) -> None:
+        if column not in self.fetched:
+            batch = list({column: None} | self.planned)[: self.width]
+            self.planned = {other: None for other in self.planned if other not in batch}
+            self.fetched |= zip(batch, self.scan(batch), strict=True)
+
+    def take(self, column: int) -> Any:
+        self.fetch(column)
+        return self.fetched.pop(column)
+
+
+def tidy(text: str) -> str:
+    """The text in one Unicode form, without invisible characters, padding or runs of white space."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(dict.fromkeys([0x200B, 0x200E, 0x200F, 0xFEFF]))
+    return " ".join(text.split())
+
+
+def cell_text(cell: Any) -> str:
+    """A cell of any type as a text file would hold it."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return number_text(cell)
+    if isinstance(cell, date | datetime | time):
+        return cell.isoformat()
+    return "" if cell is None else str(cell)
+
+
+def from_cells(cells: Iterable[Any], declared: bool = False, label: str | None = None) -> RawTexts:
+    seen: dict[Any, int] = {}
+    positions = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.int32)
+    return RawTexts(positions, [cell_text(cell) for cell in seen], declared, label=label)
+
+
+def from_integers(integers: NDArray[Any], present: NDArray[Any]) -> RawTexts:
+    """Whole numbers too long for floating point, which can only be identifiers."""
+    distinct, positions = np.unique(integers, return_inverse=True)
+    return RawTexts(np.where(present, positions, -1), list(map(str, distinct.tolist())), declared=True)
+
+
+def exceeds_floats(array: NDArray[Any]) -> bool:
+    extremes = (np.fmin.reduce(array), np.fmax.reduce(array)) if len(array) else ()
+    return any(EXACT_INTEGERS <= abs(float(extreme)) < np.inf for extreme in extremes)

@@ -1,0 +1,87 @@
+"""One sheet of an Excel or OpenDocument workbook."""
+
+from __future__ import annotations
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from binreg import limits
+from binreg.data.readers import layout
+from binreg.data.readers.table import Raw, RawNumbers, Table, cell_text, from_cells
+from binreg.data.text_numbers import decimal_mark
+from binreg.errors import UserError, listed, shorten, suggest
+from binreg.spec.data import DataFile
+
+_TOO_LARGE = "A sheet is read whole. Save it as CSV or Parquet, which are read column by column."
+
+
+def open_table(path: Path, file: DataFile) -> Table:
+    try:
+        _check_unpacked_size(path, file)
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            return _Sheet(_rows(book, file), file)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        cause = f"Cannot read `{file.path}` as a workbook: {shorten(str(error), 200)}."
+        raise UserError(cause, "Save it again without a password, or give its `format`.") from None
+
+
+def _check_unpacked_size(path: Path, file: DataFile) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+                raise UserError(f"`{file.path}` unpacks to more than {limits.WORKBOOK_BYTES:,} bytes.", _TOO_LARGE)
+
+
+def _rows(book: CalamineWorkbook, file: DataFile) -> list[list[Any]]:
+    sheet = book.get_sheet_by_name(_sheet_name(book, file))
+    last_row, last_column = sheet.end or (0, 0)
+    if (last_row + 1) * (last_column + 1) > limits.WORKBOOK_CELLS:
+        raise UserError(f"The sheet of `{file.path}` spans more than {limits.WORKBOOK_CELLS:,} cells.", _TOO_LARGE)
+    return sheet.to_python(skip_empty_area=False)
+
+
+def _sheet_name(book: CalamineWorkbook, file: DataFile) -> str:
+    names = book.sheet_names
+    if file.sheet is None:
+        return next((s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible), names[0])
+    known = {str(number): name for number, name in enumerate(names, 1)} | {name.strip(): name for name in names}
+    if file.sheet.strip() not in known:
+        near = suggest(file.sheet, names, "sheets")
+        fix = near if near.startswith("The") else f"{near} The sheets are {listed(names)}."
+        raise UserError(f"`{file.path}` has no sheet `{shorten(file.sheet)}`.", fix, key=("sheet",))
+    return known[file.sheet.strip()]
+
+
+def _texts(rows: list[list[Any]]) -> list[list[str]]:
+    return [list(map(cell_text, row)) for row in rows]
+
+
+class _Sheet(Table):
+    def __init__(self, rows: list[list[Any]], file: DataFile) -> None:
+        top = _texts(rows[: layout.EDGE_ROWS + (file.header_row or 0)])
+        header = layout.find_header(top, file.header_row, file.path)
+        self.names, self.rows = top[header], rows[header + 1 :]
+        kept = [index for index, row in enumerate(self.rows) if any(map(_is_filled, row))]
+        ending = _texts([self.rows[index] for index in kept[-layout.EDGE_ROWS :]])
+        kept = kept[: max(0, len(kept) - layout.count_footer(ending, file.footer_rows, file.path))]
+        self.rows = [self.rows[index] for index in kept]
+        self.file_rows = np.array(kept) if kept and kept[-1] >= len(kept) else None
+        typed = (cell for row in self.rows[: layout.EDGE_ROWS] for cell in row if isinstance(cell, str))
+        self.decimal = file.decimal or decimal_mark(typed)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def read(self, column: int) -> Raw:
+        cells = [row[column] for row in self.rows]
+        if all(isinstance(cell, int | float) or cell == "" for cell in cells):
+            return RawNumbers(np.array([np.nan if cell == "" else cell for cell in cells], dtype=float))
+        return from_cells(cells)
+
+
+def _is_filled(cell: Any) -> bool:
+    return not isinstance(cell, str) or bool(cell.strip())

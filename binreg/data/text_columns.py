@@ -1,0 +1,193 @@
+"""Decides what a column of text holds: numbers, dates or levels. Where it could be misread, it is refused."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from binreg.arrays import Ints
+from binreg.data import dates
+from binreg.data.frame import MISSING_LEVEL, Coding, Column, alphabetical
+from binreg.data.labels import means_missing
+from binreg.data.readers.table import EXACT_INTEGERS, RawTexts, tidy
+from binreg.data.text_numbers import MISSING_NUMBERS, MISSING_TEXTS, read_number
+from binreg.errors import UserError, listed, shorten
+from binreg.language.nodes import as_number
+from binreg.spec.data import Variable
+
+_FEW_LEVELS = 20
+_TRUTHS = {"true": 1.0, "false": 0.0}
+_ANSWERS = {"yes", "no", "y", "n"}
+_RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?(-|–|to) ?\d+|\d+ (or|and) \w+|\w+( than)? \d+", re.IGNORECASE)
+Readings = dict[str, tuple[float, str]]  # each text's number and unit sign
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    name: str
+    raw: RawTexts
+    variable: Variable
+    decimal: str | None  # the mark that settles `1,500`
+    rows_text: Callable[[Ints], str]
+
+    def understood(self) -> Column:
+        return _Reader(self).column()
+
+
+class _Reader:
+    """Works on the distinct texts, so its cost does not grow with the rows."""
+
+    def __init__(self, source: TextColumn) -> None:
+        self.source, self.name, self.variable = source, source.name, source.variable
+        self.texts = [_unquoted(tidy(text)) for text in source.raw.texts]
+        occurrences = np.bincount(source.raw.positions + 1, minlength=len(self.texts) + 1)[1:].tolist()
+        gaps = {*(() if source.raw.ordered else MISSING_TEXTS - set(self.variable.levels)), ""}
+        gaps.update(map(tidy, self.variable.missing or ()))
+        self.counts: dict[str, int] = defaultdict(int)
+        for text, count in zip(self.texts, occurrences, strict=True):
+            if count and text not in gaps:
+                self.counts[text] += count
+        self.filled = [text for text in self.counts if text not in MISSING_NUMBERS]
+
+    def column(self) -> Column:
+        raw, variable = self.source.raw, self.variable
+        if variable.type == "date" or variable.date_format:
+            return self._dates()
+        if raw.ordered and variable.type != "numeric":
+            return self._levels({text: text for text in self.counts}, tuple(self.counts))
+        if self.filled and all(text.lower() in _TRUTHS for text in self.filled):
+            return self._numbers({text: _TRUTHS[text.lower()] for text in self.filled})
+        if (numbers := self._as_numbers()) is not None:
+            return numbers
+        if not variable.is_categorical and self._mostly(list(filter(dates.looks_like_date, self.filled))):
+            return self._dates()
+        spellings = self._spellings()
+        return self._levels(spellings, alphabetical(set(spellings.values())))
+
+    def _mostly(self, some: Collection[str]) -> bool:
+        rows = sum(self.counts[text] for text in some)
+        return 2 * len(some) > len(self.filled) or 2 * rows > sum(self.counts[text] for text in self.filled)
+
+    def _as_numbers(self) -> Column | None:
+        readings = self._readings()
+        odd = [text for text in self.filled if text not in readings]
+        insists = self.variable.type == "numeric"
+        if odd and (insists or (self._mostly(readings) and not self._is_honest_category(readings, odd))):
+            fix = f"correct the file, or list it under `missing` for `{self.name}` in `data: variables`."
+            raise self._odd_cell(odd, "numbers", f"If it is a slip or stands for a missing value, {fix}")
+        numbers = {text: number for text, (number, _) in readings.items()}
+        if odd or (not insists and self._are_identifiers(numbers)):
+            return None
+        units = {unit: text for text, (number, unit) in readings.items() if unit or number}
+        if len(units) > 1 and ("%" in units or len(units.keys() - {""}) > 1):
+            raise UserError(f"`{self.name}` mixes units: {listed(units.values())}.", "Write all its cells alike.")
+        return self._numbers(numbers, f"`{self.name}` is in percent: 12% is read as 12." if "%" in units else None)
+
+    def _readings(self) -> Readings:
+        point, comma = (self._read_with(mark) for mark in ".,")
+        if len(point) != len(comma) or point == comma:
+            return max(point, comma, key=len)
+        if self.source.decimal is None and len(point) == len(self.filled):
+            text = next(text for text in point if point[text] != comma[text])
+            raise UserError(
+                f"`{text}` in `{self.name}` could be {point[text][0]:g} or {comma[text][0]:g}.",
+                'Give the decimal mark under `data`: `decimal: "."` or `decimal: ","`.',
+            )
+        return comma if self.source.decimal == "," else point
+
+    def _read_with(self, mark: str) -> Readings:
+        return {text: reading for text in self.filled if (reading := read_number(text, mark))}
+
+    def _is_honest_category(self, readings: Readings, odd: list[str]) -> bool:
+        """As `0, 1, 2, 3+` is: a few whole numbers, beside ranges or words too common to be slips."""
+        if self.variable.is_categorical:
+            return True
+        common = max(3, 0.05 * sum(self.counts.values()))
+        few = len(readings) <= _FEW_LEVELS and all(number.is_integer() for number, _ in readings.values())
+        return few and all(_RANGE.fullmatch(t) or (self.counts[t] >= common and not means_missing(t)) for t in odd)
+
+    def _are_identifiers(self, numbers: Mapping[str, float]) -> bool:
+        """Whole numbers that the file declares to be text, or that have more digits than floating point holds."""
+        if self.source.raw.declared and numbers and all(number.is_integer() for number in numbers.values()):
+            return True
+        return any(text.isdigit() and number >= EXACT_INTEGERS for text, number in numbers.items())
+
+    def _dates(self) -> Column:
+        stated = self.variable.date_format
+        forms = [stated] if stated else dates.likely_formats(self.filled, dates.MONTH_FORMATS)
+        readings = {
+            form: {text: day for text in self.filled if (day := dates.read_date(text, form)) is not None}
+            for form in forms or [dates.ISO]
+        }
+        best = max(readings, key=lambda form: len(readings[form]))
+        days, setting = readings[best], f"for `{self.name}` in `data: variables`"
+        if odd := [text for text in self.filled if text not in days]:
+            raise self._odd_cell(odd, "dates", f"Correct the file, or give `date_format` or `missing` {setting}.")
+        for form, other in readings.items():
+            if len(other) == len(days) and other != days:
+                text = next(text for text in days if days[text] != other[text])
+                raise UserError(
+                    f"The dates in `{self.name}`, such as `{text}`, could have the day or the month first.",
+                    f"Give `date_format: '{best}'` or `date_format: '{form}'` {setting}.",
+                )
+        return self._numbers(days, is_date=True)
+
+    def _odd_cell(self, odd: list[str], kind: str, fix: str) -> UserError:
+        rarest = min(odd, key=self.counts.__getitem__)
+        rows = np.flatnonzero(np.array([*(text == rarest for text in self.texts), False])[self.source.raw.positions])
+        others = f" It also has {listed([text for text in odd if text != rarest], 4)}." if len(odd) > 1 else ""
+        return UserError(
+            f"`{self.name}` holds {kind}, but has `{shorten(rarest, 40)}` in {self.source.rows_text(rows)}.{others}",
+            f"{fix} If its values are categories, give it `type: categorical`.",
+        )
+
+    def _spellings(self) -> dict[str, str]:
+        """Each text's level: of those that differ only in case, the one that the spec names or else the commonest."""
+        if self.variable.case == "keep":
+            return {text: text for text in self.counts}
+        groups = defaultdict(list)
+        for text in self.counts:
+            groups[text.casefold()].append(text)
+        named = {*self.variable.levels, *self.variable.event, self.variable.reference}
+        spellings: dict[str, str] = {}
+        for group in groups.values():
+            if len(group) == 1 or set(group) <= named:
+                spellings |= {text: text for text in group}
+                continue
+            if not (self.variable.case or self.variable.levels or _are_one_word(group)):
+                raise UserError(
+                    f"`{self.name}` has {listed(group)}, which differ only in letter case.",
+                    f"In `data: variables`, give `{self.name}` either `case: merge` or `case: keep`.",
+                )
+            spellings |= dict.fromkeys(group, max(group, key=lambda text: (text in named, self.counts[text], text)))
+        return spellings
+
+    def _numbers(self, numbers: Mapping[str, float], note: str | None = None, is_date: bool = False) -> Column:
+        table = np.array([*(numbers.get(text, np.nan) for text in self.texts), np.nan])
+        return Column(table[self.source.raw.positions], is_date=is_date, label=self.source.raw.label, note=note)
+
+    def _levels(self, spellings: Mapping[str, str], levels: tuple[str, ...]) -> Column:
+        codes = {as_number(code) for code in self.variable.missing or ()} - {None}
+        coding = Coding(tuple(level for level in levels if not codes or as_number(level) not in codes))
+        table = [coding.positions.get(spellings.get(text, ""), MISSING_LEVEL) for text in self.texts]
+        merged = [text for text, level in spellings.items() if text != level]
+        note = f"In `{self.name}`, {listed(merged, 5)} took the usual spelling." if merged else None
+        positions = np.array([*table, MISSING_LEVEL], np.int32)[self.source.raw.positions]
+        return Column(positions, coding, label=self.source.raw.label, note=note)
+
+
+def _unquoted(text: str) -> str:
+    """Padding before a quote makes a CSV reader keep the quotes."""
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' and '"' not in text[1:-1] else text
+
+
+def _are_one_word(spellings: list[str]) -> bool:
+    """`Private` and `PRIVATE` are. Genotypes `AA` and `Aa`, or identifiers `a1B` and `A1b`, may not be."""
+    folded = spellings[0].casefold()
+    words = [word for text in spellings for word in re.findall(r"[^\W\d_]+", text)]
+    is_ordinary = all(word.islower() or word.isupper() or word.istitle() for word in words)
+    return folded in _ANSWERS or (is_ordinary and bool(re.search(r"(?<!\w)[^\W\d_]{3,}(?!\w)", folded)))

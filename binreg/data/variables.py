@@ -1,0 +1,108 @@
+"""Applies what the spec says under `variables`: missing codes when a column is read, and levels at the end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.arrays import Floats, Ints
+from binreg.data.frame import MISSING_LEVEL, UNDEFINED_LEVEL, Coding, Column, Values, day_number
+from binreg.data.labels import labelled
+from binreg.data.readers.table import Raw, RawNumbers, RawTexts
+from binreg.data.text_columns import TextColumn
+from binreg.errors import UserError, blame, listed, shorten
+from binreg.language.nodes import number_text
+from binreg.spec.data import Variable
+
+RowsText = Callable[[Ints], str]
+
+
+def understood(name: str, raw: Raw, variable: Variable, decimal: str | None, rows_text: RowsText) -> Column:
+    """A file's column as numbers, dates or levels, with its missing codes made gaps."""
+    if isinstance(raw, RawNumbers) and not raw.is_date and (variable.type == "date" or variable.date_format):
+        distinct, positions = np.unique(raw.array, return_inverse=True)
+        raw = RawTexts(positions, list(map(number_text, distinct.tolist())), label=raw.label)
+    if isinstance(raw, RawTexts):
+        column = TextColumn(name, raw, variable, decimal, rows_text).understood()
+        return column if column.coding else without_codes(column, variable)
+    named = [code for code, label in raw.value_labels.items() if label in (variable.missing or ())]
+    column = Column(_blanked(raw.array, named), is_date=raw.is_date, label=raw.label)
+    column = without_codes(column, variable)
+    if not raw.value_labels:
+        return column
+    values = labelled(name, column.take().array, raw.value_labels, variable)
+    return replace(column, vector=values.array, coding=values.coding)
+
+
+def without_codes(column: Column, variable: Variable) -> Column:
+    if not variable.missing:
+        return column
+    values = column.take()
+    if values.coding:
+        gone = [position for code in variable.missing if (position := values.coding.find(code)) is not None]
+        return replace(column, vector=np.where(np.isin(values.array, gone), MISSING_LEVEL, values.array))
+    codes = [_code(text, values.is_date) for text in variable.missing]
+    return replace(column, vector=_blanked(values.array, [code for code in codes if code is not None]))
+
+
+def _code(text: str, is_date: bool) -> float | None:
+    try:
+        return day_number(text) if is_date else float(text.replace("−", "-"))
+    except (UserError, ValueError):
+        return None
+
+
+def _blanked(array: Floats, codes: list[float]) -> Floats:
+    with np.errstate(over="ignore"):
+        stored = [*codes, *np.array(codes, np.float32).tolist()]  # Stata's floats hold 99.9 as 99.90000153
+    return np.where(np.isin(array, stored), np.nan, array) if codes else array
+
+
+def finished(name: str, column: Column, variable: Variable, rows_text: RowsText) -> Column:
+    """The column with the type, levels, reference and event that the spec gives it."""
+    column = replace(column, event=variable.event)
+    if variable.type == "numeric" and column.coding:
+        if column.coding.numbers is None:
+            cause = f"`{name}` is text ({listed(column.coding.levels, 4)}), not numbers."
+            raise UserError(cause, "Remove `type: numeric`, or give numbers with `ifelse`.", key=("type",))
+        numbers = np.append(column.coding.numbers, [np.inf, np.nan])[column.take().array]
+        return replace(column, vector=numbers, coding=None)
+    if not variable.is_categorical:
+        return replace(column, is_date=False) if variable.type == "numeric" else column
+    values = column.take().categorical()
+    if variable.levels:
+        with blame("levels"):
+            values = _in_order(name, values, variable.levels, rows_text)
+    if variable.reference is not None and values.coding:
+        with blame("reference"):
+            first = values.coding.require(variable.reference, name)
+        order = sorted(range(len(values.coding.levels)), key=lambda position: position != first)
+        values = _rearranged(values, values.coding, order)
+    return replace(column, vector=values.array, coding=values.coding, is_date=False)
+
+
+def _in_order(name: str, values: Values, levels: tuple[str, ...], rows_text: RowsText) -> Values:
+    """A listed level may be absent from the data, but every value in the data must be listed."""
+    coding = values.coding or Coding(())
+    folded = {level.casefold(): position for position, level in enumerate(coding.levels)}
+    found = [folded.get(level.casefold()) if coding.find(level) is None else coding.find(level) for level in levels]
+    order = list(dict.fromkeys(position for position in found if position is not None))
+    if (rows := np.flatnonzero((values.array >= 0) & ~np.isin(values.array, order))).size:
+        first = values.array[rows[0]]
+        where = rows_text(rows[values.array[rows] == first])
+        raise UserError(
+            f"`{name}` has `{shorten(values.text(first))}` in {where}, which is not among its `levels`.",
+            "Add it to `levels`, list it under `missing`, or filter those rows out.",
+        )
+    spelt = {p: level for p, level in zip(found, levels, strict=True) if p is not None and coding.find(level) is None}
+    respelt = Coding(tuple(spelt.get(p, level) for p, level in enumerate(coding.levels)), coding.codes)
+    return _rearranged(values, respelt, order)
+
+
+def _rearranged(values: Values, coding: Coding, order: list[int]) -> Values:
+    table = np.array([*[MISSING_LEVEL] * len(coding.levels), UNDEFINED_LEVEL, MISSING_LEVEL], np.int32)
+    table[order] = np.arange(len(order))
+    codes = coding.codes and tuple(coding.codes[position] for position in order)
+    return Values(table[values.array], Coding(tuple(coding.levels[position] for position in order), codes))
