@@ -33,3 +33,5 @@ LINE_BYTES = 4_000_000  # one row of a text file
 WORKBOOK_BYTES = 1_000_000_000  # once unpacked; a sheet is read whole
 WORKBOOK_CELLS = 30_000_000  # in the rectangle that a sheet's cells span
 SCORE_COLUMNS = 150  # of `pca` and `factor`
+MATRIX_BYTES = 2**30  # a larger model matrix is made again block by block in each pass, never held whole
+JACKKNIFE_WORK = 2 * 10**10  # clusters times rows, where each cluster needs a refit

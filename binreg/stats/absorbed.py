@@ -1,0 +1,166 @@
+"""Models with absorbed fixed effects."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.arrays import Bools, Floats
+from binreg.errors import UserError
+from binreg.stats.basis import COLLINEAR, Basis, find_basis, solve
+from binreg.stats.blocks import Block, Blocks, gram
+from binreg.stats.families import Family
+from binreg.stats.fixed_effects import Absorbed, FixedEffects
+from binreg.stats.glm import squared_error
+from binreg.stats.newton import Climb, Point, climb, not_converged
+from binreg.stats.separation import CompleteSeparation
+from binreg.stats.solution import Estimator, Solution, require_enough_rows
+
+
+def _row_weights(data: Blocks) -> Floats:
+    return np.ones(len(data)) if data.weights is None else data.weights
+
+
+def _project(
+    data: Blocks, effects: FixedEffects, weights: Floats, start: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Each column's levels, and the length below which what is left of the column is nothing."""
+    centre = data.block(data.spans[0]).x.mean(axis=1)[:, None]
+    (squares,) = data.sum(lambda block: ((block.x - centre) ** 2 @ weights[block.span],))
+    floor = np.maximum(COLLINEAR * np.sqrt(squares), 1e-10 * np.abs(centre[:, 0]) * np.sqrt(weights.sum()))
+    return effects.solve(weights, effects.sums(data, lambda block: weights[block.span]), 1e-4 * floor, start), floor
+
+
+def sweep(data: Blocks, effects: FixedEffects) -> tuple[Blocks, Floats]:
+    """The columns less their projection on the dummies, and that projection. An absorbed column becomes zero."""
+    projection, floor = _project(data, effects, _row_weights(data))
+    swept = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width)
+    (squares,) = swept.sum(lambda block: (block.x**2 @ block.weighted(np.ones(len(block.y))),))
+    if (varies := squares > floor**2).all():
+        return swept, projection
+    return swept.transformed(lambda x, _: x * varies[:, None], data.width), projection
+
+
+def fit_absorbed_linear(data: Blocks, effects: FixedEffects, estimator: Estimator) -> Solution:
+    """Any linear estimator, on data swept of the fixed effects."""
+    effects = effects.within(data)
+    swept, projection = sweep(replace(data, keep=False), effects)
+    outcome = Blocks(lambda rows: data.y[None, rows], 1, data.y, data.weights)
+    outcome_levels = _project(outcome, effects, _row_weights(data))[0][0]
+    solution = estimator(replace(swept, y=(within := data.y - effects.expand(outcome_levels))))
+    require_enough_rows(data, solution.basis.rank + effects.parameters)
+    projection = projection[: len(solution.basis.kept)]
+    levels = outcome_levels - solution.original_coefficients @ projection
+    absorbed = Absorbed(effects, levels, projection, _row_weights(data), squared_error(data, within))
+    return replace(solution, absorbed=absorbed, family=None, from_moments=None)
+
+
+def with_variation(data: Blocks, effects: FixedEffects, family: Family) -> Blocks:
+    """Drops the groups whose own effect would predict them perfectly, until there are none."""
+    codes, keep = [data.of_sample(way.codes) for way in effects.ways], np.ones(len(data), bool)
+    while True:
+        before = keep.sum()
+        for code in codes:
+            rows, events = np.bincount(code, keep), np.bincount(code, keep * data.y)
+            keep &= ((events > 0) & ((events < rows) if family.is_probability else (rows > 1)))[code]
+        if not keep.any():
+            raise UserError("The outcome varies within none of the absorbed groups.", "Absorb coarser groups.")
+        if keep.sum() == before:
+            return data.subset(keep)
+
+
+def fit_absorbed_glm(data: Blocks, effects: FixedEffects, family: Family, observed: bool = False) -> Solution:
+    first: Basis | None = None
+    while True:
+        data = replace(with_variation(data, effects, family), keep=False)
+        left = effects.within(data)
+        swept, projection = sweep(data, left)
+        basis = find_basis(swept)
+        if first and not basis.rank:
+            raise CompleteSeparation(first.kept)
+        first = first or basis
+        require_enough_rows(data, basis.rank and basis.rank + left.parameters)
+        newton = _Newton(basis.apply(swept), left, family)
+        result, gone = newton.maximise()
+        if result.converged:
+            return replace(newton.solution(result, basis, projection, observed), before_separation=first)
+        if gone.all():
+            raise CompleteSeparation(first.kept)
+        data = data.subset(~gone)
+
+
+class _Newton:
+    """Exact Newton steps in the slopes and all the levels at once, which follow them in one vector."""
+
+    def __init__(self, data: Blocks, effects: FixedEffects, family: Family) -> None:
+        self.data, self.effects, self.family = data, effects, family
+        self.projection: Floats | None = None  # the last step's, from which the next one's solution starts
+
+    def index(self, parameters: Floats, block: Block) -> Floats:
+        width = self.data.width
+        return parameters[:width] @ block.x + self.effects.expand(parameters[width:], block.span)
+
+    def reach(self, step: Floats) -> float:
+        return max(self.data.map(lambda block: float(np.abs(self.index(step, block)).max())))
+
+    def point(self, parameters: Floats) -> Point:
+        data, scores, weights = self.data, np.empty(len(self.data)), np.empty(len(self.data))
+
+        def of_block(block: Block) -> tuple[float, Floats, Floats]:
+            parts = self.family.likelihood(self.index(parameters, block), block.y)
+            value, scores[block.span], weights[block.span] = map(block.weighted, parts)
+            return value.sum(), block.x @ scores[block.span], gram(block.x, weights[block.span])
+
+        value, gradient, hessian = data.sum(of_block)
+        sums = np.vstack([self.effects.sums(data, lambda block: weights[block.span]), self.effects.totals(scores)])
+        tolerances = np.append(1e-8 * np.sqrt(np.diag(hessian)), 1e-13 * np.sqrt(weights.sum()))
+        start = None if self.projection is None else np.vstack([self.projection, 0 * sums[-1]])
+        solved = self.effects.solve(weights, sums, tolerances, start)
+        self.projection = projection = solved[:-1]
+        reduced = hessian - projection @ sums[:-1].T
+        if (slopes := solve((reduced + reduced.T) / 2, gradient - projection @ sums[-1])) is None:
+            return Point(value, None)
+        levels = solved[-1] - slopes @ projection
+        return Point(value, np.append(slopes, levels), float(slopes @ gradient + levels @ sums[-1]))
+
+    def maximise(self) -> tuple[Climb, Bools]:
+        data, start = self.data, np.zeros(self.data.width + self.effects.starts[-1])
+        start[data.width :] = self.family.link(np.array(np.average(data.y, weights=data.weights))) / len(
+            self.effects.ways
+        )
+        for _ in range(40):
+            result = climb(self.point, start, self.reach, patient=False)
+            if result.converged or (gone := self._separated(result.last_step)).any():
+                return result, np.zeros(0, bool) if result.converged else gone
+            start = result.coefficients + result.last_step
+        raise not_converged()
+
+    def _separated(self, step: Floats) -> Bools:
+        """Once the other rows have settled, a drifting step is itself the direction that proves separation."""
+        towards = self.data.per_row(lambda block: self.index(step, block) * (2 * block.y - 1))
+        drifting = (towards > 0.01) & (self.family.is_probability | (self.data.y == 0))
+        return drifting & (np.abs(towards[~drifting]).max(initial=0) < 1e-7)
+
+    def solution(self, result: Climb, basis: Basis, swept_projection: Floats, observed: bool) -> Solution:
+        data, effects, slopes = self.data, self.effects, result.coefficients[: self.data.width]
+        index = data.per_row(lambda block: self.index(result.coefficients, block))
+        values, residuals, curvature = self.family.likelihood(index, data.y)
+        curvature = curvature if observed else self.family.information(index)
+        weights = curvature * _row_weights(data)
+        projection = _project(data, effects, weights, self.projection)[0]
+        scores = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width)
+        (information,) = scores.sum(lambda block: (gram(block.x, weights[block.span]),))
+        levels = result.coefficients[data.width :] - slopes @ basis.transform @ swept_projection
+        original_projection = swept_projection.copy()
+        original_projection[basis.kept] += np.linalg.solve(basis.transform[:, basis.kept], projection)
+        return Solution(
+            scores,
+            basis,
+            slopes,
+            information,
+            residuals,
+            lambda block: curvature[block.span],
+            log_likelihood=float(values @ _row_weights(data)),
+            absorbed=Absorbed(effects, levels, original_projection, weights),
+        )

@@ -1,0 +1,125 @@
+"""Which columns are collinear, and a working basis in which the others are well conditioned."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from binreg.arrays import Bools, Floats
+from binreg.errors import UserError
+from binreg.stats.blocks import Block, Blocks, gram
+
+COLLINEAR = 1e-7  # R's tolerance, but of a column's spread rather than its size, so that a year cubed survives
+_ROUNDING = 1e-11
+_WELL_CONDITIONED = 1e-6
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Working columns are `transform @ x`, so coefficients on the original columns are `working @ transform`."""
+
+    kept: Bools
+    transform: Floats
+    gram: Floats  # of the working columns
+    null: Floats  # for each omitted column, a row of coefficients that changes no fitted value
+    is_identity: bool = False
+
+    @property
+    def rank(self) -> int:
+        return len(self.transform)
+
+    def apply(self, data: Blocks) -> Blocks:
+        return data if self.is_identity else data.transformed(lambda x, _: self.transform @ x, self.rank)
+
+
+def find_basis(data: Blocks) -> Basis:
+    """Of collinear columns the later is omitted."""
+    with np.errstate(over="ignore"):
+        (cross,) = data.sum(_quiet_gram)
+    if not np.isfinite(cross).all():
+        raise UserError("A column's values are too large to square (beyond about 1e150).", "Rescale it.")
+    kept = np.diag(cross) > 0
+    inner, identity = cross[np.ix_(kept, kept)], np.eye(data.width)
+    scale = np.sqrt(np.diag(inner))
+    if _is_positive_definite(inner / np.outer(scale, scale) - _WELL_CONDITIONED * np.eye(len(inner))):
+        return Basis(kept, identity[kept], inner, identity[~kept], is_identity=bool(kept.all()))
+    return _orthogonalise(_triangle(data))
+
+
+def _quiet_gram(block: Block) -> tuple[Floats]:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return (gram(block.x, block.weights),)
+
+
+def _is_positive_definite(matrix: Floats) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def _triangle(data: Blocks) -> Floats:
+    """R of the matrix's QR decomposition, block by block: the cross-products would lose half the digits."""
+
+    def of_block(block: Block) -> Floats:
+        return upper_triangle((block.x if block.weights is None else block.x * np.sqrt(block.weights)).T)
+
+    stack: list[Floats] = []
+    for triangle in data.map(of_block):
+        stack.append(triangle)
+        if len(stack) == 8:
+            stack = [upper_triangle(np.vstack(stack))]
+    return stack[0] if len(stack) == 1 else upper_triangle(np.vstack(stack))
+
+
+def _orthogonalise(triangle: Floats) -> Basis:
+    width = triangle.shape[1]
+    sizes = np.linalg.norm(triangle, axis=0)
+    spreads = np.linalg.norm(triangle[1:], axis=0)  # about the first column, which is the intercept if there is one
+    directions, kept, rank = np.zeros((width, len(triangle))), np.zeros(width, bool), 0
+    for j, column in enumerate(triangle.T):
+        for _ in range(2):  # Gram-Schmidt is exact once repeated
+            column = column - (directions[:rank] @ column) @ directions[:rank]
+        if (rest := np.linalg.norm(column)) > max(COLLINEAR * spreads[j], _ROUNDING * sizes[j]):
+            directions[rank], kept[j], rank = column / rest, True, rank + 1
+    loadings = directions[:rank] @ triangle
+    inverse = np.linalg.inv(np.triu(loadings[:, kept]))
+    transform, null = np.zeros((rank, width)), np.eye(width)[~kept]
+    transform[:, kept] = inverse.T
+    null[:, kept] = -(inverse @ loadings[:, ~kept]).T
+    null[np.abs(null) * sizes < COLLINEAR * sizes[~kept, None]] = 0
+    return Basis(kept, transform, np.eye(rank), null)
+
+
+def parts_along(null: Floats, x: Floats, size: Floats | None = None) -> Floats:
+    """`null @ x`, with zero for what is only rounding error in numbers of that `size`."""
+    parts = null @ x
+    return parts * (np.abs(parts) > 10 * COLLINEAR * (np.abs(null) @ (np.abs(x) if size is None else size)))
+
+
+def moves_along(null: Floats, x: Floats, size: Floats | None = None) -> Bools:
+    return np.count_nonzero(parts_along(null, x, size), axis=0) > 0
+
+
+def upper_triangle(matrix: Floats) -> Floats:
+    """R of the QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+def inverse_root(matrix: Floats, smallest_pivot: float = 1e-12) -> Floats | None:
+    """C with C C' the inverse of a symmetric matrix, whatever its columns' scales; None unless positive definite."""
+    if not (np.isfinite(matrix).all() and np.all(np.diag(matrix) > 1e-300)):
+        return None
+    scale = np.sqrt(np.diag(matrix))
+    try:
+        lower = np.linalg.cholesky(matrix / scale / scale[:, None])
+    except np.linalg.LinAlgError:
+        return None
+    return np.linalg.inv(lower).T / scale[:, None] if np.diag(lower).min(initial=1) ** 2 > smallest_pivot else None
+
+
+def solve(matrix: Floats, right: Floats) -> Floats | None:
+    root = inverse_root(matrix)
+    return None if root is None else root @ (root.T @ right)

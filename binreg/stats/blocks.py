@@ -1,0 +1,130 @@
+"""A data set as row blocks. Only its matrix is never whole: vectors of length n are."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binreg import limits
+from binreg.arrays import Bools, Floats, Ints, Rows
+from binreg.errors import UserError
+from binreg.stats.parallel import map_ordered
+
+R = TypeVar("R")
+BLOCK_CELLS = 2**18  # about 2 MB, so that a block stays in the processor's cache while it is worked on
+
+
+@dataclass(frozen=True)
+class Block:
+    x: Floats  # one row for each column of the design, so that each is contiguous
+    y: Floats
+    weights: Floats | None
+    span: slice
+
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
+
+@dataclass(frozen=True)
+class Blocks:
+    make: Callable[[Rows], Floats]  # the matrix of some of these rows
+    width: int
+    y: Floats
+    weights: Floats | None = None
+    counted: bool = False  # the weights count identical rows
+    positions: Ints | None = None  # of these rows in the sample, once some have been dropped
+    keep: bool = True  # whether blocks are worth keeping between passes, if they fit
+    _kept: dict[int, Floats] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def n(self) -> float:
+        return float(self.weights.sum()) if self.counted and self.weights is not None else len(self)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        return spans_of(len(self), self.width)
+
+    def block(self, span: slice) -> Block:
+        if (x := self._kept.get(span.start)) is None:
+            x = self.make(span)
+            if self.keep and 8 * self.width * len(self) <= limits.MATRIX_BYTES:
+                self._kept[span.start] = x
+        return Block(x, self.y[span], None if self.weights is None else self.weights[span], span)
+
+    def map(self, function: Callable[[Block], R], every: int = 1) -> Iterator[R]:
+        return map_ordered(lambda span: function(self.block(span)), self.spans[::every])
+
+    def sum(self, function: Callable[[Block], tuple[Any, ...]], every: int = 1) -> tuple[Any, ...]:
+        results = self.map(function, every)
+        total = next(results)
+        for parts in results:
+            total = tuple(a + b for a, b in zip(total, parts, strict=True))
+        return total
+
+    def per_row(self, function: Callable[[Block], NDArray[Any]], dtype: type = float) -> NDArray[Any]:
+        result: NDArray[Any] = np.empty(len(self), dtype)
+        for span, values in zip(self.spans, self.map(function), strict=True):
+            result[span] = values
+        return result
+
+    def whole(self, purpose: str) -> Floats:
+        """The matrix at once, for the few methods that cannot work block by block."""
+        require_room(8 * self.width * len(self), purpose)
+        return np.concatenate(list(self.map(lambda block: block.x)), axis=1)
+
+    def of_sample(self, vector: NDArray[Any]) -> NDArray[Any]:
+        """These rows of a vector that covers the whole sample."""
+        return vector if self.positions is None else vector[self.positions]
+
+    def rows_of(self, rows: Rows) -> Floats:
+        """As `make`, but from a kept block where there is one."""
+        kept = self._kept.get(rows.start) if isinstance(rows, slice) else None
+        return kept if kept is not None and kept.shape[1] == len(self.y[rows]) else self.make(rows)
+
+    def transformed(self, function: Callable[[Floats, Rows], Floats], width: int, keep: bool = True) -> Blocks:
+        return replace(self, make=lambda rows: function(self.rows_of(rows), rows), width=width, keep=keep, _kept={})
+
+    def subset(self, chosen: Bools) -> Blocks:
+        if chosen.all():
+            return self
+        rows = np.flatnonzero(chosen)
+        return replace(
+            self,
+            make=lambda within: self.make(rows[within]),
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            positions=rows if self.positions is None else self.positions[rows],
+            _kept={},
+        )
+
+
+def spans_of(rows: int, width: int) -> list[slice]:
+    size = int(np.clip(BLOCK_CELLS // max(width, 1), 2048, 32_768))
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+
+def gram(x: Floats, weights: Floats | None) -> Floats:
+    """The sum of weight × x x'. Written as `z @ z.T`, BLAS computes only one triangle."""
+    if weights is None:
+        return x @ x.T
+    if weights.min(initial=0) < 0:
+        return (x * weights) @ x.T
+    z = x * np.sqrt(weights)
+    return z @ z.T
+
+
+def require_room(size: float, purpose: str) -> None:
+    if size > limits.MATRIX_BYTES:
+        raise UserError(
+            f"{purpose} needs {size / 2**30:.1f} GiB of the data at once; the limit is "
+            f"{limits.MATRIX_BYTES / 2**30:.1f} GiB.",
+            "Use fewer rows or columns, or a method that works in blocks, such as robust or clustered errors.",
+        )

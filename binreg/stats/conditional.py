@@ -1,0 +1,103 @@
+"""Conditional logit: the exact likelihood of which rows in a group are the events, given how many are."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.arrays import Floats, Ints
+from binreg.stats.absorbed import fit_absorbed_glm, sweep, with_variation
+from binreg.stats.basis import find_basis
+from binreg.stats.blocks import Blocks, gram, require_room
+from binreg.stats.families import LOGIT
+from binreg.stats.fixed_effects import FixedEffects
+from binreg.stats.glm import reach
+from binreg.stats.groups import Groups
+from binreg.stats.newton import Objective, not_converged
+from binreg.stats.parallel import map_ordered
+from binreg.stats.solution import Solution, require_enough_rows
+
+_NEVER = -1e30  # the log of a count of zero, kept finite so that differences of it are defined
+
+
+def fit_conditional(data: Blocks, effects: FixedEffects) -> Solution:
+    data = with_variation(data, effects, LOGIT)
+    if solution := _fit(data, effects):
+        return solution
+    # The same rows are separated whether the groups' effects are conditioned away or estimated.
+    unconditional = fit_absorbed_glm(data, effects, LOGIT)
+    everything = np.arange(len(effects.ways[0].codes))
+    left = np.isin(data.of_sample(everything), unconditional.data.of_sample(everything))
+    if solution := _fit(data.subset(left), effects, patient=True):
+        return replace(solution, before_separation=unconditional.collinear)
+    raise not_converged()
+
+
+def _fit(data: Blocks, effects: FixedEffects, patient: bool = False) -> Solution | None:
+    effects = effects.within(data)
+    swept = sweep(replace(data, keep=False), effects)[0]
+    basis = find_basis(swept)
+    require_enough_rows(data, basis.rank)
+    data = basis.apply(swept)
+    x, residuals = data.whole("A conditional logit").T, np.empty(len(data))
+    batches = _batches(effects.ways[0], data)
+
+    def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
+        index = x @ coefficients
+        weights = np.ones(len(data)) if data.weights is None else data.weights  # of whole groups, when resampled
+
+        def of_batch(rows: Ints) -> tuple[float, Floats]:
+            log_sums, chances, spread = _recursion(index[rows], x[rows], data.y[rows].sum(axis=0), weights[rows[0]])
+            residuals[rows] = data.y[rows] - chances
+            return (np.sum(index[rows] * data.y[rows], axis=0) - log_sums) @ weights[rows[0]], spread
+
+        values, spreads = zip(*map_ordered(of_batch, batches), strict=True)
+        return float(sum(values)), (residuals * weights) @ x, np.sum(spreads, axis=0)
+
+    result = Objective(derivatives, lambda step: reach(data, step)).maximise(np.zeros(basis.rank), patient=patient)
+    if not result.converged:
+        return None
+    value, _, information = derivatives(result.coefficients)
+    return Solution(data, basis, result.coefficients, information, residuals, log_likelihood=value)
+
+
+def _batches(groups: Groups, data: Blocks) -> list[Ints]:
+    """Groups of one size side by side: each batch is a matrix of rows, with a column for each group."""
+    sizes, events = groups.sizes(), groups.sizes(data.y)
+    order, starts, batches = np.argsort(groups.codes, kind="stable"), np.cumsum(sizes) - sizes, []
+    for size in np.unique(sizes):
+        chosen = np.flatnonzero(sizes == size)
+        chosen = chosen[np.argsort(events[chosen], kind="stable")]
+        cells = size * (events[chosen[-1]] + 1) * (data.width + 2)
+        require_room(32 * cells, f"The conditional likelihood of a group of {size:,} rows")
+        for part in np.array_split(chosen, min(len(chosen), int(len(chosen) * cells // 2**19) + 1)):
+            batches.append(order[starts[part] + np.arange(size)[:, None]])
+    return batches
+
+
+def _recursion(index: Floats, x: Floats, events: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each group's log-sum over choices of events, each row's chance of being one, and the information.
+
+    A state is "j events among the first t rows". The information is the variance of the events' summed x, which
+    the law of total variance splits into one term for each state.
+    """
+    (size, groups, width), most = x.shape, int(events.max())
+    log_sums, means = np.full((groups, most + 1), _NEVER), np.zeros((groups, most + 1, width))
+    log_sums[:, 0] = 0
+    takes, gaps = np.empty((size, groups, most)), np.empty((size, groups, most, width))
+    for t in range(size):
+        taken = log_sums[:, :-1] + index[t, :, None]
+        log_sums[:, 1:] = np.logaddexp(log_sums[:, 1:], taken)
+        takes[t] = np.exp(taken - log_sums[:, 1:])
+        gaps[t] = means[:, :-1] + x[t, :, None] - means[:, 1:]
+        means[:, 1:] += takes[t, :, :, None] * gaps[t]
+    final = np.arange(groups), events.astype(int)
+    visits, chances, variances = np.zeros((groups, most + 1)), np.empty((size, groups)), np.empty_like(takes)
+    visits[final] = 1
+    for t in reversed(range(size)):
+        taken = visits[:, 1:] * takes[t]
+        chances[t], variances[t] = taken.sum(axis=1), taken * (1 - takes[t]) * weights[:, None]
+        visits[:, 1:] -= taken
+        visits[:, :-1] += taken
+    return log_sums[final], chances, gram(gaps.reshape(-1, width).T, np.maximum(variances, 0).ravel())

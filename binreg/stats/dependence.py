@@ -1,0 +1,153 @@
+"""Ways in which rows depend on each other. Each turns scores into the meat of a sandwich."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Protocol
+
+import numpy as np
+
+from binreg.arrays import Floats, Ints
+from binreg.stats.blocks import Block, Blocks, gram, require_room
+from binreg.stats.groups import Groups, crossed, group_sums, sum_by
+from binreg.stats.parallel import map_ordered
+
+EARTH_RADIUS_KM = 6371.0088
+_SUMS_CELLS = 2**25
+
+
+class Dependence(Protocol):
+    """Its vectors cover the model's sample; `data` may be some of those rows."""
+
+    def meat(self, data: Blocks, residuals: Floats) -> Floats: ...
+
+
+def score_sums(data: Blocks, residuals: Floats, groups: Groups, only: range | None = None) -> Floats:
+    return group_sums(data, groups, lambda block: block.weighted(residuals[block.span]), only)
+
+
+def _score_sums_in_parts(data: Blocks, residuals: Floats, groups: Groups) -> Iterator[tuple[range, Floats]]:
+    """More passes rather than more memory, where there are millions of groups."""
+    size = max(1, _SUMS_CELLS // data.width)
+    for first in range(0, groups.count, size):
+        part = range(first, min(first + size, groups.count))
+        yield part, score_sums(data, residuals, groups, part)
+
+
+@dataclass(frozen=True)
+class Independent:
+    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+        def of_block(block: Block) -> tuple[Floats]:
+            weight = block.weighted(residuals[block.span] ** 2)
+            return (gram(block.x, weight if data.counted else block.weighted(weight)),)
+
+        return data.sum(of_block)[0]
+
+
+@dataclass(frozen=True)
+class Clustered:
+    """Several ways by inclusion and exclusion, each with its own G/(G − 1)."""
+
+    ways: tuple[Groups, ...]
+    adjusted: bool = True
+
+    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+        ways, meat = [way.within(data) for way in self.ways], np.zeros((data.width, data.width))
+        for size in range(1, len(ways) + 1):
+            for chosen in combinations(ways, size):
+                groups = crossed(*chosen)
+                factor = (-1) ** (size + 1) * (groups.count / max(groups.count - 1, 1) if self.adjusted else 1)
+                for _, sums in _score_sums_in_parts(data, residuals, groups):
+                    meat += factor * (sums @ sums.T)
+        return meat
+
+
+@dataclass(frozen=True)
+class Stratified:
+    """PSUs drawn with replacement within strata. PSUs with no row in the sample count, with a score of zero."""
+
+    units: Groups
+    strata: Ints  # each row's stratum
+    units_in_stratum: Ints  # in the whole design
+
+    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+        units, sizes = self.units.within(data), self.units_in_stratum
+        strata = units.label(data.of_sample(self.strata))
+        # A stratum's only PSU is compared with the overall mean score, which is zero, and not with itself.
+        factor = sizes / np.maximum(sizes - 1, 1)
+        meat, totals = np.zeros((data.width, data.width)), np.zeros((data.width, len(sizes)))
+        for part, sums in _score_sums_in_parts(data, residuals, units):
+            stratum = strata[part.start : part.stop]
+            meat += gram(sums, factor[stratum])
+            totals += sum_by(stratum, len(sizes), sums)
+        return meat - gram(totals, (sizes > 1) * factor / np.maximum(sizes, 1))
+
+
+@dataclass(frozen=True)
+class Serial:
+    """Newey-West. Rows of one period are summed first, which for a panel is Driscoll-Kraay."""
+
+    periods: Ints
+    lags: int
+
+    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+        periods = data.of_sample(self.periods)
+        groups = Groups.of(periods)
+        require_room(24 * data.width * groups.count, "Newey-West")
+        times, sums = groups.label(periods), score_sums(data, residuals, groups)
+        ahead = sums / 2
+        for offset in range(1, min(self.lags, groups.count - 1) + 1):
+            weights = np.maximum(1 - (times[offset:] - times[:-offset]) / (self.lags + 1), 0)
+            ahead[:, :-offset] += weights * sums[:, offset:]
+        half = sums @ ahead.T
+        return half + half.T
+
+
+@dataclass(frozen=True)
+class Spatial:
+    """Conley. Points are taken in compact tiles, each against only the points that a k-d tree finds near it."""
+
+    latitude: Floats
+    longitude: Floats
+    cutoff_km: float
+    uniform: bool
+
+    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+        from scipy.spatial import cKDTree
+        from scipy.spatial.distance import cdist
+
+        latitude, longitude = data.of_sample(self.latitude), data.of_sample(self.longitude)
+        places = crossed(Groups.of(latitude), Groups.of(longitude))
+        require_room(16 * (data.width + 6) * places.count, "Conley's covariance")
+        sums = np.ascontiguousarray(score_sums(data, residuals, places).T)
+        north, east = np.radians(places.label(latitude)), np.radians(places.label(longitude))
+        points = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+        half_angle = self.cutoff_km / (2 * EARTH_RADIUS_KM)
+        chord = 2 * np.sin(min(half_angle, np.pi / 2)) + 1e-15
+        tree = cKDTree(points, leafsize=128)
+
+        def of_tile(tile: Ints) -> Floats:
+            centre = points[tile].mean(axis=0)
+            radius = np.linalg.norm(points[tile] - centre, axis=1).max()
+            near = np.array(tree.query_ball_point(centre, (radius + chord) * (1 + 1e-9), return_sorted=False))
+            smoothed = np.zeros((len(tile), data.width))
+            for others in np.array_split(near, len(near) // 1024 + 1):
+                weights = cdist(points[tile] / 2, points[others] / 2)
+                if self.uniform:
+                    weights = (weights <= chord / 2).astype(float)
+                else:
+                    weights = np.maximum(1 - np.arcsin(np.minimum(weights, 1)) / half_angle, 0)
+                smoothed += weights @ sums[others]
+            return sums[tile].T @ smoothed
+
+        tiles, pending = [], [tree.tree]
+        while pending:
+            node = pending.pop()
+            if node.lesser is None:
+                tiles.append(node.indices)
+            else:
+                pending += [node.lesser, node.greater]
+        meat = sum(map_ordered(of_tile, tiles), np.zeros((data.width, data.width)))
+        return (meat + meat.T) / 2

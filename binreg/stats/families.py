@@ -1,0 +1,137 @@
+"""Families: each a mean, its derivatives and a log-likelihood as functions of the index, stable in the tails."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from binreg.arrays import Floats
+
+Triple = tuple[Floats, Floats, Floats]
+_LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
+
+
+@dataclass(frozen=True)
+class Family:
+    mean: Callable[[Floats], Floats]
+    link: Callable[[Floats], Floats]
+    derivatives: Callable[[Floats], Triple]  # the mean, and its first two derivatives
+    likelihood: Callable[[Floats, Floats], Triple]  # of index and y: log-likelihood, score, minus second derivative
+    information: Callable[[Floats], Floats]  # the expectation of the last of those
+    is_linear: bool = False
+    is_least_squares: bool = False  # its variance is estimated, not implied by its mean
+    is_probability: bool = True  # so rows of either outcome can be predicted perfectly, not only the zeros
+
+
+def _exp(index: Floats) -> Floats:
+    return np.exp(np.clip(index, -300, 300))
+
+
+def _logistic(index: Floats) -> Floats:
+    return 1 / (1 + np.exp(np.minimum(-index, 700)))
+
+
+def _logit_derivatives(index: Floats) -> Triple:
+    odds_against = np.exp(np.minimum(-index, 700))
+    p = 1 / (1 + odds_against)
+    q = odds_against * p
+    slope = p * q
+    return p, slope, slope * (q - p)
+
+
+def _logit_likelihood(index: Floats, y: Floats) -> Triple:
+    sign = 2 * y - 1
+    against = -sign * index
+    capped = np.minimum(against, 700)
+    odds_wrong = np.exp(capped)
+    right = 1 / (1 + odds_wrong)
+    wrong = odds_wrong * right
+    return np.log(right) + (capped - against), sign * wrong, right * wrong
+
+
+def _probit_derivatives(index: Floats) -> Triple:
+    density = np.exp(-0.5 * index**2 - _LOG_ROOT_2PI)
+    return special.ndtr(index), density, -index * density
+
+
+def _probit_likelihood(index: Floats, y: Floats) -> Triple:
+    sign = 2 * y - 1
+    towards = sign * index
+    # log(ndtr) is the faster of the two, and exact until the probability underflows.
+    log_p = np.log(special.ndtr(towards)) if towards.min() > -30 else special.log_ndtr(towards)
+    mills = np.exp(np.minimum(-0.5 * towards**2 - _LOG_ROOT_2PI - log_p, 300))
+    return log_p, sign * mills, np.clip(mills * (mills + towards), 0, 1)
+
+
+def _probit_information(index: Floats) -> Floats:
+    distance = np.minimum(np.abs(index), 35)
+    tail, density = special.ndtr(-distance), np.exp(-0.5 * distance**2 - _LOG_ROOT_2PI)
+    return density / tail * density / (1 - tail)
+
+
+def _cloglog_derivatives(index: Floats) -> Triple:
+    hazard = _exp(index)
+    slope = hazard * np.exp(-hazard)
+    return -np.expm1(-hazard), slope, slope * (1 - hazard)
+
+
+def _cloglog_likelihood(index: Floats, y: Floats) -> Triple:
+    hazard, (p, slope, _) = _exp(index), _cloglog_derivatives(index)
+    ratio, event = slope / p, y == 1
+    curvature = ratio * np.where(hazard < 1e-8, hazard / 2, ratio + hazard - 1)
+    return np.where(event, np.log(p), -hazard), np.where(event, ratio, -hazard), np.where(event, curvature, hazard)
+
+
+def _cloglog_information(index: Floats) -> Floats:
+    p, slope, _ = _cloglog_derivatives(index)
+    return slope / p * _exp(index)
+
+
+def _poisson_likelihood(index: Floats, y: Floats) -> Triple:
+    mean = _exp(index)
+    return y * index - mean, y - mean, mean
+
+
+def least_squares(family: Family) -> Family:
+    """The same mean, fitted by minimising squared errors."""
+
+    def likelihood(index: Floats, y: Floats) -> Triple:
+        mean, slope, bend = family.derivatives(index)
+        error = y - mean
+        return -0.5 * error**2, error * slope, slope**2 - error * bend
+
+    def information(index: Floats) -> Floats:
+        return family.derivatives(index)[1] ** 2
+
+    return replace(family, likelihood=likelihood, information=information, is_least_squares=True)
+
+
+LINEAR = Family(
+    mean=lambda index: index,
+    link=lambda mean: mean,
+    derivatives=lambda index: (index, np.ones_like(index), np.zeros_like(index)),
+    likelihood=lambda index, y: (-0.5 * (y - index) ** 2, y - index, np.ones_like(index)),
+    information=np.ones_like,
+    is_linear=True,
+    is_least_squares=True,
+    is_probability=False,
+)
+LOGIT = Family(_logistic, special.logit, _logit_derivatives, _logit_likelihood, lambda i: _logit_derivatives(i)[1])
+
+FAMILIES = {
+    "lpm": LINEAR,
+    "ols": LINEAR,
+    "logit": LOGIT,
+    "probit": Family(special.ndtr, special.ndtri, _probit_derivatives, _probit_likelihood, _probit_information),
+    "cloglog": Family(
+        lambda index: -np.expm1(-_exp(index)),
+        lambda mean: np.log(-np.log1p(-mean)),
+        _cloglog_derivatives,
+        _cloglog_likelihood,
+        _cloglog_information,
+    ),
+    "poisson": Family(_exp, np.log, lambda i: (_exp(i),) * 3, _poisson_likelihood, _exp, is_probability=False),
+}

@@ -1,0 +1,171 @@
+"""Least squares and maximum likelihood for a single index."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.arrays import Bools, Floats
+from binreg.errors import UserError
+from binreg.stats.basis import Basis, find_basis, inverse_root, solve
+from binreg.stats.blocks import Block, Blocks, gram
+from binreg.stats.families import LINEAR, LOGIT, Family, least_squares
+from binreg.stats.newton import Climb, Objective, not_converged
+from binreg.stats.separation import CompleteSeparation, classifies_all, separated_rows
+from binreg.stats.solution import Solution, require_enough_rows
+
+_WARM_START_EVERY = 12
+
+
+def fit_linear(data: Blocks) -> Solution:
+    basis = find_basis(data)
+    require_enough_rows(data, basis.rank)
+    data = basis.apply(data)
+    coefficients = least_squares_fit(data, basis.gram)
+    residuals = data.per_row(lambda block: block.y - coefficients @ block.x)
+    return Solution(
+        data,
+        basis,
+        coefficients,
+        basis.gram,
+        residuals,
+        squared_error=squared_error(data, residuals),
+        family=LINEAR,
+        from_moments=lambda moments: np.linalg.solve(moments[:, :-1, :-1], moments[:, :-1, -1:])[..., 0],
+    )
+
+
+def least_squares_fit(data: Blocks, cross: Floats) -> Floats:
+    """The normal equations, solved again for the residuals to win back the digits that they lose."""
+    first = _projection(data, cross, None)
+    return first + _projection(data, cross, first)
+
+
+def _projection(data: Blocks, cross: Floats, less: Floats | None) -> Floats:
+    (right,) = data.sum(lambda b: (b.x @ b.weighted(b.y if less is None else b.y - less @ b.x),))
+    if (coefficients := solve(cross, right)) is None:
+        raise not_converged()
+    return coefficients
+
+
+def squared_error(data: Blocks, residuals: Floats) -> float:
+    return float(residuals @ (residuals if data.weights is None else residuals * data.weights))
+
+
+def likelihood_objective(data: Blocks, family: Family, every: int = 1) -> Objective:
+    def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
+        def of_block(block: Block) -> tuple[float, Floats, Floats]:
+            value, score, curvature = family.likelihood(coefficients @ block.x, block.y)
+            return (
+                block.weighted(value).sum(),
+                block.x @ block.weighted(score),
+                gram(block.x, block.weighted(curvature)),
+            )
+
+        value, gradient, hessian = data.sum(of_block, every)
+        if family.is_least_squares and inverse_root(hessian) is None:  # not concave here: take a Gauss-Newton step
+            (hessian,) = data.sum(lambda b: (gram(b.x, b.weighted(family.information(coefficients @ b.x))),), every)
+        return value, gradient, hessian
+
+    return Objective(derivatives, lambda step: reach(data, step, every))
+
+
+def reach(data: Blocks, step: Floats, every: int = 1) -> float:
+    return max(data.map(lambda block: float(np.abs(step @ block.x).max()), every))
+
+
+def fit_glm(data: Blocks, family: Family, observed: bool = False) -> Solution:
+    """Maximum likelihood on the rows that are not separated. `observed` chooses the information matrix."""
+    first = basis = find_basis(data)
+    require_enough_rows(data, basis.rank)
+    left = data
+    while True:
+        working = basis.apply(left)
+        result, gone = _maximise(working, family, basis)
+        if result.converged:
+            return replace(solution_at(working, basis, family, result, observed), before_separation=first)
+        if gone.all():
+            raise CompleteSeparation(_separating_columns(data, first))
+        left = left.subset(~gone)
+        basis = find_basis(left)
+        if not basis.rank or left.n <= basis.rank:
+            raise CompleteSeparation(basis.null.any(axis=0) & first.kept)
+
+
+def _maximise(data: Blocks, family: Family, basis: Basis) -> tuple[Climb, Bools]:
+    objective, start = likelihood_objective(data, family), _start(data, family, basis)
+    for patient in (False, True):
+        result = objective.maximise(start, patient=patient)
+        if result.converged:
+            return result, np.zeros(0, bool)
+        if (gone := separated_rows(data, family, result)).any():
+            return result, gone
+        start = result.coefficients
+    raise not_converged()
+
+
+def _start(data: Blocks, family: Family, basis: Basis) -> Floats:
+    """The fit to a few of the blocks where there are many; else the constant that fits the mean."""
+    start = np.zeros(basis.rank)
+    if len(data.spans) >= 2 * _WARM_START_EVERY:
+        rough = replace(likelihood_objective(data, family, _WARM_START_EVERY), tolerance=1e-4)
+        if (result := rough.maximise(start, patient=False)).converged:
+            return result.coefficients
+    level = family.link(np.array([np.average(data.y, weights=data.weights)]).clip(1e-6, 1 - 1e-6))
+    return _projection(replace(data, y=np.broadcast_to(level, len(data))), basis.gram, None)
+
+
+def solution_at(data: Blocks, basis: Basis, family: Family, result: Climb, observed: bool = False) -> Solution:
+    coefficients, residuals = result.coefficients, np.empty(len(data))
+
+    def curvature(block: Block) -> Floats:
+        index = coefficients @ block.x
+        return family.likelihood(index, block.y)[2] if observed else family.information(index)
+
+    def of_block(block: Block) -> tuple[float, Floats]:
+        index = coefficients @ block.x
+        value, residuals[block.span], weight = family.likelihood(index, block.y)
+        weight = weight if observed or family is LOGIT else family.information(index)
+        return block.weighted(value).sum(), gram(block.x, block.weighted(weight))
+
+    value, information = data.sum(of_block)
+    return Solution(
+        data,
+        basis,
+        coefficients,
+        information,
+        residuals,
+        curvature,
+        squared_error=-2 * value if family.is_least_squares else None,
+        log_likelihood=None if family.is_least_squares else value,
+        objective=likelihood_objective(data, family),
+        family=None if family.is_least_squares else family,
+    )
+
+
+def fit_nonlinear_least_squares(data: Blocks, family: Family) -> Solution:
+    start, squares = fit_glm(data, family), least_squares(family)
+    result = replace(likelihood_objective(start.data, squares), tolerance=1e-12).maximise(start.coefficients)
+    if not result.converged:
+        raise UserError(
+            "Least squares has no finite solution here: it gains by making the curve ever steeper.",
+            "Use maximum likelihood: remove `estimator: nls`.",
+        )
+    return replace(solution_at(start.data, start.basis, squares, result), before_separation=start.before_separation)
+
+
+def _separating_columns(data: Blocks, basis: Basis) -> Bools:
+    """A small set of columns that still predicts every row, so that the error can name the culprits."""
+    thinned = data.subset(np.arange(len(data)) % max(1, len(data) // 20_000) == 0)
+    needed = basis.kept.copy()
+    for column in np.flatnonzero(needed)[:0:-1] if basis.rank <= 60 else ():
+        needed[column] = False
+        needed[column] = not _separates(thinned.transformed(lambda x, _: x[needed], int(needed.sum())))
+    return needed
+
+
+def _separates(data: Blocks) -> bool:
+    working = find_basis(data).apply(data)
+    result = likelihood_objective(working, LOGIT).maximise(np.zeros(working.width), patient=False)
+    return classifies_all(working, result.coefficients)

@@ -1,0 +1,94 @@
+"""Rows in groups: numbering them, and sums within them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binreg.arrays import Floats, Ints
+from binreg.stats.blocks import Block, Blocks, spans_of
+
+
+@dataclass(frozen=True)
+class Groups:
+    codes: Ints  # from 0, in ascending order of the values, with none unused
+    count: int
+
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> Groups:
+        low, high = values.min(), values.max()
+        codes, spans = np.empty(len(values), np.int32), spans_of(len(values), 1)
+        if high - low < min(4 * len(values), 2**30):  # small whole numbers need no sort
+            for span in spans:
+                codes[span] = values[span] - low
+            if all(np.array_equal(codes[span] + low, values[span]) for span in spans):
+                present = np.zeros(int(high - low) + 1, bool)
+                present[codes] = True
+                numbers = np.cumsum(present, dtype=np.int32) - 1
+                return cls(codes if present.all() else numbers[codes], int(numbers[-1]) + 1)
+        distinct = np.unique(values)
+        for span in spans:
+            codes[span] = np.searchsorted(distinct, values[span])
+        return cls(codes, len(distinct))
+
+    def within(self, data: Blocks) -> Groups:
+        """For the rows that a fit has left."""
+        return self if data.positions is None else Groups.of(self.codes[data.positions])
+
+    def sizes(self, weights: Floats | None = None) -> NDArray[Any]:
+        return np.bincount(self.codes, weights, self.count)
+
+    def is_nested_in(self, outer: Groups) -> bool:
+        return np.array_equal(self.label(outer.codes)[self.codes], outer.codes)
+
+    def label(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For each group, the value of one of its rows."""
+        labels = np.empty(self.count, values.dtype)
+        labels[self.codes] = values
+        return labels
+
+
+def crossed(*groupings: Groups) -> Groups:
+    return reduce(lambda a, b: Groups.of(a.codes.astype(np.int64) * b.count + b.codes), groupings)
+
+
+def group_sums(
+    data: Blocks, groups: Groups, multiplier: Callable[[Block], Floats], only: range | None = None
+) -> Floats:
+    """The sum of multiplier × x in each group, or in `only` some: one row for each column of x."""
+    wanted = only or range(groups.count)
+
+    def of_block(block: Block) -> tuple[Ints | slice, Floats]:
+        codes, x = groups.codes[block.span].astype(np.intp), block.x * multiplier(block)
+        if len(wanted) < groups.count:
+            inside = (codes >= wanted.start) & (codes < wanted.stop)
+            codes, x = codes[inside] - wanted.start, x[:, inside]
+        if len(wanted) <= len(codes):
+            return slice(None), sum_by(codes, len(wanted), x)
+        present, codes = np.unique(codes, return_inverse=True)  # so that a block costs its rows, not all groups
+        return present, sum_by(codes, len(present), x)
+
+    total = np.zeros((data.width, len(wanted)))
+    for present, sums in data.map(of_block):
+        total[:, present] += sums
+    return total
+
+
+def sum_by(codes: Ints, count: int, x: Floats) -> Floats:
+    return np.array([np.bincount(codes, row, count) for row in x], dtype=float).reshape(len(x), count)
+
+
+def group_grams(x: Floats, groups: Groups, batch: int) -> Iterator[Floats]:
+    """Each group's x x', stacked in batches."""
+    x, ends = x.T[np.argsort(groups.codes, kind="stable")], np.append(0, np.cumsum(groups.sizes()))
+    for first in range(0, groups.count, batch):
+        if groups.count == len(x):
+            yield x[first : first + batch, :, None] * x[first : first + batch, None, :]
+        else:
+            parts = (x[ends[g] : ends[g + 1]] for g in range(first, min(first + batch, groups.count)))
+            yield np.array([part.T @ part for part in parts])

@@ -1,0 +1,184 @@
+"""The bootstrap and the jackknife. A replicate is a row of weights, so many Newton steps are one matrix product."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from binreg import limits
+from binreg.arrays import Bools, Floats
+from binreg.errors import UserError
+from binreg.progress import tracked
+from binreg.stats.blocks import Blocks, gram
+from binreg.stats.covariance import Covariance, from_deviations
+from binreg.stats.families import Family
+from binreg.stats.groups import Groups, group_grams
+from binreg.stats.parallel import map_ordered
+from binreg.stats.solution import Estimator, Solution
+
+_BATCH_CELLS = 2**16
+_PRODUCT_CELLS = 2**24
+
+
+@dataclass(frozen=True)
+class Refitter:
+    """Fits a solved model again, under other weights on the rows that it has left."""
+
+    solution: Solution
+    estimator: Estimator
+    sample: Blocks  # what the estimator was given
+
+    @property
+    def batch(self) -> int:
+        return max(1, _BATCH_CELLS // len(self.solution.data)) if self.solution.family else 1
+
+    @cached_property
+    def weights(self) -> Floats:
+        weights = self.solution.data.weights
+        return np.ones(len(self.solution.data)) if weights is None else weights
+
+    @cached_property
+    def x(self) -> Floats:
+        """Whitened, so that one ridge and one tolerance suit every design."""
+        return self.solution.bread_root.T @ self.solution.data.whole("Resampling")
+
+    @cached_property
+    def _products(self) -> Floats | None:
+        first, second = np.triu_indices(len(self.x))
+        return self.x[first] * self.x[second] if len(first) * self.x.shape[1] <= _PRODUCT_CELLS else None
+
+    def _grams(self, weights: Floats) -> Floats:
+        if self._products is None:
+            return np.array([gram(self.x, row) for row in weights])
+        first, second = np.triu_indices(len(self.x))
+        grams = np.empty((len(weights), len(self.x), len(self.x)))
+        grams[:, first, second] = grams[:, second, first] = weights @ self._products.T
+        return grams
+
+    def one(self, weights: Floats) -> Solution | None:
+        everywhere = np.zeros(len(self.sample))
+        everywhere[slice(None) if self.solution.data.positions is None else self.solution.data.positions] = weights
+        try:
+            return self.estimator(replace(self.sample, weights=everywhere).subset(everywhere > 0))
+        except UserError:
+            return None
+
+    def many(self, weights: Floats, tolerance: float) -> Floats:
+        """Coefficients on the design's columns; NaN for a replicate that cannot estimate them all."""
+        if self.solution.family:
+            moves = self._newton(self.solution.family, weights, tolerance)
+            return (
+                self.solution.original_coefficients + moves @ self.solution.bread_root.T @ self.solution.basis.transform
+            )
+        failed = np.full(len(self.solution.basis.kept), np.nan)
+        fits, rank = map(self.one, weights), self.solution.basis.rank
+        return np.array([fit.original_coefficients if fit and fit.basis.rank == rank else failed for fit in fits])
+
+    def _newton(self, family: Family, weights: Floats, tolerance: float) -> Floats:
+        x, y = self.x, self.solution.data.y
+        start = np.linalg.solve(self.solution.bread_root, self.solution.coefficients) @ x
+        index, active = start, np.arange(len(weights))
+        moves, settled = np.zeros((len(weights), len(x))), np.zeros(len(weights), bool)
+        for _ in range(40):
+            _, score, curvature = family.likelihood(index, y)
+            hessians = self._grams(weights * curvature)
+            regular = _is_regular(hessians)
+            hessians[~regular] = np.eye(len(x))
+            steps = np.linalg.solve(hessians, ((weights * score) @ x.T)[..., None])[..., 0]
+            change = steps @ x
+            reach = np.maximum(change.max(axis=1), -change.min(axis=1))
+            if not family.is_linear and reach.max() > 5:  # so long a step may overshoot: shorten it
+                shrink = np.minimum(1, 3 / np.maximum(np.sqrt(np.mean(change**2, axis=1)), 1e-300))[:, None]
+                steps, change = steps * shrink, change * shrink
+            moves[active] += steps
+            done = regular & (family.is_linear | (reach < tolerance))
+            settled[active[done]] = True
+            if not (going := regular & ~done).any():
+                break
+            index = index + change
+            if not going.all():
+                index, weights, active = index[going], weights[going], active[going]
+        return np.where(settled[:, None], moves, np.nan)
+
+
+def _is_regular(hessians: Floats) -> Bools:
+    """For whitened Hessians, which are near the identity unless a replicate has lost a direction."""
+    try:
+        np.linalg.cholesky(hessians - 1e-9 * np.eye(hessians.shape[1]))
+    except np.linalg.LinAlgError:
+        return np.linalg.eigvalsh(hessians)[:, 0] > 1e-9
+    return np.ones(len(hessians), bool)
+
+
+def _in_batches(label: str, total: int, size: int, work: Callable[[range], Floats]) -> Floats:
+    batches = [range(first, min(first + size, total)) for first in range(0, total, size)]
+    return np.vstack(list(tracked(label, map_ordered(work, batches), len(batches))))
+
+
+def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int) -> Covariance:
+    """Each batch has its own seed and a size set by the data alone, so threads change nothing."""
+    data = refitter.solution.data
+    units = clusters.count if clusters else len(data)
+
+    def of_batch(batch: range) -> Floats:
+        random = np.random.default_rng([seed, batch.start])
+        if data.counted and not clusters:
+            return refitter.many(random.multinomial(int(data.n), refitter.weights / data.n, len(batch)) * 1.0, 1e-2)
+        picks = random.integers(units, size=(len(batch), units)) + units * np.arange(len(batch))[:, None]
+        times = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+        return refitter.many((times[:, clusters.codes] if clusters else times) * refitter.weights, 1e-2)
+
+    draws = _in_batches("Bootstrap", reps, refitter.batch, of_batch)
+    draws = draws[np.isfinite(draws).all(axis=1)]
+    if len(draws) < reps / 2:
+        raise UserError(
+            f"{reps - len(draws):,} of {reps:,} bootstrap samples could not estimate every coefficient.",
+            "Merge rare categories, absorb the clusters' dummies, or use jackknife or wild errors.",
+        )
+    deviations = (draws - draws.mean(axis=0)) / np.sqrt(len(draws) - 1)
+    return replace(from_deviations(refitter.solution, deviations), draws=draws)
+
+
+def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
+    """CR3: centred on the full estimate. Without clusters each observation is left out in turn."""
+    solution, data = refitter.solution, refitter.solution.data
+    groups = clusters or Groups(np.arange(len(data)), len(data))
+    one_of_many = data.counted and not clusters
+    removed = np.ones(len(data)) if one_of_many else refitter.weights
+
+    def without(batch: range) -> Floats:
+        return refitter.weights - removed * (groups.codes == np.array(batch)[:, None])
+
+    if solution.from_moments:
+        estimates = np.vstack(list(_downdated(solution, solution.from_moments, groups, removed)))
+    elif groups.count * len(data) > limits.JACKKNIFE_WORK:
+        cause = f"The jackknife would refit {len(data):,} rows {groups.count:,} times."
+        raise UserError(cause, "With so many clusters `cluster` gives the same answer; without any, use HC3.")
+    else:
+        estimates = _in_batches("Jackknife", groups.count, refitter.batch, lambda b: refitter.many(without(b), 1e-5))
+    blind = []
+    for group in np.flatnonzero(np.isnan(estimates).any(axis=1)):
+        if not (fit := refitter.one(without(range(group, group + 1))[0])):
+            raise UserError("The model cannot be fitted without one of its clusters.", "Use `cluster` errors.")
+        estimates[group] = fit.original_coefficients
+        blind.append(fit.basis.null[solution.basis.kept[~fit.basis.kept]])
+    total, copies = (data.n, refitter.weights[:, None]) if one_of_many else (groups.count, 1)
+    deviations = (estimates - solution.original_coefficients) * np.sqrt(copies * (total - 1) / total)
+    return replace(from_deviations(solution, deviations), blind=np.vstack(blind) if blind else None)
+
+
+def _downdated(
+    solution: Solution, from_moments: Callable[[Floats], Floats], groups: Groups, removed: Floats
+) -> Iterator[Floats]:
+    """Estimators that need only cross-products lose a cluster by subtraction."""
+    data, bread = solution.data, solution.bread_root
+    stacked = np.vstack([data.whole("The jackknife"), data.y])
+    total = gram(stacked, data.weights)
+    for grams in group_grams(stacked * np.sqrt(removed), groups, max(1, 2**20 // total.size)):
+        moments = total - grams
+        regular = _is_regular(bread.T @ moments[:, :-1, :-1] @ bread)
+        moments[~regular] = total
+        yield np.where(regular[:, None], from_moments(moments) @ solution.basis.transform, np.nan)

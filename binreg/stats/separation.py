@@ -1,0 +1,90 @@
+"""Finds the rows that a direction of the coefficients predicts perfectly.
+
+Each row found comes with such a direction, so none is found falsely. None is missed, because the fit to the rest
+must then converge, which proves that the rest are not separated (see `newton.climb`).
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from binreg.arrays import Bools, Floats
+from binreg.errors import UserError
+from binreg.stats.basis import find_basis, moves_along, parts_along
+from binreg.stats.blocks import Block, Blocks, require_room
+from binreg.stats.families import Family
+from binreg.stats.newton import Climb
+
+_STRICT = 1e-7  # a margin, between vectors of unit length
+
+
+class CompleteSeparation(UserError):
+    """No row would be left. `columns` are enough to predict every row."""
+
+    def __init__(self, columns: Bools) -> None:
+        super().__init__("The regressors predict the outcome perfectly.")
+        self.columns = columns
+
+
+def separated_rows(data: Blocks, family: Family, stalled: Climb) -> Bools:
+    """`stalled` only narrows the search: a direction must leave alone the rows that it still fits imperfectly."""
+
+    def is_suspect(block: Block) -> Bools:
+        score = family.likelihood(stalled.coefficients @ block.x, block.y)[1]
+        return (np.abs(score) < 0.01) & (family.is_probability | (block.y == 0))
+
+    if family.is_probability and classifies_all(data, stalled.coefficients):
+        return np.ones(len(data), bool)
+    suspects: Bools = data.per_row(is_suspect, bool)
+    free = np.eye(data.width) if suspects.all() else find_basis(data.subset(~suspects)).null
+    found = np.zeros(len(data), bool)
+    if not (len(free) and suspects.any()):
+        return found
+    found[:] = suspects & data.per_row(lambda block: moves_along(free, block.x), bool)
+    if found.any():
+        require_room(8 * len(free) * found.sum(), "The search for separation")
+        movable = data.subset(found)
+        signed = np.hstack(list(movable.map(lambda b: parts_along(free, b.x) * (2 * b.y - 1))))
+        guess = np.linalg.lstsq(free.T, stalled.last_step)[0]
+        found[found] = _strictly_separable(signed, guess)
+    return found
+
+
+def classifies_all(data: Blocks, coefficients: Floats) -> bool:
+    return all(data.map(lambda block: bool(np.all((coefficients @ block.x) * (2 * block.y - 1) > 1e-3))))
+
+
+def _strictly_separable(signed: Floats, guess: Floats) -> Bools:
+    """The most columns a of `signed` with a·u > 0, over all u with a·u ≥ 0 in every column."""
+    if np.all(guess @ signed > 1e-3):
+        return np.ones(signed.shape[1], bool)
+    # Whitening leaves the answer alone and makes one tolerance fit every scale.
+    signed = signed[signed.any(axis=1)]
+    left, sizes, _ = np.linalg.svd(signed / np.linalg.norm(signed, axis=1, keepdims=True), full_matrices=False)
+    signed = (left / sizes).T[sizes > 1e-10] @ (signed / np.linalg.norm(signed, axis=1, keepdims=True))
+    signed /= np.linalg.norm(signed, axis=0)
+    found = np.zeros(signed.shape[1], bool)
+    # Rows once found need no constraint: a large multiple of their direction outweighs any later one.
+    while not found.all() and (strict := _best_margins(signed[:, ~found]) > _STRICT).any():
+        found[~found] = strict
+    return found
+
+
+def _best_margins(signed: Floats) -> Floats:
+    """A linear programme, given only the constraints that turn out to bind."""
+    from scipy.optimize import linprog
+
+    batch, active = 20 * len(signed) + 200, np.zeros(signed.shape[1], bool)
+    active[:: max(1, len(active) // batch)] = True
+    while True:
+        result = linprog(
+            -signed.mean(axis=1),
+            A_ub=-signed[:, active].T,
+            b_ub=np.zeros(active.sum()),
+            bounds=(-1, 1),
+            options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+        )
+        margins = result.x @ signed if result.success else np.zeros(len(active))
+        if not (broken := np.flatnonzero((margins < -1e-10) & ~active)).size:
+            return margins
+        active[broken[np.argsort(margins[broken])[:batch]]] = True

@@ -1,0 +1,171 @@
+"""The wild cluster bootstrap with the null imposed. All replicates are made from sums within clusters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from binreg.arrays import Floats, Ints
+from binreg.progress import tracked
+from binreg.stats.blocks import require_room
+from binreg.stats.dependence import score_sums
+from binreg.stats.families import Family
+from binreg.stats.groups import Groups, group_grams
+from binreg.stats.inference import Inference, Restrictions, invert
+from binreg.stats.parallel import map_ordered
+from binreg.stats.profile import restricted_fit
+from binreg.stats.solution import Solution
+
+WEBB_BELOW = 12  # clusters; fewer give too few distinct sign patterns
+_WEBB = np.sqrt([0.5, 1, 1.5, 0.5, 1, 1.5]) * [1, 1, 1, -1, -1, -1]
+_TIE = 1 - 1e-9  # a replicate that reproduces the sample counts as at least as extreme
+Statistics = Callable[[float], tuple[float, Floats]]  # of a null value: the sample's statistic, and the replicates'
+
+
+@dataclass(frozen=True)
+class Wild:
+    """Works in whitened coordinates, where the information is the identity."""
+
+    solution: Solution
+    clusters: Groups
+    reps: int
+    seed: int
+    family: Family  # a non-linear one gets the score bootstrap
+
+    @cached_property
+    def _choices(self) -> Ints:
+        require_room(self.reps * self.clusters.count, "The wild bootstrap")
+        count = 6 if self.clusters.count < WEBB_BELOW else 2
+        return np.random.default_rng(self.seed).integers(count, size=(self.reps, self.clusters.count), dtype=np.int8)
+
+    def _over_replicates(self, function: Callable[[Floats, Floats], Floats], cells: int = 1) -> Floats:
+        """`function` gets the multipliers of some replicates, and their squares: one row where all are one."""
+        choices, size = self._choices, max(1, min(512, 2**19 // (self.clusters.count * cells)))
+
+        def of_batch(first: int) -> Floats:
+            if self.clusters.count < WEBB_BELOW:
+                return function(multipliers := _WEBB[choices[first : first + size]], multipliers**2)
+            return function((2 * choices[first : first + size] - 1).astype(float), np.ones((1, self.clusters.count)))
+
+        return np.concatenate(list(map_ordered(of_batch, range(0, self.reps, size))))
+
+    @cached_property
+    def _scores(self) -> Floats:
+        return score_sums(self.solution.data, self.solution.residuals, self.clusters).T @ self.solution.bread_root
+
+    @cached_property
+    def _informations(self) -> Floats:
+        data = self.solution.data
+        require_room(8 * self.clusters.count * data.width**2, "The wild bootstrap")
+        weights = data.per_row(lambda block: block.weighted(self.solution.curvature(block)))
+        x = self.solution.bread_root.T @ data.whole("The wild bootstrap") * np.sqrt(weights)
+        return next(group_grams(x, self.clusters, self.clusters.count))
+
+    @cached_property
+    def _moves(self) -> Floats:
+        """How each replicate moves the coefficients, before the null is imposed."""
+        return self._over_replicates(lambda multipliers, _: multipliers @ self._scores)
+
+    def _whitened(self, jacobian: Floats) -> Floats:
+        return jacobian @ self.solution.basis.transform.T @ self.solution.bread_root
+
+    def infer(self, jacobian: Floats, wald: Inference, level: float, linear: bool) -> Inference:
+        """`linear` says that the quantities are `jacobian @ coefficients`, so that a null can be imposed exactly."""
+
+        def test(row: Floats, estimate: float, std_error: float) -> tuple[float, float, float]:
+            if not std_error > 0:
+                return np.nan, np.nan, np.nan
+            by_scores = linear and not self.family.is_linear
+            statistics = cache(self._score_test(row[None]) if by_scores else self._t_test(row, estimate))
+            most_beyond = int((1 - level) * (self.reps + 1) + 1e-9) - 1
+
+            def margin(value: float) -> float:
+                observed, replicates = statistics(value)
+                critical = np.partition(replicates, -most_beyond - 1)[-most_beyond - 1] if most_beyond >= 0 else np.inf
+                return float(min(critical, 1e300) ** 0.5 - (_TIE * observed) ** 0.5)
+
+            return _p_value(*statistics(0.0)), *invert(margin, estimate, std_error)
+
+        rows = tracked("Wild bootstrap", zip(jacobian, wald.estimate, wald.std_error, strict=True), len(jacobian))
+        return Inference.of_tests(wald, [test(*row) for row in rows])
+
+    def _t_test(self, row: Floats, estimate: float) -> Statistics:
+        """A replicate's t is a line over the root of a quadratic in the null value: five numbers give it for all."""
+        direction = self._whitened(row)
+        size = np.linalg.norm(direction)
+        direction = direction / size
+        pull = self._informations @ direction  # how each cluster's score answers a move along the restriction
+        own, extra = self._scores @ direction, pull @ direction
+        columns = np.hstack([pull, own[:, None] * pull, extra[:, None] * pull])
+        squares = np.column_stack([own * own, own * extra, extra * extra])
+
+        def sums(multipliers: Floats, squared: Floats) -> Floats:
+            return np.hstack([multipliers @ columns, np.broadcast_to(squared @ squares, (len(multipliers), 3))])
+
+        totals, width = self._over_replicates(sums), len(direction)
+        moves, own_pull, extra_pull = self._moves, totals[:, width : 2 * width], totals[:, 2 * width : -3]
+        shifts, cross = totals[:, :width], pull.T @ pull
+        moves_left, shifts_left = moves @ cross - own_pull, shifts @ cross - extra_pull
+        constant = totals[:, -3] + _dots(moves, moves_left - own_pull)
+        linear = totals[:, -2] + _dots(shifts, moves_left) - _dots(moves, extra_pull)
+        quadratic = totals[:, -1] + _dots(shifts, shifts_left - extra_pull)
+        level, slope = moves @ direction, shifts @ direction
+
+        def statistics(value: float) -> tuple[float, Floats]:
+            gap = (estimate - value) / size
+            variance = np.maximum(constant + 2 * gap * linear + gap**2 * quadratic, 1e-200)
+            return float(gap**2 / (own @ own)), (level + gap * slope) ** 2 / variance
+
+        return statistics
+
+    def _score_test(self, matrix: Floats, offsets: Floats | float = 0.0) -> Statistics:
+        """Kline and Santos: each cluster's efficient score at the restricted fit, with its sign perturbed."""
+        data, whiten = self.solution.data, self.solution.bread_root
+
+        def statistics(value: float) -> tuple[float, Floats]:
+            at = restricted_fit(self.solution, matrix, np.full(len(matrix), value) + offsets).coefficients
+            assert self.solution.objective
+            hessian = whiten.T @ self.solution.objective.derivatives(at)[2] @ whiten
+            residuals = data.per_row(lambda block: self.family.likelihood(at @ block.x, block.y)[1])
+            efficient = score_sums(data, residuals, self.clusters).T @ whiten
+            efficient = np.linalg.qr(efficient @ np.linalg.solve(hessian, self._whitened(matrix).T))[0]
+
+            def replicate(multipliers: Floats, squared: Floats) -> Floats:
+                return _quadratic_forms(multipliers @ efficient, (squared[:, None] * efficient.T) @ efficient)
+
+            return float(np.sum(efficient.sum(axis=0) ** 2)), self._over_replicates(replicate)
+
+        return statistics
+
+    def joint_p_value(self, restrictions: Restrictions) -> float:
+        if not self.family.is_linear:
+            return _p_value(*self._score_test(restrictions.matrix, restrictions.target)(0.0))
+        directions = self._whitened(restrictions.matrix)
+        gaps = restrictions.matrix @ self.solution.original_coefficients - restrictions.target
+        scores = self._scores + self._informations @ np.linalg.lstsq(directions, gaps)[0]
+        pulls = self._informations @ directions.T
+
+        def replicate(multipliers: Floats, _: Floats) -> Floats:
+            moves = multipliers @ scores
+            left = multipliers[:, :, None] * (scores @ directions.T) - np.tensordot(moves, pulls, (1, 1))
+            return _quadratic_forms(moves @ directions.T, left.transpose(0, 2, 1) @ left)
+
+        observed = replicate(np.ones((1, self.clusters.count)), np.ones(1))[0]
+        return _p_value(observed, self._over_replicates(replicate, len(directions)))
+
+
+def _dots(a: Floats, b: Floats) -> Floats:
+    return np.einsum("ij,ij->i", a, b)
+
+
+def _quadratic_forms(vectors: Floats, matrices: Floats) -> Floats:
+    if len(matrices) == 1:
+        return _dots(vectors, vectors @ np.linalg.pinv(matrices[0]))
+    return _dots(vectors, np.linalg.solve(matrices, vectors[..., None])[..., 0])
+
+
+def _p_value(observed: float, replicates: Floats) -> float:
+    return float((1 + np.sum(replicates >= _TIE * observed)) / (1 + len(replicates)))
