@@ -48,6 +48,9 @@ COUNT_MEASURES = frozenset(
 )
 VIF_FLAG = 10.0
 
+# Why there is no number: collinear, infinite, not selected by a penalty, or beyond what the data can tell.
+Status = Literal["ok", "omitted", "separated", "unselected", "not_estimable"]
+
 
 class Record(BaseModel):
     """Stored between stages as JSON."""
@@ -80,8 +83,7 @@ class Estimate(Record):
     conf_low: float | None = None
     conf_high: float | None = None
     pieces: tuple[Piece, ...] = ()  # empty for the intercept and for terms that are not variables
-    # Why there is no number: collinear, infinite, not selected by a penalty, or beyond what the data can tell.
-    status: Literal["ok", "omitted", "separated", "unselected", "not_estimable"] = "ok"
+    status: Status = "ok"
     change: str | None = None  # a marginal effect or ratio for a step, not a derivative: `+1`, `+1 SD`, `0 to 1`
     reference: str | None = None  # the level that a marginal effect is measured from
     draws: tuple[float, ...] = ()  # at most 2,000 evenly spaced order statistics of its bootstrap or simulation draws

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from binreg.arrays import Bools, Floats, Ints, Rows
 from binreg.errors import UserError, listed, shorten, suggest
-from binreg.language.nodes import as_number, number_text
+from binreg.language.nodes import as_number, number_text, variables_of
+from binreg.language.parser import parse_expression
 
 ALL = slice(None)
 MISSING_LEVEL, UNDEFINED_LEVEL = -1, -2
@@ -80,10 +81,16 @@ class Values:
     def undefined(self) -> Bools:
         return self.array == UNDEFINED_LEVEL if self.coding else np.isinf(self.array)
 
+    @property
+    def gaps(self) -> Bools:
+        """The rows that are missing or undefined, in any of the columns where there are several."""
+        gaps = self.array < 0 if self.coding else ~np.isfinite(self.array)
+        return gaps if gaps.ndim == 1 else gaps.sum(axis=0) > 0
+
     def with_positions(self, positions: NDArray[Any], coding: Coding) -> Values:
         """Levels for these rows, keeping their gaps."""
         gaps = np.where(self.undefined, UNDEFINED_LEVEL, MISSING_LEVEL)
-        return Values(np.where(self.missing | self.undefined, gaps, positions).astype(np.int32), coding)
+        return Values(np.where(self.gaps, gaps, positions).astype(np.int32), coding)
 
     def categorical(self) -> Values:
         """The same values as levels; numbers become levels in ascending order."""
@@ -113,6 +120,10 @@ class Column:
     rule: str | None = None  # the row-wise expression that derived it, while that still holds in the frame
     constants: Constants = field(default_factory=dict)  # what the rule learnt
     note: str | None = None  # what reading changed, such as merged spellings
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return variables_of(parse_expression(self.rule)) if self.rule else ()
 
     def take(self, rows: Rows = ALL) -> Values:
         return Values(self.vector[rows], self.coding, self.is_date)
@@ -145,9 +156,7 @@ class Frame:
     selected: tuple[str, ...] | None = None  # every column that `select` keeps, whether or not it was read
     loadings: Mapping[str, Loadings] = field(default_factory=dict)  # by derived column
     joins: tuple[JoinCount, ...] = ()
-    derivations: Mapping[str, tuple[str, Constants]] = field(
-        default_factory=dict
-    )  # every rule, for new rows; not saved
+    derivations: Mapping[str, tuple[str, Constants]] = field(default_factory=dict)  # rules for new rows; not saved
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -158,6 +167,17 @@ class Frame:
         if name not in self.columns:
             raise unknown_column(name, [*self.names, *self.columns])
         return self.columns[name]
+
+    def ancestry(self, name: str) -> list[str]:
+        """A column and all that its rule rests on, each after its own sources."""
+        ordered: dict[str, None] = {}
+        pending = [name]
+        while pending:
+            if waiting := [source for source in self[pending[-1]].sources if source not in ordered]:
+                pending += waiting
+            else:
+                ordered[pending.pop()] = None
+        return list(ordered)
 
     def row_numbers(self, rows: Ints | Sequence[int]) -> Ints:
         """Rows as the user counts them: from 1, below the file's header."""

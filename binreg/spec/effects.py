@@ -111,6 +111,9 @@ class Effect(Section):
         """The variables that it gives values to."""
         return tuple(dict.fromkeys([*self.set, *self.start, *self.to]))
 
+    def step_for(self, variable: str) -> str | None:
+        return self.step.get(variable) if isinstance(self.step, dict) else self.step
+
     def columns(self) -> tuple[str, ...]:
         return (*self.variables, *self.moved, *self.by)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from binreg import limits
-from binreg.errors import blame
+from binreg.errors import KeyPath, blame
 from binreg.language.formula import Expansion, Formula, Summands, parse_formula, parse_terms, uses_dot
 from binreg.language.nodes import Node, variables_of
 from binreg.language.parser import parse_expression
@@ -233,6 +233,13 @@ class Model(Estimation):
             with blame("edits", index):
                 (expansion.add if action == "add" else expansion.drop)(parse_terms(terms))
         return expansion.formula(self.outcome_node)
+
+    def key_naming(self, column: str) -> KeyPath:
+        """Where a column entered the formula: in the formula itself, or in a later edit."""
+        for position, summands in enumerate(self._summands()):
+            if column in variables_of(*(node for _, node in summands)):
+                return ("edits", position - 1) if position else ("formula",)
+        return ("formula",)
 
     def instrument_formula(self) -> Formula:
         expansion = Expansion([])

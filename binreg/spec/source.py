@@ -134,7 +134,7 @@ class _Reader:
                 raise self._error(
                     event, f"`{name}` is given twice; the first is on line {first}.", "Keep or rename one."
                 )
-            if start.flow_style and getattr(value_event, "value", None) == "" and not value_event.style:
+            if start.flow_style and getattr(value_event, "value", None) == "" and not getattr(value_event, "style", ""):
                 raise self._error(
                     event,
                     f"`{shorten(name)}` has no value. Inside {{ }}, YAML ends a value at each comma.",

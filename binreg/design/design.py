@@ -1,0 +1,150 @@
+"""The recipe that makes a model's matrix, or its derivative in one variable, for any rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from binreg.arrays import Floats, Ints
+from binreg.data.expressions import Scope, Sloped, evaluate
+from binreg.data.frame import Coding, Constants, Values
+from binreg.errors import UserError, listed, shorten
+from binreg.language.formula import Formula
+from binreg.language.nodes import Name, Node, variables_of
+from binreg.results import Piece
+
+INTERCEPT = "(Intercept)"
+
+
+@dataclass(frozen=True)
+class Factor:
+    node: Node
+    coding: Coding | None = None  # the levels that the sample has
+    degree: int | None = None  # the columns of a poly() or ns()
+    contrasts: bool = True  # whether the first level goes without a column
+
+    @cached_property
+    def pieces(self) -> tuple[Piece, ...]:
+        """One for each column. A variable with a single level keeps one empty column, to be shown as omitted."""
+        text = self.node.name if isinstance(self.node, Name) else str(self.node)
+        piece = Piece(expression=text, variables=variables_of(self.node))
+        if self.coding:
+            levels = self.coding.levels[self.contrasts :]
+            return tuple(piece.model_copy(update={"level": level}) for level in levels) or (piece,)
+        if self.degree:
+            return tuple(piece.model_copy(update={"degree": j + 1}) for j in range(self.degree))
+        return (piece,)
+
+    def columns(self, scope: Scope) -> tuple[Floats, Floats | None]:
+        values = evaluate(self.node, scope)
+        if self.coding:
+            positions = self.positions(values)
+            dummies = (positions == np.arange(self.contrasts, self.contrasts + len(self.pieces))[:, None]).astype(float)
+            return (np.where(positions < 0, np.nan, dummies) if positions.min() < 0 else dummies), None
+        if values.coding:
+            raise UserError(f"`{self.node}` was numeric when the model was fitted, but is text here.", "Give numbers.")
+        return np.atleast_2d(values.array), np.atleast_2d(values.slope) if isinstance(values, Sloped) else None
+
+    def positions(self, values: Values) -> Ints:
+        """Values as positions among the sample's levels, matched by name; negative where missing."""
+        given = values.categorical()
+        assert self.coding and given.coding
+        if given.coding.levels == self.coding.levels:
+            return given.array
+        unseen = len(self.coding.levels)
+        found = [self.coding.find(level) for level in given.coding.levels]
+        positions = np.array([unseen if position is None else position for position in found] + [-1, -1])[given.array]
+        if positions.max() == unseen:
+            level = given.text(given.array[positions.argmax()])
+            raise UserError(
+                f"`{self.node}` is never `{shorten(level)}` in this model's sample, so the model says nothing of it.",
+                f"Use one of {listed(self.coding.levels)}, or name other `models`.",
+            )
+        return positions
+
+
+@dataclass(frozen=True)
+class Term:
+    """The product of its factors; the intercept has none. The first factor's columns vary fastest, as in R."""
+
+    factors: tuple[Factor, ...]
+    start: int
+
+    @cached_property
+    def span(self) -> slice:
+        return slice(self.start, self.start + prod(len(factor.pieces) for factor in self.factors))
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return variables_of(*(factor.node for factor in self.factors))
+
+    def columns(self, scope: Scope) -> tuple[Floats, Floats | None]:
+        """The term's columns, and their derivative if the scope moves one of its variables."""
+        if not self.factors:
+            return np.ones((1, 1)), None
+        values, slope = self.factors[0].columns(scope)
+        for factor in self.factors[1:]:
+            other, other_slope = factor.columns(scope)
+            parts = [] if slope is None else [_row_products(slope, other)]
+            parts += [] if other_slope is None else [_row_products(values, other_slope)]
+            values, slope = _row_products(values, other), sum(parts[1:], parts[0]) if parts else None
+        return values, slope
+
+
+def _row_products(first: Floats, second: Floats) -> Floats:
+    return (second[:, None] * first).reshape(len(first) * len(second), -1)
+
+
+@dataclass(frozen=True)
+class Design:
+    formula: Formula
+    terms: tuple[Term, ...]
+    constants: Constants
+
+    @property
+    def width(self) -> int:
+        return self.terms[-1].span.stop
+
+    @property
+    def has_intercept(self) -> bool:
+        return not self.terms[0].factors
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return self.formula.regressors
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        return tuple({factor.node: factor for term in self.terms for factor in term.factors}.values())
+
+    @cached_property
+    def pieces(self) -> tuple[tuple[Piece, ...], ...]:
+        """What each column is made of."""
+        combinations = (product(*(factor.pieces for factor in reversed(term.factors))) for term in self.terms)
+        return tuple(pieces[::-1] for term in combinations for pieces in term)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(":".join(piece_names(pieces)) for pieces in self.pieces)
+
+    def last_terms(self, count: int) -> Design:
+        shift = self.terms[-count].start
+        terms = tuple(replace(term, start=term.start - shift) for term in self.terms[-count:])
+        return Design(replace(self.formula, terms=self.formula.terms[-count:]), terms, self.constants)
+
+    def matrix(self, scope: Scope, rows: int) -> Floats:
+        """One row for each column of the design."""
+        scope, matrix = replace(scope, constants=self.constants), np.empty((self.width, rows))
+        for term in self.terms:
+            matrix[term.span] = term.columns(scope)[0]
+        return matrix
+
+
+def piece_names(pieces: tuple[Piece, ...]) -> list[str]:
+    suffixes = (piece.degree or piece.level for piece in pieces)
+    names = [p.expression if s is None else f"{p.expression}[{s}]" for p, s in zip(pieces, suffixes, strict=True)]
+    return names or [INTERCEPT]

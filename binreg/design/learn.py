@@ -1,0 +1,65 @@
+"""Learns a Design from a sample: levels, constants, and R's choice between contrasts and full sets of dummies."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from binreg import limits
+from binreg.data.expressions import Scope, evaluate, undefined_error
+from binreg.data.frame import Coding
+from binreg.design.design import Design, Factor, Term
+from binreg.design.sample import Sample
+from binreg.errors import UserError, shorten
+from binreg.language.formula import Formula, term_text
+from binreg.language.nodes import Name, Node
+
+
+def learn_design(formula: Formula, sample: Sample, absorbed: bool = False) -> Design:
+    """With `absorbed` effects, which hold the intercept, it gets no column but still decides the contrasts."""
+    scope = Scope(sample.values, {}, sample.counts)
+    nodes = dict.fromkeys(node for term in formula.terms for node in term)
+    factors = {node: _learn_factor(node, scope, sample) for node in nodes}
+    terms = [Term((), 0)] if formula.intercept and not absorbed else []
+    needs_baseline = not (formula.intercept or absorbed)
+    for position, term in enumerate(formula.terms):
+        coded = []
+        for node in term:
+            factor = factors[node]
+            if factor.coding:
+                rest = set(term) - {node}
+                has_margin = not rest or any(rest <= set(earlier) for earlier in formula.terms[:position])
+                factor, needs_baseline = replace(factor, contrasts=has_margin and not needs_baseline), False
+            coded.append(factor)
+        terms.append(Term(tuple(coded), terms[-1].span.stop if terms else 0))
+        if terms[-1].span.stop > limits.DESIGN_COLUMNS:
+            raise UserError(
+                f"With `{shorten(term_text(term))}` the model has {terms[-1].span.stop:,} columns; "
+                f"the limit is {limits.DESIGN_COLUMNS:,}.",
+                "Use `absorb` for many groups, or leave the term out.",
+            )
+    if not terms:
+        raise UserError("The formula has no term to estimate.", "Add a regressor.")
+    return Design(formula, tuple(terms), scope.constants)
+
+
+def _learn_factor(node: Node, scope: Scope, sample: Sample) -> Factor:
+    if isinstance(node, Name) and not sample.frame[node.name].coding:
+        return Factor(node)  # the sample has checked its values already
+    values = evaluate(node, scope)
+    if (gaps := values.gaps).any():
+        raise undefined_error(node, sample.frame, sample.frame_rows(gaps))
+    if not values.coding:
+        return Factor(node, degree=len(values.array) if values.array.ndim == 2 else None)
+    present = np.flatnonzero(np.bincount(values.array, minlength=len(values.coding.levels)))
+    if len(present) > limits.DESIGN_COLUMNS or len(present) > max(20, sample.n / 2):
+        raise UserError(
+            f"`{shorten(str(node))}` has {len(present):,} different values in {sample.n:,.0f} rows, so it looks like "
+            "an identifier, and each value would get its own coefficient.",
+            f"Leave it out (`. - {shorten(str(node))}`, or `select` columns), or `absorb` it if it names groups.",
+        )
+    codes = values.coding.codes
+    return Factor(
+        node, Coding(tuple(values.coding.levels[i] for i in present), codes and tuple(codes[i] for i in present))
+    )

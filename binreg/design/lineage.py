@@ -1,0 +1,122 @@
+"""How a model's variables hang together: which are derived from which, and what moves when one is changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from binreg.data.expressions import Scope, Sloped, evaluate, numeric, stepped_variables
+from binreg.data.frame import Values
+from binreg.design.design import Design, Term
+from binreg.design.sample import Sample
+from binreg.language.nodes import Call, Name, Node
+from binreg.language.parser import parse_expression
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """What is changed in every row: variables fixed, then one shifted or differentiated."""
+
+    fixed: Mapping[str, Values] = field(default_factory=dict)
+    variable: str | None = None
+    shift: float | None = None  # of `variable`; without one, the scenario is the derivative in it
+
+    @cached_property
+    def moved(self) -> frozenset[str]:
+        return frozenset([*self.fixed, *([self.variable] if self.variable else [])])
+
+    @property
+    def is_slope(self) -> bool:
+        return self.variable is not None and self.shift is None
+
+
+@dataclass(frozen=True)
+class Lineage:
+    design: Design
+    sample: Sample
+
+    def _rule(self, name: str) -> Node | None:
+        rule = self.sample.frame[name].rule
+        return parse_expression(rule) if rule else None
+
+    def sources(self, name: str) -> tuple[str, ...]:
+        return self.sample.frame[name].sources
+
+    @cached_property
+    def _ancestors(self) -> list[str]:
+        """The model's variables and all that they are derived from, each after its sources."""
+        return list(dict.fromkeys(name for v in self.design.variables for name in self.sample.frame.ancestry(v)))
+
+    @cached_property
+    def followers(self) -> frozenset[str]:
+        """Derived variables whose sources are all in the model, or follow variables that are."""
+        settled, followers = set(self.design.variables), set()
+        for name in self._ancestors:
+            if (sources := self.sources(name)) and settled.issuperset(sources):
+                settled.add(name)
+                followers.add(name)
+        return frozenset(followers)
+
+    @cached_property
+    def own_variables(self) -> tuple[str, ...]:
+        return tuple(name for name in self.design.variables if name not in self.followers)
+
+    def depends_on(self, name: str) -> bool:
+        return name in self._ancestors
+
+    def reached(self, moved: frozenset[str]) -> frozenset[str]:
+        """All that changes with `moved`. A variable in its own right answers only to sources outside the model."""
+        causes = {name: {name} for name in moved}
+        for name in self._derived:
+            found = set().union(*(causes.get(source, set()) for source in self.sources(name)))
+            if name in self.own_variables:
+                found -= set(self.design.variables)
+            if found and name not in moved:
+                causes[name] = found
+        return frozenset(causes)
+
+    @cached_property
+    def _derived(self) -> list[str]:
+        return [name for name in self._ancestors if self.sources(name)]
+
+    def terms_reached(self, moved: frozenset[str]) -> list[Term]:
+        reached = self.reached(moved)
+        return [term for term in self.design.terms if not reached.isdisjoint(term.variables)]
+
+    def is_categorical(self, name: str) -> bool:
+        return bool(self.sample.frame[name].coding) or Call("factor", (Name(name),)) in self._factor_nodes
+
+    @cached_property
+    def _factor_nodes(self) -> set[Node]:
+        return {factor.node for factor in self.design.factors}
+
+    def is_stepped(self, name: str) -> bool:
+        """Whether the model jumps as the variable grows."""
+        reached = self.reached(frozenset([name]))
+        rules = [rule for derived in reached - {name} if (rule := self._rule(derived))]
+        nodes = [factor.node for term in self.terms_reached(frozenset([name])) for factor in term.factors]
+        jumps = any(not reached.isdisjoint(stepped_variables(node)) for node in [*rules, *nodes])
+        return jumps or any(self.sample.frame[derived].coding for derived in reached - {name})
+
+    def scope(self, base: Callable[[str], Values], scenario: Scenario, follow: bool = False) -> Scope:
+        """`base` under a scenario. With `follow`, followers are always made from their sources, never looked up."""
+        remade = self.reached(scenario.moved) - scenario.moved | (self.followers - scenario.moved if follow else set())
+        known: dict[str, Values] = {}
+
+        def lookup(name: str) -> Values:
+            if name not in known:
+                values = scenario.fixed.get(name) or base(name)
+                if name == scenario.variable:
+                    array = numeric(Name(name), Scope(lambda _: values)).array
+                    shifted = replace(values, array=array + (scenario.shift or 0))
+                    values = Sloped(array, is_date=values.is_date, slope=np.ones(1)) if scenario.is_slope else shifted
+                known[name] = values
+            return known[name]
+
+        for name in (name for name in self._derived if name in remade):
+            if rule := self._rule(name):
+                known[name] = evaluate(rule, Scope(lookup, self.sample.frame[name].constants))
+        return Scope(lookup, self.design.constants)

@@ -1,0 +1,58 @@
+"""The rows that a model is fitted on, with their outcome and weights."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from binreg.arrays import Bools, Floats, Ints, Rows
+from binreg.data.frame import ALL, Frame, Values
+from binreg.results import Dropped
+
+
+@dataclass(frozen=True)
+class Sample:
+    """With `trials`, a row of the frame appears twice: as its events and as its non-events."""
+
+    frame: Frame
+    rows: Rows
+    outcome: Floats
+    event: str | None
+    fit_weights: Floats | None = None  # probability weights are scaled to a mean of one
+    weight_type: str | None = None
+    dropped: tuple[Dropped, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def counts(self) -> Floats | None:
+        return self.fit_weights if self.weight_type == "frequency" else None
+
+    @property
+    def weights(self) -> Floats | None:
+        """The weights of means, modes and averaged effects."""
+        return None if self.weight_type == "precision" else self.fit_weights
+
+    @cached_property
+    def n(self) -> float:
+        return len(self) if self.counts is None else float(self.counts.sum())
+
+    def located(self, positions: Rows) -> Rows:
+        """Positions in the sample as positions in the frame."""
+        return positions if isinstance(self.rows, slice) else self.rows[positions]
+
+    def frame_rows(self, chosen: Bools) -> Ints:
+        return np.unique(np.asarray(self.located(np.flatnonzero(chosen))))
+
+    def values(self, name: str, positions: Rows = ALL) -> Values:
+        return self.frame[name].take(self.located(positions))
+
+    @cached_property
+    def digest(self) -> str:
+        used = np.zeros(self.frame.n_rows, bool)
+        used[self.rows] = True
+        return hashlib.sha256(np.packbits(used).tobytes()).hexdigest()[:16]
