@@ -1,0 +1,239 @@
+"""The engine of every effect: predictions or slopes under scenarios, averaged over rows, with analytic Jacobians."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from binreg.analysis.fit import Fit
+from binreg.analysis.profiles import Profiles
+from binreg.arrays import Bools, Floats, Ints, Rows
+from binreg.data.frame import Values
+from binreg.design.design import Term
+from binreg.design.lineage import Scenario
+from binreg.errors import UserError, listed
+from binreg.progress import tracked
+from binreg.stats.basis import moves_along
+from binreg.stats.blocks import spans_of
+from binreg.stats.families import LINEAR, Family
+from binreg.stats.parallel import map_ordered
+
+Parts = list[tuple[slice, Floats]]  # some of the design's columns; a part one row long holds for every row
+_DRAW_CELLS = 2**17
+
+
+@dataclass(frozen=True)
+class Averaging:
+    """Over which rows of which fit, and with the other variables where."""
+
+    fit: Fit
+    positions: Ints | None = None  # a group's rows in the sample, or all
+    at: str = "observed"
+    on_link: bool = False
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        return Profiles(self.fit.lineage) if self.positions is None else Profiles(self.fit.lineage, self.positions)
+
+    @property
+    def family(self) -> Family:
+        return LINEAR if self.on_link else self.fit.setup.family
+
+    @property
+    def by_row(self) -> bool:
+        """Absorbed effects stay with their rows even where the regressors are held at typical values."""
+        return self.at == "observed" or self.fit.levels is not None
+
+    def _blocks(self) -> list[Rows]:
+        if not self.by_row:
+            return [slice(0, 1)]
+        spans = spans_of(len(self.fit.sample if self.positions is None else self.positions), self.fit.design.width)
+        return [span if self.positions is None else self.positions[span] for span in spans]
+
+    def estimate(self, scenarios: Sequence[Scenario]) -> tuple[Floats, Floats]:
+        """Each scenario's average, NaN if it has none, and its gradient in the coefficients and absorbed levels."""
+        fit = self.fit
+        width = fit.design.width + (0 if fit.levels is None else len(fit.levels))
+
+        def of_block(rows: Rows) -> tuple[float, Floats]:
+            block, sums = _Block(self, rows), np.zeros((len(scenarios), 1 + width))
+            with np.errstate(all="ignore"):
+                for position, case in block.cases(scenarios):
+                    sums[position] = case.value_and_gradient()
+            return block.weights.sum(), sums
+
+        averages = _weighted_mean(map_ordered(of_block, self._blocks()))
+        return np.where(np.isfinite(averages).all(axis=1), averages[:, 0], np.nan), np.nan_to_num(averages[:, 1:])
+
+    def at_draws(self, scenarios: Sequence[Scenario], draws: Floats) -> Floats:
+        """Each scenario's average under each row of coefficients."""
+        blocks = self._blocks()
+
+        def of_block(rows: Rows) -> tuple[float, Floats]:
+            block, sums = _Block(self, rows), np.zeros((len(draws), len(scenarios)))
+            size = max(1, _DRAW_CELLS // len(block.weights))
+            batches = [draws[first : first + size] for first in range(0, len(draws), size)]
+            with np.errstate(all="ignore"):
+                for position, case in block.cases(scenarios):
+                    sums[:, position] = np.concatenate(list(map_ordered(case.values, batches)))
+            return block.weights.sum(), sums
+
+        return _weighted_mean(tracked("Effects of the draws", map_ordered(of_block, blocks), len(blocks)))
+
+
+def _weighted_mean(parts: Iterator[tuple[float, Floats]]) -> Floats:
+    weight, sums = next(parts)
+    for more_weight, more_sums in parts:
+        weight, sums = weight + more_weight, sums + more_sums
+    return sums / weight
+
+
+class _Block:
+    def __init__(self, averaging: Averaging, rows: Rows) -> None:
+        self.averaging, self.fit, self.rows = averaging, averaging.fit, rows
+        sample, self.lineage = self.fit.sample, self.fit.lineage
+        self.outcome = sample.outcome[rows]
+        self.weights = np.ones(len(self.outcome)) if sample.weights is None else sample.weights[rows]
+        self.offset = self.fit.offset(rows)
+        self.dropped = self.fit.at_limit[rows] & averaging.by_row
+        if averaging.at == "observed":
+            self.lookup = cache(lambda name: sample.values(name, rows))
+            self.base = self.observed
+        else:
+            self.lookup = cache(lambda name: averaging.profiles.typical(name, averaging.at))
+            self.base = np.vstack([values for _, values in self._columns(self.fit.design.terms, Scenario())[0]])
+
+    @cached_property
+    def observed(self) -> Floats:
+        return self.fit.setup.matrix(self.rows)
+
+    @cached_property
+    def base_derivatives(self) -> tuple[Floats, Floats, Floats]:
+        return self.averaging.family.derivatives(self.fit.coefficients @ self.base + self.offset)
+
+    def cases(self, scenarios: Sequence[Scenario]) -> Iterator[tuple[int, _Case]]:
+        """Scenarios that move the same variables share the columns that stay as they are."""
+        by_moved = defaultdict(list)
+        for position, scenario in enumerate(scenarios):
+            by_moved[scenario.moved].append(position)
+        for moved, positions in by_moved.items():
+            terms = self.lineage.terms_reached(moved)
+            edges = [0, *(edge for term in terms for edge in (term.span.start, term.span.stop)), len(self.base)]
+            held = [(slice(a, b), self.base[a:b]) for a, b in list(pairwise(edges))[::2] if a < b]
+            held_index = cache(lambda held=held: _index(self.fit.coefficients, held) + self.offset)
+            for position in positions:
+                scenario = scenarios[position]
+                changed, slopes = self._columns(terms, scenario)
+                yield position, _Case(self, scenario, held, held_index, changed, slopes)
+
+    def _columns(self, terms: Sequence[Term], scenario: Scenario) -> tuple[Parts, Parts]:
+        at = self.averaging.at
+        scope = self.lineage.scope(self.lookup, scenario, follow=at != "observed")
+        columns = [self._at_shares(term, scenario) if at == "means" else term.columns(scope) for term in terms]
+        for term, (values, _) in zip(terms, columns, strict=True):
+            if (scenario.fixed or scenario.shift or at != "observed") and not np.isfinite(values).all():
+                name = ":".join(str(factor.node) for factor in term.factors)
+                where = f"the values asked for {listed(sorted(scenario.moved))}" if scenario.moved else f"`at: {at}`"
+                raise UndefinedScenario(f"`{name}` has no finite value at {where}.", "Choose values at which it has.")
+        spans = [term.span for term in terms]
+        return (
+            [(span, values) for span, (values, _) in zip(spans, columns, strict=True)],
+            [(span, slope) for span, (_, slope) in zip(spans, columns, strict=True) if slope is not None],
+        )
+
+    def _at_shares(self, term: Term, scenario: Scenario) -> tuple[Floats, Floats | None]:
+        """The term averaged over its categorical variables, each at its shares and independent of the others."""
+        lineage, weights, grid = self.lineage, np.ones(1), dict[str, Values]()
+        for name in lineage.own_variables:
+            reaches = not lineage.reached(frozenset([name])).isdisjoint(term.variables)
+            if lineage.is_categorical(name) and reaches and name not in lineage.reached(scenario.moved):
+                distinct, shares = self.averaging.profiles.shares(name)
+                grid = {key: Values(np.repeat(v.array, len(shares)), v.coding) for key, v in grid.items()}
+                grid[name] = Values(np.tile(distinct.array, len(weights)), distinct.coding)
+                weights = np.outer(weights, shares).ravel()
+        values, slope = term.columns(lineage.scope(lambda name: grid.get(name) or self.lookup(name), scenario, True))
+        return _sums(values, weights)[:, None], None if slope is None else _sums(slope, weights)[:, None]
+
+
+class UndefinedScenario(UserError):
+    """A term cannot be computed at the values that an effect asks for."""
+
+
+def _index(coefficients: Floats, parts: Parts) -> Floats:
+    return sum((coefficients[..., span] @ values for span, values in parts), np.zeros((*coefficients.shape[:-1], 1)))
+
+
+def _sums(values: Floats, weights: Floats) -> Floats:
+    return values[..., 0] * weights.sum() if values.shape[-1] == 1 else values @ weights
+
+
+@dataclass(frozen=True)
+class _Case:
+    """One scenario on one block."""
+
+    block: _Block
+    scenario: Scenario
+    held: Parts
+    held_index: Callable[[], Floats]
+    changed: Parts
+    slopes: Parts
+
+    def _whole(self, parts: Parts) -> Floats:
+        matrix = np.zeros((len(self.block.base), len(self.block.weights)))
+        for span, values in parts:
+            matrix[span] = values
+        return matrix
+
+    @cached_property
+    def _limits(self) -> tuple[Floats, float]:
+        """The weights of the rows with a finite index, and what the others add; NaN if the data cannot say."""
+        block, unknown = self.block, self.block.fit.unknown
+        at_limit: Bools = block.dropped
+        if len(unknown):
+            x = self._whole(self.held + self.changed)
+            left_its_place = np.ones(len(at_limit), bool)
+            if block.averaging.by_row:
+                size = np.abs(x) + np.abs(block.observed)
+                left_its_place = moves_along(unknown, x - block.observed, size)
+            is_open = left_its_place | at_limit if block.fit.levels is not None else moves_along(unknown, x)
+            at_limit = at_limit & ~left_its_place & is_open
+            if np.any((is_open | moves_along(unknown, self._whole(self.slopes))) & ~at_limit):
+                return block.weights, np.nan
+        if not at_limit.any():
+            return block.weights, 0.0
+        settled = np.nan if block.averaging.on_link else block.weights[at_limit] @ block.outcome[at_limit]
+        return block.weights * ~at_limit, float(settled) * (not self.scenario.is_slope)
+
+    def values(self, draws: Floats) -> Floats:
+        (weights, settled), family = self._limits, self.block.averaging.family
+        index = _index(draws, self.held + self.changed) + self.block.offset
+        per_row = (
+            family.derivatives(index)[1] * _index(draws, self.slopes) if self.scenario.is_slope else family.mean(index)
+        )
+        return _sums(per_row, weights) + settled
+
+    def value_and_gradient(self) -> Floats:
+        (weights, settled), block, fit = self._limits, self.block, self.block.fit
+        if self.scenario.is_slope and not self.scenario.fixed and self.scenario.variable in fit.design.variables:
+            mean, slope, bend = block.base_derivatives
+        else:
+            mean, slope, bend = block.averaging.family.derivatives(
+                self.held_index() + _index(fit.coefficients, self.changed)
+            )
+        gradient, pull = np.zeros(len(block.base)), weights * slope
+        if self.scenario.is_slope:
+            rate = _index(fit.coefficients, self.slopes)
+            for span, values in self.slopes:
+                gradient[span] = _sums(values, pull)
+            value, pull = _sums(rate, pull), weights * bend * rate
+        else:
+            value = _sums(mean, weights)
+        for span, values in self.held + self.changed:
+            gradient[span] += _sums(values, pull)
+        levels = () if fit.levels is None else fit.fixed_effects.totals(pull, block.rows)
+        return np.concatenate([[value + settled], gradient, levels])

@@ -1,0 +1,193 @@
+"""Effects: predict, compare, average, then find the uncertainty by the delta method or from draws."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.analysis.absorbed_errors import errors_with_levels
+from binreg.analysis.averages import Averaging
+from binreg.analysis.fit import Fit
+from binreg.analysis.quantities import Quantity, plan_effect
+from binreg.analysis.ratios import coefficient_effect
+from binreg.analysis.rows import numbers_of
+from binreg.analysis.uncertainty import DEFAULT_REPS, Uncertainty
+from binreg.arrays import Bools, Floats
+from binreg.design.lineage import Scenario
+from binreg.results import Estimate, Note, Status
+from binreg.spec.effects import Effect
+from binreg.stats.families import FAMILIES, LINEAR, Family
+from binreg.stats.inference import Inference, from_draws
+from binreg.stats.parallel import single_threaded_blas
+from binreg.stats.resampling import Refitter, bootstrap
+
+SIMULATION_DRAWS = 10_000
+_NEARLY_NORMAL_DF = 500
+
+
+def estimate_effect(fit: Fit, block: str, effect: Effect) -> list[Estimate]:
+    return effect_with_notes(fit, block, effect)[0]
+
+
+@single_threaded_blas()
+def effect_with_notes(fit: Fit, block: str, effect: Effect) -> tuple[list[Estimate], list[Note]]:
+    if effect.reads_coefficients:
+        return coefficient_effect(fit, block, effect)
+    groups, quantities = plan_effect(fit.lineage, effect)
+    if not quantities:
+        return [], []
+    calculation = _Calculation(
+        [Averaging(fit, rows, effect.at, effect.scale == "link") for rows in groups], quantities, effect
+    )
+    statuses = [_status(fit, quantity) for quantity in quantities]
+    with np.errstate(all="ignore"):
+        inference, method = calculation.infer(np.array(statuses) == "ok")
+    rows = [
+        Estimate(
+            model=fit.name,
+            block=block,
+            **{key: getattr(quantity, key) for key in ("term", "at", "pieces", "change", "reference")},
+            status=status if numbers or status != "ok" else "not_estimable",
+            **numbers,
+        )
+        for quantity, status, numbers in zip(quantities, statuses, numbers_of(inference), strict=True)
+    ]
+    return rows, list(_notes(fit, block, effect, rows, method))
+
+
+def _status(fit: Fit, quantity: Quantity) -> Status:
+    """A variable none of whose columns was estimated has no effect to report, which is not an effect of zero."""
+    if not quantity.variable:
+        return "ok"
+    terms = fit.lineage.terms_reached(frozenset([quantity.variable]))
+    statuses = {row.status for term in terms for row in fit.findings.estimates[term.span]}
+    return "ok" if statuses & {"ok", "separated"} else "unselected" if "unselected" in statuses else "omitted"
+
+
+class _Calculation:
+    def __init__(self, groups: list[Averaging], quantities: Sequence[Quantity], effect: Effect) -> None:
+        self.groups, self.quantities, self.effect, self.fit = groups, quantities, effect, groups[0].fit
+        self.scenarios: list[dict[Scenario, None]] = [{} for _ in groups]
+        for quantity in quantities:
+            for _, group, scenario in quantity.parts:
+                self.scenarios[group][scenario] = None
+        averages = ((group, scenario) for group, scenarios in enumerate(self.scenarios) for scenario in scenarios)
+        self.position = {key: position for position, key in enumerate(averages)}
+        self.is_level = effect.type == "prediction" and not effect.compare
+
+    @property
+    def scale(self) -> Family:
+        """Averages are compared, and intervals made, after this family's link."""
+        if self.is_level:
+            return self.groups[0].family
+        return {"difference": LINEAR, "ratio": FAMILIES["poisson"], "odds_ratio": FAMILIES["logit"]}[
+            self.effect.measure
+        ]
+
+    @property
+    def back(self) -> Family:
+        """The family whose mean returns a comparison to the scale on which it is reported."""
+        return self.scale if self.is_level or self.scale is LINEAR else FAMILIES["poisson"]
+
+    def _combine(self, averages: Floats) -> Floats:
+        """Along the first axis."""
+        return np.array([sum(s * averages[self.position[g, c]] for s, g, c in q.parts) for q in self.quantities])
+
+    def _each_group(self, compute: Callable[[Averaging, list[Scenario]], Floats]) -> Floats:
+        pairs = zip(self.groups, self.scenarios, strict=True)
+        return np.vstack([compute(group, list(scenarios)) for group, scenarios in pairs if scenarios])
+
+    def infer(self, wanted: Bools) -> tuple[Inference, str]:
+        fit, table = self.fit, self._each_group(lambda group, scenarios: np.column_stack(group.estimate(scenarios)))
+        linked = self.scale.link(table[:, 0])
+        estimates = np.where(wanted, self._combine(linked), np.nan)
+        jacobian = self._combine(table[:, 1:] / self.scale.derivatives(linked)[1][:, None])
+        usable = np.isfinite(estimates) & np.isfinite(jacobian).all(axis=1)
+        estimates, jacobian = np.where(usable, estimates, np.nan), np.where(usable[:, None], jacobian, 0)
+        if fit.levels is not None and fit.covariance:
+            jacobian, errors = errors_with_levels(fit, fit.covariance, jacobian)
+            inference = fit.infer(estimates, jacobian, errors=errors)
+        elif self.effect.inference == "delta":
+            inference = fit.infer(estimates, jacobian)
+        else:
+            return self._from_draws(estimates, jacobian, table[:, 0])
+        inference = self._reported(inference, table[:, 0])
+        if self.is_level and fit.model.family == "poisson" and not self.groups[0].on_link:  # its link has no ceiling
+            inference = replace(inference, conf_high=np.minimum(inference.conf_high, np.maximum(inference.estimate, 1)))
+        return inference, "Standard errors by the delta method."
+
+    def _reported(self, inference: Inference, averages: Floats) -> Inference:
+        """Back on the scale of the result. Nobody tests that a probability is one half, so that test is left out."""
+        estimate, slope, _ = self.back.derivatives(inference.estimate)
+        untested = np.nan if self.is_level and self.scale is not LINEAR else 0
+        return replace(
+            inference,
+            estimate=self._combine(averages) if self.is_level else estimate,
+            std_error=inference.std_error * slope,
+            statistic=inference.statistic + untested,
+            p_value=inference.p_value + untested,
+            conf_low=self.back.mean(inference.conf_low),
+            conf_high=self.back.mean(inference.conf_high),
+            draws=None if inference.draws is None else self.back.mean(inference.draws),
+        )
+
+    def _at_draws(self, coefficients: Floats) -> Floats:
+        averages = self._each_group(lambda group, scenarios: group.at_draws(scenarios, coefficients).T)
+        return self._combine(self.scale.link(averages)).T
+
+    def _from_draws(self, estimates: Floats, jacobian: Floats, averages: Floats) -> tuple[Inference, str]:
+        fit = self.fit
+        assert fit.covariance
+        coefficients, heavier, method = _coefficient_draws(fit, self.effect)
+        draws = self._at_draws(coefficients)
+        known = np.isfinite(fit.covariance.standard_errors(jacobian)) & ~np.isnan(draws).any(axis=0)
+        spread = np.where(known, np.clip(draws, -1e100, 1e100).std(axis=0, ddof=1), np.nan)
+        reported_spread = np.where(known, self.back.mean(draws).std(axis=0, ddof=1), np.nan)
+        inference = from_draws(
+            estimates, spread, draws if heavier is None else self._at_draws(heavier), fit.setup.level
+        )
+        return replace(self._reported(inference, averages), std_error=reported_spread), method
+
+
+def _coefficient_draws(fit: Fit, effect: Effect) -> tuple[Floats, Floats | None, str]:
+    """Draws of the coefficients; where statistics are t, the same draws with its tails; and the method in words."""
+    assert fit.covariance
+    covariance, setup = fit.covariance, fit.setup
+    if effect.inference == "simulation":
+        random, count = np.random.default_rng(setup.seed), effect.draws or SIMULATION_DRAWS
+        moves = random.standard_normal((count, covariance.root.shape[1])) @ covariance.root.T
+        heavier = None
+        if covariance.df < _NEARLY_NORMAL_DF:
+            heavier = fit.coefficients + moves / np.sqrt(random.chisquare(covariance.df, (count, 1)) / covariance.df)
+        return (
+            fit.coefficients + moves,
+            heavier,
+            f"Intervals and p-values from {count:,} simulated sets of coefficients.",
+        )
+    own = Uncertainty(setup, fit.solution) if covariance.draws is None or effect.draws else None
+    count = effect.draws or (fit.model.se.reps if covariance.draws is not None else None) or DEFAULT_REPS["bootstrap"]
+    if own:
+        refitter = Refitter(fit.solution, setup.estimator, setup.blocks())
+        covariance = bootstrap(refitter, next(iter(own.clusters), None), count, setup.seed)
+    assert covariance.draws is not None
+    failed = f", of which {count - len(covariance.draws):,} failed and were left out" * (len(covariance.draws) < count)
+    return covariance.draws, None, f"Percentile intervals and p-values from {count:,} bootstrap replicates{failed}."
+
+
+def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: str) -> Iterator[Note]:
+    if fit.covariance:
+        wald = (
+            " Intervals and p-values are Wald’s."
+            if fit.model.interval == "profile" and effect.inference == "delta"
+            else ""
+        )
+        yield Note(kind="inference", text=method + wald, block=block)
+    if fit.at_limit.any() and (effect.at == "observed" or fit.levels is not None):
+        yield Note(
+            kind="separated", text="Rows predicted perfectly count in the averages, at probability 0 or 1.", block=block
+        )
+    if any(row.status == "not_estimable" for row in rows):
+        text = "An effect has no number where it needs an infinite or omitted term, or has no finite value."
+        yield Note(kind="caution", text=text, block=block)

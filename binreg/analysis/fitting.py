@@ -1,0 +1,128 @@
+"""The fit stage: a model's coefficients and covariance, with the notes that explain them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.analysis.first_stage import instrument_findings
+from binreg.analysis.fit import Findings, Fit
+from binreg.analysis.notes import model_notes, perfectly_predicted
+from binreg.analysis.penalty import penalise
+from binreg.analysis.rows import measure, numbers_of
+from binreg.analysis.sample import common_columns
+from binreg.analysis.setup import Setup, set_up
+from binreg.analysis.uncertainty import Uncertainty
+from binreg.arrays import Floats
+from binreg.data.frame import Frame
+from binreg.errors import UserError, blame
+from binreg.results import Estimate, Status
+from binreg.spec.document import Spec
+from binreg.stats.parallel import single_threaded_blas
+from binreg.stats.solution import Solution
+
+
+def setup_of(spec: Spec, name: str, frame: Frame) -> Setup:
+    common = common_columns(spec, frame)
+    with blame("models", name):
+        return set_up(name, spec.models[name], frame, spec.document.level, spec.document.seed, common)
+
+
+def check_model(spec: Spec, name: str, frame: Frame) -> Setup:
+    """Raises what can be known without fitting."""
+    setup = setup_of(spec, name, frame)
+    with blame("models", name):
+        _ = setup.structure, setup.estimator, setup.blocks()
+    return setup
+
+
+def fit_model(spec: Spec, name: str, frame: Frame) -> Fit:
+    setup = setup_of(spec, name, frame)
+    with blame("models", name):
+        return fit_setup(setup)
+
+
+@single_threaded_blas()
+def fit_setup(setup: Setup) -> Fit:
+    _ = setup.structure  # a mistake in `se` should not wait for the fit
+    if not (penalty := setup.model.penalty):
+        return _fit(setup, Findings())
+    with blame("penalty"):
+        coefficients, findings = penalise(setup, penalty)
+    selected = (coefficients != 0) | (np.arange(len(coefficients)) == 0)
+    if penalty.refit:
+        return _fit(replace(setup, selected=selected), findings)
+    statuses: list[Status] = ["ok" if chosen else "unselected" for chosen in selected]
+    rows = [
+        Estimate(model=setup.name, block="coef", term=term, pieces=pieces, estimate=value, status=status)
+        for term, pieces, value, status in zip(
+            setup.design.names, setup.design.pieces, coefficients, statuses, strict=True
+        )
+    ]
+    update = {"estimates": (*rows, *findings.estimates), "notes": (*findings.notes, *model_notes(setup, rows))}
+    return Fit(setup, coefficients, None, np.zeros((0, len(rows))), findings=findings.model_copy(update=update))
+
+
+def _fit(setup: Setup, earlier: Findings) -> Fit:
+    data = setup.blocks()
+    solution = setup.solve(data)
+    _refuse_exact_fit(setup, solution)
+    uncertainty, absorbed = Uncertainty(setup, solution), solution.absorbed
+    covariance = uncertainty.covariance(setup.estimator, data)
+    coefficients, unknown = solution.original_coefficients, _unknown_directions(setup, solution)
+    fit = Fit(setup, coefficients, covariance, unknown, solution.data.positions, absorbed.levels if absorbed else None)
+    vars(fit)["solution"] = solution
+    rows = _coefficient_rows(fit, _statuses(setup, solution))
+    dropped, dropped_notes = perfectly_predicted(fit, rows)
+    measures = [measure(setup.name, term, value) for term, value in uncertainty.measures(covariance).items()]
+    stages, stage_notes = instrument_findings(setup, solution, data) if setup.model.iv else ([], [])
+    findings = Findings(
+        estimates=(*rows, *measures, *earlier.estimates, *stages),
+        notes=(*uncertainty.notes(covariance), *earlier.notes, *model_notes(setup, rows), *stage_notes, *dropped_notes),
+        dropped=dropped,
+        path=earlier.path,
+        parameters=solution.parameters,
+        rank=solution.collinear.rank,
+        log_likelihood=solution.log_likelihood,
+        squared_error=solution.squared_error,
+        within_squares=absorbed.within_squares if absorbed else None,
+    )
+    return replace(fit, findings=findings)
+
+
+def _refuse_exact_fit(setup: Setup, solution: Solution) -> None:
+    """Its residuals are rounding errors, from which every term would get stars."""
+    if setup.model.is_linear and np.abs(solution.residuals).max() <= 1e-11 * np.abs(setup.sample.outcome).max():
+        raise UserError(
+            f"The regressors give `{setup.design.formula.outcome}` exactly, so there is no uncertainty to estimate.",
+            "Leave out what the outcome was computed from.",
+            key=("formula",),
+        )
+
+
+def _statuses(setup: Setup, solution: Solution) -> list[Status]:
+    selected = np.ones(setup.design.width, bool) if setup.selected is None else setup.selected
+    return [
+        "unselected" if not chosen else "omitted" if not kept else "separated" if infinite else "ok"
+        for chosen, kept, infinite in zip(selected, solution.collinear.kept, solution.infinite, strict=True)
+    ]
+
+
+def _unknown_directions(setup: Setup, solution: Solution) -> Floats:
+    """A term omitted whole is as if never written. One omitted in part leaves its levels' comparisons arbitrary."""
+    kept = solution.collinear.kept
+    in_part = np.concatenate([np.full(len(kept[term.span]), kept[term.span].any()) for term in setup.design.terms])
+    if setup.selected is not None:
+        in_part &= setup.selected
+    return np.vstack([solution.escapes, solution.collinear.null[in_part[~kept]]])
+
+
+def _coefficient_rows(fit: Fit, statuses: Sequence[Status]) -> list[Estimate]:
+    estimated = np.array(statuses) == "ok"
+    numbers = numbers_of(fit.infer(fit.coefficients[estimated], np.eye(len(statuses))[estimated], linear=True))
+    return [
+        Estimate(model=fit.name, block="coef", term=term, pieces=pieces, status=status, **(next(numbers) if ok else {}))
+        for term, pieces, status, ok in zip(fit.design.names, fit.design.pieces, statuses, estimated, strict=True)
+    ]

@@ -1,0 +1,81 @@
+"""The sentences that say how a model was fitted and what it left out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from binreg.analysis.fit import Fit
+from binreg.analysis.setup import Setup
+from binreg.errors import counted
+from binreg.results import Dropped, Estimate, Note
+from binreg.stats.absorbed import with_variation
+
+_ESTIMATORS = {
+    "nls": "Fitted by nonlinear least squares.",
+    "firth": "Firth’s penalised likelihood.",
+    "conditional": "Conditional logit within the groups of {0}.",
+}
+_MOST_NAMES = 8
+
+
+def naming(names: Sequence[str], first: int = 0) -> tuple[str, tuple[str, ...]]:
+    """`{0}, {1} and {2}`, with the names that fill it; a long list is cut short."""
+    slots = [f"{{{first + i}}}" for i in range(min(len(names), _MOST_NAMES))]
+    slots += [f"{len(names) - _MOST_NAMES:,} more"] if len(names) > _MOST_NAMES else []
+    return " and ".join(filter(None, [", ".join(slots[:-1]), *slots[-1:]])), tuple(names[:_MOST_NAMES])
+
+
+def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note]:
+    model = setup.model
+    if model.weights:
+        yield Note(
+            kind="weights", text=f"{model.weights.type.capitalize()} weights: {{0}}.", names=(model.weights.column,)
+        )
+    if model.trials:
+        yield Note(kind="weights", text="The outcome counts events out of {0}.", names=(model.trials,))
+    if model.estimator in _ESTIMATORS:
+        yield Note(kind="estimator", text=_ESTIMATORS[model.estimator], names=model.absorb)
+    if model.estimator == "deming":
+        ratio = model.error_ratio or 1
+        text = f"Deming regression, with the outcome’s error variance {ratio:g} times the regressors’."
+        yield Note(kind="estimator", text="Total least squares." if ratio == 1 else text)
+    if omitted := [row.term for row in coefficients if row.status == "omitted"]:
+        slots, names = naming(omitted)
+        reason = "the fixed effects or earlier terms" if model.absorb else "earlier terms"
+        yield Note(kind="omitted", text=f"Omitted as constant or collinear with {reason}: {slots}.", names=names)
+    if not model.is_penalised and (bare := [r.term for r in coefficients if r.status == "ok" and r.std_error is None]):
+        slots, names = naming(bare)
+        text = f"No standard error for {slots}: too few clusters or rows vary in it to measure one."
+        yield Note(kind="caution", text=text, names=names)
+
+
+def perfectly_predicted(fit: Fit, coefficients: Sequence[Estimate]) -> tuple[tuple[Dropped, ...], list[Note]]:
+    """The rows that left during the fit, by cause."""
+    setup, sample, rest = fit.setup, fit.sample, fit.at_limit
+    causes = {}
+    if fit.model.absorb and rest.any():
+        varying = np.zeros(len(sample), bool)
+        kept = with_variation(setup.blocks(), setup.fixed_effects, setup.family)
+        varying[kept.of_sample(np.arange(len(sample)))] = True
+        alone = np.any([way.sizes(sample.counts)[way.codes] == 1 for way in setup.fixed_effects.ways], axis=0)
+        causes, rest = {"singleton": alone, "constant": ~varying & ~alone}, rest & varying
+    causes["separated"] = rest
+    dropped = [
+        Dropped.model_validate({"cause": c, "rows": len(sample.frame_rows(r))}) for c, r in causes.items() if r.any()
+    ]
+    notes = []
+    for entry in [*sample.dropped, *dropped]:
+        rows = counted(entry.rows, "row")
+        if entry.cause == "singleton":
+            notes.append(Note(kind="sample", text=f"Left out: {rows} alone in an absorbed group."))
+        elif entry.cause == "constant":
+            notes.append(Note(kind="sample", text=f"Left out: {rows} in absorbed groups whose outcome never varies."))
+        elif entry.cause == "separated":
+            slots, names = naming([row.term for row in coefficients if row.status == "separated"])
+            text = f"Left out: {rows} predicted perfectly" + (
+                f"; no finite estimate exists for {slots}." if names else "."
+            )
+            notes.append(Note(kind="separated", text=text, names=names))
+    return tuple(dropped), notes

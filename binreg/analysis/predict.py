@@ -1,0 +1,56 @@
+"""Predictions for rows that the model has not seen."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from binreg.analysis.fit import Fit
+from binreg.arrays import Floats, Rows
+from binreg.data.expressions import Scope, evaluate
+from binreg.data.frame import Coding, Frame, Values
+from binreg.design.design import Factor
+from binreg.errors import UserError
+from binreg.language.nodes import Name
+from binreg.stats.basis import moves_along
+from binreg.stats.blocks import spans_of
+from binreg.stats.groups import Groups
+
+
+def predict_new(fit: Fit, frame: Frame, scale: str) -> Floats:
+    """NaN for a row with a missing value, or one that needs an infinite term."""
+    if not fit.predicts:
+        raise UserError("A conditional logit estimates no probabilities.", "Use an lpm with `absorb`.")
+    index = np.empty(frame.n_rows)
+    for span in spans_of(frame.n_rows, fit.design.width):
+        scope, rows = Scope(partial(_lookup, fit, frame, span), fit.design.constants), span.stop - span.start
+        with np.errstate(all="ignore"):
+            x = fit.design.matrix(scope, rows)
+            index[span] = np.where(moves_along(fit.unknown, x), np.nan, fit.coefficients @ x)
+        for factor in fit.design.factors if np.isinf(x).any() else ():
+            if (undefined := np.atleast_2d(evaluate(factor.node, scope).undefined).any(axis=0)).any():
+                rows_text = frame.rows_text(span.start + np.flatnonzero(undefined))
+                raise UserError(f"`{factor.node}` has no finite value in {rows_text}.", "Leave those rows out.")
+    if fit.levels is not None:
+        index += _absorbed_levels(fit, fit.levels, frame)
+    return index if scale == "link" else fit.setup.family.mean(index)
+
+
+def _lookup(fit: Fit, frame: Frame, rows: Rows, name: str) -> Values:
+    """With the fitted column's levels, some of which new rows may lack although expressions mention them."""
+    values, coding = frame[name].take(rows), fit.frame[name].coding
+    return Values(Factor(Name(name), coding).positions(values), coding) if coding else values
+
+
+def _absorbed_levels(fit: Fit, levels: Floats, frame: Frame) -> Floats:
+    total = np.zeros(frame.n_rows)
+    for name, start in zip(fit.model.absorb, fit.fixed_effects.starts, strict=False):
+        fitted = fit.sample.values(name)
+        groups = Groups.of(known := fitted.array[~fit.at_limit])
+        coding = Coding(tuple(map(fitted.text, groups.label(known).tolist())))
+        given = frame[name].take().categorical()
+        assert given.coding
+        found = [levels[start + coding.positions[v]] if v in coding.positions else np.nan for v in given.coding.levels]
+        total += np.array([*found, np.nan, np.nan])[given.array]  # a group without an estimated level has no prediction
+    return total

@@ -1,0 +1,56 @@
+"""Which effects and tests apply to which models, and the errors for those that apply to none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from binreg.analysis.quantities import plan_effect
+from binreg.analysis.setup import Setup
+from binreg.analysis.tests import comparison_problem, require_same_rows, restrictions_of
+from binreg.design.lineage import Lineage
+from binreg.errors import UserError, suggest
+from binreg.language.hypothesis import UnknownCoefficient
+from binreg.spec.effects import Effect, Test
+
+
+def effect_applies(lineage: Lineage, effect: Effect) -> bool:
+    """A difference says nothing of a model that has none of its variables."""
+    return effect.type != "difference" or any(map(lineage.depends_on, [*effect.start, *effect.to]))
+
+
+def check_effect(effect: Effect, lineages: Sequence[Lineage]) -> None:
+    steps = effect.step if isinstance(effect.step, dict) else {}
+    named = {"variables": effect.variables, "set": effect.set, "from": effect.start, "to": effect.to, "step": steps}
+    for key, names in named.items():
+        for name in names:
+            if not any(lineage.depends_on(name) for lineage in lineages):
+                known = dict.fromkeys(variable for lineage in lineages for variable in lineage.design.variables)
+                cause = f"No chosen model depends on `{name}`."
+                raise UserError(cause, suggest(name, known, "models’ variables"), key=(key,))
+    for lineage in lineages:
+        if not effect.reads_coefficients and effect_applies(lineage, effect):
+            plan_effect(lineage, effect)
+
+
+def objection_to_test(setup: Setup, test: Test, setups: Callable[[str], Setup]) -> UserError | None:
+    """Why the test is not about this model. That is an error only where the user named the model."""
+    if test.against:
+        if not (problem := comparison_problem(setup, setups(test.against))):
+            require_same_rows(setup, setups(test.against))
+        return problem
+    lineage = Lineage(setup.design, setup.sample)
+    for name in test.terms:
+        if not (lineage.depends_on(name) or name in setup.design.names):
+            fix = suggest(name, setup.design.variables, "model’s variables")
+            return UserError(f"Model `{setup.name}` has no term with `{name}`.", fix, key=("terms",))
+    try:
+        restrictions_of(lineage, test)
+    except UnknownCoefficient as error:
+        return error
+    return None
+
+
+def check_test(test: Test, models: Sequence[str], setups: Callable[[str], Setup]) -> None:
+    objections = [objection_to_test(setups(name), test, setups) for name in models]
+    if (found := [objection for objection in objections if objection]) and (test.models or all(objections)):
+        raise found[-1]

@@ -1,0 +1,39 @@
+"""Arrays of inference as the records of results.csv."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from binreg.results import Estimate
+from binreg.stats.inference import Inference
+
+_DRAWS_KEPT = 2000
+_NUMBERS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
+
+
+def finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
+    """The numeric fields of an Estimate, for each quantity."""
+    for i, values in enumerate(zip(*(getattr(inference, name).tolist() for name in _NUMBERS), strict=True)):
+        numbers: dict[str, Any] = dict(zip(_NUMBERS, map(finite, values), strict=True))
+        if numbers["estimate"] is None:
+            yield {}
+            continue
+        if numbers["std_error"] is not None:
+            numbers["df"] = finite(inference.df)
+            if inference.draws is not None:
+                ranks = np.linspace(0, len(inference.draws) - 1, min(len(inference.draws), _DRAWS_KEPT)).round()
+                numbers["draws"] = inference.draws[ranks.astype(int), i].tolist()
+        yield numbers
+
+
+def measure(model: str, term: str, value: float | None, block: str = "fit", **others: Any) -> Estimate:
+    numbers = {name: finite(item) if isinstance(item, float) else item for name, item in others.items()}
+    return Estimate(model=model, block=block, term=term, estimate=finite(value), **numbers)

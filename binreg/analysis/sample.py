@@ -1,0 +1,160 @@
+"""Chooses a model's rows, and counts those it drops by cause."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.analysis.outcome import code_outcome, count_events
+from binreg.arrays import Bools, Floats, Rows
+from binreg.data.expressions import Scope, evaluate_condition, numeric, undefined_error
+from binreg.data.frame import ALL, Frame
+from binreg.design.sample import Sample
+from binreg.errors import Problems, UserError, blame, listed
+from binreg.language.formula import Formula
+from binreg.language.nodes import Name, variables_of
+from binreg.results import Dropped
+from binreg.spec.document import Spec
+from binreg.spec.models import Model
+from binreg.stats.groups import Groups
+from binreg.stats.parallel import map_ordered
+
+
+def draw_sample(spec: Spec, name: str, frame: Frame) -> Sample:
+    common = common_columns(spec, frame)
+    with blame("models", name):
+        return model_sample(spec.models[name], frame, common)
+
+
+def common_columns(spec: Spec, frame: Frame) -> tuple[str, ...]:
+    """With `sample: common`, the columns that any of the models needs."""
+    needed: dict[str, str] = {}
+    for name, model in spec.models.items() if spec.document.sample == "common" else ():
+        with blame("models", name):
+            needed |= needed_columns(model, model.expanded(frame.names), frame)
+    return tuple(needed)
+
+
+def needed_columns(model: Model, formula: Formula, frame: Frame) -> dict[str, str]:
+    """The columns that a row must have, each with the key that names it. All unknown ones are reported at once."""
+    needed = dict.fromkeys(variables_of(formula.outcome), "outcome" if model.outcome else "formula")
+    needed = needed | dict.fromkeys(formula.regressors, "formula") | needed
+    needed |= {name: key for key, names in model.auxiliary_columns().items() for name in names if name not in needed}
+    problems = Problems()
+    for name, key in needed.items():
+        with problems.under(*(model.key_naming(name) if key == "formula" else (key,))):
+            frame[name]
+    problems.raise_any()
+    return needed
+
+
+def model_sample(model: Model, frame: Frame, common: Iterable[str] = ()) -> Sample:
+    formula, rows = model.expanded(frame.names), _Rows(frame)
+    needed = needed_columns(model, formula, frame)
+    if model.filter:
+        with blame("filter"):
+            rows.drop(~evaluate_condition(model.filter, frame), Dropped(cause="filter", rows=0))
+            if not rows.keep.any():
+                raise UserError(f"No row meets the filter `{model.filter}`.", "Loosen it.")
+    incomplete = _incomplete(frame, list(dict.fromkeys([*needed, *common])))
+    for name in incomplete:
+        cause = Dropped(cause="missing" if name in needed else "common", rows=0, variable=name)
+        rows.drop(frame[name].take().missing, cause)
+    if not rows.keep.any():
+        culprits = listed(d.variable for d in rows.dropped if d.variable)
+        raise UserError(f"No row is complete: values are missing in {culprits}.", "Leave out what is mostly missing.")
+    for name in (name for name in incomplete if name in needed):
+        with blame(needed[name]):
+            if (undefined := np.flatnonzero(frame[name].take().undefined & rows.keep)).size:
+                raise undefined_error(Name(name), frame, undefined)
+    weights, trials = _weights(model, rows), _counts(model.trials, "trials", rows) if model.trials else None
+    if model.absorb and model.is_linear:
+        _drop_singletons(model, rows, weights, trials)
+    with blame("outcome" if model.outcome else "formula"):
+        return _assemble(model, formula, rows, weights, trials)
+
+
+class _Rows:
+    def __init__(self, frame: Frame) -> None:
+        self.frame, self.keep = frame, np.ones(frame.n_rows, bool)
+        self.dropped = [Dropped(cause="data_filter", rows=frame.n_filtered)] if frame.n_filtered else []
+
+    def drop(self, rows: Bools, cause: Dropped) -> None:
+        if count := int(np.count_nonzero(rows & self.keep)):
+            self.dropped.append(cause.model_copy(update={"rows": count}))
+            self.keep &= ~rows
+
+    @property
+    def chosen(self) -> Rows:
+        return ALL if self.keep.all() else np.flatnonzero(self.keep).astype(np.int32 if len(self.keep) < 2**31 else int)
+
+
+def _incomplete(frame: Frame, names: list[str]) -> list[str]:
+    spans = [slice(start, start + 2**20) for start in range(0, frame.n_rows, 2**20)]
+
+    def has_gaps(name: str) -> bool:
+        column = frame[name]
+        arrays = (column.take(span).array for span in spans)
+        return any(array.min() < 0 if column.coding else not np.isfinite(array).all() for array in arrays)
+
+    found = map_ordered(has_gaps, names) if frame.n_rows > 50_000 else map(has_gaps, names)
+    return [name for name, gaps in zip(names, found, strict=True) if gaps]
+
+
+def _counts(column: str, key: str, rows: _Rows, whole: bool = True) -> Floats:
+    """A column of weights or group sizes. Rows where it is zero leave the sample."""
+    with blame(key):
+        values = numeric(Name(column), Scope.of(rows.frame)).array
+        if (negative := np.flatnonzero(rows.keep & (values < 0))).size:
+            raise UserError(
+                f"`{column}` is negative in {rows.frame.rows_text(negative)}.", "Mend or filter those rows."
+            )
+        if whole and (broken := np.flatnonzero(rows.keep & (values != np.round(values)))).size:
+            raise UserError(
+                f"`{column}` must count rows, but is not a whole number in {rows.frame.rows_text(broken)}.",
+                "For survey weights use `weights` with `type: probability`.",
+            )
+        rows.drop(values == 0, Dropped(cause="zero_weight", rows=0, variable=column))
+        if not rows.keep.any():
+            raise UserError(f"`{column}` is zero in every row.", "Name another column.")
+    return values
+
+
+def _weights(model: Model, rows: _Rows) -> Floats | None:
+    return _counts(model.weights.column, "weights", rows, model.weights.type == "frequency") if model.weights else None
+
+
+def _drop_singletons(model: Model, rows: _Rows, weights: Floats | None, trials: Floats | None) -> None:
+    """A row alone in its group is fitted exactly, and dropping it may leave another alone."""
+    positions = np.flatnonzero(rows.keep)
+    codes = [Groups.of(rows.frame[name].take(positions).array).codes for name in model.absorb]
+    counts = np.ones(len(positions)) if trials is None else trials[positions]
+    if weights is not None and model.weights and model.weights.type == "frequency":
+        counts = counts * weights[positions]
+    while (alone := (counts > 0) & np.any([np.bincount(code, counts)[code] == 1 for code in codes], axis=0)).any():
+        counts = np.where(alone, 0, counts)
+    gone = np.zeros(len(rows.keep), bool)
+    gone[positions[counts == 0]] = True
+    rows.drop(gone, Dropped(cause="singleton", rows=0))
+    if not rows.keep.any():
+        raise UserError(
+            f"Every row is alone in its group of {listed(model.absorb)}.", "Absorb coarser groups.", key=("absorb",)
+        )
+
+
+def _assemble(model: Model, formula: Formula, rows: _Rows, weights: Floats | None, trials: Floats | None) -> Sample:
+    chosen, kind = rows.chosen, model.weights.type if model.weights else None
+    weights = None if weights is None else weights[chosen]
+    if weights is not None and kind == "probability":
+        weights = weights / weights.mean()
+    sample = Sample(rows.frame, chosen, np.zeros(0), None, weights, kind, tuple(rows.dropped))
+    if trials is None:
+        outcome, event = code_outcome(formula.outcome, sample, model.family)
+        return replace(sample, outcome=outcome, event=event)
+    events = count_events(formula.outcome, sample, trials[chosen])
+    counts = np.column_stack([events, trials[chosen] - events]) * (1 if weights is None else weights[:, None])
+    row, is_other = np.nonzero(counts)
+    doubled = np.flatnonzero(rows.keep)[row]
+    return Sample(rows.frame, doubled, 1.0 - is_other, "1", counts[row, is_other], "frequency", sample.dropped)

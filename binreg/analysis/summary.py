@@ -1,0 +1,132 @@
+"""The summarise stage for one model: its measures, and every effect and test that applies to it."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from binreg.analysis.effects import effect_with_notes
+from binreg.analysis.fit import Fit
+from binreg.analysis.fitting import setup_of
+from binreg.analysis.measures import fit_measures, headline_measures, variance_inflation
+from binreg.analysis.requests import check_effect, check_test, effect_applies, objection_to_test
+from binreg.analysis.tests import ratio_test, wald_test
+from binreg.data.expressions import Scope, evaluate
+from binreg.data.frame import Frame
+from binreg.design.design import Factor
+from binreg.design.lineage import Lineage
+from binreg.errors import Problems, UserError, blame
+from binreg.language.nodes import Name, variables_of
+from binreg.results import Estimate, LevelCount, ModelResult, Note, Piece
+from binreg.spec.document import Spec
+from binreg.stats.blocks import spans_of
+from binreg.stats.parallel import single_threaded_blas
+
+
+@single_threaded_blas()
+def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelResult:
+    design, sample, findings, outcome = fit.design, fit.sample, fit.findings, fit.design.formula.outcome
+    measures = fit_measures(fit)
+    inflation = variance_inflation(fit) if "vif" in fit.model.diagnostics else []
+    requested, notes = _requested(spec, fit, fits)
+    return ModelResult(
+        name=fit.name,
+        family=fit.model.family,
+        estimator=fit.model.estimator,
+        formula=str(design.formula),
+        outcome=Piece(
+            expression=outcome.name if isinstance(outcome, Name) else str(outcome), variables=variables_of(outcome)
+        ),
+        event=sample.event,
+        variables=design.variables,
+        absorbed=fit.model.absorb,
+        level=fit.setup.level,
+        sample_digest=sample.digest,
+        rows_read=fit.frame.n_rows + fit.frame.n_filtered,
+        dropped=sample.dropped + findings.dropped,
+        levels={f.pieces[0].expression: counts for f in design.factors if (counts := _level_counts(fit, f))},
+        headline_measures=headline_measures(fit, {row.term for row in measures}),
+        estimates=(*(row for row in findings.estimates if row.block != "fit"), *measures, *inflation, *requested),
+        notes=(*findings.notes, *notes),
+        path=findings.path,
+    )
+
+
+def _requested(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> tuple[list[Estimate], list[Note]]:
+    outcomes = []
+    for name, effect in spec.document.effects.items():
+        if fit.name in spec.candidates(effect) and effect_applies(fit.lineage, effect):
+            with blame("effects", name):
+                outcomes.append(effect_with_notes(fit, name, effect))
+    for name, test in spec.document.tests.items():
+        with blame("tests", name):
+            if fit.name in spec.candidates(test) and not objection_to_test(fit.setup, test, lambda m: fits(m).setup):
+                outcomes.append(
+                    ratio_test(fit, fits(test.against), name) if test.against else wald_test(fit, name, test)
+                )
+    return [row for rows, _ in outcomes for row in rows], [note for _, notes in outcomes for note in notes]
+
+
+def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
+    sample = fit.sample
+    levels = factor.coding.levels if factor.coding else ("0", "1")
+    totals = np.zeros((2, len(levels)))
+    for span in spans_of(len(sample), 1):
+        values = evaluate(factor.node, Scope.of(fit.frame, sample.located(span), fit.design.constants))
+        if not factor.coding and (factor.degree or np.any((values.array != 0) & (values.array != 1))):
+            return ()
+        positions = factor.positions(values) if factor.coding else values.array.astype(int)
+        counts = np.ones(len(positions)) if sample.counts is None else sample.counts[span]
+        totals += [np.bincount(positions, weights, len(levels)) for weights in (counts, counts * sample.outcome[span])]
+    return tuple(
+        LevelCount(level=level, n=n, events=None if sample.event is None else events)
+        for level, n, events in zip(levels, *totals, strict=True)
+    )
+
+
+def check_requests(spec: Spec, frame: Frame) -> None:
+    """Raises for the effects and tests that fit no model. A model's own mistakes are left to its own check."""
+    setups, problems = cache(lambda name: setup_of(spec, name, frame)), Problems()
+
+    def can_set_up(names: tuple[str, ...]) -> bool:
+        try:
+            return all(map(setups, names))
+        except UserError:
+            return False
+
+    for name, effect in spec.document.effects.items():
+        if (effect.columns() or effect.step) and can_set_up(models := spec.candidates(effect)):
+            with problems.under("effects", name):
+                check_effect(effect, [Lineage(setup.design, setup.sample) for setup in map(setups, models)])
+    for name, test in spec.document.tests.items():
+        if can_set_up((*(models := spec.candidates(test)), *filter(None, [test.against]))):
+            with problems.under("tests", name):
+                check_test(test, models, setups)
+    problems.raise_any()
+
+
+@single_threaded_blas()
+def write_fitted(fit: Fit, path: Path) -> None:
+    """One line for each row of the data file that the model used, numbered from 1 below the header."""
+    sample, fitted, index = fit.sample, fit.predictions(), fit.predictions("link")
+    rows, outcome = np.arange(fit.frame.n_rows)[sample.rows], sample.outcome
+    if fit.model.trials and sample.counts is not None:  # back to one line for each group, with its share of events
+        rows, first, group = np.unique(rows, return_index=True, return_inverse=True)
+        outcome = np.bincount(group, outcome * sample.counts) / np.bincount(group, sample.counts)
+        fitted, index = fitted[first], index[first]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["row", "outcome", "fitted", "index", "residual"])
+        for span in spans_of(len(rows), 1):
+            columns = (
+                fit.frame.row_numbers(rows[span]),
+                outcome[span],
+                fitted[span],
+                index[span],
+                outcome[span] - fitted[span],
+            )
+            writer.writerows(zip(*(column.tolist() for column in columns), strict=True))

@@ -1,0 +1,133 @@
+"""Joint tests: Wald's, with the model's own covariance, and the likelihood ratio."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from binreg.analysis.fit import Fit
+from binreg.analysis.rows import measure
+from binreg.analysis.setup import Setup
+from binreg.arrays import Bools
+from binreg.design.design import piece_names
+from binreg.design.lineage import Lineage
+from binreg.errors import UserError, blame, counted
+from binreg.language.hypothesis import parse_restrictions
+from binreg.results import Estimate, Note
+from binreg.spec.effects import Test
+from binreg.stats.absorbed import sweep
+from binreg.stats.basis import find_basis, moves_along
+from binreg.stats.inference import Restrictions, chi2_tail, f_tail, wald_statistic
+from binreg.stats.profile import likelihood_ratio
+
+Outcome = tuple[list[Estimate], list[Note]]
+
+
+def restrictions_of(lineage: Lineage, test: Test) -> Restrictions:
+    design = lineage.design
+    if test.terms:
+        chosen = np.zeros(design.width, bool)
+        for term in lineage.terms_reached(frozenset(test.terms)):
+            chosen[term.span] = True
+        chosen |= [name in test.terms for name in design.names]
+        return zero_restrictions(chosen)
+    names, rows = [piece_names(pieces) for pieces in design.pieces], []
+    for index, text in enumerate(test.hypothesis):
+        with blame("hypothesis", index):
+            rows += parse_restrictions(text, names)
+    matrix = np.array([[row.get(column, 0.0) for column in range(design.width)] for row in rows])
+    return Restrictions(matrix, np.array([-row.get(None, 0.0) for row in rows]))
+
+
+def zero_restrictions(chosen: Bools) -> Restrictions:
+    return Restrictions(np.eye(len(chosen))[chosen], np.zeros(chosen.sum()))
+
+
+def joint_wald(fit: Fit, restrictions: Restrictions) -> tuple[float, Restrictions]:
+    """Chi-squared, NaN with more restrictions than the clusters can test, and the restrictions without repeats."""
+    assert fit.covariance
+    independent = restrictions.independent(fit.covariance)
+    is_grouped = fit.setup.structure.clusters or fit.setup.structure.design_df
+    if is_grouped and len(independent.matrix) > fit.covariance.denominator_df:
+        return np.nan, independent
+    return wald_statistic(independent, fit.coefficients, fit.covariance), independent
+
+
+def wald_test(fit: Fit, block: str, test: Test) -> Outcome:
+    assert fit.covariance
+    restrictions = restrictions_of(fit.lineage, test)
+    statuses = np.array([row.status for row in fit.findings.estimates[: fit.design.width]])
+    absent = np.abs(restrictions.matrix) @ np.isin(statuses, ("omitted", "unselected")) > 0
+    if test.terms:  # an omitted column is no part of its term
+        restrictions, absent = Restrictions(restrictions.matrix[~absent], restrictions.target[~absent]), absent[~absent]
+    escapes = fit.unknown[fit.unknown[:, statuses == "omitted"].any(axis=1) == 0]
+    if absent.any() or not len(absent) or moves_along(escapes, restrictions.matrix.T).any():
+        return _untestable(fit, block, "No Wald test is possible: it needs an omitted or infinite coefficient.")
+    chi2, restrictions = joint_wald(fit, restrictions)
+    count, df2 = len(restrictions.matrix), fit.covariance.denominator_df
+    if np.isnan(chi2):
+        text = f"No Wald test is possible: too few clusters or rows vary to test {counted(count, 'restriction')}."
+        return _untestable(fit, block, text)
+    tails, notes = (f_tail(chi2 / count, count, df2), chi2_tail(chi2, count)), []
+    if fit.model.se.type == "wild":
+        tails = (fit.wild.joint_p_value(restrictions),) * 2
+        notes = [Note(kind="inference", text="The test’s p-value comes from the wild cluster bootstrap.", block=block)]
+    return [
+        measure(fit.name, "F", chi2 / count, block, df=count, df2=df2, p_value=tails[0]),
+        measure(fit.name, "chi2", chi2, block, df=count, p_value=tails[1]),
+    ], notes
+
+
+def _untestable(fit: Fit, block: str, reason: str) -> Outcome:
+    rows = [measure(fit.name, term, None, block, status="not_estimable") for term in ("F", "chi2")]
+    return rows, [Note(kind="caution", text=reason, block=block)]
+
+
+def comparison_problem(larger: Setup, smaller: Setup) -> UserError | None:
+    """Why two models' likelihoods cannot be compared."""
+    pair = f"`{larger.name}` and `{smaller.name}`"
+    for key in ("family", "estimator", "weights", "trials", "absorb"):
+        if getattr(larger.model, key) != getattr(smaller.model, key):
+            return UserError(f"{pair} differ in `{key}`, so their likelihoods cannot be compared.", "Make it the same.")
+    if larger.design.formula.outcome != smaller.design.formula.outcome:
+        return UserError(f"{pair} have different outcomes.", "Compare models of one outcome.")
+    if not _is_nested(larger, smaller):
+        return UserError(f"`{smaller.name}` is not nested in `{larger.name}`.", "Name the smaller model in `against`.")
+    return None
+
+
+def _is_nested(larger: Setup, smaller: Setup) -> bool:
+    by_names = set(smaller.design.names) <= set(larger.design.names)
+    if by_names or larger.sample.digest != smaller.sample.digest or larger.model.estimator == "firth":
+        return by_names or set(smaller.design.variables) <= set(larger.design.variables) != set(
+            smaller.design.variables
+        )
+    width, extra = larger.design.width, smaller.design.width
+    both = larger.blocks().transformed(lambda x, rows: np.vstack([x, smaller.matrix(rows)]), width + extra, keep=False)
+    return not find_basis(sweep(both, larger.fixed_effects)[0] if larger.model.absorb else both).kept[width:].any()
+
+
+def require_same_rows(larger: Setup, smaller: Setup) -> None:
+    if larger.sample.digest != smaller.sample.digest:
+        raise UserError(
+            f"`{larger.name}` and `{smaller.name}` are fitted on different rows ({larger.sample.n:,.0f} and "
+            f"{smaller.sample.n:,.0f}), so their likelihoods cannot be compared.",
+            "Add `sample: common` to the spec, and give both models the same filter.",
+        )
+
+
+def ratio_test(fit: Fit, smaller: Fit, block: str) -> Outcome:
+    """Rows predicted perfectly add nothing to a log-likelihood, so they need no special care."""
+    large, small = fit.findings, smaller.findings
+    if (df := large.rank - small.rank) < 1:
+        raise UserError(f"`{fit.name}` has no more coefficients than `{smaller.name}`.", "Test a larger model.")
+    if fit.model.estimator == "firth":  # both fits must bear the larger model's penalty
+        extra = np.array([row.status == "ok" and row.term not in smaller.design.names for row in large.estimates])
+        restrictions = zero_restrictions(extra[: fit.design.width])
+        chi2 = likelihood_ratio(fit.solution, restrictions.matrix, restrictions.target)
+    elif large.squared_error and small.squared_error:
+        chi2 = fit.sample.n * np.log(small.squared_error / large.squared_error)
+    else:
+        chi2 = 2 * ((large.log_likelihood or 0) - (small.log_likelihood or 0))
+    text = "The likelihood-ratio test assumes independent rows, whatever the standard errors allow for."
+    notes = [Note(kind="caution", text=text, block=block)] * bool(fit.model.se.columns)
+    return [measure(fit.name, "chi2", max(chi2, 0), block, df=df, p_value=chi2_tail(chi2, df))], notes
