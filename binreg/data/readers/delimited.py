@@ -6,13 +6,12 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -21,15 +20,14 @@ from numpy.typing import NDArray
 from binreg import limits
 from binreg.arrays import Bools
 from binreg.data.readers import arrow, layout
-from binreg.data.readers.table import Passes, Raw, RawNumbers, RawTexts, Table, exceeds_floats
+from binreg.data.readers.table import Raw, RawNumbers, RawTexts, ScannedTable, Table, exceeds_floats
+from binreg.data.readers.text_sample import find_delimiter, read_sample
 from binreg.data.text_numbers import MISSING_NUMBERS, decimal_mark
 from binreg.errors import UserError, counted, shorten
 from binreg.spec.data import DataFile
 
-_SAMPLE_BYTES = 1 << 20
 _TEXT = pa.dictionary(pa.int32(), pa.binary())  # decoded later, so that stray bytes trouble only their own column
 _NULLS = [*MISSING_NUMBERS, *(f" {text}" for text in MISSING_NUMBERS)]
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "cp932", "gb18030"]
 
 
 def open_table(path: Path, file: DataFile) -> Table:
@@ -50,33 +48,20 @@ def _reading(file: DataFile) -> Iterator[None]:
         raise UserError(f"Cannot read `{file.path}` as a table of text: {shorten(str(error), 200)}.", fix) from None
 
 
-class _Delimited(Table):
+class _Delimited(ScannedTable):
     def __init__(self, path: Path, file: DataFile) -> None:
         self.path, self.file = path, file
-        with io.BufferedReader(pa.input_stream(path)) as stream:
-            sample = _first_lines(stream, file)
-            is_whole = not stream.peek(1)
-        self.encoding = file.encoding or _encoding(sample, file)
-        lines = _lines(sample.decode(self.encoding).removeprefix("\ufeff"))
-        self.delimiter = file.delimiter or _delimiter(lines)
-        self._study_top(lines)
-        ending = [row for row in self._rows(self._last_lines(lines, is_whole)) if layout.filled(row)]
+        sample = read_sample(path, file)
+        self.encoding, self.delimiter = sample.encoding, file.delimiter or find_delimiter(sample.lines)
+        self._study_top(sample.lines)
+        self.is_simple = not self._has_broken_cells(sample.lines)  # one line to a row, which is quicker to read
+        ending = [row for row in self._rows(sample.last_lines[-layout.EDGE_ROWS :]) if layout.filled(row)]
         self.footer_rows = layout.count_footer(ending, file.footer_rows, file.path)
         self.footer = ending[max(0, len(ending) - self.footer_rows) :]
-        samples = 1 if is_whole else path.stat().st_size * (5 if self._is_compressed else 1) / len(sample)
-        self.passes = Passes(self._scan, column_bytes=8 * len(lines) * samples)
-        self.length: int | None = None
-
-    def plan(self, columns: Sequence[int]) -> None:
-        self.passes.planned = dict.fromkeys(columns)
-
-    def __len__(self) -> int:
-        if self.length is None:
-            self.passes.fetch(next(iter(self.passes.planned), 0))
-        return self.length or 0
+        super().__init__(column_bytes=8 * sample.estimated_lines)
 
     def read(self, column: int) -> Raw:
-        cells = self.passes.take(column)
+        cells = self.take(column)
         if not pa.types.is_dictionary(cells.type):
             numbers = arrow.gather(cells.chunks, len(cells))
             if not exceeds_floats(numbers):
@@ -86,10 +71,6 @@ class _Delimited(Table):
         with _reading(self.file):
             texts = [text.decode() for text in cast(list[bytes], raw.texts)]
         return RawTexts(self._data_rows(raw.positions), texts)
-
-    @property
-    def _is_compressed(self) -> bool:
-        return self.path.suffix in (".gz", ".bz2", ".zst", ".lz4")
 
     def _rows(self, lines: Iterable[str]) -> Any:
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
@@ -103,21 +84,27 @@ class _Delimited(Table):
         if not self.body:
             raise UserError(f"`{self.file.path}` has column names but no rows.", "Check that the file is complete.")
         self.names = _aligned(top[header][0], self.body)
-        # Those who separate with semicolons mostly do so because their decimal mark is the comma.
-        usual = None if self.delimiter == ";" else "."
         self.decimal = self.file.decimal or decimal_mark(cell for row in self.body for cell in row[:500])
-        self.number_mark = "." if self.delimiter == "," else self.decimal or usual or ","
+        # The mark of the numbers that pyarrow may read by itself. Between semicolons, `1.500` needs a closer look.
+        self.number_mark = self.decimal or ("," if self.delimiter == ";" else ".")
 
-    def _last_lines(self, lines: list[str], is_whole: bool) -> list[str]:
-        if is_whole:
-            return lines[self.skipped_lines :][-layout.EDGE_ROWS - (self.file.footer_rows or 0) :]
-        if self._is_compressed:
-            return []
-        with self.path.open("rb") as stream:
-            stream.seek(-_SAMPLE_BYTES // 16, io.SEEK_END)
-            return _lines(stream.read().decode(self.encoding, "replace"))[1:]
+    def _has_broken_cells(self, lines: list[str]) -> bool:
+        """Whether a quoted cell holds a line break. One that holds whole rows would silently swallow them."""
+        if not any(line.count('"') % 2 for line in lines):
+            return False
+        reader, start = self._rows(lines), 1
+        for row in reader:
+            for cell in row if reader.line_num > start + 1 else ():
+                counts = {line.count(self.delimiter) + 1 for line in cell.splitlines()[1:-1] if line}
+                if counts == {len(self.names)} and len(self.names) > 1:
+                    raise UserError(
+                        f"A quote in line {start:,} of `{self.file.path}` is not closed, so it swallows the next rows.",
+                        "Close it or remove it.",
+                    )
+            start = reader.line_num + 1
+        return True
 
-    def _scan(self, columns: list[int]) -> list[Any]:
+    def scan(self, columns: list[int]) -> list[Any]:
         types = {column: pa.float64() if self._starts_as_numbers(column) else _TEXT for column in columns}
         table = self._parse(types)
         if self.length is None:
@@ -129,27 +116,33 @@ class _Delimited(Table):
         plain = re.compile(rf" *-?[0-9]*(\{self.number_mark}[0-9]+)?([eE][-+]?[0-9]+)? *")
         return all(map(plain.fullmatch, cells))
 
-    def _parse(self, types: dict[int, Any]) -> Any:
+    def _parse(self, types: dict[int, Any], read: Callable[..., Any] = pyarrow.csv.read_csv) -> Any:
+        """The file's top sets the types and the pace; what pyarrow then meets further down may revise either."""
         with _reading(self.file):
             while True:
+                self.skipped_notes: list[str] = []
+                self.is_ragged = False
                 try:
-                    return self._with_arrow(pyarrow.csv.read_csv, types)
+                    return read(self.path, *self._arrow_options(types))
                 except pa.ArrowInvalid as error:
-                    if not (match := re.match(r"In CSV column #(\d+)", str(error))) or types[int(match[1])] == _TEXT:
+                    if (match := re.match(r"In CSV column #(\d+)", str(error))) and types[int(match[1])] != _TEXT:
+                        types = types | {int(match[1]): _TEXT}
+                    elif self.is_simple:
+                        self.is_simple = False
+                    elif self.is_ragged:
+                        raise self._ragged_error() from None
+                    else:
                         raise
-                    types = types | {int(match[1]): _TEXT}  # a cell further down is no plain number
 
-    def _with_arrow(self, read: Callable[..., Any], types: dict[int, Any]) -> Any:
-        self.skipped_notes: list[str] = []
-        self.ragged: list[Any] = []
+    def _arrow_options(self, types: dict[int, Any]) -> tuple[Any, ...]:
         reading = pyarrow.csv.ReadOptions(
             column_names=list(map(str, range(len(self.names)))),
             skip_rows=self.skipped_lines,
             encoding="utf8" if self.encoding.replace("_", "-").startswith("utf-8") else self.encoding,
-            block_size=2 * limits.LINE_BYTES,
+            block_size=1 << 20 if self.is_simple else limits.LINE_BYTES,
         )
         parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=self._odd_row
+            delimiter=self.delimiter, newlines_in_values=not self.is_simple, invalid_row_handler=self._odd_row
         )
         converting = pyarrow.csv.ConvertOptions(
             include_columns=list(map(str, types)),
@@ -157,12 +150,7 @@ class _Delimited(Table):
             null_values=_NULLS,
             decimal_point=self.number_mark,
         )
-        try:
-            return read(self.path, reading, parsing, converting)
-        except pa.ArrowInvalid:
-            if self.ragged:
-                raise self._ragged_error() from None
-            raise
+        return reading, parsing, converting
 
     def _odd_row(self, row: Any) -> str:
         """What pyarrow is to do with a row that has too few or too many cells."""
@@ -170,19 +158,16 @@ class _Delimited(Table):
         if cells in self.footer:
             self.skipped_notes.append(row.text)
         elif layout.filled(cells):
-            self.ragged.append(row)
+            self.is_ragged = True
             return "error"
         return "skip"
 
     def _ragged_error(self) -> UserError:
         with io.TextIOWrapper(pa.input_stream(self.path), self.encoding, "replace", newline="") as stream:
             reader = csv.reader(islice(stream, self.skipped_lines, None), delimiter=self.delimiter)
-            line = self.skipped_lines + 1
-            cells: list[str] = []
-            for cells in reader:
-                if len(cells) != len(self.names) and layout.filled(cells):
-                    break
-                line = self.skipped_lines + reader.line_num + 1
+            ragged = (row for row in reader if len(row) != len(self.names) and layout.filled(row))
+            cells = next(ragged, [""])
+            line = self.skipped_lines + reader.line_num - sum(cell.count("\n") for cell in cells)
         return UserError(
             f"Line {line:,} of `{self.file.path}` has {counted(len(cells), 'cell')} but the header has "
             f"{len(self.names)}: `{shorten(self.delimiter.join(cells), 60)}`.",
@@ -195,8 +180,7 @@ class _Delimited(Table):
         footer_rows = max(0, self.footer_rows - len(self.skipped_notes))
         kept = _any_filled(table.columns, table.num_rows)
         if not kept.all() and table.num_columns < len(self.names):
-            with _reading(self.file):
-                kept = self._with_arrow(_filled_rows, dict.fromkeys(range(len(self.names)), pa.binary()))
+            kept = self._parse(dict.fromkeys(range(len(self.names)), pa.binary()), _filled_rows)
         if footer_rows:
             kept[np.flatnonzero(kept)[-footer_rows:]] = False
         self.length = int(kept.sum())
@@ -217,37 +201,6 @@ def _any_filled(columns: Iterable[Any], length: int) -> Bools:
         if not filled.all():
             filled |= np.concatenate([arrow.filled(chunk) for chunk in column.chunks])
     return filled
-
-
-def _first_lines(stream: io.BufferedReader, file: DataFile) -> bytes:
-    sample = stream.read(_SAMPLE_BYTES)
-    for _ in range(5):  # a few rows more, however long they are
-        sample += (line := stream.readline(limits.LINE_BYTES))
-        if len(line) == limits.LINE_BYTES and b"\r" not in line:
-            raise UserError(
-                f"`{file.path}` has a line of more than {limits.LINE_BYTES:,} bytes.", "Check its `format`."
-            )
-    return sample + stream.read(1 if stream.peek(1).startswith(b"\0") else 0)  # the rest of a UTF-16 line end
-
-
-def _lines(text: str) -> list[str]:
-    return io.StringIO(text, newline="").readlines()
-
-
-def _encoding(sample: bytes, file: DataFile) -> str:
-    if (match := charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS).best()) is None:
-        fix = "Give its `encoding`, or its `format` if it is not a text file."
-        raise UserError(f"`{file.path}` is not text in a common encoding.", fix)
-    return match.encoding
-
-
-def _delimiter(lines: list[str]) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", "|", ","]
-    try:
-        return sniffer.sniff("".join(lines[:40])[:20_000], "".join(sniffer.preferred)).delimiter
-    except csv.Error:
-        return ","
 
 
 def _aligned(names: list[str], body: list[list[str]]) -> list[str]:

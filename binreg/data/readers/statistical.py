@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,12 +14,13 @@ import numpy as np
 import pyreadstat
 
 from binreg.arrays import Floats
-from binreg.data.readers.table import Passes, Raw, RawNumbers, Table, from_cells, tidy
+from binreg.data.readers.table import Raw, RawNumbers, ScannedTable, Table, from_cells, tidy
 from binreg.errors import UserError, shorten
 from binreg.spec.data import DataFile
 
 _READERS = {"stata": "read_dta", "spss": "read_sav", "sas": "read_sas7bdat", "xport": "read_xport"}
 _CELL_BYTES = 40  # pyreadstat makes a Python object of each cell
+_MANY_CELLS, _CHUNK_BYTES = 1_500_000, 1 << 25
 _FROM_1960, _FROM_1582 = -3_653, -141_428
 _SAS_DATES = (
     r"(DATE|DAY|DDMMYY.?|MMDDYY.?|YYMMDD.?|MONYY|YYMM.?|YYMON|YYQ.?|WEEKDAT[EX]|WORDDAT[EX]|[EB]8601DA|IS8601DA)"
@@ -40,44 +43,53 @@ def open_table(path: Path, file: DataFile) -> Table:
     return _Statistical(path, file)
 
 
-class _Statistical(Table):
+class _Statistical(ScannedTable):
     def __init__(self, path: Path, file: DataFile) -> None:
         self.path, self.file = path, file
         self.meta = self._call(metadataonly=True)[1]
         self.names = self.meta.column_names
-        self.length: int | None = None  # not every header says, and a damaged one may lie
-        self.passes = Passes(self._scan, _CELL_BYTES * (self.meta.number_rows or 0))
-
-    def plan(self, columns: Sequence[int]) -> None:
-        self.passes.planned = dict.fromkeys(columns)
-
-    def __len__(self) -> int:
-        if self.length is None:
-            self.passes.fetch(next(iter(self.passes.planned), 0))
-        return self.length or 0
+        super().__init__(_CELL_BYTES * (self.meta.number_rows or 0))
 
     def read(self, column: int) -> Raw:
-        return self.passes.take(column)
+        return self.take(column)
 
-    def _call(self, **options: Any) -> Any:
-        read = getattr(pyreadstat, _READERS[str(self.file.format)])
+    @contextmanager
+    def _reading(self, *errors: type[Exception]) -> Iterator[None]:
         try:
-            return read(
-                self.path,
-                encoding=self.file.encoding,
-                output_format="dict",
-                disable_datetime_conversion=True,
-                **options,
-            )
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+            yield
+        except errors as error:
             cause = f"Cannot read `{self.file.path}` as a {self.file.format} file: {shorten(str(error), 200)}."
             raise UserError(cause, "Check that the file is complete, or give its `encoding` or `format`.") from None
 
-    def _scan(self, columns: list[int]) -> Iterator[Raw]:
+    def _call(self, **options: Any) -> Any:
+        read = getattr(pyreadstat, _READERS[str(self.file.format)])
+        options |= {"encoding": self.file.encoding, "output_format": "dict", "disable_datetime_conversion": True}
+        with self._reading(pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
+            return read(self.path, **options)
+
+    def scan(self, columns: list[int]) -> Iterator[Raw]:
         names = [self.names[column] for column in columns]
-        cells = self._call(usecols=names)[0]
+        is_long = self.file.format == "stata" and (self.meta.number_rows or 0) * len(self.names) > _MANY_CELLS
+        in_bulk = [name for name in names if is_long and self.meta.readstat_variable_types[name] != "string"]
+        cells = self._stata_numbers(in_bulk) if in_bulk else {}
+        if others := [name for name in names if name not in cells]:
+            cells |= self._call(usecols=others)[0]
         self.length = len(cells[names[0]])
         return (self._raw(name, cells.pop(name)) for name in names)
+
+    def _stata_numbers(self, names: list[str]) -> dict[str, Any]:
+        """pandas takes a while to import, but then reads Stata's numbers thirty times as fast as pyreadstat."""
+        import pandas as pd
+
+        rows = max(1, _CHUNK_BYTES * self.meta.number_rows // self.path.stat().st_size)
+        parts: dict[str, list[Floats]] = {name: [] for name in names}
+        options: dict[str, Any] = {"columns": names, "convert_dates": False, "convert_categoricals": False}
+        with self._reading(ValueError, struct.error), pd.read_stata(self.path, chunksize=rows, **options) as chunks:
+            for chunk in chunks:
+                for name in names:
+                    parts[name].append(chunk[name].to_numpy(float, copy=True))
+        numbers = {name: np.concatenate(parts.pop(name)) for name in names}
+        return numbers if len(numbers[names[0]]) == self.meta.number_rows else {}
 
     def _raw(self, name: str, cells: Any) -> Raw:
         label = tidy(self.meta.column_names_to_labels.get(name) or "") or None
@@ -85,7 +97,7 @@ class _Statistical(Table):
         if self.meta.readstat_variable_types[name] == "string":
             raw = from_cells(cells, declared=True, label=label)
             return replace(raw, texts=[labels.get(text, text) for text in raw.texts])
-        numbers = np.array(cells, dtype=float)
+        numbers = np.asarray(cells, dtype=float)
         if (days := self._days(numbers, self.meta.original_variable_types.get(name) or "")) is not None:
             return RawNumbers(days, is_date=True, label=label)
         by_code = {float(code): tidy(text) for code, text in labels.items() if not isinstance(code, str) and tidy(text)}

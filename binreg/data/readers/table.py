@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from typing import Any
@@ -16,6 +17,7 @@ from binreg.language.nodes import number_text
 
 EXACT_INTEGERS = 2.0**53  # beyond this, different identifiers would round to one number
 PASS_BYTES = 600_000_000  # a reader that must scan whole rows takes this much of the wanted columns in each pass
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -57,30 +59,42 @@ class Table:
         raise NotImplementedError
 
 
-class Passes:
-    """Hands out columns one by one from a format that is read by scanning whole rows."""
+class ScannedTable(Table):
+    """A format that is read by scanning whole rows. Each pass fetches as many planned columns as memory allows."""
 
-    def __init__(self, scan: Callable[[list[int]], Iterable[Any]], column_bytes: float) -> None:
-        self.scan = scan
-        self.width = max(1, int(PASS_BYTES // max(column_bytes, 1)))
-        self.planned: dict[int, None] = {}
-        self.fetched: dict[int, Any] = {}
+    def __init__(self, column_bytes: float) -> None:
+        self.length: int | None = None
+        self._width = max(1, int(PASS_BYTES // max(column_bytes, 1)))
+        self._planned: dict[int, None] = {}
+        self._fetched: dict[int, Any] = {}
 
-    def fetch(self, column: int) -> None:
-        if column not in self.fetched:
-            batch = list({column: None} | self.planned)[: self.width]
-            self.planned = {other: None for other in self.planned if other not in batch}
-            self.fetched |= zip(batch, self.scan(batch), strict=True)
+    def scan(self, columns: list[int]) -> Iterable[Any]:
+        """One pass, which also sets `length`."""
+        raise NotImplementedError
+
+    def plan(self, columns: Sequence[int]) -> None:
+        self._planned = dict.fromkeys(columns)
 
     def take(self, column: int) -> Any:
-        self.fetch(column)
-        return self.fetched.pop(column)
+        self._fetch(column)
+        return self._fetched.pop(column)
+
+    def __len__(self) -> int:
+        if self.length is None:
+            self._fetch(next(iter(self._planned), 0))
+        return self.length or 0
+
+    def _fetch(self, column: int) -> None:
+        if column not in self._fetched:
+            batch = list({column: None} | self._planned)[: self._width]
+            self._fetched |= zip(batch, self.scan(batch), strict=True)
+            self._planned = {other: None for other in self._planned if other not in self._fetched}
 
 
 def tidy(text: str) -> str:
     """The text in one Unicode form, without invisible characters, padding or runs of white space."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(dict.fromkeys([0x200B, 0x200E, 0x200F, 0xFEFF]))
+    if not (text.isascii() and text.isprintable()):
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
     return " ".join(text.split())
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from binreg import limits
 from binreg.data.readers import layout
@@ -24,7 +24,7 @@ def open_table(path: Path, file: DataFile) -> Table:
         _check_unpacked_size(path, file)
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             return _Sheet(_rows(book, file), file)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, CalamineSheet, zipfile.BadZipFile) as error:
         cause = f"Cannot read `{file.path}` as a workbook: {shorten(str(error), 200)}."
         raise UserError(cause, "Save it again without a password, or give its `format`.") from None
 
@@ -37,23 +37,27 @@ def _check_unpacked_size(path: Path, file: DataFile) -> None:
 
 
 def _rows(book: CalamineWorkbook, file: DataFile) -> list[list[Any]]:
-    sheet = book.get_sheet_by_name(_sheet_name(book, file))
+    sheet = _first_table(book) if file.sheet is None else book.get_sheet_by_name(_sheet_name(book, file))
     last_row, last_column = sheet.end or (0, 0)
     if (last_row + 1) * (last_column + 1) > limits.WORKBOOK_CELLS:
         raise UserError(f"The sheet of `{file.path}` spans more than {limits.WORKBOOK_CELLS:,} cells.", _TOO_LARGE)
     return sheet.to_python(skip_empty_area=False)
 
 
+def _first_table(book: CalamineWorkbook) -> CalamineSheet:
+    """The first sheet that is neither hidden nor a mere cover."""
+    visible = (book.get_sheet_by_name(s.name) for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
+    return next((sheet for sheet in visible if min(sheet.height, sheet.width) > 1), None) or book.get_sheet_by_index(0)
+
+
 def _sheet_name(book: CalamineWorkbook, file: DataFile) -> str:
-    names = book.sheet_names
-    if file.sheet is None:
-        return next((s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible), names[0])
+    names, wanted = book.sheet_names, str(file.sheet).strip()
     known = {str(number): name for number, name in enumerate(names, 1)} | {name.strip(): name for name in names}
-    if file.sheet.strip() not in known:
-        near = suggest(file.sheet, names, "sheets")
+    if wanted not in known:
+        near = suggest(wanted, names, "sheets")
         fix = near if near.startswith("The") else f"{near} The sheets are {listed(names)}."
-        raise UserError(f"`{file.path}` has no sheet `{shorten(file.sheet)}`.", fix, key=("sheet",))
-    return known[file.sheet.strip()]
+        raise UserError(f"`{file.path}` has no sheet `{shorten(wanted)}`.", fix, key=("sheet",))
+    return known[wanted]
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:

@@ -1,0 +1,87 @@
+"""The two ends of a text file, which show its encoding, its delimiter and roughly its length."""
+
+from __future__ import annotations
+
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import pyarrow as pa
+
+from binreg import limits
+from binreg.errors import UserError
+from binreg.spec.data import DataFile
+
+_HEAD_BYTES, _TAIL_BYTES = 1 << 20, 1 << 16
+_COMPRESSION = {".gz": 5, ".bz2": 5, ".zst": 5, ".lz4": 3}  # the ratio to expect
+# In order of preference. Tables hold too few words to tell the other code pages apart, so those must be stated.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+_GIBBERISH = re.compile(r"[\x80-\u2122]{4}")
+
+
+@dataclass(frozen=True)
+class TextSample:
+    encoding: str
+    lines: list[str]
+    last_lines: list[str]  # none for a long compressed file, whose end cannot be sought
+    estimated_lines: float
+
+
+def read_sample(path: Path, file: DataFile) -> TextSample:
+    with io.BufferedReader(pa.input_stream(path)) as stream:
+        head = _head(stream, file)
+        is_whole = not stream.peek(1)
+    encoding = file.encoding or _encoding(head, file)
+    lines = _lines(head.decode(encoding, "replace").removeprefix("\ufeff"))
+    if lines and "\0" in lines[0]:
+        raise _not_text(file)
+    if is_whole:
+        return TextSample(encoding, lines, lines, len(lines))
+    estimate = len(lines) * path.stat().st_size * _COMPRESSION.get(path.suffix, 1) / len(head)
+    if path.suffix in _COMPRESSION:
+        return TextSample(encoding, lines, [], estimate)
+    with path.open("rb") as whole:
+        whole.seek(-_TAIL_BYTES, io.SEEK_END)
+        return TextSample(encoding, lines, _lines(whole.read().decode(encoding, "replace"))[1:], estimate)
+
+
+def find_delimiter(lines: list[str]) -> str:
+    top = [line[:2_000] for line in lines[:60] if line.strip()]
+    lines_with = {mark: sum(mark in line for line in top) for mark in ",;\t|"}
+    candidates = [mark for mark, count in lines_with.items() if 2 * count > max(lines_with.values())]
+    if len(candidates) < 2:
+        return candidates[0] if candidates else " "
+    import clevercsv  # a tenth of a second, which most files have no need of
+
+    dialect = clevercsv.Sniffer().sniff("".join(top), delimiters=candidates)
+    return (dialect and dialect.delimiter) or candidates[0]
+
+
+def _head(stream: io.BufferedReader, file: DataFile) -> bytes:
+    head = stream.read(_HEAD_BYTES)
+    for _ in range(5):  # a few whole rows more, however long they are
+        head += (line := stream.readline(limits.LINE_BYTES))
+        if len(line) == limits.LINE_BYTES and b"\r" not in line:
+            raise UserError(f"`{file.path}` has a line of more than {limits.LINE_BYTES:,} bytes.", "Check its format.")
+    return head + stream.read(1 if stream.peek(1).startswith(b"\0") else 0)  # the rest of a UTF-16 line end
+
+
+def _lines(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
+
+
+def _encoding(head: bytes, file: DataFile) -> str:
+    matches = charset_normalizer.from_bytes(head, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None or (match.encoding == "cp1252" and _GIBBERISH.search(str(match))):
+        raise _not_text(file)
+    return "utf_8" if match.encoding == "ascii" else match.encoding
+
+
+def _not_text(file: DataFile) -> UserError:
+    return UserError(
+        f"`{file.path}` is not text in UTF-8, UTF-16 or Western European Windows encoding.",
+        "Give its `encoding`, such as cp1251, shift_jis or utf-16-le, or its `format` if it is no text file.",
+    )
