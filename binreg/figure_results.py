@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal
 
-from binreg.results import Record
+from binreg.results import Estimate, Piece, Record
 
 Numbers = tuple[float, ...]  # NaN where there is none
+Role = Literal["fit", "bins", "points", "counts", "distribution"]
+Fact = Literal["weighted", "thinned", "rebalanced", "trimmed", "incomplete"]  # each becomes a note
 
 
 class Dimension(Record):
@@ -15,6 +18,7 @@ class Dimension(Record):
     name: str | None = None  # None for the model's outcome
     levels: tuple[str, ...] = ()
     is_date: bool = False
+    is_whole: bool = False
     # Whether the levels are the column's own, which have labels, or numbers or ranges made for the figure.
     made: bool = False
 
@@ -22,15 +26,23 @@ class Dimension(Record):
 class Series(Record):
     """Values that are drawn together, for one model and group."""
 
-    role: Literal["fit", "bins", "points", "counts", "distribution"]
+    role: Role
     model: str
     group: int = 0  # a position among the levels of `by`
-    term: str | None = None
+    estimate: Estimate | None = None  # one of a marginal effect's estimates, to name it by
+    piece: Piece | None = None  # the variable of a row of correlations; without variables, the outcome
+    is_pooled: bool = False  # data that belong to all groups alike
+    level: int = 0  # of counts: a position among the levels of `y`
     x: Numbers = ()
     y: Numbers = ()
     low: Numbers = ()
     high: Numbers = ()
     n: Numbers = ()
+
+    @classmethod
+    def of(cls, role: Role, model: str, group: int = 0, **vectors: Iterable[float]) -> Series:
+        numbers: dict[str, Any] = {name: tuple(map(float, vector)) for name, vector in vectors.items()}
+        return cls(role=role, model=model, group=group, **numbers)
 
 
 class FigureData(Record):
@@ -40,7 +52,7 @@ class FigureData(Record):
     series: tuple[Series, ...] = ()
     n: float = 0  # the observations behind it
     at: str = ""  # where a curve holds the other variables
-    facts: tuple[Literal["weighted", "thinned", "rebalanced", "trimmed", "incomplete"], ...] = ()
+    facts: tuple[Fact, ...] = ()
     parts: tuple[FigureData, ...] = ()  # of a set of panels
 
     def having(self, role: str, model: str | None = None) -> list[Series]:

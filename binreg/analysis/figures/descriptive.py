@@ -1,0 +1,170 @@
+"""Figures of the data alone, on one model's rows and with its weights."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from binreg import limits
+from binreg.analysis.figures.groups import (
+    MOST_COLOURS,
+    MOST_POINTS,
+    ONE_GROUP,
+    Groups,
+    facts_of,
+    groups_of,
+    numeric,
+    outcome_groups,
+    read,
+)
+from binreg.analysis.figures.observations import Observations
+from binreg.analysis.fit import Fit
+from binreg.arrays import Floats, Ints
+from binreg.data.frame import Values
+from binreg.errors import UserError, blame
+from binreg.figure_results import FigureData, Series
+from binreg.results import Piece
+from binreg.spec.document import Spec
+from binreg.spec.figures import Bars, Correlation, Density, Jitter, Mosaic
+from binreg.stats.parallel import single_threaded_blas
+
+_ORDER_STATISTICS = 4_000
+
+
+def _by(name: str | None, columns: dict[str, Values], rows: Observations) -> Groups:
+    return groups_of(name, columns["by"], rows, MOST_COLOURS) if name else ONE_GROUP
+
+
+def _outcome(
+    figure: Bars | Mosaic | Jitter, fit: Fit, columns: dict[str, Values], rows: Observations
+) -> tuple[Groups, Values | None]:
+    """The outcome in groups, and as numbers if it is neither categorical nor two-valued."""
+    groups = groups_of(figure.y, columns["y"], rows, MOST_COLOURS) if figure.y else outcome_groups(fit, rows)
+    values = columns.get("y") or Values(fit.sample.outcome)
+    return groups, None if values.coding or len(groups) == 2 else values
+
+
+def cross_table(figure: Bars | Mosaic, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    fit, whole = fits[0], Observations.of(fits[0], spec.document.seed)
+    rows, columns = read(fit, whole, x=figure.x, y=figure.y, by=figure.by)
+    x, by = groups_of(figure.x, columns["x"], rows), _by(figure.by, columns, rows)
+    y, numbers = _outcome(figure, fit, columns, rows)
+    shape = len(by), len(y), len(x)
+    cells = rows.totals(lambda r: np.ravel_multi_index((by.of(r), y.of(r), x.of(r)), shape), int(np.prod(shape)))
+    counts = cells.weight.reshape(shape)
+    series = [
+        Series(role="counts", model=fit.name, group=group, level=level, n=counts[group, level].tolist())
+        for group, level in np.ndindex(shape[:2])
+    ]
+    if numbers or len(y) == 2:
+        series += _means(fit, rows, x, by, y, numbers)
+    facts, grouped_by = facts_of(rows, whole), by.dimension if figure.by else None
+    return FigureData(x=x.dimension, y=y.dimension, by=grouped_by, series=series, n=rows.n, facts=facts)
+
+
+def _means(fit: Fit, rows: Observations, x: Groups, by: Groups, y: Groups, numbers: Values | None) -> list[Series]:
+    cells = rows.totals(
+        lambda r: by.of(r) * len(x) + x.of(r), len(by) * len(x), numbers.array.take if numbers else y.of
+    )
+    sizes, means = cells.n.reshape(len(by), -1), cells.means[0].reshape(len(by), -1)
+    return [
+        Series.of("bins", fit.name, group, x=np.flatnonzero(n), y=mean[n > 0], n=n[n > 0])
+        for group, (n, mean) in enumerate(zip(sizes, means, strict=True))
+    ]
+
+
+def jitter(figure: Jitter, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    fit, whole = fits[0], Observations.of(fits[0], spec.document.seed)
+    rows, columns = read(fit, whole, x=figure.x, y=figure.y, by=figure.by)
+    by, along = _by(figure.by, columns, rows), columns["x"]
+    x = groups_of(figure.x, along, rows) if along.coding or rows.few_values(along.array) is not None else None
+    y, numbers = _outcome(figure, fit, columns, rows)
+    value_of, place_of = numbers.array.take if numbers else y.of, x.of if x else along.array.take
+    keys = [values.array for values in (columns.get("by"), along, numbers or columns.get("y")) if values]
+    if len(y) == 2:
+        sides, _, rebalanced = rows.thinned_by_outcome(MOST_POINTS, y.members(1, rows).keep, *keys)
+        shown = np.concatenate(sides)
+    else:
+        shown, rebalanced = rows.thinned(MOST_POINTS, *keys), False
+    own = [shown[by.of(shown) == group] for group in range(len(by))]
+    series = [Series.of("points", fit.name, group, x=place_of(r), y=value_of(r)) for group, r in enumerate(own)]
+    if x and (numbers or len(y) == 2):
+        series += _means(fit, rows, x, by, y, numbers)
+    elif numbers or len(y) == 2:
+        for group in range(len(by)):
+            means = by.members(group, rows).binned(along.array, 8, value_of).means
+            series.append(Series.of("bins", fit.name, group, x=means[0], y=means[1]))
+    return FigureData(
+        x=x.dimension if x else numeric(figure.x, along, rows),
+        y=numeric(figure.y, numbers, rows) if numbers else y.dimension,
+        by=by.dimension if figure.by else None,
+        series=series,
+        n=rows.n,
+        facts=facts_of(rows, whole, thinned=rows.n > MOST_POINTS or rows.is_weighted, rebalanced=rebalanced),
+    )
+
+
+def density(figure: Density, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    fit, whole = fits[0], Observations.of(fits[0], spec.document.seed)
+    rows, columns = read(fit, whole, x=figure.x, by=figure.by)
+    if (x := columns["x"]).coding:
+        raise UserError(f"`{figure.x}` is categorical, so it has no density.", "Use `type: bars`.", key=("x",))
+    by = outcome_groups(fit, rows) if not figure.by and fit.model.family != "ols" else _by(figure.by, columns, rows)
+    series = []
+    for group in range(len(by)):
+        if (members := by.members(group, rows)).rows:
+            count = _ORDER_STATISTICS if members.is_weighted else min(_ORDER_STATISTICS, round(members.n))
+            values = members.quantiles(x.array, (np.arange(count) + 0.5) / count)
+            series.append(Series.of("distribution", fit.name, group, x=values, n=[members.n]))
+    grouped_by, facts = None if by is ONE_GROUP else by.dimension, facts_of(rows, whole)
+    return FigureData(x=numeric(figure.x, x, rows), by=grouped_by, series=series, n=rows.n, facts=facts)
+
+
+@single_threaded_blas()
+def correlation(figure: Correlation, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """Columns are read a chunk at a time, since all of them at once would be as large as the design."""
+    fit, whole = fits[0], Observations.of(fits[0], spec.document.seed)
+    with blame("variables"):
+        pieces = _correlated(figure, fit)
+
+    def values(piece: Piece, chunk: Ints) -> Floats:
+        if not piece.variables:
+            return fit.sample.outcome[chunk]
+        found = fit.sample.values(piece.expression, chunk)
+        return np.where(found.gaps, np.nan, found.array)
+
+    complete, origin, products = whole.keep.copy(), None, np.zeros((len(pieces) + 1,) * 2)
+    for chunk in whole.chunks():
+        block = np.array([values(piece, chunk) for piece in pieces])
+        complete[chunk] = has_all = ~np.isnan(block).any(axis=0)
+        if has_all.any():
+            origin = block[:, [has_all.argmax()]] if origin is None else origin  # against cancellation
+            block = np.vstack([np.ones(has_all.sum()), block[:, has_all] - origin])
+            products += (block * whole.weights_of(chunk[has_all])) @ block.T
+    if (rows := whole.where(complete)).rows < 2:
+        raise UserError("Fewer than two rows have all these variables.", "Name fewer.", key=("variables",))
+    covariance = products[1:, 1:] - np.outer(products[0, 1:], products[0, 1:]) / products[0, 0]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        matrix = np.clip(covariance / np.outer(*[np.sqrt(np.diag(covariance))] * 2), -1, 1)
+    series = [
+        Series(role="bins", model=fit.name, piece=piece, y=row)
+        for piece, row in zip(pieces, matrix.tolist(), strict=True)
+    ]
+    return FigureData(series=series, n=rows.n, facts=facts_of(rows, whole))
+
+
+def _correlated(figure: Correlation, fit: Fit) -> list[Piece]:
+    """A two-level variable stands for its second level, and a piece without variables for the outcome."""
+    pieces = [] if figure.variables else [Piece(expression="", variables=())]
+    for name in dict.fromkeys(figure.variables or fit.design.variables):
+        coding = fit.frame[name].coding
+        if not coding or len(coding.levels) == 2:
+            pieces.append(Piece(expression=name, variables=(name,), level=coding.levels[1] if coding else None))
+        elif figure.variables:
+            cause = f"`{name}` has {len(coding.levels):,} levels, so it has no correlation."
+            raise UserError(cause, "Remove it, or derive a yes/no variable from it.")
+    if not 2 <= len(pieces) <= limits.FIGURE_LEVELS:
+        cause = f"A heat map takes 2 to {limits.FIGURE_LEVELS} numeric or yes/no variables, not {len(pieces):,}."
+        raise UserError(cause, "Name them under `variables`.")
+    return pieces

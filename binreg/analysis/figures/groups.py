@@ -1,0 +1,112 @@
+"""A variable as a few groups, and the outcome as its two."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binreg import limits
+from binreg.analysis.figures.observations import Observations
+from binreg.analysis.fit import Fit
+from binreg.arrays import Bools, Floats, Ints
+from binreg.data.frame import Values
+from binreg.errors import UserError, blame
+from binreg.figure_results import Dimension, Fact
+from binreg.language.nodes import Name
+
+MOST_COLOURS = 8
+MOST_POINTS = 1_500
+
+
+@dataclass(frozen=True)
+class Groups:
+    dimension: Dimension
+    of: Callable[[Ints], NDArray[Any]]  # the group of each of these rows
+
+    def __len__(self) -> int:
+        return max(1, len(self.dimension.levels))
+
+    def members(self, group: int, rows: Observations) -> Observations:
+        inside: Bools = np.full(len(rows.keep), False)
+        for chunk in rows.chunks():
+            inside[chunk] = self.of(chunk) == group
+        return rows.where(inside)
+
+
+ONE_GROUP = Groups(Dimension(), lambda rows: np.zeros(len(rows), np.intp))
+
+
+def read(fit: Fit, rows: Observations, **names: str | None) -> tuple[Observations, dict[str, Values]]:
+    """The columns that these keys of a figure name, and the rows that have them all."""
+    columns = {}
+    for key, name in names.items():
+        if name:
+            with blame(key):
+                columns[key] = values = fit.sample.values(name)
+                if not (rows := rows.where(~values.gaps)).rows:
+                    raise UserError(
+                        f"No row of model `{fit.name}` has a value of `{name}`.", "Choose another variable."
+                    )
+    return rows, columns
+
+
+def facts_of(rows: Observations, whole: Observations, **others: bool) -> tuple[Fact, ...]:
+    known: dict[Any, bool] = {"weighted": rows.is_weighted, "incomplete": rows.rows < whole.rows, **others}
+    return tuple(fact for fact, holds in known.items() if holds)
+
+
+def numeric(name: str | None, values: Values, rows: Observations) -> Dimension:
+    glimpsed = values.array[rows.glimpse]
+    return Dimension(name=name, is_date=values.is_date, is_whole=bool((glimpsed == glimpsed.round()).all()))
+
+
+def groups_of(name: str | None, values: Values, rows: Observations, most: int = limits.FIGURE_LEVELS) -> Groups:
+    """Its levels, the rarest pooled if they are too many; its values if they are few; or else its fifths."""
+    x = values.array
+    if values.coding:
+        weight = rows.totals(x.take, len(values.coding.levels)).weight
+        present = np.flatnonzero(weight)
+        kept = present if len(present) <= most else np.sort(np.argsort(-weight, kind="stable")[: most - 1])
+        group_of = np.full(len(weight), len(kept))
+        group_of[kept] = np.arange(len(kept))
+        levels = [values.text(position) for position in kept]
+        levels += [f"{len(present) - len(kept):,} others"] * (len(kept) < len(present))
+        return Groups(Dimension(name=name, levels=tuple(levels)), lambda chunk: group_of[x[chunk]])
+    if (distinct := rows.few_values(x, min(most, 12))) is not None:
+        edges, dimension = distinct[:-1], Dimension(name=name, levels=tuple(map(values.text, distinct.tolist())))
+    else:
+        edges = np.unique(rounded(rows.quantiles(x, [0.2, 0.4, 0.6, 0.8]), values))
+        edges = edges[edges < rows.extent(x)[1]] if edges[0] < rows.extent(x)[1] else edges
+        texts = [values.text(edge) for edge in edges.tolist()]
+        ranges = [f"≤ {texts[0]}", *(f"> {a} to {b}" for a, b in pairwise(texts)), f"> {texts[-1]}"]
+        dimension = Dimension(name=name, levels=tuple(ranges), made=True, is_date=values.is_date)
+    return Groups(dimension, lambda chunk: np.searchsorted(edges, x[chunk]))
+
+
+def rounded(x: Floats, values: Values) -> Floats:
+    """To as many figures as their spread calls for, so that a label can state them exactly."""
+    spread = np.ptp(x) or np.abs(x).max() or 1.0
+    decimals = 0 if values.is_date else 1 - int(np.floor(np.log10(spread)))
+    return np.array([round(value, decimals) for value in x.tolist()])
+
+
+def outcome_groups(fit: Fit, rows: Observations, most: int = MOST_COLOURS) -> Groups:
+    """Non-events and events, under the names that the data give them."""
+    outcome, node = fit.sample.outcome, fit.model.outcome_node
+    if fit.model.family == "ols":
+        return groups_of(None, Values(outcome), rows, most)
+    dimension = Dimension(levels=("0", "1"))
+    if isinstance(node, Name) and not fit.model.trials:
+        own = groups_of(node.name, fit.sample.values(node.name), rows)
+        shares = rows.totals(own.of, len(own), outcome.take).means[0]
+        sides = [
+            [level for level, share in zip(own.dimension.levels, shares, strict=True) if share == s] for s in (0, 1)
+        ]
+        if all(sides):
+            dimension = Dimension(name=node.name, levels=tuple(" or ".join(side) for side in sides))
+    return Groups(dimension, lambda chunk: outcome[chunk].astype(np.intp))

@@ -1,0 +1,132 @@
+"""Weighted summaries of some of a model's rows, taken in chunks so that no large temporary is made."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binreg.analysis.fit import Fit
+from binreg.arrays import Bools, Floats, Ints
+
+FEW_VALUES = 12  # a numeric variable with no more than these is shown value by value
+CHUNK = 1 << 18
+_GLIMPSE = 100_000  # rows from which quantiles are taken
+_RARE_POINTS = 150  # of each outcome survive thinning
+
+
+class Totals(NamedTuple):
+    """For each cell."""
+
+    n: Floats  # observations
+    weight: Floats
+    effective: Floats  # Kish's effective number of observations
+    means: list[Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    keep: Bools  # one for each row of the model's sample, as are the vectors given to the methods
+    weights: Floats | None = None
+    are_counts: bool = False
+    seed: int = 0
+
+    @classmethod
+    def of(cls, fit: Fit, seed: int) -> Observations:
+        return cls(np.full(len(fit.sample), True), fit.sample.weights, fit.sample.counts is not None, seed)
+
+    def where(self, condition: Bools) -> Observations:
+        return replace(self, keep=self.keep & condition)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Counts are no weighting: they only shorten the file."""
+        return self.weights is not None and not self.are_counts
+
+    @cached_property
+    def rows(self) -> int:
+        return int(np.count_nonzero(self.keep))
+
+    @cached_property
+    def n(self) -> float:
+        return float(self.weights.sum(where=self.keep)) if self.are_counts and self.weights is not None else self.rows
+
+    def chunks(self) -> Iterator[Ints]:
+        for start in range(0, len(self.keep), CHUNK):
+            if len(rows := np.flatnonzero(self.keep[start : start + CHUNK])):
+                yield rows + start
+
+    def weights_of(self, rows: Ints) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
+    @cached_property
+    def glimpse(self) -> Ints:
+        """All the rows, or a random part of them if they are very many."""
+        random, share = np.random.default_rng(self.seed), _GLIMPSE / max(1, self.rows)
+        parts = [rows if share >= 1 else rows[random.random(len(rows)) < share] for rows in self.chunks()]
+        return np.concatenate([np.empty(0, np.intp), *parts])
+
+    def quantiles(self, x: Floats, shares: Sequence[float] | Floats) -> Floats:
+        """Values of `x` itself, by the inverse of its distribution function: no unit of the weights changes them."""
+        rows = self.glimpse[np.argsort(x[self.glimpse])]
+        ends = np.cumsum(self.weights_of(rows))
+        return x[rows[np.searchsorted(ends, np.asarray(shares) * ends[-1] * (1 - 1e-12))]]
+
+    def extent(self, x: Floats) -> tuple[float, float]:
+        return float(x.min(where=self.keep, initial=np.inf)), float(x.max(where=self.keep, initial=-np.inf))
+
+    def few_values(self, x: Floats, most: int = FEW_VALUES) -> Floats | None:
+        """The distinct values, unless there are more than `most`."""
+        found = np.empty(0)
+        for rows in self.chunks():
+            for part in (x[rows[: 20 * most]], x[rows]):
+                if len(found := np.union1d(found, part[~np.isin(part, found)])) > most:
+                    return None
+        return found
+
+    def totals(self, cell_of: Callable[[Ints], NDArray[Any]], cells: int, *values: Callable[[Ints], Floats]) -> Totals:
+        """`cell_of` and each of `values` give their answers for the rows that they are handed."""
+        sums = np.zeros((3 + len(values), cells))
+        for rows in self.chunks():
+            cell, weights = cell_of(rows), self.weights_of(rows)
+            parts = [None, weights, weights**2, *(weights * value(rows) for value in values)]
+            sums += [np.bincount(cell, part, cells) for part in parts]
+        count, weight, squares, *others = sums
+        with np.errstate(invalid="ignore"):
+            effective = weight if self.are_counts else weight**2 / squares
+            return Totals(weight if self.are_counts else count, weight, effective, [total / weight for total in others])
+
+    def edges(self, x: Floats, bins: int) -> Floats:
+        """The upper ends, but for the last, of groups of about equal weight. Equal values stay together."""
+        if (values := self.few_values(x, max(bins, 2))) is not None:
+            return values[:-1]
+        return np.unique(self.quantiles(x, np.arange(1, bins) / bins))
+
+    def binned(self, x: Floats, bins: int, *values: Callable[[Ints], Floats]) -> Totals:
+        """Totals in those groups, without the empty ones. The first mean is that of `x`."""
+        edges = self.edges(x, bins)
+        totals = self.totals(lambda rows: np.searchsorted(edges, x[rows]), len(edges) + 1, x.take, *values)
+        used = totals.n > 0
+        return Totals(totals.n[used], totals.weight[used], totals.effective[used], [m[used] for m in totals.means])
+
+    def thinned(self, most: int, *keys: NDArray[Any]) -> Ints:
+        """At most `most` rows, evenly spread in the order of `keys`, each as often as its weight warrants."""
+        rows = self.glimpse[np.lexsort([key[self.glimpse] for key in reversed(keys)])]
+        if not (count := min(most, round(self.n))):
+            return rows[:0]
+        ends = np.cumsum(self.weights_of(rows))
+        return rows[np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count)]
+
+    def thinned_by_outcome(self, most: int, is_event: Bools, *keys: NDArray[Any]) -> tuple[list[Ints], Floats, bool]:
+        """The rows of each outcome, the outcomes' shares, and whether the rarer had to keep more than its share."""
+        weight = self.totals(is_event.take, 2).weight
+        shares = weight / weight.sum()
+        fair = np.round(min(most, self.n) * shares)
+        wanted = np.maximum(fair, _RARE_POINTS) if self.n > most else fair
+        sides = (self.where(~is_event), self.where(is_event))
+        rows = [side.thinned(int(count), *keys) for side, count in zip(sides, wanted, strict=True)]
+        return rows, shares, any(len(own) > 1.1 * count + 1 for own, count in zip(rows, fair, strict=True))

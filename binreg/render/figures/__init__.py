@@ -1,0 +1,141 @@
+"""Figures as SVG, PDF and PNG. Each type is a function from its keys and a Scene to a Chart, listed in CHARTS."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+from binreg.errors import blame
+from binreg.figure_results import Drawn, FigureData
+from binreg.render.figures import (
+    curves,
+    descriptive,
+    diagnostics,
+    distributions,
+    forest,
+    penalties,
+    pictures,
+    specifications,
+)
+from binreg.render.figures.canvas import Canvas, drawing
+from binreg.render.figures.chart import Chart, Plot
+from binreg.render.figures.look import INCH, SOFT_INK, TEXT_WIDTH, Pen
+from binreg.render.figures.marks import Mark, Note, Rule
+from binreg.render.figures.scene import Scene
+from binreg.render.figures.sheet import draw_sheet
+from binreg.render.labels import Labels
+from binreg.render.text import authored
+from binreg.results import ModelResult
+from binreg.spec.document import Spec
+from binreg.spec.figure_keys import Figure
+from binreg.spec.figures import Panels, Single
+
+CHARTS: dict[str, Callable[[Any, Scene], Chart]] = {
+    "overview": curves.overview,
+    **dict.fromkeys(["curve", "marginal"], curves.curve),
+    **dict.fromkeys(["forest", "coefficients", "effect"], forest.forest),
+    "draws": distributions.draws,
+    "density": distributions.density,
+    "specification_curve": specifications.specification_curve,
+    **dict.fromkeys(["path", "cv"], penalties.penalty),
+    "roc": diagnostics.roc,
+    "ranked": diagnostics.ranked,
+    "calibration": diagnostics.calibration,
+    "residuals": diagnostics.residuals,
+    "bars": descriptive.bars,
+    "mosaic": descriptive.mosaic,
+    "jitter": descriptive.jitter,
+    "correlation": descriptive.correlation,
+    "image": pictures.image,
+}
+_PASSED_TO_PANELS = ("xlabel", "ylabel", "xlim", "ylim", "hline", "vline", "annotations", "percent")
+_USER_LINE = Pen(SOFT_INK, (1.2, 2))
+
+
+def write_figure(
+    spec: Spec,
+    name: str,
+    data: FigureData,
+    results: Mapping[str, ModelResult],
+    labels: Labels,
+    folder: Path,
+    png: bool = False,
+) -> Drawn:
+    with drawing():
+        canvas, drawn = draw_figure(spec, name, data, results, labels)
+        canvas.save(folder, name, ["svg", "pdf", *["png"] * png])
+    return drawn
+
+
+def draw_figure(
+    spec: Spec, name: str, data: FigureData, results: Mapping[str, ModelResult], labels: Labels
+) -> tuple[Canvas, Drawn]:
+    """To be called inside `drawing()`."""
+    figure = spec.document.figures[name]
+
+    def chart_of(part: Single, described: FigureData) -> Chart:
+        own = {model: results[model] for model in part.models_used(spec)}
+        return _as_asked(CHARTS[part.type](part, Scene(spec, described, own, labels, part.percent)), part)
+
+    with blame("figures", name):
+        if isinstance(figure, Panels):
+            charts = []
+            for index, part in enumerate(figure.figures):
+                passed = {key: getattr(figure, key) for key in _PASSED_TO_PANELS if key not in part.model_fields_set}
+                with blame("figures", index):
+                    charts.append(chart_of(part.model_copy(update=passed), data.parts[index]))
+            whole = _as_asked(_joined(charts), figure)
+            headings = [
+                f"{letter}. {authored(part.title)}" if part.title else letter
+                for letter, part in zip(ascii_uppercase, figure.figures, strict=False)
+            ]
+            canvas = draw_sheet(charts, headings, figure.across, whole.width, figure.height)
+        else:
+            whole = chart_of(figure, data)
+            canvas = draw_sheet([whole], [""], 1, whole.width, figure.height)
+    notes = [*whole.notes, *["Some characters have no font on the machine that drew this."] * bool(canvas.unprintable)]
+    size = {"width": round(canvas.box.right / INCH, 3), "height": round(canvas.box.bottom / INCH, 3)}
+    return canvas, Drawn(title=whole.title, alt=whole.alt, notes=tuple(notes), **size)
+
+
+def _as_asked(chart: Chart, figure: Figure) -> Chart:
+    """With the user's words, size, limits, lines and notes."""
+    words = {key: getattr(figure, key) for key in ("title", "alt", "xlabel", "ylabel")}
+    changes: dict[str, Any] = {key: authored(text) for key, text in words.items() if text is not None}
+    return replace(
+        chart,
+        plots=[_plot_as_asked(plot, figure) for plot in chart.plots],
+        notes=[*chart.notes, *map(authored, figure.notes)],
+        width=figure.width * INCH if figure.width else chart.width,
+        **changes,
+    )
+
+
+def _plot_as_asked(plot: Plot, figure: Figure) -> Plot:
+    marks: list[Mark] = [Rule("x", line.at, authored(line.label or ""), _USER_LINE) for line in figure.vline]
+    plot = replace(plot, x=plot.x.limited(*figure.xlim))
+    if plot.is_main:
+        marks += [Rule("y", line.at, authored(line.label or ""), _USER_LINE) for line in figure.hline]
+        marks += [Note(note.x, note.y, authored(note.text), note.point) for note in figure.annotations]
+        plot = replace(plot, y=plot.y.limited(*figure.ylim))
+    return replace(plot, marks=[*plot.marks, *marks])
+
+
+def _joined(charts: Sequence[Chart]) -> Chart:
+    """The words for a set of panels. A note that several share is given once."""
+    lettered = list(zip(ascii_uppercase, charts, strict=False))
+    owners: dict[str, list[str]] = {}
+    for letter, chart in lettered:
+        for note in chart.notes:
+            owners.setdefault(note, []).append(letter)
+    grouped: dict[str, list[str]] = {}
+    for note, letters in owners.items():
+        grouped.setdefault("" if len(letters) == len(charts) else f"{', '.join(letters)}: ", []).append(note)
+    notes = [prefix + " ".join(own) for prefix, own in sorted(grouped.items())]
+    title = "; ".join(f"({letter}) {chart.title}" for letter, chart in lettered)
+    return Chart(
+        [], title, " ".join(f"Panel {letter}: {chart.alt}" for letter, chart in lettered), notes=notes, width=TEXT_WIDTH
+    )

@@ -1,0 +1,163 @@
+"""A sheet to draw on, in points from its top left corner, and its files. The only module that makes artists."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.image import BboxImage
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
+from numpy.typing import ArrayLike, NDArray
+
+from binreg.render.figures import lettering
+from binreg.render.figures.look import INCH, PAPER, Face, Pen
+
+Align = Literal["left", "centre", "right"]
+_SHIFT = {"left": 0.0, "centre": 0.5, "right": 1.0}
+# Markers of one nominal size look unequal.
+_MARKER_SCALE = {"s": 0.88, "D": 0.8, "^": 1.12, "v": 1.12, "P": 1.15, "X": 1.15, "p": 1.12}
+# Journals refuse Type 3 fonts. The salt and the absent dates make the bytes repeatable.
+_SETTINGS = {"pdf.fonttype": 42, "svg.hashsalt": "binreg", "text.hinting": "no_hinting", **lettering.MATHS_SETTINGS}
+_METADATA: dict[str, dict[str, Any]] = {
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "png": {"Software": None},
+}
+_PNG_DPI = 300
+_ONE_AT_A_TIME = threading.Lock()
+
+warnings.filterwarnings("ignore", "Glyph .* missing from font")  # `Canvas.unprintable` tells the reader instead
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """matplotlib's settings and its maths parser are global. A user's matplotlibrc must change nothing here."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with _ONE_AT_A_TIME, matplotlib.rc_context(defaults | _SETTINGS):  # type: ignore[arg-type]
+        yield
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def overlaps(self, other: Box) -> bool:
+        return (
+            self.left < other.right and other.left < self.right and self.top < other.bottom and other.top < self.bottom
+        )
+
+    def holds(self, other: Box) -> bool:
+        return (
+            self.left <= other.left
+            and other.right <= self.right
+            and self.top <= other.top <= other.bottom <= self.bottom
+        )
+
+    def grown(self, by: float) -> Box:
+        return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+
+def text_box(x: float, y: float, lines: Sequence[str], face: Face, align: Align = "left") -> Box:
+    """Where `Canvas.write` would put these lines, their middle at the height `y`."""
+    width, height = lettering.widest(list(lines), face), (len(lines) - 1) * face.leading + face.size
+    left = x - _SHIFT[align] * width
+    return Box(left, y - height / 2, left + width, y + height / 2)
+
+
+class Canvas:
+    def __init__(self, width: float, height: float) -> None:
+        self.box = Box(0, 0, width, height)
+        self.written: list[tuple[str, Box]] = []
+        self.unprintable: set[str] = set()  # characters that no font on this machine has
+        self._figure = Figure((width / INCH, height / INCH), facecolor=PAPER)
+        self._points = Affine2D().translate(0, -height).scale(1 / INCH, -1 / INCH) + self._figure.dpi_scale_trans
+        self._clip: TransformedBbox | None = None
+
+    @contextmanager
+    def clipped(self, box: Box) -> Iterator[None]:
+        self._clip = self._bbox(box)
+        try:
+            yield
+        finally:
+            self._clip = None
+
+    def line(self, x: ArrayLike, y: ArrayLike, pen: Pen, width: float = 1.4, alpha: float = 1.0) -> None:
+        """It breaks where a value is NaN."""
+        style: Any = (0, pen.dashes) if pen.dashes else "-"
+        self._add(Line2D(x, y, linewidth=width, linestyle=style, color=pen.colour, alpha=alpha, solid_capstyle="butt"))
+
+    def segments(self, start: tuple[ArrayLike, ArrayLike], end: tuple[ArrayLike, ArrayLike], *look: Any) -> None:
+        """Many straight lines as one artist; `look` is as for `line`."""
+        x0, y0, x1, y1, gap = np.broadcast_arrays(*map(np.atleast_1d, (*start, *end, np.nan)))
+        self.line(np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel(), *look)
+
+    def markers(
+        self, x: ArrayLike, y: ArrayLike, pen: Pen, size: float, hollow: bool = False, alpha: float = 1.0
+    ) -> None:
+        artist = Line2D(x, y, linestyle="", color=pen.colour, marker=pen.marker, alpha=alpha)
+        artist.set_markersize(size * _MARKER_SCALE.get(pen.marker, 1.0) - 0.8 * hollow)
+        artist.set_markerfacecolor(PAPER if hollow else pen.colour)
+        artist.set_markeredgewidth(0.8 * hollow)
+        self._add(artist)
+
+    def fill(self, polygons: Sequence[ArrayLike], colours: str | Sequence[str], alpha: float = 1.0) -> None:
+        self._add(PolyCollection(polygons, facecolors=colours, linewidths=0, alpha=alpha))
+
+    def boxes(self, boxes: Sequence[Box], colours: str | Sequence[str], alpha: float = 1.0) -> None:
+        corners = [[(left, top), (right, top), (right, bottom), (left, bottom)] for left, top, right, bottom in boxes]
+        self.fill(corners, colours, alpha)
+
+    def picture(self, pixels: NDArray[np.uint8], box: Box) -> None:
+        image = BboxImage(self._bbox(box), interpolation="none")
+        image.set_data(pixels)
+        self._figure.add_artist(image).set_zorder(1)
+
+    def write(self, x: float, y: float, lines: Sequence[str], face: Face, align: Align = "left") -> None:
+        top = text_box(x, y, lines, face).top
+        for index, line in enumerate(lines):
+            box = text_box(x, top + index * face.leading + face.size / 2, [line], face, align)
+            self._text(box.left, box.top + 0.85 * face.size, line, face, box)
+
+    def write_upwards(self, left: float, middle: float, lines: Sequence[str], face: Face) -> None:
+        for index, line in enumerate(lines):
+            x, half = left + index * face.leading, lettering.width(line, face) / 2
+            box = Box(x, middle - half, x + face.size, middle + half)
+            self._text(x + 0.8 * face.size, box.bottom, line, face, box, rotation=90)
+
+    def is_free(self, box: Box) -> bool:
+        return not any(box.overlaps(taken) for _, taken in self.written)
+
+    def save(self, folder: Path, name: str, formats: Sequence[str]) -> None:
+        for kind in formats:
+            self._figure.savefig(folder / f"{name}.{kind}", format=kind, dpi=_PNG_DPI, metadata=_METADATA[kind])
+
+    def _text(self, x: float, y: float, line: str, face: Face, box: Box, rotation: float = 0) -> None:
+        source, is_maths, _ = lettering.typeset(line, face)
+        self.written.append((source, box))
+        self.unprintable.update(character for character in source if not lettering.font_of(character))
+        font = lettering.properties(source, face)
+        options: dict[str, Any] = {"rotation": rotation, "rotation_mode": "anchor", "parse_math": is_maths}
+        self._add(Text(x, y, source, color=face.colour, fontproperties=font, **options))
+
+    def _bbox(self, box: Box) -> TransformedBbox:
+        return TransformedBbox(Bbox.from_extents(box.left, box.bottom, box.right, box.top), self._points)
+
+    def _add(self, artist: Artist) -> None:
+        """Later artists lie on top of earlier ones."""
+        artist.set_transform(self._points)
+        artist.set_zorder(1)
+        artist.set_snap(False)
+        self._figure.add_artist(artist).set_clip_box(self._clip)

@@ -1,0 +1,203 @@
+"""Predictions and marginal effects along a variable, over the observed outcomes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.figure_results import Series
+from binreg.render import numbers
+from binreg.render.figures.axes import Axis
+from binreg.render.figures.chart import Chart, Key, Plot, Shape
+from binreg.render.figures.forest import forest
+from binreg.render.figures.look import OBSERVED, SOFT_INK, Pen
+from binreg.render.figures.marks import Direction, Mark, Points, Rug, Rule, cloud, jittered
+from binreg.render.figures.rows import Entry, point_ranges, require_room
+from binreg.render.figures.scene import HELD, Scene
+from binreg.render.figures.traces import (
+    Sharing,
+    Traits,
+    course,
+    first_with_pens,
+    identity_of,
+    label_of,
+    lines_and_bands,
+    share_out,
+    varying,
+)
+from binreg.render.text import authored, series
+from binreg.spec.figures import Curve, Forest, Marginal, Overview
+
+_OVERVIEW_TERMS = 30
+
+
+def overview(figure: Overview, scene: Scene) -> Chart:
+    if scene.data.series:
+        return curve(Curve(type="curve"), scene)
+    estimates = scene.first.block("coef")
+    slopes = [estimate for estimate in estimates if estimate.pieces]
+    shown = replace(
+        scene,
+        results={scene.first.name: scene.first.model_copy(update={"estimates": slopes[:_OVERVIEW_TERMS] or estimates})},
+    )
+    chart = forest(Forest(type="forest" if slopes else "coefficients"), shown)
+    cut = [f"The first {_OVERVIEW_TERMS} of {len(slopes):,} terms."] * (len(slopes) > _OVERVIEW_TERMS)
+    return replace(chart, notes=[*cut, *chart.notes])
+
+
+def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
+    fits = scene.data.having("fit")
+    scene = replace(scene, results={fit.model: scene.results[fit.model] for fit in fits})
+    traits = [_traits(fit, scene) for fit in fits]
+    sharing = share_out(traits, _pen_kinds(figure, traits, scene))
+    is_change, is_index = figure.type == "marginal", figure.scale == "link"
+    values = Axis("plain" if is_index else scene.share_unit(is_change), grid=True)
+    draw = _levels_plot if scene.data.x.levels else _lines_plot
+    plots = [
+        replace(draw(figure, scene, sharing, members, values), heading=label_of(identity))
+        for identity, members in sharing.panels.items()
+    ]
+    what, axis_title = _quantity(figure, scene)
+    along = [scene.name(dimension) for dimension in (scene.data.x, scene.data.by) if dimension]
+    title = scene.titled(f"{what} by {series(along)}")
+    names = [label_of(identity_of(own, varying(traits))) for own in traits]
+    text = numbers.number if is_change or is_index else scene.amount
+    labels = (along[0], axis_title)[:: -1 if scene.data.x.levels else 1]
+    if scene.data.x.levels:
+        alt = f"Dot plot with intervals. {title}."
+    else:
+        alt = f"Line chart. {title}.{course(fits, names, text)}"
+    shared = "x" if is_index or (len(scene.outcomes) > 1 and not scene.is_binary) else "xy"
+    legend, notes = _legend(scene, sharing, traits), _notes(figure, scene, fits)
+    return Chart(plots, title, alt, labels[0], labels[1], legend, notes, "xy" if scene.data.x.levels else shared)
+
+
+def _traits(fit: Series, scene: Scene) -> Traits:
+    traits = {"model": (fit.model, scene.labels.model(fit.model))}
+    if by := scene.data.by:
+        traits["by"] = str(fit.group), f"{scene.name(by)}: {scene.levels(by)[fit.group]}"
+    if fit.estimate:
+        traits["term"] = fit.estimate.term, scene.labels.term(fit.estimate)
+    return traits
+
+
+def _pen_kinds(figure: Curve | Marginal, traits: Sequence[Traits], scene: Scene) -> list[str]:
+    if figure.split == "none":
+        return ["model", "by", "term"]
+    comparable = figure.split != "models" and len(scene.outcomes) == 1
+    return first_with_pens(traits, ["by"] * (figure.split != "by") + ["term"] + ["model"] * comparable)
+
+
+def _guides(figure: Curve | Marginal, scene: Scene, axis: Direction) -> list[Mark]:
+    """No effect; or the bounds of a probability, which show wherever the axis reaches them."""
+    if figure.type == "marginal":
+        return [Rule(axis, 0)]
+    if figure.scale == "link" or not scene.is_binary:
+        return []
+    return [Rule(axis, 0, spanned=True), Rule(axis, 1, spanned=False)]
+
+
+def _observed(scene: Scene, sharing: Sharing, members: Sequence[int]) -> list[tuple[Series, Pen]]:
+    """The data under these curves. Models that share their rows share one copy, in grey."""
+    fits, found = scene.data.having("fit"), dict[tuple[object, ...], list[tuple[Series, Pen]]]()
+    for index in members:
+        for data in scene.data.series:
+            if (
+                data.role != "fit"
+                and data.model == fits[index].model
+                and (data.is_pooled or data.group == fits[index].group)
+            ):
+                found.setdefault((data.group, data.x, data.y), []).append((data, sharing.pen(index)))
+    is_plain = len(sharing.pens) == 1
+    return [
+        (copies[0][0], OBSERVED) if len(copies) > 1 or is_plain or copies[0][0].is_pooled else copies[0]
+        for copies in found.values()
+    ]
+
+
+def _lines_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, members: list[int], values: Axis) -> Plot:
+    fits = scene.data.having("fit")
+    bands, lines = lines_and_bands([(fits[index], sharing.pen(index)) for index in members], figure.band)
+    data, random = list[Mark](), np.random.default_rng(scene.spec.document.seed)
+    for lane, (seen, pen) in enumerate(_observed(scene, sharing, members)):
+        x, y = np.array(seen.x), np.array(seen.y)
+        if seen.role == "bins":
+            data.append(Points(x, y, pen, 4.2, hollow=True))
+        elif isinstance(figure, Curve) and figure.data == "jitter":
+            data.append(cloud(jittered(x, random), y + scene.is_binary * random.uniform(-0.04, 0.04, len(y)), pen))
+        else:
+            on_top = (y == 1) & scene.is_binary
+            data += [Rug(x[on_top], pen.colour, True, lane), Rug(x[~on_top], pen.colour, False, lane)]
+            if scene.is_binary and figure.scale == "response":
+                values = replace(values, include=(-0.025 * lane, 1 + 0.025 * lane))
+    marks = [*bands, *_guides(figure, scene, "y"), *data, *lines]
+    return Plot(Axis(scene.position_unit(scene.data.x)), values, marks)
+
+
+def _levels_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, members: list[int], values: Axis) -> Plot:
+    fits, levels = scene.data.having("fit"), scene.levels(scene.data.x)
+    require_room(len(levels) * len(sharing.pens), "Choose some of the levels with `set`.")
+    entries = {(x, pen): Entry(("", level), pen) for x, level in enumerate(levels) for pen in range(len(sharing.pens))}
+    for index in members:
+        fit = fits[index]
+        for x, y, low, high in zip(fit.x, fit.y, fit.low, fit.high, strict=True):
+            key = int(x), sharing.pen_of[index]
+            entry = replace(entries[key], estimate=y)
+            entries[key] = replace(entry, low=low, high=high) if figure.band else entry
+    rows, _, marks = point_ranges(list(entries.values()))
+    return Plot(values, rows, [*_guides(figure, scene, "x"), *marks])
+
+
+def _quantity(figure: Curve | Marginal, scene: Scene) -> tuple[str, str]:
+    """What is shown, for the caption and for the axis."""
+    outcome = scene.outcomes[0] if len(scene.outcomes) == 1 else ""
+    if isinstance(figure, Marginal):
+        terms = {scene.labels.term(fit.estimate) for fit in scene.data.having("fit") if fit.estimate}
+        what = f"marginal effect of {terms.pop() if len(terms) == 1 else scene.labels.variable(figure.variable)}"
+        in_points = scene.share_unit(True) == "points"
+        unit = " on the index" if figure.scale == "link" else " (percentage points)" * in_points
+        return what, f"M{what[1:]}{unit}"
+    if figure.scale == "link":
+        is_logit = all(result.family == "logit" for result in scene.results.values())
+        return ("predicted log-odds", "Log-odds") if is_logit else ("predicted index", "Index")
+    if scene.is_binary:
+        return "predicted probability", f"Pr({outcome})" if outcome else "Predicted probability"
+    return "predicted value", outcome or "Predicted value"
+
+
+def _legend(scene: Scene, sharing: Sharing, traits: Sequence[Traits]) -> list[Key]:
+    by, names = scene.data.by, sharing.pen_names
+    title: list[Key] = []
+    if by and names and all(identity in {(own["by"],) for own in traits} for identity in sharing.pens):
+        title, names = [Key(scene.name(by))], [scene.levels(by)[int(identity[0][0])] for identity in sharing.pens]
+    has_bins = bool(scene.data.having("bins"))
+    is_coloured = has_bins and any(
+        pen != OBSERVED for m in sharing.panels.values() for _, pen in _observed(scene, sharing, m)
+    )
+    shape: Shape = "point" if scene.data.x.levels else "line and hollow" if is_coloured else "line"
+    keys = [Key(name, sharing.pen(sharing.pen_of.index(index)), shape) for index, name in enumerate(names)]
+    if has_bins and not is_coloured:
+        keys = (keys or [Key("Predicted", sharing.pen(0))]) + [Key("Observed", Pen(SOFT_INK), "hollow")]
+    return title + keys
+
+
+def _notes(figure: Curve | Marginal, scene: Scene, fits: Sequence[Series]) -> list[str]:
+    notes = scene.lone_model()
+    fixed = {name: values[0] for name, values in figure.set.items() if name not in (figure.x, figure.by)}
+    if fixed:
+        notes.append(f"With {scene.labels.at((name, authored(value)) for name, value in fixed.items())}.")
+    named: set[object] = {*fixed}
+    named |= {scene.data.x.name, scene.data.by and scene.data.by.name}
+    if any(set(result.variables) - named or result.absorbed for result in scene.results.values()):
+        notes.append(HELD[scene.data.at])
+    if figure.band and any(np.isfinite(fit.low).any() for fit in fits):
+        notes += scene.uncertainty("Lines" if scene.data.x.levels else "Bands")
+    if scene.data.having("bins"):
+        what = "shares" if scene.is_binary else "means"
+        notes.append(f"Open markers are the observed {what} in groups of about equal size, adjusted for nothing.")
+    elif scene.data.having("points") and isinstance(figure, Curve):
+        rug = "Ticks mark the observations" + ": events at the top, the others at the bottom" * scene.is_binary
+        notes.append(f"{rug}." if figure.data == "rug" else "Dots are the observations, jittered.")
+    return notes + scene.facts()

@@ -1,0 +1,181 @@
+"""Figures of the data alone: bars, mosaics, jittered outcomes and correlations."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, to_hex
+
+from binreg.arrays import Floats
+from binreg.render import numbers
+from binreg.render.figures.axes import Axis, Name
+from binreg.render.figures.chart import Chart, Key, Plot, Shape
+from binreg.render.figures.look import INK, MAIN, MUTED, PENS, TEXT_WIDTH, Pen
+from binreg.render.figures.marks import Column, Intervals, Line, Mark, Points, Tile, Tiles, cloud, jittered
+from binreg.render.figures.rows import Row, arrange, require_room
+from binreg.render.figures.scene import Scene
+from binreg.render.text import series
+from binreg.spec.figures import Bars, Correlation, Jitter, Mosaic
+
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#d5dde6", "#6a9fcf", MAIN.colour])
+_DIVERGING = LinearSegmentedColormap.from_list("diverging", ["#b35806", "#f1b470", "#f7f7f7", "#8fb9dd", MAIN.colour])
+_FEWER = "Group the variable's values under `data: derive`, or remove `by`."
+
+
+def _cells(scene: Scene) -> list[tuple[Row, Floats]]:
+    """For each group that has rows: its names, and its counts in the levels of the outcome."""
+    data, counts = scene.data, scene.data.having("counts")
+    levels, groups = scene.levels(data.x), scene.levels(data.by) if data.by else [""]
+    table = np.array([[one.n for one in counts if one.group == group] for group in range(len(groups))])
+    cells = [
+        ((level, f"{scene.name(data.by)}: {name}") if data.by else ("", level), table[group, :, x])
+        for x, level in enumerate(levels)
+        for group, name in enumerate(groups)
+        if table[group, :, x].any()
+    ]
+    require_room(len(cells), _FEWER)
+    return cells
+
+
+def _stacked(scene: Scene, cells: list[tuple[Row, Floats]], as_shares: bool, thickness: Floats) -> Plot:
+    """A bar for each cell, the last level of the outcome first."""
+    axis, places = arrange([row for row, _ in cells])
+    names, tiles = list(axis.names), []
+    for (_, counts), place, thick in zip(cells, places, thickness, strict=True):
+        names[round(place) - 1] = replace(names[round(place) - 1], least=max(12, thick + 4))
+        ends = np.append(0, np.cumsum(counts[::-1])) / (counts.sum() if as_shares else 1)
+        for left, right, count, colour in zip(ends, ends[1:], counts[::-1], _shades(len(counts)), strict=False):
+            share, number = numbers.percent(count / counts.sum(), 0), numbers.count(round(count))
+            texts = (f"{number} ({share})", share) if as_shares else (number,)
+            tiles += [Tile(left, right, place, place, colour, texts, thick)] * bool(count)
+    totals = [(place, [numbers.count(round(counts.sum()))]) for place, (_, counts) in zip(places, cells, strict=True)]
+    x = Axis("percent", limits=(0, 1)) if as_shares else Axis("whole", limits=(0, None), grid=True)
+    return Plot(x, Axis(names=names), [Tiles(tiles, gap=1), Column("Total", totals)])
+
+
+def _shades(count: int) -> list[str]:
+    return [to_hex(_SHADES(share)) for share in np.linspace(1, 0, count)]
+
+
+def _stacked_chart(scene: Scene, cells: list[tuple[Row, Floats]], plot: Plot, kind: str, xlabel: str) -> Chart:
+    outcomes, title = scene.levels(scene.data.y)[::-1], f"{scene.name(scene.data.y)} by {_groups(scene)}"
+    legend = [Key(name, Pen(colour), "box") for name, colour in zip(outcomes, _shades(len(outcomes)), strict=True)]
+    shares = [f"{' '.join(row).strip()} {numbers.percent(counts[-1] / counts.sum(), 0)}" for row, counts in cells]
+    alt = f"{kind}. {title}. The share of “{outcomes[0]}”: {series(shares, 10)}."
+    legend.insert(0, Key(scene.name(scene.data.y)))
+    return Chart([plot], title, alt, xlabel, scene.name(scene.data.x), legend, scene.sample_notes())
+
+
+def _groups(scene: Scene) -> str:
+    return series([scene.name(dimension) for dimension in (scene.data.x, scene.data.by) if dimension])
+
+
+def mosaic(figure: Mosaic, scene: Scene) -> Chart:
+    cells = _cells(scene)
+    totals = np.array([counts.sum() for _, counts in cells])
+    plot = _stacked(scene, cells, True, totals / totals.sum() * min(260, 100 + 20 * len(cells)))
+    chart = _stacked_chart(scene, cells, plot, "Mosaic plot", "Share of the group")
+    return replace(chart, notes=["A tile's area is in proportion to its count.", *chart.notes])
+
+
+def bars(figure: Bars, scene: Scene) -> Chart:
+    data, means = scene.data, scene.data.having("bins")
+    if figure.show == "counts" or not means:
+        cells, as_shares = _cells(scene), figure.show == "shares"
+        plot = _stacked(scene, cells, as_shares, np.full(len(cells), 15 if len(cells) < 15 else 10))
+        counted = "Weighted count" if "weighted" in data.facts else "Observations"
+        return _stacked_chart(scene, cells, plot, "Stacked bar chart", "Share of the group" if as_shares else counted)
+    levels, is_share = scene.levels(data.x), len(data.y.levels) == 2
+    found = sorted((int(x), one.group, y, n) for one in means for x, y, n in zip(one.x, one.y, one.n, strict=True))
+    require_room(len(found), _FEWER)
+    thickness = 14.0 if len(found) < 13 else 9.0
+    axis, places = arrange([("", levels[x]) for x, *_ in found], thickness + 1, 7)
+    texts = [numbers.percent(y) if is_share else numbers.number(y) for _, _, y, _ in found]
+    tiles = [Tile(0, y, at, at, PENS[g].colour, (), thickness) for (_, g, y, _), at in zip(found, places, strict=True)]
+    beside = [(at, [text, f"({numbers.count(n)})"]) for at, text, (*_, n) in zip(places, texts, found, strict=True)]
+    limits = (0, None) if min(y for _, _, y, _ in found) >= 0 else (None, None)
+    marks = [Tiles(tiles), Column("Share (n)" if is_share else "Mean (n)", beside)]
+    plot = Plot(Axis("percent" if is_share else "plain", limits=limits, grid=True), axis, marks)
+    what = _mean_name(scene)
+    groups = scene.levels(data.by) if data.by else [""]
+    spoken = [f"{levels[x]} {groups[g]}".strip() + f" {text}" for (x, g, *_), text in zip(found, texts, strict=True)]
+    title = f"{what}, by {_groups(scene)}"
+    alt = f"Bar chart. {title}: {series(spoken, 10)}."
+    return Chart([plot], title, alt, what, scene.name(data.x), _by_legend(scene, "box"), scene.sample_notes())
+
+
+def _mean_name(scene: Scene) -> str:
+    y = scene.data.y
+    if len(y.levels) != 2:
+        return f"Mean of {scene.name(y)}"
+    return f"{scene.name(y)}: share" + f" “{scene.levels(y)[1]}”" * (scene.levels(y)[1] != "Yes")
+
+
+def _by_legend(scene: Scene, shape: Shape) -> list[Key]:
+    if not (by := scene.data.by):
+        return []
+    keys = [Key(name, pen, shape) for name, pen in zip(scene.levels(by), PENS, strict=False)]
+    return [Key(scene.name(by)), *keys]
+
+
+def jitter(figure: Jitter, scene: Scene) -> Chart:
+    data, random = scene.data, np.random.default_rng(scene.spec.document.seed)
+    lanes, levels = len(data.by.levels) if data.by else 1, scene.levels(data.x)
+    in_rows = len(levels) > 7  # their names would not fit side by side
+    half = 0.36 / lanes
+
+    def lane(x: Floats, group: int) -> Floats:
+        return x + 1 + (group - (lanes - 1) / 2) * 0.84 / lanes
+
+    marks: list[Mark] = []
+    for points in data.having("points"):
+        x, y = np.array(points.x), np.array(points.y)
+        x = lane(x, points.group) + random.uniform(-half, half, len(x)) if levels else jittered(x, random)
+        y = y + random.uniform(-0.13, 0.13, len(y)) if data.y.levels else jittered(y, random)
+        marks.append(cloud(y, x, PENS[points.group]) if in_rows else cloud(x, y, PENS[points.group]))
+    for means in data.having("bins"):
+        if levels:
+            at = lane(np.array(means.x), means.group)
+            marks.append(Intervals(means.y, at - half, at + half, INK, upright=in_rows, width=1.6))
+        else:
+            pen = PENS[means.group] if data.by else Pen(INK)
+            marks += [Line(means.x, means.y, pen, 1), Points(means.x, means.y, pen, 4.2, hollow=True)]
+    along = Axis(scene.position_unit(data.x), [Name(level, least=10 + 9 * lanes) for level in levels])
+    outcome = Axis(ticks=list(enumerate(scene.levels(data.y))) or None, grid=True)
+    title = f"{scene.name(data.y)} by {_groups(scene)}"
+    notes = ["Each dot is an observation, moved a little at random."]
+    if data.having("bins"):
+        mean = "share, from 0 at the first outcome to 1 at the second" if data.y.levels else "mean"
+        notes.append(f"{'Bars' if levels else 'Open markers'} show each group's {mean}.")
+    plot = Plot(outcome, along, marks) if in_rows else Plot(along, outcome, marks)
+    labels = (scene.name(data.x), scene.name(data.y))[:: -1 if in_rows else 1]
+    alt = f"Jittered scatter plot. {title}."
+    return Chart([plot], title, alt, labels[0], labels[1], _by_legend(scene, "point"), notes + scene.sample_notes())
+
+
+def correlation(figure: Correlation, scene: Scene) -> Chart:
+    """The lower triangle, its columns numbered as its rows are."""
+    rows = scene.data.having("bins")
+    names = [scene.labels.piece(p) if p.variables else scene.outcomes[0] for row in rows if (p := row.piece)]
+    pairs = [(row.y[j], i, j) for i, row in enumerate(rows) for j in range(i)]
+    tiles = [Tile(i + 0.5, i + 1.5, i + 0.5, i + 1.5, "#f1f3f5", ["—"]) for i in range(len(rows))]
+    for r, i, j in pairs:
+        texts = [numbers.fixed(r, 2), numbers.fixed(r, 2).replace("0.", "."), numbers.fixed(r, 1).replace("0.", ".")]
+        colour = MUTED if np.isnan(r) else to_hex(_DIVERGING((r + 1) / 2))
+        tiles.append(Tile(j + 0.5, j + 1.5, i + 0.5, i + 1.5, colour, texts))
+    y = Axis(
+        names=[
+            Name(f"{name} ({index})", least=max(10.5, min(24, 300 / len(rows)))) for index, name in enumerate(names, 1)
+        ]
+    )
+    x = Axis(names=[Name(f"({index})" if len(rows) < 20 else str(index)) for index in range(1, len(rows) + 1)])
+    legend = [Key("Correlation")]
+    legend += [Key(numbers.fixed(r, 1), Pen(to_hex(_DIVERGING((r + 1) / 2))), "box") for r in (-1, -0.5, 0, 0.5, 1)]
+    strongest = sorted((pair for pair in pairs if not np.isnan(pair[0])), key=lambda pair: -abs(pair[0]))[:3]
+    spoken = [f"{numbers.fixed(r, 2)} between {names[j]} and {names[i]}" for r, i, j in strongest]
+    alt = f"Heat map of the correlations among {len(rows)} variables. The strongest: {'; '.join(spoken)}."
+    notes = ["Pearson's correlations, with yes/no variables as 1/0.", *scene.sample_notes()]
+    width = min(TEXT_WIDTH, 200 + 34 * len(rows))
+    plot = Plot(x, y, [Tiles(tiles, gap=1)])
+    return Chart([plot], "Correlations among the variables", alt, legend=legend, notes=notes, width=width)

@@ -1,0 +1,143 @@
+"""Histograms and densities: of bootstrap or simulation draws, and of a variable by outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.arrays import Floats
+from binreg.errors import UserError
+from binreg.render import numbers
+from binreg.render.figures.axes import Axis
+from binreg.render.figures.chart import Chart, Key, Plot
+from binreg.render.figures.estimates import chosen_estimates, measure_of, subject, traits_of, values_of
+from binreg.render.figures.look import INK, MAIN, PENS, Pen
+from binreg.render.figures.marks import Band, Line, Mark, Rule, Tile, Tiles
+from binreg.render.figures.scene import Scene
+from binreg.render.figures.traces import first_with_pens, identity_of, label_of, share_out, varying
+from binreg.render.text import series
+from binreg.spec.figures import Density, Draws
+
+_ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), Pen("#8fb3d6")
+_FEW_VALUES = 12
+
+
+def smooth(values: Floats, n: float, low: float, high: float) -> tuple[Floats, Floats]:
+    """A Gaussian density with R's default bandwidth, reflected at `low` and `high` so that no mass lies beyond."""
+    sd, iqr = values.std(), np.subtract(*np.quantile(values, [0.75, 0.25]))
+    bandwidth = 0.9 * (min(sd, iqr / 1.34) or sd) * n**-0.2
+    bandwidth = max(bandwidth, (high - low) / 500, 1e-9 * abs(high), 1e-300)
+    x = np.linspace(max(low, values.min() - 3 * bandwidth), min(high, values.max() + 3 * bandwidth), 200)
+    edges = np.linspace(low, high, 2049)  # binning first keeps the sum short
+    counts, middles = np.histogram(values, edges)[0], (edges[1:] + edges[:-1]) / 2
+    counts, middles = counts[counts > 0], middles[counts > 0]
+    images = (middles, 2 * low - middles, 2 * high - middles)
+    height = sum(np.exp(-0.5 * ((x[:, None] - image) / bandwidth) ** 2) @ counts for image in images)
+    return x, height / (len(values) * bandwidth * np.sqrt(2 * np.pi))
+
+
+def _range(samples: Sequence[Floats]) -> tuple[float, float, bool]:
+    """All values, unless a few lie so far out that the others would be squeezed; and whether those are cut."""
+    ends = np.array([np.quantile(sample, [0, 0.005, 0.995, 1]) for sample in samples])
+    (least, low), (high, most) = ends[:, :2].min(axis=0), ends[:, 2:].max(axis=0)
+    reach = (high - low) / 2 or np.inf
+    low, high = (least if least >= low - reach else low), (most if most <= high + reach else high)
+    pad = (0.01 * abs(low) or 1.0) * (high - low <= 1e-12 * abs(low))
+    return low - pad, high + pad, (low, high) != (least, most)
+
+
+def _filled(x: Floats, y: Floats, pen: Pen) -> list[Mark]:
+    return [Band(x, 0 * y, y, pen.colour, 0.2), Line(x, y, pen, 1.3)]
+
+
+def _bars(edges: Floats, heights: Floats, pen: Pen, alone: bool) -> list[Mark]:
+    if not alone:
+        return _filled(np.repeat(edges, 2), np.pad(np.repeat(heights, 2), 1), pen)
+    tiles = [Tile(*bar, _BARS.colour) for bar in zip(edges, edges[1:], 0 * heights, heights, strict=False)]
+    return [Tiles(tiles, gap=0.6)]
+
+
+def draws(figure: Draws, scene: Scene) -> Chart:
+    measure = measure_of(figure, scene)
+    estimates = [estimate for estimate in chosen_estimates(figure, scene) if len(estimate.draws) > 1]
+    straighten, restore = (np.log10, lambda x: 10**x) if measure.unit == "log" else (np.asarray, np.asarray)
+    with np.errstate(all="ignore"):
+        samples = [straighten(np.array(estimate.draws)) for estimate in estimates]
+    samples = [sample[np.isfinite(sample)] for sample in samples]
+    if not estimates or not all(map(len, samples)):
+        raise UserError("These estimates have no draws.", "Show others, or give the effect `inference: bootstrap`.")
+    scene = replace(scene, results={estimate.model: scene.results[estimate.model] for estimate in estimates})
+    traits = [traits_of(estimate, scene) for estimate in estimates]
+    scenarios = [kind for kind in traits[0] if kind.startswith("at ")][::-1] + ["term"] * (not estimates[0].pieces)
+    sharing = share_out(traits, first_with_pens(traits, scenarios) if figure.shape != "histogram" else [])
+    is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(sharing.pens) == 1)
+    plots, trimmed = [], False
+    for identity, members in sharing.panels.items():
+        low, high, cut = _range([samples[index] for index in members])
+        marks, trimmed = list[Mark](), trimmed or cut
+        for index in members:
+            if is_histogram:
+                counts, edges = np.histogram(samples[index], 32, (low, high))
+                marks += _bars(restore(edges), counts / len(samples[index]), MAIN, alone=True)
+            else:
+                reach = 0.0 if cut else 0.05 * (high - low)
+                x, y = smooth(samples[index], len(samples[index]), low - reach, high + reach)
+                marks += _filled(restore(x), y, sharing.pen(index))
+        if len(members) == 1:
+            values = values_of(estimates[members[0]])
+            marks += [Rule("x", at, pen=pen) for at, pen in zip(values, (_ESTIMATE, _BOUND, _BOUND), strict=True)]
+        heights = Axis(limits=(0, None), ticks=())
+        plots.append(Plot(replace(measure.axis, grid=False), heights, marks, label_of(identity)))
+    legend = [Key(name, pen) for name, pen in zip(sharing.pen_names, PENS, strict=False)]
+    legend = legend or [Key("Estimate", _ESTIMATE), Key(f"{scene.level} interval", _BOUND)]
+    effects = figure.effects(scene.spec).values()
+    how = "simulation" if all(effect and effect.inference == "simulation" for effect in effects) else "bootstrap"
+    of = f" of {traits[0]['term'][1]}" * ("term" not in varying(traits) and bool(estimates[0].pieces))
+    title = f"{subject(figure, scene, measure, estimates)}{of}, {how} draws"
+    spoken = [
+        " ".join([label_of(identity_of(own, varying(traits))), *measure.texts(estimate)]).strip()
+        for estimate, own in zip(estimates, traits, strict=True)
+    ]
+    alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}. Estimates: {series(spoken, 8)}."
+    notes = [*scene.lone_model(), *scene.held(effects), *["Draws far out in the tails lie beyond the axis."] * trimmed]
+    shared = "" if "term" in varying(traits) and estimates[0].pieces else "x" if is_histogram else "xy"
+    return Chart(
+        plots, title, alt, measure.title, "Share of draws" if is_histogram else "Density", legend, notes, shared
+    )
+
+
+def density(figure: Density, scene: Scene) -> Chart:
+    data, groups = scene.data, scene.data.having("distribution")
+    samples = [np.array(group.x) for group in groups]
+    names = [scene.levels(data.by)[group.group] if data.by else "" for group in groups]
+    distinct = np.unique(np.concatenate(samples))
+    is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(distinct) <= _FEW_VALUES)
+    low, high, cut = _range(samples)
+    edges = np.linspace(low, high, 31)
+    if data.x.is_whole:  # each bar then holds as many whole numbers as the next
+        step = np.ceil((high - low) / 30)
+        edges = np.arange(np.floor(low) - 0.5, high + step, step)
+    marks: list[Mark] = []
+    for sample, group, pen in zip(samples, groups, PENS, strict=False):
+        if is_histogram:
+            marks += _bars(edges, np.histogram(sample, edges)[0] / len(sample), pen, alone=len(groups) == 1)
+        else:  # beyond the order statistics at hand, more rows give no more detail
+            x, y = smooth(sample, min(group.n[0], len(sample)), low, high)
+            marks += _filled(x, y, pen)
+    heights = Axis("percent" if is_histogram else "plain", limits=(0, None), grid=True)
+    legend = [Key(scene.name(data.by))] if data.by else []
+    legend += [
+        Key(f"{name} (n = {numbers.count(group.n[0])})", pen)
+        for name, group, pen in zip(names, groups, PENS, strict=False)
+        if data.by
+    ]
+    title = f"Distribution of {scene.name(data.x)}" + (f" by {scene.name(data.by)}" if data.by else "")
+    medians = [f"{numbers.number(np.median(s))}" + f" ({n})" * bool(n) for s, n in zip(samples, names, strict=True)]
+    alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}."
+    alt += f" The median is {series(medians)}." * (not data.x.is_date)
+    notes = scene.sample_notes() + ["The most extreme values, about 0.5% at an end, lie beyond the axis."] * cut
+    ylabel = "Density" if not is_histogram else "Share of the group" if data.by else "Share"
+    plot = Plot(Axis(scene.position_unit(data.x)), heights, marks)
+    return Chart([plot], title, alt, scene.name(data.x), ylabel, legend, notes)

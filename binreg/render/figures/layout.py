@@ -1,0 +1,207 @@
+"""A chart at a given width: margins from the measured text, worked out once for all formats."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+
+from binreg.arrays import Floats
+from binreg.render.figures import lettering
+from binreg.render.figures.axes import Axis, Scale
+from binreg.render.figures.canvas import Box, Canvas
+from binreg.render.figures.chart import Chart, Plot
+from binreg.render.figures.legend import Legend
+from binreg.render.figures.look import GRID, GROUP, HEADING, NAME, PAGE_HEIGHT, SOFT_INK, TICK, TITLE, Face, Pen
+from binreg.render.figures.marks import Area, Column
+
+_GAP = 14.0  # between plots
+_INDENT = 8.0
+_LEAST_WIDTH = 40.0  # of a plot
+
+
+@dataclass(frozen=True)
+class _Side:
+    """A plot's vertical axis: its labels and the height that they need."""
+
+    labels: list[tuple[float, list[str], Face, float]]  # value, lines, face and indent
+    heights: Floats  # of each row, or of the whole axis
+
+    @property
+    def width(self) -> float:
+        widths = [lettering.widest(lines, face) + indent for _, lines, face, indent in self.labels]
+        return max(widths) + 6 if widths else 0.0
+
+
+def _side(axis: Axis, height: float, room: float) -> _Side:
+    if not axis.names:
+        return _Side([(at, [text], TICK, 0) for at, text in axis.ticks_for(height, upright=True)], np.array([height]))
+    labels, heights = [], []
+    for position, name in enumerate(axis.names, 1):
+        face, indent = GROUP if name.is_heading else NAME, _INDENT * name.indented
+        lines = lettering.wrap(name.text, face, room - indent)
+        labels.append((float(position), lines, face, indent))
+        heights.append(max(name.least, len(lines) * face.leading + 3 * (len(lines) > 1)))
+    return _Side(labels, np.array(heights))
+
+
+def _spanned(chart: Chart) -> list[Plot]:
+    """The plots with the limits of all their axes fixed."""
+    extents = [[mark.extent() for mark in plot.marks] for plot in chart.plots]
+
+    def values(index: int, axis: str) -> Floats:
+        group = extents if axis in chart.shared else [extents[index]]
+        return np.concatenate([[], *(np.ravel(extent["xy".index(axis)]) for marks in group for extent in marks)])
+
+    return [
+        replace(plot, x=plot.x.spanning(values(index, "x"), "xlim"), y=plot.y.spanning(values(index, "y"), "ylim"))
+        for index, plot in enumerate(chart.plots)
+    ]
+
+
+def _across(chart: Chart, width: float) -> int:
+    count, most = len(chart.plots), max(1, int(width // 130))
+    if chart.across:
+        return min(chart.across, count)
+    return min(count, most + 1 if count > 12 else 2 if count == 4 and most > 1 else most)
+
+
+class Layout:
+    """Plots in a grid, under the legend, with one title for each direction."""
+
+    def __init__(self, chart: Chart, width: float, stretch: float = 0.0) -> None:
+        """`stretch` is added to the height of each row of plots."""
+        self.chart, self.plots, self.across = chart, _spanned(chart), _across(chart, width)
+        self.rows = [range(len(self.plots))[start:][: self.across] for start in range(0, len(self.plots), self.across)]
+        cell = width / self.across
+        self.margins = [max((mark.margin(cell) for mark in plot.marks), default=0.0) for plot in self.plots]
+        room = max(45.0, 0.48 * ((width if "y" in chart.shared else cell) - max(self.margins)))
+        self.sides = [_side(plot.y, self._height(plot, cell) + stretch, room) for plot in self.plots]
+        titled = sum(self.sides[row[0]].heights.sum() for row in self.rows if self.plots[row[0]].is_main)
+        self.ylabel = lettering.wrap(chart.ylabel, TITLE, max(titled, 60))
+        self._set_widths(width)
+        self._set_heights(stretch)
+        self.legend = Legend(chart.legend, self.lefts[0], self.width)
+        self.xlabel = lettering.wrap(chart.xlabel, TITLE, self.width - 4)
+        self.head = self.legend.height + self.heads[0]  # from the top to the first plots
+        rows = sum(self.heads) + sum(self.bodies) + sum(self.feet) + 0.6 * _GAP * (len(self.rows) - 1)
+        self.height = self.legend.height + rows + len(self.xlabel) * TITLE.leading + 2 * bool(self.xlabel)
+
+    def _height(self, plot: Plot, cell: float) -> float:
+        if plot.aspect:
+            return plot.aspect * (cell - 40)
+        roomy = min(0.72 * cell, 70 + 0.29 * cell)
+        return plot.height or max(50, min(roomy, PAGE_HEIGHT / len(self.rows) - 48))
+
+    def _shows_side(self, index: int) -> bool:
+        return index % self.across == 0 or "y" not in self.chart.shared
+
+    def _set_widths(self, width: float) -> None:
+        columns = [range(len(self.plots))[column :: self.across] for column in range(self.across)]
+        self.side_widths = [max(self.sides[i].width * self._shows_side(i) for i in column) for column in columns]
+        margins = [max(self.margins[index] for index in column) for column in columns]
+        self.title_width = len(self.ylabel) * TITLE.leading + 4 * bool(self.ylabel)
+        taken = self.title_width + sum(self.side_widths) + sum(margins) + _GAP * (self.across - 1)
+        self.plot_width = max(_LEAST_WIDTH, (width - taken) / self.across)
+        steps = [side + self.plot_width + margin + _GAP for side, margin in zip(self.side_widths, margins, strict=True)]
+        self.lefts = [self.title_width + sum(steps[:c]) + side for c, side in enumerate(self.side_widths)]
+        self.width = taken + self.across * self.plot_width  # more than asked for, where the text leaves no choice
+
+    def _set_heights(self, stretch: float) -> None:
+        self.headings = [lettering.wrap(plot.heading, HEADING, self.plot_width) for plot in self.plots]
+        self.ticks = [self._bottom_labels(plot.x) for plot in self.plots]
+        for index, (plot, side) in enumerate(zip(self.plots, self.sides, strict=True)):
+            natural = side.heights.sum()
+            wanted = natural + max(0.0, stretch) * bool(plot.y.names)
+            if plot.aspect:
+                wanted = max(plot.aspect * self.plot_width, natural * bool(plot.y.names))
+            self.sides[index] = replace(side, heights=side.heights * max(wanted, 10) / natural)
+        self.heads = [max(map(self._head, row)) for row in self.rows]
+        self.bodies = [max(self.sides[index].heights.sum() for index in row) for row in self.rows]
+        lines = [max((len(text) for index in row for _, text in self.ticks[index]), default=0) for row in self.rows]
+        self.feet = [count * TICK.leading + 6 * bool(count) for count in lines]
+
+    def _head(self, index: int) -> float:
+        has_header = any(isinstance(mark, Column) and mark.header for mark in self.plots[index].marks)
+        return max(len(self.headings[index]) * HEADING.leading + 4, 12 * has_header)
+
+    def _bottom_labels(self, axis: Axis) -> list[tuple[float, list[str]]]:
+        if not axis.names:
+            return [(at, [text]) for at, text in axis.ticks_for(self.plot_width)]
+        room = self.plot_width / len(axis.names) - 1
+        every = ceil(lettering.width("00", TICK) / room)  # only numbered columns are ever this narrow
+        named = list(enumerate(axis.names, 1))[::every]
+        return [(position, lettering.wrap(name.text, TICK, room * every)) for position, name in named]
+
+    def draw(self, canvas: Canvas, left: float, top: float) -> None:
+        self.legend.draw(canvas, left, top)
+        y, main = top + self.legend.height, []
+        for row, head, body, foot in zip(self.rows, self.heads, self.bodies, self.feet, strict=True):
+            for column, index in enumerate(row):
+                x = left + self.lefts[column]
+                box = Box(x, y + head, x + self.plot_width, y + head + self.sides[index].heights.sum())
+                self._draw_plot(canvas, index, box, (left, left + self.width))
+                main += [box.top, box.bottom] * self.plots[index].is_main
+            y += head + body + foot + 0.6 * _GAP
+        canvas.write_upwards(left, (min(main) + max(main)) / 2, self.ylabel, TITLE)
+        half = lettering.widest(self.xlabel, TITLE) / 2
+        middle = min(max((self.lefts[0] + self.lefts[-1] + self.plot_width) / 2, half), self.width - half)
+        canvas.write(
+            left + middle, top + self.height - len(self.xlabel) * TITLE.leading / 2, self.xlabel, TITLE, "centre"
+        )
+
+    def _draw_plot(self, canvas: Canvas, index: int, box: Box, sheet: tuple[float, float]) -> None:
+        plot, side, heading = self.plots[index], self.sides[index], self.headings[index]
+        x = Scale(plot.x, np.linspace(box.left, box.right, len(plot.x.names) + 1 if plot.x.names else 2))
+        edges = box.top + np.append(0, np.cumsum(side.heights))
+        area = Area(canvas, box, x, Scale(plot.y, edges if plot.y.names else edges[::-1]), self.margins[index])
+        canvas.write(box.left, box.top - 3 - len(heading) * HEADING.leading / 2, heading, HEADING)
+        _draw_grid(area, [at for at, _ in self.ticks[index]], [at for at, *_ in side.labels])
+        for mark in plot.marks:
+            if mark.clipped:
+                with canvas.clipped(box.grown(0.4)):
+                    mark.draw(area)
+            else:
+                mark.draw(area)
+        _draw_bottom(area, self.ticks[index], sheet)
+        if self._shows_side(index):
+            _draw_side(area, side, box.left - self.side_widths[index % self.across])
+        for mark in plot.marks:
+            mark.caption(area)
+
+
+def _draw_grid(area: Area, x_ticks: list[float], y_ticks: list[float]) -> None:
+    box = area.box
+    if area.x.axis.grid:
+        x = area.x(x_ticks)
+        area.canvas.segments((x, box.top), (x, box.bottom), Pen(GRID), 0.5)
+    if area.y.axis.grid:
+        names = area.y.axis.names
+        y = area.y([at for at in y_ticks if not (names and names[int(at) - 1].is_heading)])
+        area.canvas.segments((box.left, y), (box.right, y), Pen(GRID), 0.5)
+
+
+def _draw_bottom(area: Area, labels: Sequence[tuple[float, list[str]]], sheet: tuple[float, float]) -> None:
+    if not labels:
+        return
+    box, x = area.box, area.x([at for at, _ in labels])
+    area.canvas.line([box.left, box.right], [box.bottom] * 2, Pen(SOFT_INK), 0.6)
+    if not area.x.axis.names:
+        area.canvas.segments((x, box.bottom), (x, box.bottom + 2.5), Pen(SOFT_INK), 0.6)
+    least, most = max(sheet[0], box.left - _GAP / 2 + 1), min(sheet[1] + 2, box.right + _GAP / 2 - 1)
+    for place, (_, lines) in zip(x, labels, strict=True):
+        half = lettering.widest(lines, TICK) / 2
+        middle = box.bottom + 4 + len(lines) * TICK.leading / 2
+        area.canvas.write(min(max(place, least + half), most - half), middle, lines, TICK, "centre")
+
+
+def _draw_side(area: Area, side: _Side, left: float) -> None:
+    """Numbers stand flush right. So do names, unless headings need them flush left."""
+    flush_left = any(name.is_heading for name in area.y.axis.names)
+    for value, lines, face, indent in side.labels:
+        if flush_left:
+            area.canvas.write(left + indent, float(area.y(value)), lines, face)
+        else:
+            area.canvas.write(area.box.left - 5, float(area.y(value)), lines, face, "right")

@@ -1,0 +1,111 @@
+"""Styled text in a figure: its fonts, its width and its line breaks."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+
+from matplotlib import get_data_path
+from matplotlib.font_manager import FontEntry, FontProperties, fontManager, get_font
+from matplotlib.ft2font import LoadFlags
+from matplotlib.mathtext import MathTextParser
+
+from binreg.render.figures.look import Face
+from binreg.render.text import NO_BREAK, plain, spans, styled
+
+_MOST_LINES = 6
+_FOLDER = Path(__file__).parent / "fonts"
+# Under names of our own, so that no font on the machine can stand in for them and change the output.
+_REGULAR = FontEntry(str(_FOLDER / "Roboto-Regular.ttf"), name="binreg regular", size="scalable")
+_BOLD = FontEntry(str(_FOLDER / "Roboto-Medium.ttf"), name="binreg bold", size="scalable")
+_SYMBOLS = FontEntry(str(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf")), name="binreg symbols", size="scalable")
+fontManager.ttflist += [_REGULAR, _BOLD, _SYMBOLS]
+
+MATHS_SETTINGS = {
+    "mathtext.fontset": "custom",
+    "mathtext.fallback": "stixsans",
+    **{f"mathtext.{style}": _REGULAR.name for style in ("rm", "sf", "cal")},
+    "mathtext.bf": _BOLD.name,
+    "mathtext.it": "DejaVu Sans:italic",
+}
+
+
+@lru_cache(maxsize=4096)
+def font_of(character: str, bold: bool = False) -> FontEntry | None:
+    """Ours if it has the character, and else the first on the machine that has: for Chinese or Thai, say."""
+    for entry in (_BOLD if bold else _REGULAR, _SYMBOLS):
+        if get_font(entry.fname).get_char_index(ord(character)):
+            return entry
+    return next((entry for entry in _installed() if get_font(entry.fname).get_char_index(ord(character))), None)
+
+
+@lru_cache(maxsize=1)
+def _installed() -> list[FontEntry]:
+    upright = [e for e in fontManager.ttflist if e.style == "normal" and e.weight == 400 and Path(e.fname).exists()]
+    return sorted((entry for entry in upright if "Last Resort" not in entry.name), key=lambda entry: entry.name)
+
+
+@lru_cache(maxsize=4096)
+def _advance(character: str, bold: bool) -> float:
+    if not (entry := font_of(character, bold)):
+        return 1.15  # the box that stands for it
+    font = get_font(entry.fname)
+    return font.load_char(ord(character), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
+
+
+def properties(line: str, face: Face) -> FontProperties:
+    entries = [_BOLD if face.bold else _REGULAR, *(font_of(character, face.bold) for character in line)]
+    return FontProperties(list(dict.fromkeys(entry.name for entry in entries if entry)), size=face.size)
+
+
+@lru_cache(maxsize=4096)
+def typeset(line: str, face: Face) -> tuple[str, bool, float]:
+    """The string for matplotlib, whether it is to be read as maths, and its width."""
+    runs = [(span.text, "maths" in span.styles) for span in spans(line)]
+    flat = plain(line.replace(NO_BREAK, " "))
+    if any(is_maths for _, is_maths in runs) and not any("\\" in text for text, is_maths in runs if not is_maths):
+        source = "".join(f"${text}$" if is_maths else text.replace("$", r"\$") for text, is_maths in runs)
+        source = source.replace(NO_BREAK, " ")
+        try:
+            return source, True, MathTextParser("path").parse(source, 72, properties("", face)).width
+        except (ValueError, RecursionError):
+            pass  # mathtext knows less TeX than the report's prose does; the flat form says the same
+    return flat, False, face.size * sum(_advance(character, face.bold) for character in flat)
+
+
+def width(line: str, face: Face) -> float:
+    return typeset(line, face)[2]
+
+
+def widest(lines: list[str], face: Face) -> float:
+    return max((width(line, face) for line in lines), default=0.0)
+
+
+def wrap(text: str, face: Face, room: float) -> list[str]:
+    """Lines no wider than `room`. Maths is never broken, and a word only if it is wider than a line."""
+    if width(text, face) <= room + 0.01:
+        return [text] if text else []
+    whole = "".join(
+        styled(span.text.replace(" ", NO_BREAK), "maths") if "maths" in span.styles else span.text
+        for span in spans(text)
+    )
+    lines: list[str] = []
+    for word in filter(None, whole.split(" ")):
+        if lines and width(f"{lines[-1]} {word}", face) <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines += _broken(word, face, room)
+        if len(lines) > _MOST_LINES:
+            return [*lines[: _MOST_LINES - 1], "…"]
+    return lines
+
+
+def _broken(word: str, face: Face, room: float) -> list[str]:
+    if width(word, face) <= room or any(span.styles for span in spans(word)):
+        return [word]
+    pieces = [""]
+    for character in word[:1000]:
+        if pieces[-1] and width(pieces[-1] + character, face) > room:
+            pieces.append("")
+        pieces[-1] += character
+    return pieces

@@ -1,0 +1,61 @@
+"""The one look of all figures. Lengths are in points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+INCH = 72.0
+TEXT_WIDTH = 6.2 * INCH
+PAGE_HEIGHT = 7.6 * INCH  # what a page leaves beside a caption and notes
+
+INK = "#1f2328"
+SOFT_INK = "#50565e"
+RULE = "#7d848d"
+GRID = "#e4e7eb"
+MUTED = "#c5ccd4"
+PAPER = "#ffffff"
+
+
+@dataclass(frozen=True)
+class Face:
+    size: float
+    colour: str = INK
+    bold: bool = False
+
+    @property
+    def leading(self) -> float:
+        return 1.22 * self.size
+
+
+HEADING = Face(9, bold=True)
+TITLE = Face(9)
+NAME = Face(8.5)
+GROUP = Face(8.5, bold=True)
+TICK = Face(8, SOFT_INK)
+VALUE = Face(8)
+SMALL = Face(7.5, SOFT_INK)
+
+
+@dataclass(frozen=True)
+class Pen:
+    """How one series is told from the others: by colour, and in grey by its dashes and marker."""
+
+    colour: str
+    dashes: tuple[float, ...] = ()
+    marker: str = "o"
+
+
+# Okabe and Ito's hues, which colour-blind readers can tell apart, with neighbours set apart in lightness too.
+PENS = (
+    Pen("#125a9c"),
+    Pen("#e08214", (4, 1.6), "s"),
+    Pen("#00876c", (1.1, 1.3), "^"),
+    Pen("#cc79a7", (5, 1.4, 1.1, 1.4), "D"),
+    Pen("#2b2b2b", (8, 2), "v"),
+    Pen("#56b4e9", (2.4, 1.2), "P"),
+    Pen("#a63603", (5, 1.3, 1.1, 1.3, 1.1, 1.3), "X"),
+    Pen("#a39b2c", (1.1, 2.6), "p"),
+)
+MAIN = PENS[0]
+OBSERVED = Pen(SOFT_INK)
+GUIDE = Pen(RULE, (4, 3))

@@ -1,0 +1,366 @@
+"""What is drawn inside a plot. Marks hold values of the data; an Area turns them into points on the page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from binreg.arrays import Floats
+from binreg.render.figures import lettering
+from binreg.render.figures.axes import Scale
+from binreg.render.figures.canvas import Align, Box, Canvas, text_box
+from binreg.render.figures.look import GUIDE, MAIN, PAPER, SMALL, VALUE, Face, Pen
+
+Direction = Literal["x", "y"]
+
+
+@dataclass(frozen=True)
+class Area:
+    canvas: Canvas
+    box: Box
+    x: Scale
+    y: Scale
+    margin: float  # the points to its right that marks may write in
+
+    def holds(self, x: Floats, y: Floats) -> NDArray[np.bool_]:
+        box = self.box.grown(0.01)
+        return (box.left <= x) & (x <= box.right) & (box.top <= y) & (y <= box.bottom)
+
+    def label(self, text: str, face: Face, places: Sequence[tuple[float, float, Align]]) -> None:
+        """Write at the first of `places` that is free, or failing that a few lines away, and always inside."""
+        lines = lettering.wrap(text, face, min(self.box.right - self.box.left - 8, 150))
+        shifts = (0, *(sign * steps * face.leading for steps in range(1, 12) for sign in (1, -1)))
+        options = [(text_box(x, y + shift, lines, face, align), align) for shift in shifts for x, y, align in places]
+        boxes = [box for box, _ in options if self.box.holds(box)][: len(places)]
+        boxes += [self._pushed_inside(box) for box, _ in options]
+        box = next((box for box in boxes if self.canvas.is_free(box.grown(0.5))), boxes[0])
+        self.canvas.boxes([box.grown(1)], PAPER, 0.8)
+        self.canvas.write(box.left, (box.top + box.bottom) / 2, lines, face)
+
+    def _pushed_inside(self, box: Box) -> Box:
+        dx = max(self.box.left + 2 - box.left, min(0, self.box.right - 2 - box.right))
+        dy = max(self.box.top - box.top, min(0, self.box.bottom - 2 - box.bottom))
+        return Box(box.left + dx, box.top + dy, box.right + dx, box.bottom + dy)
+
+
+class Mark:
+    clipped: ClassVar[bool] = True  # the others keep to the plot by themselves
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        """The values that the horizontal and the vertical axis must span."""
+        return (), ()
+
+    def draw(self, area: Area) -> None:
+        raise NotImplementedError
+
+    def margin(self, room: float) -> float:
+        """The points that it needs to the right of the plot, in a panel `room` wide."""
+        return 0.0
+
+    def caption(self, area: Area) -> None:
+        """Its text, written once all marks are drawn."""
+
+
+@dataclass(frozen=True)
+class Line(Mark):
+    x: ArrayLike
+    y: ArrayLike
+    pen: Pen = MAIN
+    width: float = 1.5
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        return self.x, self.y
+
+    def draw(self, area: Area) -> None:
+        area.canvas.line(area.x(self.x), area.y(self.y), self.pen, self.width)
+
+
+@dataclass(frozen=True)
+class Band(Mark):
+    x: ArrayLike
+    low: ArrayLike
+    high: ArrayLike
+    colour: str = MAIN.colour
+    alpha: float = 0.16
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        return self.x, np.append(self.low, self.high)
+
+    def draw(self, area: Area) -> None:
+        x, low, high = np.broadcast_arrays(area.x(self.x), area.y(self.low), area.y(self.high))
+        known = np.flatnonzero(np.isfinite(x + low + high))
+        runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
+        outlines = [np.column_stack([np.append(x[r], x[r][::-1]), np.append(low[r], high[r][::-1])]) for r in runs]
+        area.canvas.fill([outline for outline in outlines if len(outline)], self.colour, self.alpha)
+
+
+@dataclass(frozen=True)
+class Points(Mark):
+    clipped = False
+
+    x: ArrayLike
+    y: ArrayLike
+    pen: Pen = MAIN
+    size: float = 4.6
+    hollow: bool = False
+    alpha: float = 1.0
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        return self.x, self.y
+
+    def draw(self, area: Area) -> None:
+        x, y = np.broadcast_arrays(np.atleast_1d(area.x(self.x)), area.y(self.y))
+        shown = area.holds(x, y)
+        area.canvas.markers(x[shown].round(2), y[shown].round(2), self.pen, self.size, self.hollow, self.alpha)
+
+
+def cloud(x: ArrayLike, y: ArrayLike, pen: Pen) -> Points:
+    """Single rows: the more, the smaller and fainter."""
+    crowding = min(1.0, np.size(x) / 800) ** 0.5
+    return Points(x, y, pen, 3.8 - 1.5 * crowding, alpha=0.65 - 0.3 * crowding)
+
+
+def jittered(values: Floats, random: np.random.Generator) -> Floats:
+    """Moved by up to a quarter of the least gap between them: nothing to speak of, unless they are few."""
+    gaps = np.diff(np.unique(values))
+    return values + random.uniform(-0.25, 0.25, len(values)) * (gaps.min() if len(gaps) else 0)
+
+
+@dataclass(frozen=True)
+class Intervals(Mark):
+    """Lines from `low` to `high`. One that passes a limit of its axis ends in an arrow."""
+
+    clipped = False
+
+    at: ArrayLike
+    low: ArrayLike
+    high: ArrayLike
+    colour: str = MAIN.colour
+    upright: bool = False
+    width: float = 1.2
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        ends = np.append(self.low, self.high)
+        return (self.at, ends) if self.upright else (ends, self.at)
+
+    def draw(self, area: Area) -> None:
+        along, across = (area.y, area.x) if self.upright else (area.x, area.y)
+        order = -1 if self.upright else 1
+        at, low, high = np.broadcast_arrays(*map(np.atleast_1d, (across(self.at), along(self.low), along(self.high))))
+        least, most = sorted(along.edges[[0, -1]])
+        shown = np.abs(across.axis.shares(self.at) - 0.5) <= 0.5
+        at = np.where(shown, at, np.nan)
+        start, end = ((np.clip(ends, least, most), at)[::order] for ends in (low, high))
+        area.canvas.segments((start[0], start[1]), (end[0], end[1]), Pen(self.colour), self.width)
+        for beyond, edge, arrows in (
+            (np.minimum(low, high) < least, least + 2, "<^"),
+            (np.maximum(low, high) > most, most - 2, ">v"),
+        ):
+            if beyond.any():
+                x, y = (np.full(beyond.sum(), edge), at[beyond])[::order]
+                area.canvas.markers(x, y, Pen(self.colour, marker=arrows[self.upright]), 4.2)
+
+
+@dataclass(frozen=True)
+class Tile:
+    left: float
+    right: float
+    low: float
+    high: float
+    colour: str
+    texts: Sequence[str] = ()  # the first that fits is written inside
+    thickness: float | None = None  # in points, about the middle of `low` and `high`
+
+
+@dataclass(frozen=True)
+class Tiles(Mark):
+    tiles: Sequence[Tile]
+    gap: float = 0.0
+    alpha: float = 1.0
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        return [(tile.left, tile.right) for tile in self.tiles], [(tile.low, tile.high) for tile in self.tiles]
+
+    def draw(self, area: Area) -> None:
+        area.canvas.boxes(self._boxes(area), [tile.colour for tile in self.tiles], self.alpha)
+
+    def caption(self, area: Area) -> None:
+        for tile, box in zip(self.tiles, self._boxes(area), strict=True):
+            x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2
+            faces = [Face(size, PAPER if _is_dark(tile.colour) else VALUE.colour) for size in (8, 6.5)]
+            for text, face in ((text, face) for text in tile.texts for face in faces):
+                needed = text_box(x, y, [text], face, "centre")
+                if box.holds(needed.grown(0.7)) and area.box.holds(needed):
+                    area.canvas.write(x, y, [text], face, "centre")
+                    break
+
+    def _boxes(self, area: Area) -> list[Box]:
+        xs, ys = (np.reshape(values, (-1, 2)) for values in self.extent())
+        boxes = []
+        for tile, (left, right), (top, bottom) in zip(
+            self.tiles, np.sort(area.x(xs)), np.sort(area.y(ys)), strict=True
+        ):
+            if tile.thickness is not None:
+                top, bottom = (top + bottom - tile.thickness) / 2, (top + bottom + tile.thickness) / 2
+            across, down = min(self.gap, (right - left) / 3) / 2, min(self.gap, (bottom - top) / 3) / 2
+            down *= tile.thickness is None and bool(area.y.axis.names)
+            boxes.append(Box(left + across, top + down, right - across, bottom - down))
+        return boxes
+
+
+def _is_dark(colour: str) -> bool:
+    return bool(np.dot(list(bytes.fromhex(colour[1:])), [0.299, 0.587, 0.114]) < 135)
+
+
+@dataclass(frozen=True)
+class Rug(Mark):
+    x: ArrayLike
+    colour: str
+    on_top: bool = False
+    lane: int = 0  # each group's ticks have their own
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        return self.x, ()
+
+    def draw(self, area: Area) -> None:
+        x = np.unique(area.x(self.x).round(1))
+        y = area.box.top + 4.5 * self.lane if self.on_top else area.box.bottom - 4.5 * (self.lane + 1) - 0.5
+        area.canvas.segments((x, y), (x, y + 4), Pen(self.colour), 0.35, 0.7)
+
+
+@dataclass(frozen=True)
+class Rule(Mark):
+    """A line across the plot at one value of the axis `on`."""
+
+    clipped = False
+
+    on: Direction
+    at: float
+    text: str = ""
+    pen: Pen = GUIDE
+    spanned: bool = True  # whether the axis grows to show it
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        values = [self.at] * self.spanned
+        return (values, ()) if self.on == "x" else ((), values)
+
+    def draw(self, area: Area) -> None:
+        if (at := self._place(area)) is not None:
+            box = area.box
+            x, y = ([at, at], [box.bottom, box.top]) if self.on == "x" else ([box.left, box.right], [at, at])
+            area.canvas.line(x, y, self.pen, 0.7)
+
+    def caption(self, area: Area) -> None:
+        if self.text and (at := self._place(area)) is not None:
+            box = area.box
+            lift = len(lettering.wrap(self.text, SMALL, min(box.right - box.left - 8, 150))) * SMALL.leading / 2 + 1.5
+            if self.on == "x":
+                area.label(self.text, SMALL, [(at + 3, box.top + lift, "left"), (at - 3, box.top + lift, "right")])
+            else:
+                area.label(self.text, SMALL, [(box.right - 2, at + side * lift, "right") for side in (-1, 1)])
+
+    def _place(self, area: Area) -> float | None:
+        scale = area.x if self.on == "x" else area.y
+        return float(scale(self.at)) if 0 <= scale.axis.shares(self.at) <= 1 else None
+
+
+@dataclass(frozen=True)
+class Note(Mark):
+    """Text at a place in the plot, or beside a dot there."""
+
+    clipped = False
+
+    x: float
+    y: float
+    text: str
+    point: bool = False
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        return [self.x], [self.y]
+
+    def draw(self, area: Area) -> None:
+        if self.point:
+            Points(self.x, self.y, Pen(VALUE.colour), 3.6).draw(area)
+
+    def caption(self, area: Area) -> None:
+        if area.holds(*(place := (area.x(self.x), area.y(self.y)))):
+            x, y = map(float, place)
+            area.label(
+                self.text, VALUE, [(x + 5, y, "left"), (x - 5, y, "right")] if self.point else [(x, y, "centre")]
+            )
+
+
+@dataclass(frozen=True)
+class Column(Mark):
+    """Text to the right of an axis of rows, flush right, under a header. Several fields make a small table."""
+
+    clipped = False
+
+    header: str
+    rows: Sequence[tuple[float, Sequence[str]]]
+    face: Face = VALUE
+
+    def margin(self, room: float) -> float:
+        return 10 + max(sum(self._widths()) - 4, lettering.width(self.header, replace(self.face, bold=True)))
+
+    def draw(self, area: Area) -> None:
+        right, widths = area.box.right + self.margin(0), self._widths()
+        area.canvas.write(right, area.box.top - 6, [self.header], replace(self.face, bold=True), "right")
+        for y, fields in self.rows:
+            for index, field in enumerate(fields[::-1]):  # a lone field, such as `Reference`, ends at the right
+                x = right - sum(widths[len(widths) - index :])
+                area.canvas.write(x, float(area.y(y)), [field], self.face, "right")
+
+    def _widths(self) -> list[float]:
+        count = max((len(fields) for _, fields in self.rows), default=0)
+        padded = [[""] * (count - len(fields)) + list(fields) for _, fields in self.rows]
+        return [4 + lettering.widest(list(column), self.face) for column in zip(*padded, strict=True)]
+
+
+@dataclass(frozen=True)
+class EndLabels(Mark):
+    """Names to the right of the lines that end at `y`, moved apart as far as they must be."""
+
+    clipped = False
+
+    x: float
+    ends: Sequence[tuple[float, str, Pen]]  # the most important first
+    room: float = 110.0
+
+    def margin(self, room: float) -> float:
+        return 12 + min(self.room, 0.36 * room, lettering.widest([text for _, text, _ in self.ends], SMALL))
+
+    def draw(self, area: Area) -> None:
+        room, labels, spare = area.margin - 12, [], area.box.bottom - area.box.top
+        for value, text, pen in self.ends:
+            lines = lettering.wrap(text, SMALL, room)
+            if (spare := spare - len(lines) * SMALL.leading) >= 0 and 0 <= area.y.axis.shares(value) <= 1:
+                labels.append((float(area.y(value)), lines, pen))
+        labels.sort(key=lambda label: label[0])
+        sizes = np.array([len(lines) * SMALL.leading for _, lines, _ in labels])
+        places = spread(np.array([y for y, _, _ in labels]), sizes, area.box.top, area.box.bottom)
+        start, right = min(float(area.x(self.x)) + 1.5, area.box.right), area.box.right
+        for (y, lines, pen), place in zip(labels, places, strict=True):
+            area.canvas.line([start, right, right + 9], [y, y, place], Pen(pen.colour), 0.4)
+            area.canvas.write(right + 12, place, lines, replace(SMALL, colour=VALUE.colour))
+
+
+def spread(wanted: Floats, sizes: Floats, least: float, most: float) -> Floats:
+    """Ascending places near `wanted` at which things of these sizes do not overlap."""
+    packed = np.cumsum(sizes) - sizes / 2
+    slack = wanted - packed
+    even = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    return packed + np.clip(even, least, most - sizes.sum())
+
+
+@dataclass(frozen=True)
+class Picture(Mark):
+    pixels: NDArray[np.uint8]
+
+    def draw(self, area: Area) -> None:
+        (left, right), (bottom, top) = area.x([0, 1]), area.y([0, 1])
+        area.canvas.picture(self.pixels, Box(left, top, right, bottom))

@@ -1,0 +1,75 @@
+"""A penalised model along its path: the coefficients, and the cross-validated error."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from binreg.errors import UserError
+from binreg.render import numbers
+from binreg.render.figures.axes import Axis
+from binreg.render.figures.chart import Chart, Plot
+from binreg.render.figures.look import GUIDE, INK, MAIN, MUTED, PENS, Pen
+from binreg.render.figures.marks import Band, EndLabels, Line, Mark, Rule
+from binreg.render.figures.scene import Scene
+from binreg.render.selection import INTERCEPT
+from binreg.render.text import literal, series
+from binreg.results import ModelResult, PenaltyPath
+from binreg.spec.figures import PenaltyFigure
+
+_MOST_NAMES = 16
+_CHOSEN = Pen(INK, GUIDE.dashes)
+
+
+def penalty(figure: PenaltyFigure, scene: Scene) -> Chart:
+    draw = _coefficients if figure.type == "path" else _errors
+    plots, chosen = [], []
+    for name, result in scene.results.items():
+        if not result.path:
+            raise UserError(f"Model `{name}` has no penalised term, so it has no path.", "Show another model.")
+        heading = scene.labels.model(name) * (len(scene.results) > 1)
+        plots.append(Plot(Axis("log", descending=True), Axis(grid=True), draw(result, result.path, scene), heading))
+        chosen.append(numbers.number(result.path.chosen, 4))
+    notes = scene.lone_model()
+    if figure.type == "path":
+        what, ylabel = "coefficients as the penalty weakens", "Standardised coefficient"
+        if any(len(result.path.coefficients) > _MOST_NAMES for result in scene.results.values() if result.path):
+            notes.append("The terms with the largest coefficients are named.")
+    else:
+        errors = {"deviance" if result.family == "logit" else "squared error" for result in scene.results.values()}
+        what, ylabel = (
+            "cross-validated error as the penalty weakens",
+            f"Mean {series(sorted(errors)).replace(' and ', ' or ')}",
+        )
+        notes.append("The band is one standard error each way.")
+    title = scene.titled(what)
+    alt = f"Line chart. {title}. The chosen λ is {series(chosen)}."
+    across = 1 if figure.type == "path" else None
+    return Chart(plots, title, alt, "Penalty λ (log scale)", ylabel, notes=notes, shared="", across=across)
+
+
+def _coefficients(result: ModelResult, path: PenaltyPath, scene: Scene) -> list[Mark]:
+    estimates, last = {estimate.term: estimate for estimate in result.block("coef")}, int(np.argmin(path.lambdas))
+    terms = sorted(set(path.coefficients) - {INTERCEPT}, key=lambda term: (-abs(path.coefficients[term][last]), term))
+    named = [term for term in terms[:_MOST_NAMES] if any(path.coefficients[term])]
+    pens = {term: Pen(PENS[index % len(PENS)].colour) for index, term in enumerate(named)}
+    others = np.array([(*path.coefficients[term], np.nan) for term in terms if term not in pens])
+    ends = [
+        (path.coefficients[term][last], scene.labels.term(estimates[term]) if term in estimates else literal(term), pen)
+        for term, pen in pens.items()
+    ]
+    return [
+        Line(np.tile((*path.lambdas, np.nan), len(others)), others.ravel(), Pen(MUTED), 0.6),
+        *(Line(path.lambdas, path.coefficients[term], pen, 1.1) for term, pen in pens.items()),
+        Rule("x", path.chosen, "Chosen", _CHOSEN),
+        EndLabels(path.lambdas[last], ends),
+    ]
+
+
+def _errors(result: ModelResult, path: PenaltyPath, scene: Scene) -> list[Mark]:
+    mean, error = np.array(path.cv_mean), np.array(path.cv_error)
+    marks: list[Mark] = [Band(path.lambdas, mean - error, mean + error), Line(path.lambdas, mean, MAIN)]
+    for value, name in {path.lambda_1se: "Within one SE", path.lambda_min: "Minimum"}.items():
+        if value is not None:
+            is_chosen = value == path.chosen
+            marks.append(Rule("x", value, name + " (chosen)" * is_chosen, _CHOSEN if is_chosen else GUIDE))
+    return marks

@@ -1,0 +1,80 @@
+"""An axis of named rows under headings, and estimates with their intervals along it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite, nan
+
+import numpy as np
+
+from binreg import limits
+from binreg.errors import UserError
+from binreg.render.figures.axes import Axis, Name
+from binreg.render.figures.look import PENS, SOFT_INK, Pen
+from binreg.render.figures.marks import Column, Intervals, Mark, Points
+
+Row = tuple[str, str]  # a heading, which may be empty, and a name
+
+
+def arrange(rows: Sequence[Row], slot: float = 10.0, pad: float = 5.0) -> tuple[Axis, list[float]]:
+    """The axis, and the place of each entry on it. Entries with the same row share it, `slot` points each."""
+    members: dict[str, dict[str, list[int]]] = {}
+    order: dict[Row, None] = {}  # a heading's rows stay together, and the others keep their places
+    for index, (heading, name) in enumerate(rows):
+        members.setdefault(heading, {}).setdefault(name, []).append(index)
+        order[heading, "" if heading else name] = None
+    if len(rows) > 45:
+        slot, pad = min(slot, 9.0), min(pad, 2.5)
+    names, places = [], [0.0] * len(rows)
+    for heading, lone in order:
+        names += [Name(heading, is_heading=True, least=13)] * bool(heading)
+        for name in members[heading] if heading else [lone]:
+            entries = members[heading][name]
+            names.append(Name(name, indented=bool(heading), least=max(11.0, slot * len(entries) + pad)))
+            for rank, index in enumerate(entries):
+                places[index] = len(names) + (rank - (len(entries) - 1) / 2) * slot / names[-1].least
+    return Axis(names=names), places
+
+
+def require_room(count: int, fix: str) -> None:
+    if count > limits.FIGURE_ROWS:
+        raise UserError(f"This figure would have {count:,} rows, and it has room for {limits.FIGURE_ROWS}.", fix)
+
+
+@dataclass(frozen=True)
+class Entry:
+    row: Row
+    series: int = 0
+    estimate: float = nan
+    low: float = nan
+    high: float = nan
+    fields: Sequence[str] = ()  # the text beside it
+    is_reference: bool = False
+
+
+def point_ranges(
+    entries: Sequence[Entry], header: str = "", pens: Sequence[Pen] = PENS
+) -> tuple[Axis, list[float], list[Mark]]:
+    """The axis of rows, each entry's place on it, and the marks."""
+    has_text = any(entry.fields for entry in entries)
+    pad = 5.0 + max(0, 6 - len(entries)) * 2 + 2 * any(entry.series for entry in entries)
+    axis, places = arrange([entry.row for entry in entries], 10.0 if has_text else 7.0, pad + 3 * (not has_text))
+    marks: list[Mark] = []
+    for series, is_reference in sorted({(entry.series, entry.is_reference) for entry in entries}):
+        own = [
+            (place, entry.estimate, entry.low, entry.high)
+            for place, entry in zip(places, entries, strict=True)
+            if (entry.series, entry.is_reference) == (series, is_reference)
+        ]
+        at, estimate, low, high = np.array(own).T
+        pen = Pen(SOFT_INK) if is_reference else pens[series]
+        marks += [Intervals(at, low, high, pen.colour), Points(estimate, at, pen, 5, hollow=is_reference)]
+    if has_text:
+        marks.append(Column(header, [(place, entry.fields) for place, entry in zip(places, entries, strict=True)]))
+    return axis, places, marks
+
+
+def extremes(entries: Sequence[Entry]) -> tuple[Entry, Entry] | None:
+    known = [entry for entry in entries if isfinite(entry.estimate) and not entry.is_reference]
+    return (min(known, key=lambda e: e.estimate), max(known, key=lambda e: e.estimate)) if known else None

@@ -1,0 +1,123 @@
+"""What every type of figure is drawn from, and the words that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from binreg.figure_results import Dimension, FigureData
+from binreg.render import numbers
+from binreg.render.figures.axes import Unit
+from binreg.render.labels import Labels, is_no_yes
+from binreg.render.text import literal, series
+from binreg.results import ModelResult
+from binreg.spec.document import Spec
+from binreg.spec.effects import Effect
+
+_YES = ("1", "yes", "y", "true")
+HELD = {
+    "observed": "Averaged over the observed values of the other variables.",
+    "typical": "Other variables are held at their means, or at their commonest level.",
+    "medians": "Other variables are held at their medians, or at their commonest level.",
+    "means": "Other variables are held at their means, and categories at their shares.",
+}
+_FACTS = {
+    "weighted": "Observations are weighted as in the model.",
+    "thinned": "The points are an evenly spread sample of the observations.",
+    "rebalanced": "The rarer outcome is over-represented among them, so that it can be seen.",
+    "trimmed": "The most extreme values, at most 1% at each end, lie beyond the axis.",
+    "incomplete": "Rows with a missing value are left out.",
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    spec: Spec
+    data: FigureData
+    results: Mapping[str, ModelResult]  # of the figure's own models, in order
+    labels: Labels
+    percent: bool
+
+    @property
+    def first(self) -> ModelResult:
+        return next(iter(self.results.values()))
+
+    @property
+    def level(self) -> str:
+        return numbers.level_text(self.spec.document.level)
+
+    @property
+    def is_binary(self) -> bool:
+        return all(result.family != "ols" for result in self.results.values())
+
+    @property
+    def outcomes(self) -> list[str]:
+        return list(dict.fromkeys(map(self.event, self.results.values())))
+
+    def event(self, result: ModelResult) -> str:
+        """`Denied`, or `Vote: Labour` where the event does not go without saying."""
+        outcome = self.labels.outcome(result)
+        if result.event is None or result.event.lower() in _YES or self.spec.models[result.name].trials:
+            return outcome
+        return f"{outcome}: {self.labels.piece_level(result.outcome, result.event)}"
+
+    def titled(self, what: str) -> str:
+        """A caption that starts with the outcome, if there is just one."""
+        return f"{self.outcomes[0]}: {what}" if len(self.outcomes) == 1 else what[:1].upper() + what[1:]
+
+    def share_unit(self, is_difference: bool = False) -> Unit:
+        """For an axis on the scale of the outcome."""
+        return ("points" if is_difference else "percent") if self.percent and self.is_binary else "plain"
+
+    def amount(self, value: float) -> str:
+        """A value on the scale of the outcome."""
+        return numbers.percent(value) if self.percent and self.is_binary else numbers.number(value)
+
+    def name(self, dimension: Dimension) -> str:
+        return self.labels.variable(dimension.name) if dimension.name else self.labels.outcome(self.first)
+
+    def levels(self, dimension: Dimension) -> list[str]:
+        if dimension.made:
+            return [
+                literal(text if dimension.is_date else text.replace("-", numbers.MINUS)) for text in dimension.levels
+            ]
+        own = [self.labels.level(dimension.name or "", level) for level in dimension.levels]
+        return ["No", "Yes"] if is_no_yes(own) else own
+
+    def position_unit(self, dimension: Dimension) -> Unit:
+        return "date" if dimension.is_date else "whole" if dimension.is_whole else "plain"
+
+    def uncertainty(self, marks: str, blocks: Sequence[str] = ()) -> list[str]:
+        """What the bands or lines are, and how the errors behind them were found."""
+        methods = {
+            tuple(
+                self.labels.note(note, {})
+                for note in result.notes
+                if note.kind == "errors" or (note.kind == "inference" and note.block in blocks)
+            )
+            for result in self.results.values()
+            if not self.spec.models[result.name].is_penalised
+        }
+        if len(methods) != 1:
+            return [f"{marks} are {self.level} confidence intervals, from each model's own errors."] * bool(methods)
+        return [f"{marks} are {self.level} confidence intervals.", *dict.fromkeys(methods.pop())]
+
+    def held(self, effects: Iterable[Effect | None]) -> list[str]:
+        """Where these effects hold the other variables, if they agree."""
+        places = {effect.at for effect in effects if effect and not effect.reads_coefficients}
+        return [HELD[places.pop()]] if len(places) == 1 and len(self.first.variables) > 1 else []
+
+    def facts(self) -> list[str]:
+        return [sentence for fact, sentence in _FACTS.items() if fact in self.data.facts]
+
+    def sample_notes(self) -> list[str]:
+        """Whose rows a figure of the data shows."""
+        whose = f" in the sample of {self.model_phrase([self.first.name])}" * (len(self.spec.models) > 1)
+        return [f"{numbers.count(self.data.n)} observations{whose}.", *self.facts()]
+
+    def model_phrase(self, names: Sequence[str]) -> str:
+        return f"model{'s' * (len(names) > 1)} {series([f'“{self.labels.model(name)}”' for name in names], 6)}"
+
+    def lone_model(self) -> list[str]:
+        """A note that names the model, where no legend or heading does."""
+        return [f"Model: {self.labels.model(self.first.name)}."] * (len(self.results) == 1)

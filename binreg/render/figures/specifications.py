@@ -1,0 +1,110 @@
+"""The specification curve: one estimate from many models, ranked, over the choices that made each."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.errors import UserError, counted, listed
+from binreg.render import numbers
+from binreg.render.figures.axes import Axis
+from binreg.render.figures.chart import Chart, Key, Plot
+from binreg.render.figures.estimates import chosen_estimates, measure_of, values_of
+from binreg.render.figures.look import MAIN, RULE, Pen
+from binreg.render.figures.marks import Intervals, Mark, Points
+from binreg.render.figures.rows import Row, arrange, require_room
+from binreg.render.figures.scene import Scene
+from binreg.render.selection import matches, require_matches
+from binreg.render.text import literal
+from binreg.results import Estimate
+from binreg.spec.figures import SpecificationCurve
+
+_CHOICES = {
+    "add": "Added terms",
+    "drop": "Dropped terms",
+    "filter": "Sample",
+    "se": "Errors",
+    "absorb": "Fixed effects",
+}
+_UNCLEAR = Pen(RULE)
+
+
+def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
+    measure, found = measure_of(figure, scene), _one_each(figure, chosen_estimates(figure, scene))
+    if not (estimates := sorted((e for e in found if e.estimate is not None), key=lambda e: e.estimate or 0)):
+        raise UserError("No model has an estimate of this term.", "Name another `term`.", key=("term",))
+    value, low, high = np.array([values_of(estimate) for estimate in estimates]).T
+    rank = np.arange(1, len(estimates) + 1)
+    is_clear = np.full(len(rank), True) if measure.null is None else (low > measure.null) | (high < measure.null)
+    choices = {name: _choices(name, scene) for name in scene.results}
+    rows = list(dict.fromkeys(row for own in choices.values() for row in own))
+    require_room(len(rows), "Name fewer `models`.")
+    axis, places = arrange(rows, 9, 2)
+    place_of = dict(zip(rows, places, strict=True))
+    size, width = np.clip(330 / len(rank), 1.6, 4.6), np.clip(160 / len(rank), 0.25, 1.1)
+    upper, lower = measure.guide("y"), list[Mark]()
+    for own, pen in ((~is_clear, _UNCLEAR), (is_clear, MAIN)):
+        hollow = pen is _UNCLEAR and size > 3
+        upper += [Intervals(rank[own], low[own], high[own], pen.colour if hollow else _light(pen), True, width)]
+        upper += [Points(rank[own], value[own], pen, size, hollow)]
+        dots = [(at, place_of[row]) for at in rank[own] for row in choices[estimates[at - 1].model]]
+        lower.append(Points([x for x, _ in dots], [y for _, y in dots], pen, size, hollow))
+    ranks = Axis("whole", include=(0.7, len(rank) + 0.3))
+    plots = [
+        Plot(replace(ranks, ticks=()), measure.axis, upper, height=150),
+        Plot(ranks, replace(axis, grid=True), lower, is_main=False),
+    ]
+    what = scene.labels.term(estimates[0])
+    title = f"{what}: the estimate in each of {counted(len(estimates), 'specification')}"
+    texts = [measure.texts(estimates[index])[0] for index in (0, -1)]
+    summary = f"The estimates run from {texts[0]} to {texts[1]}."
+    legend, notes = [], [summary]
+    if measure.null is not None and np.isfinite(low).any():
+        null = numbers.count(measure.null)
+        legend = [Key(f"Interval excludes {null}", MAIN, "point")]
+        legend += [Key(f"Interval includes {null}", _UNCLEAR, "hollow" if size > 3 else "point")]
+        notes += [f"In {is_clear.sum():,} of them the interval excludes {null}."]
+    if absent := len(scene.results) - len(estimates):
+        notes.append(f"Left out for want of an estimate: {counted(absent, 'specification')}.")
+    if measure.name == "Coefficient" and len({result.family for result in scene.results.values()}) > 1:
+        notes.append("The coefficients of different families are on different scales.")
+    alt = f"Ranked estimates with intervals, above a grid of the choices behind each. {title}. {summary}"
+    notes += scene.uncertainty("Lines", list(figure.effects(scene.spec)))
+    return Chart(plots, title, alt, "Specifications, ranked by estimate", measure.title, legend, notes, "x", across=1)
+
+
+def _light(pen: Pen) -> str:
+    return "#7fa6cc" if pen is MAIN else "#c5ccd4"
+
+
+def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list[Estimate]:
+    """The estimate meant, from each model that has it."""
+    if figure.term:
+        require_matches(estimates, [figure.term], "term")
+        estimates = [estimate for estimate in estimates if matches(estimate, figure.term)]
+        estimates = (
+            [e for e in estimates if e.term == figure.term] or [e for e in estimates if len(e.pieces) < 2] or estimates
+        )
+    else:
+        commonest = Counter(estimate.term for estimate in estimates).most_common(1)[0][0]
+        estimates = [estimate for estimate in estimates if estimate.term == commonest]
+    if len(distinct := dict.fromkeys((estimate.block, estimate.term, estimate.at) for estimate in estimates)) > 1:
+        terms = dict.fromkeys(term for _, term, _ in distinct)
+        fix = f"Set `term` to one of {listed(terms)}." if len(terms) > 1 else "Name one effect, with a single scenario."
+        raise UserError("A specification curve shows one estimate from each model, and here there are several.", fix)
+    return list(estimates)
+
+
+def _choices(name: str, scene: Scene) -> list[Row]:
+    choices = scene.spec.models[name].choices
+    rows = [
+        (
+            _CHOICES.get(key, key.replace("_", " ").capitalize()),
+            scene.labels.expression(value) if key == "outcome" else literal(value),
+        )
+        for key, value in choices.items()
+    ]
+    return rows or [("Model", scene.labels.model(name))]

@@ -1,0 +1,91 @@
+"""Estimates along a variable, shared out among panels and pens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from binreg import limits
+from binreg.errors import UserError
+from binreg.figure_results import Series
+from binreg.render.figures.look import PENS, Pen
+from binreg.render.figures.marks import Band, Line, Mark
+from binreg.render.text import series as listed
+
+Traits = Mapping[str, tuple[str, str]]  # what tells one series from another, by kind: its identity, and its label
+Identity = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """Which panel and which pen each series gets."""
+
+    panels: dict[Identity, list[int]]  # the series in each
+    pens: list[Identity]
+    pen_of: list[int]
+
+    def pen(self, index: int) -> Pen:
+        return PENS[self.pen_of[index]]
+
+    @property
+    def pen_names(self) -> list[str]:
+        """Nothing if one pen draws all."""
+        return [label_of(identity) for identity in self.pens] if len(self.pens) > 1 else []
+
+
+def label_of(identity: Identity) -> str:
+    return ", ".join(label for _, label in identity)
+
+
+def varying(traits: Sequence[Traits]) -> dict[str, int]:
+    """The kinds that differ among the series, with their numbers of values."""
+    kinds = dict.fromkeys(kind for own in traits for kind in own)
+    counts = {kind: len({own.get(kind) for own in traits}) for kind in kinds}
+    return {kind: count for kind, count in counts.items() if count > 1}
+
+
+def identity_of(traits: Traits, kinds: Collection[str]) -> Identity:
+    return tuple(traits[kind] for kind in kinds if kind in traits)
+
+
+def first_with_pens(traits: Sequence[Traits], preferred: Sequence[str]) -> list[str]:
+    """The first of these kinds that varies and has no more values than there are pens, if any."""
+    counts = varying(traits)
+    return [kind for kind in preferred if 1 < counts.get(kind, 1) <= len(PENS)][:1]
+
+
+def share_out(traits: Sequence[Traits], pen_kinds: Collection[str]) -> Sharing:
+    """Whatever else differs gets panels."""
+    kinds = varying(traits)
+    by_pen = [identity_of(own, [kind for kind in kinds if kind in pen_kinds]) for own in traits]
+    pens, panels = list(dict.fromkeys(by_pen)), dict[Identity, list[int]]()
+    for index, own in enumerate(traits):
+        panels.setdefault(identity_of(own, [kind for kind in kinds if kind not in pen_kinds]), []).append(index)
+    if len(pens) > len(PENS):
+        cause = f"{len(pens):,} curves in one panel cannot be told apart; the most is {len(PENS)}."
+        raise UserError(cause, "Remove `split`, or show fewer models or levels.", key=("split",))
+    if len(panels) > limits.FIGURE_PANELS:
+        cause = f"This figure would have {len(panels):,} panels, and it has room for {limits.FIGURE_PANELS}."
+        raise UserError(cause, "Show fewer models, terms or levels.")
+    return Sharing(panels, pens, [pens.index(identity) for identity in by_pen])
+
+
+def lines_and_bands(fits: Sequence[tuple[Series, Pen]], band: bool = True) -> tuple[list[Mark], list[Mark]]:
+    """Two layers, so that data can be drawn between them."""
+    alpha = 0.17 if len(fits) < 3 else 0.11
+    bands: list[Mark] = [Band(fit.x, fit.low, fit.high, pen.colour, alpha) for fit, pen in fits if band and fit.low]
+    return bands, [Line(fit.x, fit.y, pen) for fit, pen in fits]
+
+
+def course(fits: Sequence[Series], names: Sequence[str], text: Callable[[float], str]) -> str:
+    """For alt text: where each line starts and ends."""
+    parts = []
+    for fit, name in zip(fits, names, strict=True):
+        if len(known := np.array(fit.y)[np.isfinite(fit.y)]):
+            steps = np.diff(known)
+            turns = steps.min(initial=0) < -1e-9 * np.ptp(known) and steps.max(initial=0) > 1e-9 * np.ptp(known)
+            between = f", ranging from {text(known.min())} to {text(known.max())} on the way" * bool(turns)
+            parts.append(f"from {text(known[0])} to {text(known[-1])}{between}" + f" ({name})" * bool(name))
+    return f" From left to right it goes {listed(parts, 6)}." if parts else ""
