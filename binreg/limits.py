@@ -21,10 +21,14 @@ FIGURE_EXTRAS = 100  # reference lines, and text notes
 FIGURE_LABEL_CHARACTERS = 500
 IMAGE_PIXELS = 50_000_000
 
-PROSE_STEPS = 100_000  # turns of loops and calls in a report's prose
+TABLE_GROUPS = 500  # levels or groups that a table of data is broken down by
+TABLE_LEVELS = 25  # a variable with more is summarised without listing them
+
+PROSE_STEPS = 500_000  # operations in a report's prose, those in a loop counting once for each turn
 PROSE_CHARACTERS = 2_000_000  # of the prose once its numbers are filled in, and of any value in it
 TEMPLATE_STEPS = 2_000_000  # the same in a template
 TEMPLATE_CHARACTERS = 200_000_000
+TEX_SECONDS = 300  # for one pass
 MATHS_CHARACTERS = 5_000
 MATHS_NESTING = 30
 

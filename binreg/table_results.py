@@ -8,6 +8,9 @@ from pydantic import Field
 
 from binreg.results import Record
 
+# `ignored`: some of the models are weighted, but the table is not.
+Weighting = Literal["frequency", "probability", "trials", "ignored"]
+
 
 class Statistics(Record):
     """The figures for one variable, or one of its levels, in one group of rows."""
@@ -23,6 +26,8 @@ class Statistics(Record):
 class TableData(Record):
     statistics: tuple[Statistics, ...]
     by: tuple[str, ...] = ()
+    event: str | None = None  # the level of `by` whose odds are given
     rows: int = 0  # of the data that were described
     weights: str | None = None  # the column of weights or trials
-    weighting: Literal["frequency", "probability", "trials", "ignored"] | None = None
+    weighting: Weighting | None = None
+    notes: tuple[str, ...] = ()  # what reading the file changed

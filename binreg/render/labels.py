@@ -5,7 +5,9 @@ Each is styled text (see `text`); `text.plain` makes it an ordinary string.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 
 from binreg.errors import UserError
 from binreg.language.nodes import Call, Name, Node, Number, String
@@ -36,15 +38,29 @@ def is_no_yes(levels: Sequence[str]) -> bool:
     return tuple(level.lower() for level in levels) in _NO_YES
 
 
+def is_yes(level: str) -> bool:
+    return any(level.lower() == yes for _, yes in _NO_YES)
+
+
 class Labels:
     def __init__(self, spec: Spec, file_labels: Mapping[str, str], results: Iterable[ModelResult] = ()) -> None:
         """`results` tell which variables are no/yes: their terms go by the variable's name alone."""
         self._spec = spec
         self._file_labels = file_labels
         self._variables = spec.document.data.variables
+        self._own: dict[str, str] = {}
+        self._families = Counter(map(self.family, spec.models))
         self._levels = {name: [c.level for c in counts] for r in results for name, counts in r.levels.items()}
 
+    def overridden(self, own: Mapping[str, str]) -> Labels:
+        """With a table's own labels, by variable, term or measure."""
+        labels = copy(self)
+        labels._own = {name: authored(label) for name, label in own.items()}
+        return labels
+
     def variable(self, name: str) -> str:
+        if name in self._own:
+            return self._own[name]
         if name in self._variables and (label := self._variables[name].label):
             return authored(label)
         return literal(self._file_labels.get(name) or name)
@@ -55,12 +71,14 @@ class Labels:
 
     def value(self, variable: str, value: str) -> str:
         """A level, or a number that a variable is set to."""
+        if " vs " in value and value not in self._levels.get(variable, ()):  # from `compare`
+            return " vs. ".join(self.value(variable, part) for part in value.split(" vs ", 1))
         is_level = self._own_level(variable, value) or value in self._levels.get(variable, ())
         return self.level(variable, value) if is_level else literal(value_text(value))
 
     def expression(self, text: str) -> str:
         """`I(age^2)` as `Age²`."""
-        if text in self._variables or text in self._file_labels:
+        if text in self._own or text in self._variables or text in self._file_labels:
             return self.variable(text)
         try:
             return self._node(parse_expression(text))
@@ -68,6 +86,8 @@ class Labels:
             return self.variable(text)
 
     def piece_level(self, piece: Piece, level: str) -> str:
+        if own := self._own.get(f"{piece.expression}[{level}]"):
+            return own
         return self.level(piece.variables[0], level) if len(piece.variables) == 1 else literal(level)
 
     def stands_alone(self, piece: Piece) -> bool:
@@ -85,6 +105,8 @@ class Labels:
 
     def term(self, estimate: Estimate) -> str:
         """What an estimate is of, with its step if it has one, but without its `at`."""
+        if estimate.term in self._own:
+            return self._own[estimate.term]
         if estimate.term == "(Intercept)":
             return "Constant"
         if not estimate.pieces:
@@ -100,6 +122,17 @@ class Labels:
     def outcome(self, result: ModelResult) -> str:
         return self.expression(result.outcome.expression)
 
+    def event(self, result: ModelResult, brief: bool = False) -> str:
+        """`Denied = yes`; if `brief`, without a yes that goes without saying."""
+        outcome = self.outcome(result)
+        if result.event is None or (brief and self._spec.models[result.name].trials):
+            return outcome
+        if self._spec.models[result.name].trials:
+            return f"counted by {outcome}"
+        event = self.piece_level(result.outcome, result.event)
+        is_condition = result.outcome.expression == f"I({result.event})"
+        return outcome if is_condition or (brief and is_yes(event)) else f"{outcome} = {event}"
+
     def family(self, model: str) -> str:
         """`Probit`, `2SLS`, `Lasso logit`."""
         keys = self._spec.models[model]
@@ -109,18 +142,17 @@ class Labels:
         penalty = ("post-" * keys.penalty.refit + keys.penalty.type.replace("_", "-")).capitalize()
         return f"{penalty} {name if name.isupper() else name.lower()}"
 
-    def own_model(self, name: str) -> str | None:
-        """The model's `label`, or for a member of an `each` set the values that make it."""
+    def own_model(self, name: str, without: Sequence[str] = ()) -> str | None:
+        """The model's `label`, and for a member of an `each` set the values that make it, but for those `without`."""
         model = self._spec.models[name]
-        choices = [self.expression(v) if key == "outcome" else literal(v) for key, v in model.choices.items()]
-        return ", ".join([authored(model.label)] * bool(model.label) + choices if model.label else choices) or None
+        choices = [self.expression(value) for key, value in model.choices.items() if key not in without]
+        return ", ".join([authored(model.label), *choices] if model.label else choices) or None
 
     def model(self, name: str) -> str:
         """A name that tells this model from the others in the spec."""
         if own := self.own_model(name):
             return own
-        is_unique = [self.family(other) for other in self._spec.models].count(self.family(name)) == 1
-        return self.family(name) if is_unique else literal(name)
+        return self.family(name) if self._families[self.family(name)] == 1 else literal(name)
 
     def effect(self, name: str) -> str:
         effect = self._spec.document.effects[name]
@@ -128,6 +160,9 @@ class Labels:
 
     def quantity(self, effect: Effect) -> str:
         """What an effect measures, whatever it is labelled."""
+        if effect.compare:
+            own = self.quantity(effect.model_copy(update={"compare": None}))
+            return f"{own}, compared across {self.variable(effect.compare)}"
         if effect.type == "difference":
             measure = {"difference": "Difference", "ratio": "Ratio", "odds_ratio": "Odds ratio"}[effect.measure]
             return f"{measure}, {self.contrast(effect)}"
@@ -158,8 +193,9 @@ class Labels:
             return f"All terms in {series([self.expression(term) for term in test.terms])}"
         return literal(", ".join(test.hypothesis))
 
-    @staticmethod
-    def measure(term: str) -> str:
+    def measure(self, term: str) -> str:
+        if term in self._own:
+            return self._own[term]
         label = MEASURE_LABELS.get(term, term)
         return label.replace("R²", italic("R") + "²").replace("F statistic", italic("F") + " statistic")
 

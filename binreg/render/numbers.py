@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import floor, isfinite, isnan, log10
 
-from binreg.render.text import raised
+from binreg.render.text import NO_BREAK, raised
 from binreg.results import Estimate
 
 MINUS = "−"
@@ -77,6 +77,10 @@ def interval(low: float | None, high: float | None, decimals: int, brackets: str
     if low is None and high is None:
         return NO_NUMBER
     return f"{brackets[:1]}{fixed(low, decimals)}, {fixed(high, decimals)}{brackets[1:]}"
+
+
+def unbroken(text: str) -> str:
+    return text.replace(" ", NO_BREAK)
 
 
 def stars(p: float | None, thresholds: Sequence[float]) -> str:

@@ -107,6 +107,10 @@ class Effect(Section):
         return self.type in ("odds_ratio", "risk_ratio", "coefficient")
 
     @property
+    def is_ratio(self) -> bool:
+        return self.type in ("odds_ratio", "risk_ratio") or self.measure != "difference"
+
+    @property
     def moved(self) -> tuple[str, ...]:
         """The variables that it gives values to."""
         return tuple(dict.fromkeys([*self.set, *self.start, *self.to]))

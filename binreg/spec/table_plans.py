@@ -118,7 +118,16 @@ def with_tables(spec: Spec) -> Spec:
         for block, models in implied.items()
         if (effect := _effect(spec, block))
     }
-    return _updated(spec, effects=spec.document.effects | effects)
+    tables = {
+        name: table.model_copy(update={"variables": _scores(spec)})
+        for name, table in spec.document.tables.items()
+        if table.type == "loadings" and not table.variables
+    }
+    return _updated(spec, effects=spec.document.effects | effects, tables=spec.document.tables | tables)
+
+
+def _scores(spec: Spec) -> tuple[str, ...]:
+    return tuple(name for name, rule in spec.document.data.derive.items() if rule.pca or rule.factor)
 
 
 def _implied_rows(spec: Spec, table: TableSpec) -> list[str]:
@@ -142,6 +151,8 @@ def _check_names(spec: Spec, table: TableSpec) -> None:
     ):
         if unknown := [name for name in names if name not in known]:
             raise UserError(f"There is no {key[:-1]} `{unknown[0]}`.", suggest(unknown[0], known, key), key=(key,))
+    if table.type == "loadings" and not (_scores(spec) and set(table.variables) <= set(_scores(spec))):
+        raise UserError("Only a column derived by `pca` or `factor` has loadings.", "Name one under `variables`.")
     if table.type == "tests" and not document.tests:
         raise UserError("The spec has no tests to show.", "Add a `tests:` section, or remove this table.")
     if table.type == "vif" and not any(spec.models[name].diagnostics for name in chosen):
@@ -168,6 +179,8 @@ def _with_default_tables(spec: Spec) -> Spec:
     tables = {"sample": TableSpec(type="sample"), "summary": TableSpec(type="summary"), "regression": TableSpec()}
     if any(model.iv for model in models.values()):
         tables["first_stage"] = TableSpec(show=("first_stage",))
+    if used := tuple(name for name in _scores(spec) if name in (spec.columns() or _scores(spec))):
+        tables["loadings"] = TableSpec(type="loadings", variables=used)
     if document.tests:
         tables["tests"] = TableSpec(type="tests")
     if any(model.diagnostics for model in models.values()):

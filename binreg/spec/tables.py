@@ -48,7 +48,7 @@ SHOWN = {
     "balance": ("overall", "mean", "median", "difference", "smd", "p"),
     "crosstab": ("count", "row", "column", "cell", "odds", "log_odds", "odds_ratio"),
 }
-_FROM_DATA = ("confusion", "summary", "balance", "crosstab", "means", "correlation", "preview", "loadings")
+_FROM_DATA = ("sample", "confusion", "summary", "balance", "crosstab", "means", "correlation", "preview", "loadings")
 
 
 def _no_stars(given: Any) -> Any:

@@ -2,13 +2,159 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from binreg import limits
+from binreg.analysis.fit import Fit
+from binreg.analysis.tables import associations, summaries
+from binreg.analysis.tables.population import Population, model_variables, population
 from binreg.data.frame import Frame
+from binreg.errors import Problems, UserError, blame
 from binreg.spec.document import Spec
-from binreg.table_results import TableData
+from binreg.spec.table_plans import classifiers
+from binreg.spec.tables import TableSpec
+from binreg.stats.parallel import single_threaded_blas
+from binreg.table_results import Statistics, TableData
 
 
-def describe_table(spec: Spec, name: str, frame: Frame, fits: Callable[[str], Any]) -> TableData:
-    return TableData(statistics=())
+@dataclass(frozen=True)
+class _Job:
+    spec: Spec
+    table: TableSpec
+    frame: Frame
+    fits: Callable[[str], Fit]
+    rows: Population
+    modelled: tuple[list[str], list[str]]  # the models' outcomes, and their other variables
+
+    def variables(self, usual: Callable[[str], bool] = lambda name: True) -> list[str]:
+        """Those named, or else the models' own that are `usual` in this kind of table."""
+        names = self.table.variables or [name for names in self.modelled for name in names if usual(name)]
+        return [name for name in dict.fromkeys(names) if name not in self.table.by]
+
+    def levels(self, name: str) -> int:
+        coding = self.rows.values(name, slice(0, 0)).coding
+        return len(coding.levels) if coding else 0
+
+    def data(self, statistics: Any, **more: Any) -> TableData:
+        with blame("variables"):
+            found = tuple(statistics)
+        if not found:
+            raise UserError("There is no variable to describe.", "Name some under `variables`, beside any in `by`.")
+        facts = {"by": self.table.by, "weights": self.rows.weight_column, "weighting": self.rows.weighting}
+        return TableData(statistics=found, **{**facts, "rows": self.rows.size, **more})
+
+
+def _summary(job: _Job) -> TableData:
+    names = job.variables()
+    notes = tuple(note for name in names if (note := job.frame[name].note))
+    return job.data((found for name in names for found in summaries.summarise(job.rows, name)), notes=notes)
+
+
+def _balance(job: _Job) -> TableData:
+    groups = dict(job.rows.groups(job.table.by))
+    names = job.variables(lambda name: job.levels(name) <= limits.TABLE_LEVELS and not job.frame[name].is_date)
+
+    def statistics() -> Iterator[Statistics]:
+        for group, part in {**groups, (): np.concatenate(list(groups.values()))}.items() if names else ():
+            size = len(part) if job.rows.counts is None else float(job.rows.counts[part].sum())
+            yield Statistics(variable=job.table.by[0], group=group, values={"n": size})
+        for name in names:
+            yield from summaries.compare(job.rows, name, groups)
+
+    return job.data(statistics())
+
+
+def _crosstab(job: _Job) -> TableData:
+    by = (*job.table.by, *job.modelled[0])[0]
+    with blame("by"):
+        levels = job.rows.levels(by)[1]
+    statistics = (found for name in job.variables() if name != by for found in associations.cross(job.rows, name, by))
+    return job.data(statistics, by=(by,), event=levels[job.rows.event(by, levels)])
+
+
+def _means(job: _Job) -> TableData:
+    groups = dict(job.rows.groups(job.table.by))
+    groups[()] = np.concatenate(list(groups.values()))
+
+    def statistics() -> Iterator[Statistics]:
+        for name in job.variables(lambda name: name in job.modelled[0]):
+            key, level = job.rows.as_number(name)
+            x = job.rows.numbers(name, key)
+            for group, part in groups.items():
+                yield Statistics(
+                    variable=name, level=level, group=group, values=summaries.of_numbers(job.rows, x, part)
+                )
+
+    return job.data(statistics())
+
+
+def _correlation(job: _Job) -> TableData:
+    names = job.variables(lambda name: job.levels(name) <= 2)
+    with blame("variables"):
+        if len(names) < 2:
+            raise UserError("Correlations need two numeric or yes/no variables.", "Name them under `variables`.")
+        statistics, complete = associations.correlate(job.rows, names, ranked=job.table.method == "spearman")
+    return job.data(statistics, rows=complete)
+
+
+def _preview(job: _Job) -> TableData:
+    first = np.arange(min(job.table.n, job.frame.n_rows))
+    found = [Statistics(variable="", texts=tuple(map(str, job.frame.row_numbers(first))))]
+    for name in job.variables():
+        values = job.frame[name].take(first)
+        texts = tuple("" if gap else values.text(value) for value, gap in zip(values.array, values.gaps, strict=True))
+        is_numeric = not (values.coding or values.is_date)
+        found.append(Statistics(variable=name, texts=texts, values={"numeric": 1} if is_numeric else {}))
+    return TableData(statistics=tuple(found), rows=job.frame.n_rows)
+
+
+def _loadings(job: _Job) -> TableData:
+    found = []
+    for name in job.table.variables:
+        own = job.frame.loadings[name]
+        found.append(Statistics(variable=name, values={"share": own.explained, "n": own.n}))
+        found += [Statistics(variable=name, level=k, values={"loading": v}) for k, v in own.loadings.items()]
+    return TableData(statistics=tuple(found))
+
+
+def _sample(job: _Job) -> TableData:
+    """The models count the rows that they drop; only the frame knows how its joins went."""
+    joins = (
+        Statistics(variable=j.file, values={"matched": j.matched, "unmatched": j.unmatched}) for j in job.frame.joins
+    )
+    return TableData(statistics=tuple(joins))
+
+
+def _confusion(job: _Job) -> TableData:
+    models = classifiers(job.spec, job.table)
+    return TableData(statistics=tuple(associations.confusion(job.fits(name), job.table.threshold) for name in models))
+
+
+_DESCRIBERS = {
+    **{"summary": _summary, "balance": _balance, "crosstab": _crosstab, "means": _means, "correlation": _correlation},
+    **{"preview": _preview, "loadings": _loadings, "sample": _sample, "confusion": _confusion},
+}
+
+
+@single_threaded_blas()
+def describe_table(spec: Spec, name: str, frame: Frame, fits: Callable[[str], Fit]) -> TableData:
+    check_table(spec, name, frame)
+    table = spec.document.tables[name]
+    modelled = model_variables(spec, table, frame)  # a model's own mistakes are not the table's to be blamed for
+    job = _Job(spec, table, frame, fits, population(spec, table, frame), modelled)
+    with blame("tables", name):
+        return _DESCRIBERS[table.type](job)
+
+
+def check_table(spec: Spec, name: str, frame: Frame) -> None:
+    """Raises for the columns that the table names and the data lack."""
+    table, problems = spec.document.tables[name], Problems()
+    for key, names in (("variables", table.variables), ("by", table.by)):
+        for index, column in enumerate(names):
+            with problems.under("tables", name, key, index):
+                frame[column]
+    problems.raise_any()

@@ -1,0 +1,155 @@
+"""The rows that a table describes, weighted as the models are, and the groups that they fall into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from binreg import limits
+from binreg.analysis.sample import draw_sample, needed_columns
+from binreg.arrays import Floats, Ints, Rows
+from binreg.data.expressions import Scope, numeric
+from binreg.data.frame import ALL, Coding, Frame, Values
+from binreg.errors import UserError, blame, listed
+from binreg.language.nodes import Name, variables_of
+from binreg.spec.document import Spec
+from binreg.spec.models import Model
+from binreg.spec.tables import TableSpec
+from binreg.table_results import Weighting
+
+_NO_YES = Coding(("no", "yes"), (0.0, 1.0))
+_YES = ("yes", "y", "true")
+
+
+@dataclass(frozen=True)
+class Population:
+    frame: Frame
+    rows: Rows
+    size: int
+    weights: Floats | None = None
+    weighting: Weighting | None = None
+    weight_column: str | None = None
+    # With `trials`, a row stands once for its events and once for its non-events, and this column says which.
+    outcome: tuple[str, Ints] | None = None
+
+    @property
+    def counts(self) -> Floats | None:
+        """How many observations each row stands for."""
+        return None if self.weighting == "probability" else self.weights
+
+    def values(self, name: str, span: slice = ALL) -> Values:
+        if self.outcome and name == self.outcome[0]:
+            return Values(self.outcome[1][span], _NO_YES)
+        return self.frame[name].take(span if isinstance(self.rows, slice) else self.rows[span])
+
+    def levels(self, name: str, most: int = limits.TABLE_GROUPS) -> tuple[Ints, tuple[str, ...]]:
+        """Each row's position among the levels that occur, or −1."""
+        values = self.values(name).categorical()
+        assert values.coding
+        positions = np.maximum(values.array, -1)
+        present = np.bincount(positions + 1, minlength=len(values.coding.levels) + 1)[1:] > 0
+        if not 0 < present.sum() <= most:
+            cause = f"`{name}` has {present.sum():,} values, and this table takes from 1 to {most:,}."
+            raise UserError(cause, "Derive a column of bins with `cut`, and use that.")
+        numbers = np.append(np.cumsum(present) - 1, -1).astype(np.int32)
+        return numbers[positions], tuple(
+            level for level, kept in zip(values.coding.levels, present, strict=True) if kept
+        )
+
+    def event(self, name: str, levels: Sequence[str]) -> int:
+        """Which of two levels counts as 1: the stated event, else a yes, else the second."""
+        column = self.frame[name]
+        stated = [text.casefold() for text in column.event]
+        if column.coding:
+            stated += [
+                column.coding.levels[at].casefold()
+                for text in column.event
+                if (at := column.coding.find(text)) is not None
+            ]
+        folded = [level.casefold() for level in levels]
+        return next((folded.index(text) for text in (*stated, *_YES) if text in folded), len(levels) - 1)
+
+    def as_number(self, name: str) -> tuple[Floats | None, str | None]:
+        """For a categorical column, the number that each of its levels stands for, and the level that is 1."""
+        coding = self.values(name, slice(0, 0)).coding
+        if coding is None:
+            return None, None
+        levels = self.levels(name, most=len(coding.levels))[1]
+        if len(levels) > 2:
+            fix = "Leave it out, or derive a yes/no column from it."
+            raise UserError(f"`{name}` is neither a number nor yes/no: it has the levels {listed(levels)}.", fix)
+        level = levels[self.event(name, levels)]
+        return np.array([*(own == level for own in coding.levels), np.nan, np.nan]), level
+
+    def numbers(self, name: str, key: Floats | None, span: slice = ALL) -> Floats:
+        """`key` is from `as_number`."""
+        array = self.values(name, span).array
+        return array if key is None else key[array]
+
+    def groups(self, by: Sequence[str]) -> Iterator[tuple[tuple[str, ...], Ints]]:
+        """The positions of the rows in each combination of levels that occurs."""
+        with blame("by"):
+            codes, levels = zip(*map(self.levels, by), strict=True)
+        known = np.flatnonzero(np.all([own >= 0 for own in codes], axis=0))
+        cells = np.ravel_multi_index(tuple(own[known] for own in codes), shape := tuple(map(len, levels)))
+        order = np.argsort(cells, kind="stable")
+        present, starts = np.unique(cells[order], return_index=True)
+        if not 0 < len(present) <= limits.TABLE_GROUPS:
+            cause = f"{listed(by)} make {len(present):,} groups, and a table takes from 1 to {limits.TABLE_GROUPS:,}."
+            raise UserError(cause, "Group by fewer columns.", key=("by",))
+        for cell, members in zip(present, np.split(known[order], starts[1:]), strict=True):
+            yield tuple(own[at] for own, at in zip(levels, np.unravel_index(cell, shape), strict=True)), members
+
+
+def population(spec: Spec, table: TableSpec, frame: Frame) -> Population:
+    """A model's sample if the table names one; else all rows, with the weights that the models have in common."""
+    models = {name: spec.models[name] for name in spec.chosen(table.model_names)}
+    first, model = next(iter(models.items()))
+    is_alike = len({_weighting(model) for model in models.values()}) == 1
+    weighting, column, _ = _weighting(model) if is_alike and table.weighted else (None, None, None)
+    if table.model or weighting == "trials":
+        found = _of_model(spec, first, frame, weighting)
+    elif column:
+        with blame("models", first, "weights"):
+            weights = numeric(Name(column), Scope.of(frame)).array
+        rows = np.flatnonzero(np.isfinite(weights) & (weights > 0))
+        found = Population(frame, rows, len(rows), weights[rows])
+    else:
+        found = Population(frame, ALL, frame.n_rows)
+    is_ignored = weighting is None and any(_weighting(model)[0] for model in models.values())
+    return replace(found, weighting="ignored" if is_ignored else weighting, weight_column=column)
+
+
+def _weighting(model: Model) -> tuple[Weighting | None, str | None, object]:
+    """The kind of weights, their column, and whatever else models must share to have the same."""
+    if model.trials:
+        return "trials", model.trials, (model.outcome_node, model.weights)
+    if model.weights and model.weights.type != "precision":
+        return model.weights.type, model.weights.column, None
+    return None, None, None
+
+
+def _of_model(spec: Spec, name: str, frame: Frame, weighting: Weighting | None) -> Population:
+    sample = draw_sample(spec, name, frame)
+    if weighting is None:
+        rows = sample.rows if isinstance(sample.rows, slice) else np.unique(sample.rows)
+        return Population(frame, rows, frame.n_rows if isinstance(rows, slice) else len(rows))
+    counted = variables_of(spec.models[name].outcome_node)[0]
+    outcome = (counted, sample.outcome.astype(np.int32)) if weighting == "trials" else None
+    return Population(frame, sample.rows, len(sample), sample.weights, outcome=outcome)
+
+
+def model_variables(spec: Spec, table: TableSpec, frame: Frame) -> tuple[list[str], list[str]]:
+    """The columns behind the models' outcomes, and their regressors and instruments."""
+    outcomes: list[str] = []
+    others: list[str] = []
+    for name in spec.chosen(table.model_names):
+        model = spec.models[name]
+        with blame("models", name):
+            formula = model.expanded(frame.names)
+            needed_columns(model, formula, frame)
+        outcomes += variables_of(formula.outcome)
+        others += [*formula.regressors, *model.auxiliary_columns()["iv"]]
+    return list(dict.fromkeys(outcomes)), [name for name in dict.fromkeys(others) if name not in outcomes]

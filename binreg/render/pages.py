@@ -1,0 +1,63 @@
+"""Whole pages from templates. A project's own templates override ours file by file, in the same sandbox."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import FileSystemLoader
+from markupsafe import Markup
+
+from binreg import bundled, limits
+from binreg.render.sandbox import Sandbox, explained
+
+_FONTS = Path(__file__).parent / "fonts"
+_FACES = ((400, "normal"), (400, "italic"), (600, "normal"))
+_EXTENDED_LATIN = "\u0100-\u02ba\u1e00-\u1e9f"
+# LaTeX is full of braces and percent signs.
+_LATEX_SYNTAX = {
+    **{"block_start_string": "<%", "block_end_string": "%>"},
+    **{"variable_start_string": "<<", "variable_end_string": ">>"},
+    **{"comment_start_string": "<#", "comment_end_string": "#>"},
+}
+
+
+class Pages:
+    def __init__(self, project: Path | None = None) -> None:
+        self._loader = FileSystemLoader([*filter(None, [project]), bundled.TEMPLATES], encoding="utf-8-sig")
+        self._sandboxes: dict[bool, Sandbox] = {}
+
+    def html(self, template: str, text: str = "", **values: Any) -> str:
+        """`text` is what the page says, so that only the fonts that it needs are embedded."""
+        fonts = _font_faces("latin") + (_font_faces("latin-ext") if re.search(f"[{_EXTENDED_LATIN}]", text) else "")
+        return self._render(template, False, fonts=Markup(fonts), **values)
+
+    def latex(self, template: str, **values: Any) -> str:
+        """The values must be LaTeX already."""
+        return self._render(template, True, **values)
+
+    def _render(self, template: str, is_latex: bool, /, **values: Any) -> str:
+        if is_latex not in self._sandboxes:
+            options = _LATEX_SYNTAX if is_latex else {"autoescape": True}
+            self._sandboxes[is_latex] = Sandbox(
+                limits.TEMPLATE_STEPS, limits.TEMPLATE_CHARACTERS, loader=self._loader, trim_blocks=True, **options
+            )
+        sandbox = self._sandboxes[is_latex]
+        sandbox.steps = sandbox.characters = 0
+        with explained():
+            return sandbox.get_template(template).render(values)
+
+
+@cache
+def _font_faces(subset: str) -> str:
+    """Source Serif, inside the page, so that it looks the same on every machine and offline."""
+    only = "unicode-range:U+100-2BA,U+1E00-1E9F;" * (subset == "latin-ext")
+    files = {face: (_FONTS / f"source-serif-4-{subset}-{face[0]}-{face[1]}.woff2").read_bytes() for face in _FACES}
+    return "".join(
+        f'@font-face{{font-family:"Report Serif";font-weight:{weight};font-style:{style};{only}'
+        f"src:url(data:font/woff2;base64,{b64encode(content).decode()})}}\n"
+        for (weight, style), content in files.items()
+    )

@@ -1,0 +1,1 @@
+"""Markdown with live numbers, to HTML and LaTeX."""

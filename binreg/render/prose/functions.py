@@ -1,0 +1,140 @@
+"""The functions that prose can call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from binreg.errors import UserError, listed, suggest
+from binreg.render import numbers
+from binreg.render.labels import Labels
+from binreg.render.prose import blocks, lookup
+from binreg.render.prose.lookup import require
+from binreg.render.prose.sentences import Sentence
+from binreg.render.prose.slots import Exhibit, Kind, Reference
+from binreg.render.prose.values import Quantity, Unit, checked_digits
+from binreg.render.tables.foot import measure_decimals
+from binreg.results import MEASURE_LABELS, Estimate, ModelResult
+from binreg.spec.document import Spec
+from binreg.table_results import TableData
+
+_NAMES = ("coef", "effect", "fit", "test", "stat", "sentence", "equation", "label", "table", "figure", "ref")
+_UNITS: dict[str, Unit] = {
+    **dict.fromkeys(["n", "missing", "distinct", "count"], "count"),
+    **dict.fromkeys(["true_positives", "true_negatives", "false_positives", "false_negatives"], "count"),
+    **dict.fromkeys(["share", "row", "column", "cell"], "probability"),
+    **{"odds_ratio": "ratio", "odds": "other", "log_odds": "other"},
+}
+
+
+@dataclass(frozen=True)
+class Functions:
+    """Without `results` they check what the spec alone can tell, and every number is unknown."""
+
+    spec: Spec
+    labels: Labels
+    results: Mapping[str, ModelResult] | None = None
+    described: Mapping[str, TableData] | None = None
+
+    def offered(self) -> dict[str, Callable[..., Any]]:
+        return {name: getattr(self, name) for name in _NAMES}
+
+    def coef(self, term: str, model: str | None = None) -> Quantity:
+        return self._quantity(self._find("coef", model, term, {}), 3)
+
+    def effect(self, name: str, /, model: str | None = None, term: str | None = None, **at: Any) -> Quantity:
+        found = self._find(require(name, self.spec.document.effects, "effect"), model, term, at)
+        return self._quantity(found, 2 if self.spec.document.effects[name].is_ratio else 3)
+
+    def fit(self, measure: str, model: str | None = None) -> Quantity:
+        found = self._find("fit", model, require(measure, MEASURE_LABELS, "measure"), {})
+        return self._quantity(found, measure_decimals(measure, 3))
+
+    def test(self, name: str, model: str | None = None, term: str | None = None) -> Quantity:
+        test = self.spec.document.tests[require(name, self.spec.document.tests, "test")]
+        return self._quantity(self._find(name, model, term or ("F" if test.type == "wald" else "chi2"), {}), 2)
+
+    def stat(self, table: str, statistic: str, variable: str, level: Any = None, by: Any = ()) -> Quantity:
+        """A figure from a table of data."""
+        if not self.spec.document.tables[require(table, self.spec.document.tables, "table")].needs_data:
+            raise UserError(f"`{table}` is not a table of data.", "Use `coef`, `effect`, `fit` or `test`.")
+        if self.described is None:
+            return Quantity(None)
+        group, found = by if isinstance(by, list | tuple) else [by], self.described[table].statistics
+        require(variable, [statistics.variable for statistics in found], "variable")
+        found = tuple(statistics for statistics in found if statistics.variable == variable)
+        if level is not None:
+            levels = [statistics.level for statistics in found if statistics.level is not None]
+            level = require(next((own for own in levels if lookup.is_same(own, level)), level), levels, "level")
+        elif found[0].level is not None:  # a two-level variable that enters as 0/1
+            level = found[0].level
+        for own in found:
+            if own.level == level and len(own.group) == len(group) and all(map(lookup.is_same, own.group, group)):
+                return Quantity(own.values[require(statistic, own.values, "statistic")], _UNITS.get(statistic, "any"))
+        groups = dict.fromkeys(", ".join(own.group) for own in found if own.group)
+        raise UserError(
+            f"`{table}` has no group {listed(group)}.", suggest(", ".join(map(str, group)), groups, "groups")
+        )
+
+    def sentence(
+        self,
+        name: str,
+        /,
+        model: str | None = None,
+        term: str | None = None,
+        *,
+        per: float | None = None,
+        subject: str | None = None,
+        outcome: str | None = None,
+        **at: Any,
+    ) -> str:
+        found = self._find(require(name, [*self.spec.document.effects, "coef"], "effect"), model, term, at)
+        if found is None or self.results is None:
+            return ""
+        return Sentence(self.spec, self.labels, self.results[found.model], found).text(per, subject, outcome)
+
+    def equation(self, model: str | None = None, digits: int = 3) -> blocks.Block:
+        names = lookup.models_for(self.spec, "coef", model)
+        if len(names) > 1:
+            raise UserError("`equation` needs a model.", f'Name one, as in `equation("{names[0]}")`.')
+        checked_digits(digits)
+        return blocks.equation(self.results[names[0]], self.labels, digits) if self.results else blocks.Block()
+
+    def label(self, name: str, level: Any = None) -> str:
+        """Of a variable, one of its levels, or a model."""
+        if name in self.spec.models and level is None:
+            return self.labels.model(name)
+        if (columns := self.spec.columns()) is not None:
+            require(name, [*columns, *self.spec.document.data.variables], "variable")
+        return self.labels.variable(name) if level is None else self.labels.level(name, str(level))
+
+    def table(self, name: str) -> Exhibit:
+        return Exhibit("table", require(name, self.spec.document.tables, "table"))
+
+    def figure(self, name: str) -> Exhibit:
+        return Exhibit("figure", require(name, self.spec.document.figures, "figure"))
+
+    def ref(self, name: str, kind: Kind | None = None) -> Reference:
+        tables, figures = self.spec.document.tables, self.spec.document.figures
+        if kind is None and name in tables and name in figures:
+            raise UserError(f"`{name}` is both a table and a figure.", f'Write `ref("{name}", "table")` or `"figure"`.')
+        if kind is None and name not in tables and name not in figures:
+            raise UserError(f"There is no table or figure `{name}`.", suggest(str(name), [*tables, *figures], "names"))
+        is_table = name in tables if kind is None else require(kind, ["table", "figure"], "kind") == "table"
+        return Reference(self.table(name) if is_table else self.figure(name))
+
+    def _find(self, block: str, model: str | None, term: str | None, at: Mapping[str, Any]) -> Estimate | None:
+        names = lookup.models_for(self.spec, block, model)
+        if self.results is None:
+            return None
+        # `at={...}` is for names that cannot be keywords.
+        values = {**at["at"], **{k: v for k, v in at.items() if k != "at"}} if isinstance(at.get("at"), dict) else at
+        return lookup.find([self.results[name] for name in names], block, term, values)
+
+    def _quantity(self, found: Estimate | None, digits: int) -> Quantity:
+        if found is None:
+            return Quantity(None)
+        return Quantity(
+            found.estimate, lookup.unit_of(self.spec, found), found, numbers.estimate_decimals(found, digits)
+        )

@@ -1,0 +1,132 @@
+"""Filling in the prose's live numbers: Jinja in, Markdown with slots out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from jinja2 import nodes, pass_context
+
+from binreg import limits
+from binreg.errors import KeyPath, Problem, Problems, UserError, shorten, suggest
+from binreg.render import numbers
+from binreg.render.prose.blocks import Block
+from binreg.render.prose.functions import Functions
+from binreg.render.prose.slots import Exhibit, Reference, Slots
+from binreg.render.prose.values import FILTERS, Quantity
+from binreg.render.sandbox import Sandbox, explained
+from binreg.spec.document import Spec
+
+_STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+_RESERVED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
+
+
+class Live:
+    def __init__(self, functions: Functions) -> None:
+        self.spec, self.functions, self.slots = functions.spec, functions.offered(), Slots()
+        self.characters = 0
+        # Comments are Markdown's, since Jinja's `{#` also occurs in maths.
+        self.sandbox = Sandbox(
+            limits.PROSE_STEPS,
+            limits.PROSE_CHARACTERS,
+            finalize=pass_context(lambda _, value: self.held(value)),
+            comment_start_string="<!--",
+            comment_end_string="-->",
+        )
+        self.sandbox.filters |= FILTERS
+        level = numbers.level_text(self.spec.document.level)
+        self.names: dict[str, Any] = {**self.functions, "models": list(self.spec.models), "level": level}
+        self.numbers: dict[str, str] = {}
+        for name, expression in self.spec.document.numbers.items():
+            self._define(name, expression)
+
+    def _define(self, name: str, expression: str) -> None:
+        with self.located(("numbers", name), expression):
+            if name in self.names:
+                raise UserError(f"`{name}` already has a meaning in prose.", "Choose another name.")
+            source = "{% set value = " + expression.strip().removeprefix("{{").removesuffix("}}") + " %}"
+            value = self.sandbox.from_string(self._checked(source)).make_module(self.names).value  # type: ignore[attr-defined]
+            self.names[name], self.numbers[name] = value, _text(value)
+
+    def markdown(self, key: str) -> str:
+        """The text of the spec's `report` or `abstract`, with its values in slots."""
+        source = _RESERVED.sub(" ", getattr(self.spec.document, key) or "")
+        if not re.search(r"\{[{%]|<!--", source):
+            return source
+        with self.located((key,), source):
+            return self.sandbox.from_string(self._checked(source)).render(self.names)
+
+    def held(self, value: Any) -> str:
+        if isinstance(value, Exhibit) and value in self.slots.numbers:
+            raise UserError(
+                f"The {value.kind} `{value.name}` is placed twice.", f'Use `ref("{value.name}")` to name it.'
+            )
+        kept = value if isinstance(value, Exhibit | Reference | Block) else _text(value)
+        self.characters += len(kept) if isinstance(kept, str) else len(kept.html) if isinstance(kept, Block) else 0
+        if self.characters > limits.PROSE_CHARACTERS:
+            raise self.sandbox.too_long()
+        return self.slots.hold(kept)
+
+    def _checked(self, source: str) -> nodes.Template:
+        """Mistyped names are errors even in a branch that today's data do not take."""
+        tree, problems = self.sandbox.parse(source), Problems()
+        for statement in tree.find_all(nodes.Stmt):
+            if not isinstance(statement, _STATEMENTS):
+                raise UserError(
+                    "Prose may use only `if`, `for` and `set name = ...`.", "Remove this.", line=statement.lineno
+                )
+        assigned = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
+        known = [*self.names, *assigned, *self.sandbox.globals, "loop"]
+        for name in tree.find_all(nodes.Name):
+            if name.name not in known:
+                cause = f"`{shorten(name.name)}` has no meaning here."
+                fix = suggest(name.name, known, "names") + " Text goes in quotes."
+                problems.found.append(Problem(cause, fix, line=name.lineno))
+        for call in tree.find_all(nodes.Call):
+            if isinstance(call.node, nodes.Name) and call.node.name in self.functions.keys() - assigned:
+                problems.found += self._problems_of(call, call.node.name)
+        problems.raise_any()
+        return tree
+
+    def _problems_of(self, call: nodes.Call, name: str) -> list[Problem]:
+        values = [*call.args, *(keyword.value for keyword in call.kwargs)]
+        if call.dyn_args or call.dyn_kwargs or not all(isinstance(value, nodes.Const) for value in values):
+            return []
+        try:
+            with explained():
+                self.functions[name](*(v.as_const() for v in call.args), **dict(k.as_const() for k in call.kwargs))
+        except UserError as error:
+            return [replace(problem, line=call.lineno) for problem in error.problems]
+        return []
+
+    @contextmanager
+    def located(self, key: KeyPath, source: str) -> Iterator[None]:
+        try:
+            with explained():
+                yield
+        except UserError as error:
+            raise UserError.of(placed(self.spec, key, source, problem) for problem in error.problems) from None
+
+
+def placed(spec: Spec, key: KeyPath, source: str, problem: Problem) -> Problem:
+    """A problem at a line of the prose, moved to that line of the spec."""
+    place, lines = spec.source.places.get(key), source.split("\n")
+    if place is None or not problem.line or not re.search(r":\s*\|[-+\d]*\s*(#.*)?$", place.text):
+        return spec.source.locate(replace(problem, key=key, file=None, line=None))
+    line = min(problem.line, len(lines))
+    return replace(problem, key=(), file=place.file, line=place.line + line, text=lines[line - 1])
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Quantity | str | bool):
+        return re.sub("[\x00-\x1f\x7f-\x9f\ufde0\ufde1\ud800-\udfff]", " ", str(value))
+    if isinstance(value, int):
+        return str(value).replace("-", numbers.MINUS)
+    if isinstance(value, float):
+        return numbers.count(value) if value.is_integer() else numbers.number(value)
+    if value is not None:
+        str(value)  # an undefined name says so itself
+    raise UserError("This is neither a number nor text.", "Call a function with brackets, or `join` a list.")

@@ -1,0 +1,199 @@
+"""An estimate in plain words, with its uncertainty. They compare, and claim no cause."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import exp, log
+
+from binreg.errors import UserError
+from binreg.language.nodes import Call, Name, Node
+from binreg.language.parser import parse_expression
+from binreg.render import numbers
+from binreg.render.labels import Labels
+from binreg.render.prose.lookup import unit_of
+from binreg.render.text import series
+from binreg.results import Estimate, ModelResult
+from binreg.spec.document import Spec
+from binreg.spec.effects import Effect
+
+_BASES = {"log": 1.0, "log10": log(10), "log2": log(2)}
+_STEPS = {"SD": ("standard deviation", "standard deviations"), "IQR": ("interquartile range", "interquartile ranges")}
+_HELD = {
+    "observed": "on average over the sample",
+    "typical": "with the other variables at typical values",
+    "medians": "with the other variables at their medians",
+    "means": "with the other variables at their means",
+}
+_USE_MARGINAL = "Ask for the sentence of a `marginal` effect instead."
+
+
+@dataclass(frozen=True)
+class Sentence:
+    spec: Spec
+    labels: Labels
+    result: ModelResult
+    estimate: Estimate
+
+    @property
+    def effect(self) -> Effect:
+        return self.spec.document.effects.get(self.estimate.block) or Effect(type="coefficient")
+
+    def text(self, per: float | None = None, subject: str | None = None, outcome: str | None = None) -> str:
+        """`per`: the step in a numeric variable, in percent if it is logged. The other two replace our words."""
+        if self.effect.compare:
+            raise UserError(
+                "There is no sentence for an effect with `compare`.", "Write your own around `effect(...)`."
+            )
+        comparison, step = self._comparison(per)
+        conditions = [f"{self._name(name)} is {self.labels.value(name, value)}" for name, value in self.estimate.at]
+        clauses = [*filter(None, [comparison]), *conditions]
+        opening = subject or (f"Where {series(clauses)}" if clauses else "Overall")
+        if self.estimate.estimate is None:
+            return f"{opening}, the data give no estimate."
+        return f"{opening}, {self._finding(step, outcome)}{self._holding()}."
+
+    def _name(self, expression: str) -> str:
+        return f"“{self.labels.expression(expression)}”"
+
+    def _logarithm(self, expression: str) -> tuple[Node, float] | None:
+        """What the expression is a logarithm of, even by way of a derived column, and the log of its base."""
+        node = Name(expression) if expression in self.result.outcome.variables else parse_expression(expression)
+        if isinstance(node, Name) and (rule := self.spec.document.data.derive.get(node.name)) and rule.expression:
+            node = parse_expression(rule.expression)
+        if isinstance(node, Call) and node.function in _BASES and len(node.arguments) == 1 and not node.keywords:
+            return node.arguments[0], _BASES[node.function]
+        return None
+
+    def _comparison(self, per: float | None) -> tuple[str, float]:
+        """The two cases that are compared, and how many of the estimate's own steps lie between them."""
+        effect, estimate = self.effect, self.estimate
+        if effect.reads_coefficients:
+            self._require_lone_term()
+        piece = estimate.pieces[0] if estimate.pieces and effect.type not in ("prediction", "difference") else None
+        levels = [count.level for count in self.result.levels.get(piece.expression, ())] if piece else []
+        if per is not None and (piece is None or piece.level or levels or estimate.change or per <= 0):
+            raise UserError("`per` is a positive step in a numeric variable that has no `step`.", "Remove `per`.")
+        if piece is None:
+            return self._scenarios(), 1
+        name = self._name(piece.expression)
+        if piece.level is not None:
+            new, old = (self.labels.piece_level(piece, v) for v in (piece.level, estimate.reference or levels[0]))
+            return f"{name} is {new} rather than {old}", 1
+        if levels == ["0", "1"] or estimate.change == "0 to 1":
+            return (
+                f"{name} is {self.labels.piece_level(piece, '1')} rather than {self.labels.piece_level(piece, '0')}",
+                1,
+            )
+        if estimate.change:
+            size, _, unit = estimate.change.lstrip("+").partition(" ")
+            words = f"{size.lstrip('-')} {_STEPS[unit][size != '1'] if unit in _STEPS else unit}".strip()
+            return f"{name} is {words} {'lower' if size.startswith('-') else 'higher'}", 1
+        if logged := self._logarithm(piece.expression):
+            per = per or 10
+            return f"{self._name(str(logged[0]))} is {per:g}% higher", log(1 + per / 100) / logged[1]
+        return f"{name} is {f'{per:,.10g}' if per else 'one unit'} higher", per or 1
+
+    def _scenarios(self) -> str:
+        effect = self.effect
+        if effect.start.keys() != effect.to.keys():
+            return f"{self.labels.at(effect.to.items())} rather than {self.labels.at(effect.start.items())}"
+        values = [
+            (name, self.labels.value(name, new), self.labels.value(name, effect.start[name]))
+            for name, new in effect.to.items()
+        ]
+        return series([f"{self._name(name)} is {new} rather than {old}" for name, new, old in values])
+
+    def _require_lone_term(self) -> None:
+        """A coefficient speaks for its variable only if the variable enters in no other way."""
+        pieces = self.estimate.pieces
+        own = {variable for piece in pieces for variable in piece.variables}
+        shares = (
+            other
+            for other in self.result.block("coef")
+            if own & {variable for piece in other.pieces for variable in piece.variables}
+        )
+        is_entangled = any([p.expression for p in other.pieces] != [p.expression for p in pieces] for other in shares)
+        if len(pieces) != 1 or pieces[0].degree is not None or is_entangled:
+            cause = f"`{self.estimate.term}` cannot be read by itself: its variable is in other terms, or it has none."
+            raise UserError(cause, _USE_MARGINAL)
+        if pieces[0].level is not None and any(
+            other.pieces
+            and other.pieces[0].expression == pieces[0].expression
+            and other.pieces[0].level == levels[0].level
+            for other in self.result.block("coef")
+            if (levels := self.result.levels.get(pieces[0].expression))
+        ):
+            raise UserError("Without a constant, a level's coefficient is not a comparison.", _USE_MARGINAL)
+
+    def _finding(self, step: float, outcome: str | None) -> str:
+        effect, family, unit = self.effect, self.result.family, unit_of(self.spec, self.estimate)
+        event = outcome or f"“{self.labels.event(self.result, brief=True)}”"
+        subject = f"the probability of {event} is" if self.result.event is not None else f"{event} is"
+        is_slope = effect.type == "marginal" and not self.estimate.change and not self.estimate.reference
+        about = " about" * (is_slope and not self.spec.models[self.result.name].is_linear)
+        if effect.type == "prediction" and unit != "other":
+            show = numbers.percent if unit == "probability" else numbers.number
+            return f"{subject} predicted to be {self._with_interval(show)}"
+        if unit == "ratio" or (effect.type == "coefficient" and family in ("logit", "poisson")):
+            is_odds = "odds_ratio" in (effect.type, effect.measure) or (unit != "ratio" and family == "logit")
+            ratio = (lambda value: value**step) if unit == "ratio" else (lambda value: exp(step * value))
+            return f"{f'the odds of {event} are' if is_odds else subject} {self._times(ratio)}"
+        if unit == "other":
+            raise UserError(f"A {family} model's index has no plain reading.", _USE_MARGINAL)
+        if unit == "points":
+            return (
+                f"{subject}{about} {self._shift(lambda value: 100 * step * value, 1, ' percentage points', ' points')}"
+            )
+        if logged := self._logarithm(self.result.outcome.expression):
+            base, name = logged[1], outcome or self._name(str(logged[0]))
+            return f"{name} is {self._shift(lambda value: 100 * (exp(base * step * value) - 1), 1, '%', '%')}"
+        return f"{subject} {self._shift(lambda value: step * value, 3, '', '')}"
+
+    def _ends(self) -> tuple[float, float] | None:
+        low, high = self.estimate.conf_low, self.estimate.conf_high
+        return None if low is None or high is None else (low, high)
+
+    def _interval(self, text: str) -> str:
+        return f" ({numbers.level_text(self.result.level)} confidence interval: {text})"
+
+    def _with_interval(self, show: Callable[[float], str], after: str = "") -> str:
+        ends = self._ends()
+        return (
+            show(self.estimate.estimate or 0) + after + (self._interval(" to ".join(map(show, ends))) if ends else "")
+        )
+
+    def _times(self, ratio: Callable[[float], float]) -> str:
+        low, high = map(ratio, self._ends() or (0, self.estimate.estimate or 0))
+        decimals = numbers.decimals_for(min(abs(high - low) / 2, high), 2)
+        return self._with_interval(lambda value: numbers.fixed(ratio(value), decimals), " times as high")
+
+    def _shift(self, scale: Callable[[float], float], digits: int, unit: str, short: str) -> str:
+        value, ends = scale(self.estimate.estimate or 0), self._ends()
+        low, high = map(scale, ends) if ends else (value, value)
+        decimals = numbers.decimals_for(max(abs(low), abs(high)) / 10, digits)
+
+        def words(size: float, unit: str) -> str:
+            return f"{numbers.fixed(abs(size), decimals)}{unit} {'lower' if size < 0 else 'higher'}"
+
+        if not ends:
+            return words(value, unit)
+        if low < 0 <= high:
+            return words(value, unit) + self._interval(f"{words(low, short)} to {words(high, short)}")
+        near, far = sorted((low, high), key=abs)
+        return words(value, unit) + self._interval(
+            f"{numbers.fixed(abs(near), decimals)}{short.strip() * (short == '%')} to {words(far, short)}"
+        )
+
+    def _holding(self) -> str:
+        effect = self.effect
+        if effect.crude:
+            return ", with no other variable taken into account"
+        if len(self.result.variables) + len(self.result.absorbed) < 2:
+            return ""
+        if effect.reads_coefficients:
+            return ", with the model’s other variables held equal"
+        if effect.at == "observed":
+            over = "on average in that group" if effect.by else _HELD["observed"]
+            return f", {over}" + " and with the model’s other variables held equal" * (effect.type != "prediction")
+        return f", {_HELD[effect.at]}"

@@ -1,0 +1,127 @@
+"""Live numbers, which know their unit so that percent and percentage points cannot be confused, and their filters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import isnan, nan
+from typing import Any, Literal
+
+from binreg.errors import UserError
+from binreg.render import numbers
+from binreg.render.tables.columns import stated
+from binreg.render.text import italic
+from binreg.results import Estimate
+
+# `points`: a change in probability. `other`: known to be none of these. `any`: not known, as after arithmetic.
+Unit = Literal["probability", "points", "ratio", "count", "other", "any"]
+_IS = {
+    "probability": ("a probability or share", "Use `percent`."),
+    "points": ("a change in probability, which is in percentage points", "Use `points`."),
+    "ratio": ("a ratio", "Use `change`, which gives “12% higher”, or `number`."),
+    "count": ("a count", "Print it as it is."),
+    "other": ("not on the scale of probabilities", "Use `number`, or a marginal effect for percentage points."),
+}
+
+
+class Quantity(float):
+    """A number that can be compared and computed with, and that has the rest of its row of results as attributes."""
+
+    shown_attributes = ("estimate", "se", "p", "low", "high", "statistic", "df", "df2")
+    unit: Unit
+    row: Estimate | None
+    decimals: int | None
+
+    def __new__(
+        cls, value: float | None, unit: Unit = "any", row: Estimate | None = None, decimals: int | None = None
+    ) -> Quantity:
+        quantity = super().__new__(cls, nan if value is None else value)
+        quantity.unit, quantity.row, quantity.decimals = unit, row, decimals
+        return quantity
+
+    def __getattr__(self, name: str) -> Quantity:
+        fields = {"se": "std_error", "p": "p_value", "low": "conf_low", "high": "conf_high"}
+        if name not in self.shown_attributes:
+            raise AttributeError(name)
+        if name == "estimate":
+            return self
+        value = getattr(self.row, fields.get(name, name)) if self.row else None
+        if name in ("se", "low", "high"):
+            unit = "points" if name == "se" and self.unit == "probability" else self.unit
+            return Quantity(value, unit, decimals=self.decimals)
+        return _PValue(value) if name == "p" else Quantity(value, "other" if name == "statistic" else "count")
+
+    def __abs__(self) -> Quantity:
+        return Quantity(abs(float(self)), self.unit, decimals=self.decimals)
+
+    def __str__(self) -> str:
+        if self.unit == "count":
+            return numbers.count(self)
+        return numbers.number(self) if self.decimals is None else numbers.fixed(self, self.decimals)
+
+
+class _PValue(Quantity):
+    def __str__(self) -> str:
+        return numbers.p_value(self)
+
+
+def checked_digits(digits: Any) -> int:
+    if not isinstance(digits, int) or not 0 <= digits <= 12:
+        raise UserError(
+            "The number of decimals must be a whole number from 0 to 12.", "Write, for example, `number(2)`."
+        )
+    return digits
+
+
+def _require(value: Any, name: str, *units: Unit) -> float:
+    if not isinstance(value, int | float):
+        str(value)  # an undefined name says so itself
+        raise UserError(f"`{name}` needs a number.", "Put it after a live number, and use only one such filter.")
+    if units and isinstance(value, Quantity) and value.unit not in (*units, "any"):
+        what, fix = _IS[value.unit]
+        raise UserError(f"`{name}` would mislead: this number is {what}.", fix)
+    return float(value)
+
+
+def number(value: float, digits: int = 3) -> str:
+    return numbers.number(_require(value, "number"), checked_digits(digits))
+
+
+def percent(value: float, digits: int = 1) -> str:
+    return numbers.percent(_require(value, "percent", "probability"), checked_digits(digits))
+
+
+def points(value: float, digits: int = 1, unit: bool = True) -> str:
+    text = numbers.number(100 * _require(value, "points", "points"), checked_digits(digits))
+    return f"{text} percentage point{'s' * (text != '1')}" if unit else text
+
+
+def change(value: float, digits: int = 0) -> str:
+    """A ratio of 1.12 as `12% higher`."""
+    ratio = _require(value, "change", "ratio")
+    if isnan(ratio):
+        return numbers.NO_NUMBER
+    return f"{numbers.percent(abs(ratio - 1), checked_digits(digits))} {'higher' if ratio >= 1 else 'lower'}"
+
+
+def interval(value: float, scale: str = "number", digits: int | None = None) -> str:
+    """`1.2 to 8.8`, with the unit said once."""
+    if not isinstance(value, Quantity) or (value.row is None and not isnan(value)):
+        raise UserError("`interval` needs an estimate.", "Put it directly after `effect(...)` or `coef(...)`.")
+    if scale not in ("number", "percent", "points", "change"):
+        raise UserError(f"`interval` has no scale `{scale}`.", 'Use "percent", "points" or "change", or none.')
+    show: Callable[..., str] = str if scale == "number" and digits is None else FILTERS[scale]
+    low, high = (show(end) if digits is None else show(end, digits) for end in (value.low, value.high))
+    return f"{low.partition(' percentage')[0]} to {high}"
+
+
+def p(value: float) -> str:
+    """`p = 0.002`, of an estimate or test, or of a p-value itself."""
+    own = value.p if isinstance(value, Quantity) and value.row else value
+    return stated(italic("p"), numbers.p_value(_require(own, "p")))
+
+
+def count(value: float) -> str:
+    return numbers.fixed(_require(value, "count"), 0)
+
+
+FILTERS: dict[str, Callable[..., str]] = {f.__name__: f for f in (number, count, percent, points, change, interval, p)}

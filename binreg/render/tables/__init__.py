@@ -1,0 +1,45 @@
+"""From results and statistics to format-free tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from binreg.errors import blame
+from binreg.render.labels import Labels
+from binreg.render.table import Table
+from binreg.render.tables import descriptive, models, regression
+from binreg.render.tables.context import Context
+from binreg.render.text import authored
+from binreg.results import ModelResult
+from binreg.spec.document import Spec
+from binreg.spec.tables import TableType
+from binreg.table_results import TableData
+
+_BUILDERS: dict[TableType, Callable[[Context], Table]] = {
+    "regression": regression.regression,
+    "effects": regression.effects,
+    "tests": models.joint_tests,
+    "fit": models.fit,
+    "vif": models.vif,
+    "sample": models.sample,
+    "confusion": models.confusion,
+    "summary": descriptive.summary,
+    "balance": descriptive.balance,
+    "crosstab": descriptive.crosstab,
+    "means": descriptive.means,
+    "correlation": descriptive.correlation,
+    "preview": descriptive.preview,
+    "loadings": descriptive.loadings,
+}
+
+
+def build_table(
+    spec: Spec, name: str, labels: Labels, results: Mapping[str, ModelResult], data: TableData | None = None
+) -> Table:
+    keys = spec.document.tables[name]
+    context = Context(spec, keys, labels.overridden(keys.labels), results, data or TableData(statistics=()))
+    with blame("tables", name):
+        table = _BUILDERS[keys.type](context)
+    title = authored(keys.title) if keys.title else table.title
+    return replace(table, name=name, title=title, notes=(*table.notes, *map(authored, keys.notes)))

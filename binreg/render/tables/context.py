@@ -1,0 +1,59 @@
+"""What a table is built from, and the conventions of each journal style."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from binreg.render.labels import Labels
+from binreg.render.text import authored
+from binreg.results import Estimate, ModelResult
+from binreg.spec.document import Spec
+from binreg.spec.tables import Statistic, TableSpec
+from binreg.table_results import TableData
+
+
+@dataclass(frozen=True)
+class Style:
+    statistics: tuple[Statistic, ...] | None = None  # None: standard errors, but intervals for ratios
+    beside: bool = False
+    stars: tuple[float, ...] = ()
+    digits: int = 3
+    brackets: str = "[]"  # of intervals
+    leading_zero: bool = True  # in p-values
+    clinical: bool = False  # reference rows, events by level and no constant
+
+
+STYLES = {
+    "stargazer": Style(stars=(0.1, 0.05, 0.01)),
+    "aea": Style(),
+    "apa": Style(("se", "ci", "p"), beside=True, digits=2, leading_zero=False),
+    "clinical": Style(("ci", "p"), beside=True, digits=2, brackets="()", clinical=True),
+}
+
+
+@dataclass(frozen=True)
+class Context:
+    spec: Spec
+    keys: TableSpec
+    labels: Labels
+    results: Mapping[str, ModelResult]
+    data: TableData  # empty for a table that is drawn from results alone
+
+    @property
+    def style(self) -> Style:
+        return STYLES[self.keys.style or self.spec.document.style]
+
+    def digits(self, usual: int) -> int:
+        return usual if self.keys.digits is None else self.keys.digits
+
+    def chosen(self) -> list[ModelResult]:
+        return [self.results[name] for name in self.spec.chosen(self.keys.model_names)]
+
+    def model_heading(self, name: str) -> str:
+        own = next((column.label for column in self.keys.models if column.model == name), None)
+        return authored(own) if own else self.labels.model(name)
+
+
+def by_term(estimates: Sequence[Estimate]) -> dict[str, Estimate]:
+    return {estimate.term: estimate for estimate in estimates}

@@ -1,0 +1,155 @@
+"""The rows beneath a regression table's estimates: controls, fixed effects, effects, tests and fit measures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from binreg.errors import UserError, counted
+from binreg.render import numbers
+from binreg.render.selection import matches
+from binreg.render.table import EMPTY, Cell, Row
+from binreg.render.tables.columns import Source, stated
+from binreg.render.tables.context import Context, by_term
+from binreg.render.tables.grid import Grid
+from binreg.render.tables.terms import Line, Lines, in_order
+from binreg.render.text import authored, italic
+from binreg.results import COUNT_MEASURES, MEASURE_LABELS, Estimate, ModelResult
+
+_DECIMALS = {
+    **dict.fromkeys(("loglik", "null_loglik", "deviance", "null_deviance", "aic", "bic"), 1),
+    **dict.fromkeys(("lr_chi2", "f", "first_stage_f", "hansen_j"), 2),
+    "lambda": 4,
+}
+_ANY_SIZE = ("rmse", "sigma", "lambda")
+_OF_ANY_COLUMN = ("n", "events", "clusters")  # the rest describe the whole model, so not a crude column or first stage
+_TESTED = ("hansen_j",)  # its p-value is what readers look for
+
+
+def control_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
+    for label, names in context.keys.controls.items():
+        yield grid.row(authored(label), (_has_controls(column, names) for column in columns))
+    for name in dict.fromkeys(name for column in columns for name in column.result.absorbed):
+        cells = (Cell("Yes" if name in column.result.absorbed else "No") for column in columns)
+        yield grid.row(f"Fixed effects: {context.labels.variable(name)}", cells)
+
+
+def _has_controls(column: Source, names: Sequence[str]) -> Cell:
+    terms = column.result.block("coef")
+    held = [name in column.result.absorbed or any(matches(term, name) for term in terms) for name in names]
+    return Cell("No" if column.is_crude or not any(held) else "Yes" if all(held) else "Some")
+
+
+def own_rows(context: Context, grid: Grid) -> Iterator[Row]:
+    for label, values in context.keys.rows.items():
+        if len(values) not in (1, size := len(grid.stacks)):
+            cause = f"The row has {counted(len(values), 'value')}, but the table has {counted(size, 'column')}."
+            raise UserError(cause, 'Give one for each column (`""` for none), or one for all.', key=("rows", label))
+        yield grid.row(authored(label), (Cell(authored(value)) for value in values * (size // len(values))))
+
+
+def _is_whole(column: Source) -> bool:
+    return not column.is_crude and column.endogenous is None
+
+
+def effect_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
+    for name in context.keys.effects:
+        own = effect_sources(context, name, columns)
+        lines = list(Lines(own, context.labels, references=False).of(in_order(own)))
+        label = context.labels.effect(name)
+        if len(lines) == 1 and lines[0].label == label:
+            yield from grid.rows(lines, own)
+        elif lines:
+            yield from grid.rows([Line(label), *_indented(lines)], own)
+
+
+def effect_sources(context: Context, name: str, columns: Sequence[Source]) -> list[Source]:
+    effect = context.spec.document.effects[name]
+    return [
+        Source(replace(c.shown, block=name), c.result, effect, c.result.block(name) if _is_whole(c) else ())
+        for c in columns
+    ]
+
+
+def _indented(lines: Sequence[Line]) -> Iterator[Line]:
+    """There is one level of indentation, so a heading among these lines moves into their labels."""
+    heading = ""
+    for line in lines:
+        if line.estimates:
+            yield replace(line, label=f"{heading}: {line.label}" if line.indented else line.label, indented=True)
+        else:
+            heading = line.label
+
+
+def headline(result: ModelResult, test: str) -> Estimate | None:
+    """The statistic that stands for a test: F where it has one."""
+    found = by_term(result.block(test))
+    return found.get("F") or found.get("chi2")
+
+
+def symbol(test: Estimate) -> str:
+    return italic("F") if test.term == "F" else "χ²"
+
+
+def rows_of_tests(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
+    for name in context.keys.tests:
+        tests = [headline(column.result, name) if _is_whole(column) else None for column in columns]
+        if any(tests):
+            label = context.labels.test(name)
+            yield grid.row(label, (_test_cell(test) for test in tests))
+            yield _p_row(grid, label, tests)
+
+
+def _test_cell(test: Estimate | None) -> Cell:
+    if test is None or test.estimate is None:
+        return Cell(numbers.NO_NUMBER) if test else EMPTY
+    return Cell(stated(symbol(test), numbers.fixed(test.estimate, 2)), value=test.estimate)
+
+
+def _p_row(grid: Grid, label: str, tests: Sequence[Estimate | None]) -> Row:
+    values = (test and test.p_value for test in tests)
+    cells = (
+        Cell(stated(italic("p"), grid.form.p_value(p)), value=p) if isinstance(p, float) else EMPTY for p in values
+    )
+    return grid.row(f"{label}, p-value", cells, "under")
+
+
+def measure_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
+    asked = context.keys.measures
+    fits = [by_term(column.result.block("fit")) for column in columns]
+    usual = [
+        {*column.result.headline_measures, "clusters", *["events"] * grid.form.style.clinical} for column in columns
+    ]
+    for term in [term for term in MEASURE_LABELS if any(term in own for own in usual)] if asked is None else asked:
+        found = [
+            _measure(column, fit, term) if asked is not None or term in own else None
+            for column, fit, own in zip(columns, fits, usual, strict=True)
+        ]
+        if any(measure and measure.estimate is not None for measure in found):
+            label = context.labels.measure(term)
+            yield grid.row(label, (measure_cell(measure, context.digits(3)) for measure in found))
+            if term in _TESTED:
+                yield _p_row(grid, label, found)
+
+
+def _measure(column: Source, fit: dict[str, Estimate], term: str) -> Estimate | None:
+    if term == "first_stage_f":  # one for each endogenous term: a first stage has its own, and the model the weakest
+        found = [e for e in column.result.block("fit") if e.term == term and e.estimate is not None]
+        own = [e for e in found if any(value == column.endogenous for _, value in e.at)]
+        return min(own or found, key=lambda estimate: estimate.estimate or 0, default=None)
+    return fit.get(term) if _is_whole(column) or term in _OF_ANY_COLUMN else None
+
+
+def measure_decimals(term: str, digits: int) -> int:
+    return _DECIMALS.get(term, digits)
+
+
+def measure_cell(measure: Estimate | None, digits: int) -> Cell:
+    if measure is None or measure.estimate is None:
+        return EMPTY
+    term, value = measure.term, measure.estimate
+    if term in COUNT_MEASURES:
+        return Cell(numbers.count(value), value=value)
+    text = (numbers.number if term in _ANY_SIZE else numbers.fixed)(value, measure_decimals(term, digits))
+    # A long number would push the column's decimal points off centre.
+    return Cell(text, "point" if abs(value) < 10 else "center", value)

@@ -1,0 +1,173 @@
+"""Tables about whole models: their samples, tests, fit and collinearity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from binreg.render import numbers
+from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
+from binreg.render.tables import foot, notes
+from binreg.render.tables.columns import Format
+from binreg.render.tables.context import Context, by_term
+from binreg.render.text import italic, literal, series, styled
+from binreg.results import VIF_FLAG, Estimate, ModelResult
+
+_CAUSES = {
+    "data_filter": "Outside the data's filter",
+    "filter": "Outside the model's filter",
+    "missing": "Missing",
+    "common": "Incomplete for another model",
+    "zero_weight": "Weight of zero",
+    "singleton": "Alone in their group",
+    "constant": "No variation in their group's outcome",
+    "separated": "Predicted perfectly",
+}
+_COMPARED = ("n", "loglik", "aic", "bic", "mcfadden_r2", "tjur_r2", "r2", "adj_r2", "auc", "brier", "correct")
+_CLASSIFIED = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "precision": "Positive predictive value",
+    "correct": "Correctly classified",
+}
+
+
+def count_cell(value: float | None) -> Cell:
+    return EMPTY if value is None else number_cell(numbers.count(value), value)
+
+
+def share_cell(value: float | None, digits: int = 1) -> Cell:
+    return number_cell(numbers.percent(value, digits), value)
+
+
+def _measure(result: ModelResult, term: str) -> float | None:
+    return next((estimate.estimate for estimate in result.block("fit") if estimate.term == term), None)
+
+
+def sample(context: Context) -> Table:
+    """From the rows read to the rows used. Models with the same sample share a column."""
+    alike: dict[object, list[ModelResult]] = {}
+    for result in context.chosen():
+        identity = (
+            result.sample_digest,
+            result.outcome,
+            result.dropped,
+            _measure(result, "n"),
+            _measure(result, "events"),
+        )
+        alike.setdefault(identity, []).append(result)
+    results = [group[0] for group in alike.values()]
+    headings = [series([context.model_heading(result.name) for result in group], 4) for group in alike.values()]
+    used = [result.rows_read - sum(dropped.rows for dropped in result.dropped) for result in results]
+    flow = [Row("Rows in the data", tuple(count_cell(result.rows_read) for result in results))]
+    dropped = list(_dropped_rows(context, results))
+    flow += (
+        [Row("Rows dropped", kind="heading"), *dropped]
+        if dropped
+        else [Row("Rows dropped", (count_cell(0),) * len(results))]
+    )
+    final = [Row("Rows used", tuple(map(count_cell, used)))]
+    sizes, events = ([_measure(result, term) for result in results] for term in ("n", "events"))
+    if sizes != used:
+        final.append(Row("Observations that they stand for", tuple(map(count_cell, sizes))))
+    if any(count is not None for count in events):
+        final.append(Row("Events", tuple(map(count_cell, events))))
+    said = notes.merged((name, notes.event_note(context.labels, r)) for name, r in zip(headings, results, strict=True))
+    said += ["A dropped row is counted under the first cause that applies."] * (len(dropped) > 1)
+    for join in context.data.statistics:
+        matched, unmatched = (numbers.count(join.values[key]) for key in ("matched", "unmatched"))
+        said.append(
+            f"Joined to {literal(PurePath(join.variable).name)}: {matched} rows matched and {unmatched} did not."
+        )
+    columns = tuple((name if len(results) > 1 else "Count",) for name in headings)
+    return Table("Sample", columns, (tuple(flow), tuple(final)), tuple(said))
+
+
+def _dropped_rows(context: Context, results: Sequence[ModelResult]) -> Iterator[Row]:
+    counts = [{(gone.cause, gone.variable): gone.rows for gone in r.dropped if gone.rows} for r in results]
+    causes = sorted(dict.fromkeys(key for own in counts for key in own), key=lambda key: list(_CAUSES).index(key[0]))
+    for cause, variable in causes:
+        label = _CAUSES[cause] + (f": {context.labels.expression(variable)}" if variable else "")
+        yield Row(label, tuple(count_cell(own.get((cause, variable), 0)) for own in counts), indented=True)
+
+
+def joint_tests(context: Context) -> Table:
+    form, rows, named = Format.of(context), [], []
+    for name in context.keys.tests or context.spec.document.tests:
+        found = [(result, test) for result in context.chosen() if (test := foot.headline(result, name))]
+        for result, test in found:
+            model = context.model_heading(result.name)
+            degrees = ", ".join(numbers.fixed(df, 0).replace(",", "") for df in (test.df, test.df2) if df is not None)
+            cells = (
+                Cell(model),
+                Cell(f"{foot.symbol(test)}({degrees})" if degrees else foot.symbol(test)),
+                number_cell(numbers.fixed(test.estimate, context.digits(2)), test.estimate),
+                number_cell(form.p_value(test.p_value), test.p_value),
+            )
+            rows.append(Row(context.labels.test(name), cells, "plain" if test is found[0][1] else "under"))
+            named += [(model, result, name)] * (context.spec.document.tests[name].type == "wald")
+    columns = (("Model",), ("Statistic",), ("Value",), (italic("p"),))
+    said = ["Wald tests use each model's own covariance."] * bool(named)
+    said += notes.model_notes(context, named, ("errors", "inference", "caution"))
+    return Table("Joint tests", columns, (tuple(rows),), tuple(said), stub="Hypothesis")
+
+
+def fit(context: Context) -> Table:
+    results = context.chosen()
+    fits = [by_term(result.block("fit")) for result in results]
+    rows = []
+    for term in context.keys.measures or _COMPARED:
+        cells = tuple(foot.measure_cell(own.get(term), context.digits(3)) for own in fits)
+        rows += [Row(context.labels.measure(term), cells)] * any(cell.text for cell in cells)
+    named = [(context.model_heading(result.name), result) for result in results]
+    said = notes.different_rows(named)
+    has_likelihood = {"loglik", "aic", "bic"} & set(context.keys.measures or _COMPARED)
+    if has_likelihood and len({context.spec.models[result.name].is_linear for result in results}) > 1:
+        said.append("A linear model's likelihood, AIC and BIC cannot be compared with those of the other families.")
+    return Table("Model fit", tuple((name,) for name, _ in named), (tuple(rows),), tuple(said))
+
+
+def vif(context: Context) -> Table:
+    results = [result for result in context.chosen() if context.spec.models[result.name].diagnostics]
+    factors = [by_term(result.block("vif")) for result in results]
+    terms = {term: own for result in results for term, own in by_term(result.block("coef")).items()}
+    rows = [
+        Row(context.labels.term(terms.get(term, first)), tuple(_vif_cell(own.get(term), context) for own in factors))
+        for term, first in {term: first for own in factors for term, first in own.items()}.items()
+    ]
+    said = [f"Each factor is 1/(1 − {italic('R')}²) from regressing the term on the others."]
+    if any((estimate.estimate or 0) > VIF_FLAG for own in factors for estimate in own.values()):
+        said.append(f"† Above {VIF_FLAG:g}: the term is nearly collinear with others.")
+    columns = tuple((context.model_heading(result.name) if len(results) > 1 else "VIF",) for result in results)
+    return Table("Variance inflation factors", columns, (tuple(rows),), tuple(said))
+
+
+def _vif_cell(factor: Estimate | None, context: Context) -> Cell:
+    if factor is None:
+        return EMPTY
+    flag = styled("†", "sup") * ((factor.estimate or 0) > VIF_FLAG)
+    return number_cell(numbers.fixed(factor.estimate, context.digits(2)) + flag, factor.estimate)
+
+
+def confusion(context: Context) -> Table:
+    """Observed outcomes down the side, and each model's predictions across the top."""
+    found = {statistics.variable: statistics.values for statistics in context.data.statistics}
+    named = [(context.model_heading(name), context.results[name]) for name in found]
+    columns = tuple((name, predicted) for name, _ in named for predicted in ("Predicted no", "Predicted yes"))
+    counts = tuple(
+        Row(label, tuple(count_cell(values[key]) for values in found.values() for key in keys))
+        for label, keys in (
+            ("Observed no", ("true_negatives", "false_positives")),
+            ("Observed yes", ("false_negatives", "true_positives")),
+        )
+    )
+    rates = tuple(
+        Row(label, tuple(cell for v in found.values() for cell in (EMPTY, share_cell(v[key], context.digits(1)))))
+        for key, label in _CLASSIFIED.items()
+    )
+    said = notes.merged((name, notes.event_note(context.labels, result)) for name, result in named)
+    said.append(
+        f"A model predicts yes where its probability is above {context.keys.threshold:g}, on the rows it was fitted to."
+    )
+    said += notes.model_notes(context, [(name, result, "fit") for name, result in named], ("weights", "separated"))
+    return Table("Observed and predicted outcomes", columns, (counts, rates), tuple(said), spanners=1)

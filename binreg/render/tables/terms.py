@@ -1,0 +1,144 @@
+"""The rows of a table of estimates: matched across its columns, ordered, and grouped under their variables."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from binreg.render.labels import Labels, is_no_yes
+from binreg.render.selection import INTERCEPT
+from binreg.render.tables.columns import Source
+from binreg.render.text import series
+from binreg.results import Estimate, LevelCount, Piece
+
+
+@dataclass(frozen=True)
+class Line:
+    """A heading, or what each column has for one term."""
+
+    label: str
+    estimates: tuple[Estimate | None, ...] = ()
+    indented: bool = False
+    references: tuple[bool, ...] = ()  # the columns in which this level is the reference
+    piece: Piece | None = None  # with the level that this line is about
+
+
+def in_order(columns: Sequence[Source]) -> list[Estimate]:
+    """One estimate for each row: main effects, then interactions, then the constant, each variable's rows together."""
+    firsts: dict[Hashable, dict[Hashable, Estimate]] = {}
+    for column in columns:
+        for estimate in column.estimates:
+            firsts.setdefault(_family(estimate), {}).setdefault(_identity(estimate), estimate)
+    found = [estimate for family in firsts.values() for estimate in _by_level(list(family.values()), columns)]
+    return sorted(found, key=lambda estimate: (estimate.term == INTERCEPT, len(estimate.pieces)))
+
+
+def _factor(piece: Piece) -> str:
+    """`factor(x)` among the coefficients is `x` among the marginal effects."""
+    return piece.expression[7:-1] if piece.expression.startswith("factor(") else piece.expression
+
+
+def _family(estimate: Estimate) -> Hashable:
+    return frozenset(map(_factor, estimate.pieces)) or estimate.term
+
+
+def _identity(estimate: Estimate) -> Hashable:
+    term = frozenset((_factor(piece), piece.level, piece.degree) for piece in estimate.pieces) or estimate.term
+    return term, None if estimate.change == "0 to 1" else estimate.change, estimate.at
+
+
+def _by_level(family: list[Estimate], columns: Sequence[Source]) -> list[Estimate]:
+    """Columns may lack some levels; the one with the most gives their order."""
+    if len(family[0].pieces) != 1 or family[0].pieces[0].level is None:
+        return family
+    longest = max((level_counts(column, family[0].pieces[0]) for column in columns), key=len)
+    order = {count.level: position for position, count in enumerate(longest)}
+    return sorted(family, key=lambda estimate: order.get(estimate.pieces[0].level or "", len(order)))
+
+
+def level_counts(column: Source, piece: Piece) -> tuple[LevelCount, ...]:
+    levels, name = column.result.levels, _factor(piece)
+    return levels.get(name) or levels.get(f"factor({name})") or ()
+
+
+class Lines:
+    def __init__(self, columns: Sequence[Source], labels: Labels, references: bool) -> None:
+        self.columns, self.labels, self.references = columns, labels, references
+        self.found = [{_identity(estimate): estimate for estimate in column.estimates} for column in columns]
+
+    def of(self, chosen: Sequence[Estimate]) -> Iterator[Line]:
+        for _, members in groupby(chosen, _family):
+            family = list(members)
+            if any(estimate.at for estimate in family):
+                yield from self._scenarios(family)
+            elif len(family[0].pieces) == 1 and (family[0].pieces[0].level is not None or self._is_dummy(family)):
+                yield from self._levels(family)
+            else:
+                yield from (Line(self.labels.term(estimate), self._across(estimate)) for estimate in family)
+
+    def _across(self, estimate: Estimate) -> tuple[Estimate | None, ...]:
+        return tuple(found.get(_identity(estimate)) for found in self.found)
+
+    def _is_dummy(self, family: Sequence[Estimate]) -> bool:
+        """A 0/1 regressor has a reference level too, where those are shown."""
+        is_plain = self.references and len(family) == 1 and family[0].change in (None, "0 to 1")
+        counts = (level_counts(column, family[0].pieces[0]) for column in self.columns)
+        return is_plain and any([count.level for count in levels] == ["0", "1"] for levels in counts)
+
+    def _scenarios(self, family: Sequence[Estimate]) -> Iterator[Line]:
+        """Results at several values, under their term or else under the value of their first variable."""
+
+        def heading(estimate: Estimate) -> str:
+            if estimate.pieces:
+                return self.labels.term(estimate) + self._against(
+                    self._reference_levels([estimate]), estimate.pieces[0]
+                )
+            return self.labels.at(estimate.at[:1]) if len(estimate.at) > 1 else ""
+
+        groups: dict[str, list[Estimate]] = {}
+        for estimate in family:
+            groups.setdefault(heading(estimate), []).append(estimate)
+        for title, members in groups.items():
+            yield from [Line(title)] * bool(title)
+            for estimate in members:
+                at = estimate.at[1:] if title and not estimate.pieces else estimate.at
+                yield Line(self.labels.at(at) or "All", self._across(estimate), indented=bool(title))
+
+    def _reference_levels(self, family: Sequence[Estimate]) -> list[str | None]:
+        """For each column, the level that the family's estimates are measured from."""
+        piece, levels = family[0].pieces[0], []
+        for column, across in zip(self.columns, zip(*map(self._across, family), strict=True), strict=True):
+            present, counts = [estimate for estimate in across if estimate], level_counts(column, piece)
+            first = counts[0].level if counts and present else None
+            has_own_row = any(
+                len(e.pieces) == 1 and _factor(e.pieces[0]) == _factor(piece) and e.pieces[0].level == first
+                for e in column.estimates
+            )
+            levels.append(present[0].reference if present and present[0].reference else None if has_own_row else first)
+        return levels
+
+    def _against(self, references: Sequence[str | None], piece: Piece) -> str:
+        distinct = [level for level in dict.fromkeys(references) if level is not None]
+        if not distinct or piece.level is None or self.labels.stands_alone(piece):
+            return ""
+        return f" (ref. {series([self.labels.piece_level(piece, level) for level in distinct])})"
+
+    def _levels(self, family: Sequence[Estimate]) -> Iterator[Line]:
+        piece, references = family[0].pieces[0], self._reference_levels(family)
+        distinct = [level for level in dict.fromkeys(references) if level is not None]
+        name = self.labels.expression(piece.expression)
+        spelt_out = self.references or len(distinct) > 1  # columns that differ in their reference must each show it
+        if len(family) == 1 and not spelt_out:
+            yield Line(self.labels.term(family[0]) + self._against(references, piece), self._across(family[0]))
+            return
+        yield Line(name if spelt_out else name + self._against(references, piece))
+        estimated = {estimate.pieces[0].level or "1": self._across(estimate) for estimate in family}
+        levels = list(dict.fromkeys([*[level for level in distinct if level not in estimated] * spelt_out, *estimated]))
+        for level in levels:
+            label = self.labels.piece_level(piece, level)
+            if piece.level is None and label == level and is_no_yes(levels):
+                label = "yes" if level == "1" else "no"
+            across = estimated.get(level, (None,) * len(self.columns))
+            is_reference = tuple(spelt_out and reference == level for reference in references)
+            yield Line(label, across, True, is_reference, piece.model_copy(update={"level": level}))

@@ -1,0 +1,111 @@
+"""A table as an Excel workbook: numbers stay numbers, and a number format shows their stars and brackets."""
+
+from __future__ import annotations
+
+import io
+import re
+from datetime import datetime
+from math import isfinite
+from typing import Any
+
+import xlsxwriter
+
+from binreg.render.numbers import MINUS
+from binreg.render.table import EMPTY, Cell, Table
+from binreg.render.text import plain
+from binreg.render.writers.layout import width
+from binreg.render.writers.plain import cell_text
+
+_ONE_NUMBER = re.compile(rf"([^\d<{MINUS}]*){MINUS}?[\d,]+(\.\d+)?(%?)(\D*)")
+_CHARACTERS_PER_EM = 2.1
+
+
+def workbook(table: Table) -> bytes:
+    file = io.BytesIO()
+    book = xlsxwriter.Workbook(file, {"in_memory": True})
+    book.set_properties(
+        {"title": plain(table.title)[:250], "created": datetime(2000, 1, 1)}
+    )  # the same bytes each time
+    _Sheet(book, table).fill()
+    book.close()
+    return file.getvalue()
+
+
+class _Sheet:
+    def __init__(self, book: Any, table: Table) -> None:
+        self.book, self.table = book, table
+        self.sheet = book.add_worksheet(f"Table {table.number}")
+        self.formats: dict[tuple[tuple[str, Any], ...], Any] = {}
+
+    def fill(self) -> None:
+        self.sheet.hide_gridlines(2)
+        self.sheet.fit_to_pages(1, 0)
+        self._text(0, 0, f"Table {self.table.number}. {self.table.title}", bold=True)
+        first = self._head(1)
+        self.sheet.freeze_panes(first, 1)
+        end = self._body(first)
+        total = self._widths()
+        if self.table.notes:
+            note = f"Notes: {self.table.note}"
+            self._text(end, 0, note, len(self.table.columns) + 1, text_wrap=True, valign="top", font_size=9)
+            self.sheet.set_row(end, min(400, 13 * (2 + len(note) // int(total))))
+
+    def _head(self, line: int) -> int:
+        header = self.table.header()
+        for headings in header:
+            rules = {"top": 2 * (headings is header[0]), "bottom": int(headings is header[-1])}
+            self._text(line, 0, self.table.stub if headings is header[-1] else "", **rules)
+            for heading in headings:
+                own = rules | {"bottom": rules["bottom"] or int(heading.ruled)}
+                self._text(line, heading.start + 1, heading.text, heading.span, align="center", text_wrap=True, **own)
+            line += 1
+        return line
+
+    def _body(self, line: int) -> int:
+        for section in self.table.sections:
+            for row in section:
+                rule = 0 if row is not section[-1] else 2 if section is self.table.sections[-1] else 1
+                self._text(
+                    line, 0, row.printed_label, indent=int(row.indented), italic=row.kind == "panel", bottom=rule
+                )
+                for column, cell in enumerate(row.cells or [EMPTY] * len(self.table.columns), 1):
+                    self._cell(line, column, cell, rule)
+                line += 1
+        return line
+
+    def _cell(self, line: int, column: int, cell: Cell, rule: int) -> None:
+        found = _ONE_NUMBER.fullmatch(plain(cell.text))
+        if cell.value is None or not isfinite(cell.value) or not found:
+            self._text(line, column, cell_text(cell), align="left" if cell.align == "left" else "center", bottom=rule)
+            return
+        before, decimals, percent, after = found.groups("")
+        digits = "#,##0" + re.sub(r"\d", "0", decimals) + percent
+        # `_x` leaves the room of an x, so that the points line up whatever follows them.
+        room = "_*" * max(0, 3 - len(after)) * (cell.align == "point" and bool(decimals))
+        sign = MINUS * (MINUS in cell.text)
+        pattern = ";".join(f'"{before}{minus}"{digits}"{after}"{room}'.replace('""', "") for minus in ("", sign))
+        align = {"align": "right", "indent": 1} if cell.is_aligned else {"align": "center"}
+        self.sheet.write_number(line, column, cell.value, self._format(num_format=pattern, bottom=rule, **align))
+
+    def _text(self, line: int, column: int, text: str, span: int = 1, **look: Any) -> None:
+        if span > 1:
+            self.sheet.merge_range(line, column, line, column + span - 1, "", self._format(**look))
+        if text:
+            self.sheet.write_string(line, column, plain(text), self._format(**look))  # never a formula or a link
+        else:
+            self.sheet.write_blank(line, column, None, self._format(**look))
+
+    def _format(self, **look: Any) -> Any:
+        if (key := tuple(look.items())) not in self.formats:
+            self.formats[key] = self.book.add_format(look)
+        return self.formats[key]
+
+    def _widths(self) -> float:
+        stub = max(width(row.printed_label) + row.indented for row in self.table.rows)
+        ems = [min(max(stub, width(self.table.stub), 8), 30)]
+        for index, headings in enumerate(self.table.columns):
+            cells = (width(cell_text(cell)) + 2 for cell in self.table.column(index))
+            ems.append(min(max(*cells, min(width(headings[-1]) + 1, 10), 4), 25))
+        for column, size in enumerate(ems):
+            self.sheet.set_column(column, column, size * _CHARACTERS_PER_EM)
+        return sum(ems) * _CHARACTERS_PER_EM

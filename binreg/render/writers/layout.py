@@ -1,0 +1,186 @@
+"""Fitting a table to paper: the type size, what wraps, and whether it turns sideways, splits or breaks across pages.
+
+Widths are in ems of Latin Modern, which is wider than the fonts that most journals use.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import groupby
+from math import ceil
+
+from binreg.render.table import Cell, Row, Table
+from binreg.render.text import flat_spans, plain
+
+TEXT_WIDTH, TEXT_HEIGHT = 455.0, 640.0  # in points; they fit A4 and letter paper alike
+INDENT = 1.0
+BARS_WIDTH = 4.5
+LONGEST_WORD = 16  # characters; a longer run may break anywhere
+
+_EM = {10: 10.0, 9: 9.25, 8: 8.5}  # points per em: small sizes are cut wider
+_LEAST_GAP, _GOOD_GAP, _MOST_GAP = 0.55, 1.0, 2.2
+_LEAST_TABLE = 0.62  # of the text's width, so that the notes beneath a narrow table stay readable
+_WIDTHS = {
+    character: width
+    for characters, width in {
+        "il.,:;'![]|": 0.28, "fj \u00a0-": 0.34, "rst()I⁰¹²³⁴⁵⁶⁷⁸⁹*": 0.4, "cez": 0.45, "0123456789ago/${}": 0.5,
+        "bdhknpquvxyJS": 0.56, "BEFLPTZw": 0.72, "mM%#": 0.9, "W@—": 1.03,
+    }.items()
+    for character in characters
+}  # fmt: skip
+
+
+@lru_cache(maxsize=8192)
+def width(text: str) -> float:
+    return sum(
+        sum(map(_character_width, span.text))
+        * (1.2 if {"bold", "maths"} & set(span.styles) else 1.03 if span.styles else 1)
+        for span in flat_spans(text)
+    )
+
+
+def _character_width(character: str) -> float:
+    if character in _WIDTHS:
+        return _WIDTHS[character]
+    base = unicodedata.normalize("NFD", character)[0]
+    return _WIDTHS.get(base, 1.05 if unicodedata.east_asian_width(character) in "WF" else 0.78)
+
+
+def _longest_word(text: str) -> float:
+    maths = [width(found) for found in re.findall("\ufdd4.*?\ufdd5", text)]
+    words = (width(word) if len(word) <= LONGEST_WORD else 5 for word in plain(text).split(" "))
+    return 1.04 * max([*maths, *words])
+
+
+def aligned_widths(cells: Sequence[Cell]) -> dict[str, tuple[float, float]]:
+    """For each way of lining up, the room that a column needs to the left and to the right of the line."""
+    widths: dict[str, tuple[float, float]] = {}
+    for cell in cells:
+        if cell.is_aligned:
+            (left, right), (most_left, most_right) = cell.halves(), widths.get(cell.align, (0.0, 0.0))
+            widths[cell.align] = max(most_left, width(left)), max(most_right, width(right))
+    return widths
+
+
+@dataclass(frozen=True)
+class Page:
+    """A table, or some of its columns, as it is to be set."""
+
+    table: Table
+    size: int  # of the type, in points
+    sideways: bool
+    stub: float
+    widths: tuple[float, ...]
+    gap: float  # between columns
+    lead: float = 0.0  # more space after the stub, to widen a narrow table
+
+    @property
+    def width(self) -> float:
+        return self.stub + self.lead + sum(self.widths) + self.gap * len(self.widths)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it must break across pages."""
+        lines = 2.5 + sum(self._lines(row) + 0.25 * (row.kind != "under") for row in self.table.rows)
+        for headings in self.table.header():
+            lines += 0.3 + max(_lines(h.text, self.spanned(h.start, h.span)) for h in headings)
+        lines += len(self.table.sections) + _lines(self.table.note, self.width) + _lines(self.table.title, 40)
+        return lines * self.size * 1.2 > (TEXT_WIDTH if self.sideways else TEXT_HEIGHT)
+
+    def spanned(self, start: int, span: int) -> float:
+        return sum(self.widths[start : start + span]) + self.gap * (span - 1)
+
+    def label_width(self, row: Row) -> float:
+        return self.stub - INDENT * row.indented if row.cells else self.width
+
+    def _lines(self, row: Row) -> int:
+        wrapped = [_lines(c.text, room) for c, room in zip(row.cells, self.widths, strict=False) if not c.is_aligned]
+        return max([_lines(row.printed_label, self.label_width(row)), *wrapped])
+
+
+def _lines(text: str, room: float) -> int:
+    return 1 if width(text) <= room + 0.01 else ceil(1.15 * width(text) / room)
+
+
+def paginate(table: Table) -> list[Page]:
+    """One page if the table can be made to fit, else as few parts as will."""
+    upright = [page for size in (10, 9) if (page := _fitted(table, size, False, squeeze=size < 10))]
+    if upright:
+        return [next((page for page in upright if not page.is_long), upright[0])]
+    sideways = (page for size in (10, 9, 8) if (page := _fitted(table, size, True, squeeze=size < 10)))
+    if page := next((page for page in sideways if not page.is_long), None):
+        return [page]
+    parts = [table.part(indices) for indices in _split(table)]
+    parts = [*(replace(part, notes=()) for part in parts[:-1]), parts[-1]]
+    return [_fitted(part, 9, False, squeeze=True) or _forced(part) for part in parts]
+
+
+def _needs(table: Table) -> tuple[list[float], list[float]]:
+    """The least width of the stub and of each column, and the widths at which little would wrap."""
+    labels = [(row.printed_label, INDENT * row.indented) for row in table.rows if row.cells] + [(table.stub, 0.0)]
+    widest = max(width(label) + indent for label, indent in labels)
+    least = [max(min(widest, 10.0), *(_longest_word(label) + indent for label, indent in labels))]
+    wanted = [max(least[0], min(widest, 26.0))]
+    for index in range(len(table.columns)):
+        cells = table.column(index)
+        texts = {cell.text for cell in cells if not cell.is_aligned}
+        rigid = [*map(sum, aligned_widths(cells).values()), BARS_WIDTH * any(cell.bars for cell in cells), 1.0]
+        least.append(max(*rigid, *(max(_longest_word(text), min(width(text), 8.0)) for text in texts), 0))
+        wanted.append(max([least[-1], *(min(width(text), 18.0) for text in texts)]))
+    for heading in (heading for headings in reversed(table.header()) for heading in headings):
+        whole, members = width(heading.text), range(heading.start + 1, heading.start + heading.span + 1)
+        for widths, need in (
+            (least, min(whole, _longest_word(heading.text))),
+            (wanted, min(whole, 10 + 4 * heading.span)),
+        ):
+            short = need - sum(widths[index] for index in members) - _LEAST_GAP * (heading.span - 1)
+            for index in members:
+                widths[index] += max(short, 0) / heading.span
+    return least, list(map(max, least, wanted))
+
+
+def _fitted(table: Table, size: int, sideways: bool, squeeze: bool) -> Page | None:
+    least, wanted = _needs(table)
+    room, gaps = 0.985 * (TEXT_HEIGHT if sideways else TEXT_WIDTH) / _EM[size], len(table.columns)
+    if not squeeze:
+        least[0] = max(least[0], min(wanted[0], 15.0))
+    gap = _LEAST_GAP if squeeze else _GOOD_GAP
+    if (spare := room - sum(least) - gap * gaps) < 0:
+        return None
+    asked = sum(wanted) - sum(least) + (_GOOD_GAP - gap) * gaps
+    share = min(1.0, spare / asked) if asked else 1.0
+    widths = [low + share * (high - low) for low, high in zip(least, wanted, strict=True)]
+    gap = min(_MOST_GAP, (room - sum(widths)) / gaps)
+    lead = max(0.0, _LEAST_TABLE * TEXT_WIDTH / _EM[size] - sum(widths) - gap * gaps)
+    return Page(table, size, sideways, widths[0], tuple(widths[1:]), gap, lead)
+
+
+def _forced(table: Table) -> Page:
+    """A column that is too wide even by itself, which the writer has to shrink."""
+    stub, *widths = _needs(table)[0]
+    return Page(table, 8, False, stub, tuple(widths), _LEAST_GAP)
+
+
+def _split(table: Table) -> Iterator[list[int]]:
+    """Runs of columns of about equal width that each fit upright. A model's own columns stay together if they can."""
+    stub, *widths = _needs(table)[0]
+    room = 0.95 * TEXT_WIDTH / _EM[9] - max(stub, min(_needs(table)[1][0], 13.0))
+    units: list[list[int]] = []
+    for _, members in groupby(range(len(widths)), lambda index: table.columns[index][:-1]):
+        unit = list(members)
+        fits = sum(widths[index] + _GOOD_GAP for index in unit) <= room
+        units += [unit] if fits else [[index] for index in unit]
+    sizes = [sum(widths[index] + _LEAST_GAP for index in unit) for unit in units]
+    even = sum(sizes) / ceil(sum(sizes) / max(room, 1))
+    part: list[int] = []
+    used = 0.0
+    for unit, size in zip(units, sizes, strict=True):
+        if part and (used + size > room or used + size / 2 > even * 1.1):
+            yield part
+            part, used = [], 0.0
+        part, used = part + unit, used + size
+    yield part

@@ -1,0 +1,169 @@
+"""A table as a Word document: a native table with repeated headers, whose numbers line up on decimal tabs."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Iterator
+from xml.sax.saxutils import escape
+
+import docx
+from docx.enum.section import WD_ORIENT
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Mm, Pt
+
+from binreg.render.table import Cell, Row, Table
+from binreg.render.text import flat_spans, italic, plain, styled
+from binreg.render.writers.layout import INDENT, TEXT_HEIGHT, TEXT_WIDTH, Page, aligned_widths, paginate
+from binreg.render.writers.plain import cell_text
+
+_PAPERS = {"a4": (Mm(210), Mm(297)), "letter": (Mm(215.9), Mm(279.4))}
+_RUN_STYLES = {  # in the order that Word's schema wants
+    "bold": "<w:b/>",
+    "italic": "<w:i/>",
+    "sup": '<w:vertAlign w:val="superscript"/>',
+    "sub": '<w:vertAlign w:val="subscript"/>',
+}
+_HEAVY, _LIGHT = 10, 4  # rules, in eighths of a point
+_TWIPS = 20  # in a point
+
+
+def document(table: Table, paper: str) -> bytes:
+    pages = paginate(table)
+    word = docx.Document()
+    _set_up(word, paper, pages[0])
+    word.core_properties.title, word.core_properties.author, word.core_properties.comments = (
+        plain(table.title)[:250],
+        "",
+        "",
+    )
+    for index, page in enumerate(pages):
+        title = styled(f"Table {table.number}.", "bold") + " " + ("(continued)" if index else table.title)
+        layout = '<w:keepNext/><w:spacing w:before="240" w:after="120"/><w:jc w:val="center"/>'
+        parts = [_paragraph(title, layout, page.size + 1), _Grid(page).xml(), _notes(page)]
+        for element in list(parse_xml(f"<w:body {nsdecls('w')}>{''.join(parts)}</w:body>")):
+            word.element.body.sectPr.addprevious(element)
+    file = io.BytesIO()
+    word.save(file)
+    return _undated(file)
+
+
+def _set_up(word: docx.document.Document, paper: str, page: Page) -> None:
+    section, normal = word.sections[0], word.styles["Normal"]
+    short, long = _PAPERS[paper]
+    section.page_width, section.page_height = (long, short) if page.sideways else (short, long)
+    section.orientation = WD_ORIENT.LANDSCAPE if page.sideways else WD_ORIENT.PORTRAIT
+    section.left_margin = section.right_margin = Pt((section.page_width.pt - _line_width(page)) / 2)
+    section.top_margin = section.bottom_margin = Mm(22)
+    normal.font.name, normal.font.size = "Times New Roman", Pt(page.size)
+    normal.paragraph_format.space_after, normal.paragraph_format.line_spacing = Pt(0), 1
+
+
+def _line_width(page: Page) -> float:
+    return TEXT_HEIGHT if page.sideways else TEXT_WIDTH
+
+
+def _notes(page: Page) -> str:
+    margin = max(0, round(_TWIPS * (_line_width(page) - page.width * page.size) / 2))
+    layout = f'<w:spacing w:before="80"/><w:ind w:left="{margin}" w:right="{margin}"/>'
+    return _paragraph(f"{italic('Notes:')} {page.table.note}" * bool(page.table.notes), layout, max(page.size - 1, 8))
+
+
+def _paragraph(text: str, layout: str, size: int | None = None) -> str:
+    runs = []
+    for span in flat_spans(text):
+        marks = [mark for style, mark in _RUN_STYLES.items() if style in span.styles]
+        if size:
+            marks.insert(sum("vertAlign" not in mark for mark in marks), f'<w:sz w:val="{2 * size}"/>')
+        content = escape(span.text).replace("\t", '</w:t><w:tab/><w:t xml:space="preserve">')
+        runs.append(f'<w:r><w:rPr>{"".join(marks)}</w:rPr><w:t xml:space="preserve">{content}</w:t></w:r>')
+    return f"<w:p><w:pPr>{layout}</w:pPr>{''.join(runs)}</w:p>"
+
+
+class _Grid:
+    def __init__(self, page: Page) -> None:
+        self.page, self.table = page, page.table
+        self.em = _TWIPS * page.size
+        ems = [page.stub + page.lead, *(width + page.gap for width in page.widths)]
+        self.widths = [round(self.em * width) for width in ems]
+        self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(page.widths))]
+
+    def xml(self) -> str:
+        margins = "".join(f'<w:{side} w:w="0" w:type="dxa"/>' for side in ("left", "right"))
+        return (
+            f'<w:tbl><w:tblPr><w:tblW w:w="{sum(self.widths)}" w:type="dxa"/><w:jc w:val="center"/>'
+            f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr><w:tblGrid>'
+            + "".join(f'<w:gridCol w:w="{width}"/>' for width in self.widths)
+            + f"</w:tblGrid>{''.join(self._head())}{''.join(self._body())}</w:tbl>"
+        )
+
+    def _head(self) -> Iterator[str]:
+        header = self.table.header()
+        layout = '<w:keepNext/><w:spacing w:before="30" w:after="30"/>'
+        for headings in header:
+            top, bottom = _HEAVY * (headings is header[0]), _LIGHT * (headings is header[-1])
+            cells = [self._cell(_paragraph(self.table.stub * bool(bottom), layout), 0, 1, top, bottom, "bottom")]
+            for heading in headings:
+                # A paragraph's own rule stops short of its neighbours', as in booktabs.
+                rule = f"<w:keepNext/><w:pBdr>{_rule('bottom', _LIGHT)}</w:pBdr>" if heading.ruled else "<w:keepNext/>"
+                inset = '<w:ind w:left="50" w:right="50"/>' * heading.ruled
+                own = layout.replace("<w:keepNext/>", rule) + inset + '<w:jc w:val="center"/>'
+                cells.append(
+                    self._cell(_paragraph(heading.text, own), heading.start + 1, heading.span, top, bottom, "bottom")
+                )
+            yield f"<w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>{''.join(cells)}</w:tr>"
+
+    def _body(self) -> Iterator[str]:
+        for section in self.table.sections:
+            rule = _HEAVY if section is self.table.sections[-1] else _LIGHT
+            for row, following in zip(section, [*section[1:], None], strict=True):
+                stays = not row.cells or (following.kind == "under" if following else rule == _HEAVY)
+                spacing = (
+                    f'<w:spacing w:before="{0 if row.kind == "under" else 50}" w:after="{0 if following else 50}"/>'
+                )
+                cells = self._cells(row, "<w:keepNext/>" * stays, spacing, 0 if following else rule)
+                yield f"<w:tr><w:trPr><w:cantSplit/></w:trPr>{''.join(cells)}</w:tr>"
+
+    def _cells(self, row: Row, keep: str, spacing: str, rule: int) -> Iterator[str]:
+        indent = f'<w:ind w:left="{round(self.em * INDENT)}"/>' * row.indented
+        label = _paragraph(row.printed_label, keep + spacing + indent)
+        yield self._cell(label, 0, 1 if row.cells else len(self.widths), 0, rule)
+        for index, cell in enumerate(row.cells):
+            yield self._cell(self._content(cell, index, keep, spacing), index + 1, 1, 0, rule)
+
+    def _content(self, cell: Cell, index: int, keep: str, spacing: str) -> str:
+        if not cell.is_aligned:
+            inset = f'<w:ind w:left="{round(self.em * self.page.gap / 2)}"/>' * (cell.align == "left")
+            layout = f'{keep}{spacing}{inset}<w:jc w:val="{cell.align}"/>'
+            return _paragraph(cell_text(cell), layout, 4 if cell.bars else None)
+        (left, right), (before, after) = self.aligned[index][cell.align], cell.halves()
+        place = round((self.widths[index + 1] + self.em * (left - right)) / 2)
+        if cell.align == "point" and after.startswith("."):
+            tabs, text = f'<w:tab w:val="decimal" w:pos="{place}"/>', "\t" + cell.text
+        else:
+            resume = place + (round(self.em / 4) if after.startswith(" ") else 5)
+            tabs = f'<w:tab w:val="right" w:pos="{place}"/><w:tab w:val="left" w:pos="{resume}"/>'
+            text = "\t" + before + ("\t" + after.strip()) * bool(after)
+        return _paragraph(text, f"{keep}<w:tabs>{tabs}</w:tabs>{spacing}")
+
+    def _cell(self, content: str, start: int, span: int, top: int, bottom: int, edge: str = "top") -> str:
+        return (
+            f'<w:tc><w:tcPr><w:tcW w:w="{sum(self.widths[start : start + span])}" w:type="dxa"/>'
+            + f'<w:gridSpan w:val="{span}"/>' * (span > 1)
+            + f"<w:tcBorders>{_rule('top', top)}{_rule('bottom', bottom)}</w:tcBorders>"
+            + f'<w:vAlign w:val="{edge}"/></w:tcPr>{content}</w:tc>'
+        )
+
+
+def _rule(side: str, weight: int) -> str:
+    return f'<w:{side} w:val="single" w:sz="{weight}" w:space="1" w:color="000000"/>' if weight else ""
+
+
+def _undated(file: io.BytesIO) -> bytes:
+    """The archive without the time of writing, so that the same table gives the same bytes."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(file) as dated, zipfile.ZipFile(result, "w") as undated:
+        for name in dated.namelist():
+            undated.writestr(zipfile.ZipInfo(name), dated.read(name), zipfile.ZIP_DEFLATED)
+    return result.getvalue()

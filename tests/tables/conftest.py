@@ -1,0 +1,95 @@
+"""Builds reports in this process, without the pipeline, and finds the programs that open them."""
+
+import csv
+import os
+import shutil
+import textwrap
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from binreg import bundled
+from binreg.analysis.fitting import fit_model
+from binreg.analysis.summary import summarise_model
+from binreg.analysis.tables import describe_table
+from binreg.data.prepare import prepare
+from binreg.render.labels import Labels
+from binreg.render.report import write_report
+from binreg.render.tables import build_table
+from binreg.render.text import plain
+from binreg.spec.document import Spec
+from binreg.spec.load import load_spec
+
+
+@dataclass
+class Built:
+    spec: Spec
+    results: dict
+    described: dict
+    folder: Path
+
+    def write(self, templates=None):
+        self.folder.mkdir(exist_ok=True)
+        keys = {"results": self.results, "tables": self.described, "figures": {}, "file_labels": {}}
+        write_report(self.spec, self.folder, provenance=[("Seed", "1")], templates=templates, **keys)
+        return self
+
+    def table(self, name="t"):
+        labels = Labels(self.spec, {}, self.results.values())
+        with self.spec.source.locating():
+            return build_table(self.spec, name, labels, self.results, self.described.get(name))
+
+    def rows(self, name="t"):
+        """Each row's texts, by its label."""
+        found = {}
+        for row in self.table(name).rows:
+            found.setdefault(plain(row.label), [plain(cell.text).replace("\u00a0", " ") for cell in row.cells])
+        return found
+
+    def note(self, name="t"):
+        return plain(self.table(name).note).replace("\u00a0", " ")
+
+    def text(self, file):
+        return (self.folder / file).read_text(encoding="utf-8-sig")
+
+    def csv(self, file):
+        return list(csv.reader(self.text(file).splitlines()))
+
+
+def analyse(path, folder):
+    spec = load_spec(path)
+    spec.document.__dict__["figures"] = {}
+    with spec.source.locating():
+        frame = prepare(spec)
+        fits = cache(lambda name: fit_model(spec, name, frame))
+        results = {name: summarise_model(spec, fits(name), fits) for name in spec.models}
+        tables = spec.document.tables
+        described = {name: describe_table(spec, name, frame, fits) for name in tables if tables[name].needs_data}
+    return Built(spec, results, described, folder)
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """From the parts of a spec's text. `HMDA` stands for the mortgage data, and `data` becomes data.csv."""
+
+    def run(*parts, data=None):
+        folder = tmp_path_factory.mktemp("report")
+        if data is not None:
+            data.to_csv(folder / "data.csv", index=False)
+        text = "\n".join(map(textwrap.dedent, parts)).replace("HMDA", str(bundled.SPECS / "data" / "hmda.csv"))
+        (folder / "spec.yaml").write_text(text, encoding="utf-8")
+        return analyse(folder / "spec.yaml", folder / "out")
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(*names):
+        if not (found := next(filter(None, map(shutil.which, names)), None)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+        return found
+
+    return find
