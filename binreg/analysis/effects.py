@@ -99,21 +99,32 @@ class _Calculation:
         pairs = zip(self.groups, self.scenarios, strict=True)
         return np.vstack([compute(group, list(scenarios)) for group, scenarios in pairs if scenarios])
 
+    def _linked(self) -> tuple[Floats, Floats]:
+        """The averages, and a row for each: its value after the link, then the gradient of that."""
+        table = self._each_group(lambda group, scenarios: np.column_stack(group.estimate(scenarios)))
+        averages, linked = table[:, 0], self.scale.link(table[:, 0])
+        table = np.column_stack([linked, table[:, 1:] / self.scale.derivatives(linked)[1][:, None]])
+        # A probability that rounds to 0 or 1 has lost its index, which may still be far from certain.
+        if self.is_level and self.scale.is_probability and (lost := (averages > 1 - 1e-9) | (averages < 1e-100)).any():
+            indices = self._each_group(
+                lambda group, cases: np.column_stack(replace(group, on_link=True).estimate(cases))
+            )
+            table[lost] = indices[lost]
+        return averages, table
+
     def infer(self, wanted: Bools) -> tuple[Inference, str]:
-        fit, table = self.fit, self._each_group(lambda group, scenarios: np.column_stack(group.estimate(scenarios)))
-        linked = self.scale.link(table[:, 0])
-        estimates = np.where(wanted, self._combine(linked), np.nan)
-        jacobian = self._combine(table[:, 1:] / self.scale.derivatives(linked)[1][:, None])
-        usable = np.isfinite(estimates) & np.isfinite(jacobian).all(axis=1)
-        estimates, jacobian = np.where(usable, estimates, np.nan), np.where(usable[:, None], jacobian, 0)
+        fit, (averages, linked) = self.fit, self._linked()
+        table = self._combine(linked)
+        usable = wanted & np.isfinite(table).all(axis=1)
+        estimates, jacobian = np.where(usable, table[:, 0], np.nan), np.where(usable[:, None], table[:, 1:], 0)
         if fit.levels is not None and fit.covariance:
             jacobian, errors = errors_with_levels(fit, fit.covariance, jacobian)
             inference = fit.infer(estimates, jacobian, errors=errors)
         elif self.effect.inference == "delta":
             inference = fit.infer(estimates, jacobian)
         else:
-            return self._from_draws(estimates, jacobian, table[:, 0])
-        inference = self._reported(inference, table[:, 0])
+            return self._from_draws(estimates, jacobian, averages)
+        inference = self._reported(inference, averages)
         if self.is_level and fit.model.family == "poisson" and not self.groups[0].on_link:  # its link has no ceiling
             inference = replace(inference, conf_high=np.minimum(inference.conf_high, np.maximum(inference.estimate, 1)))
         return inference, "Standard errors by the delta method."

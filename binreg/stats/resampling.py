@@ -21,6 +21,8 @@ from binreg.stats.solution import Estimator, Solution
 
 _BATCH_CELLS = 2**16
 _PRODUCT_CELLS = 2**24
+# A refit ends with a step that moves no index by more than this; the error left is about its square.
+_BOOTSTRAP_REACH, _JACKKNIFE_REACH = 1e-2, 1e-5
 
 
 @dataclass(frozen=True)
@@ -119,17 +121,19 @@ def _in_batches(label: str, total: int, size: int, work: Callable[[range], Float
 
 
 def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int) -> Covariance:
-    """Each batch has its own seed and a size set by the data alone, so threads change nothing."""
+    """Each replicate has its own stretch of one random stream, so neither threads nor batches change it."""
     data = refitter.solution.data
     units = clusters.count if clusters else len(data)
 
     def of_batch(batch: range) -> Floats:
-        random = np.random.default_rng([seed, batch.start])
         if data.counted and not clusters:
-            return refitter.many(random.multinomial(int(data.n), refitter.weights / data.n, len(batch)) * 1.0, 1e-2)
-        picks = random.integers(units, size=(len(batch), units)) + units * np.arange(len(batch))[:, None]
+            shares = refitter.weights / data.n
+            counts = [np.random.default_rng([seed, rep]).multinomial(int(data.n), shares) for rep in batch]
+            return refitter.many(np.array(counts, float), _BOOTSTRAP_REACH)
+        random = np.random.Generator(np.random.PCG64(seed).advance(batch.start * units))
+        picks = (random.random((len(batch), units)) * units).astype(np.intp) + units * np.arange(len(batch))[:, None]
         times = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-        return refitter.many((times[:, clusters.codes] if clusters else times) * refitter.weights, 1e-2)
+        return refitter.many((times[:, clusters.codes] if clusters else times) * refitter.weights, _BOOTSTRAP_REACH)
 
     draws = _in_batches("Bootstrap", reps, refitter.batch, of_batch)
     draws = draws[np.isfinite(draws).all(axis=1)]
@@ -158,7 +162,9 @@ def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
         cause = f"The jackknife would refit {len(data):,} rows {groups.count:,} times."
         raise UserError(cause, "With so many clusters `cluster` gives the same answer; without any, use HC3.")
     else:
-        estimates = _in_batches("Jackknife", groups.count, refitter.batch, lambda b: refitter.many(without(b), 1e-5))
+        estimates = _in_batches(
+            "Jackknife", groups.count, refitter.batch, lambda b: refitter.many(without(b), _JACKKNIFE_REACH)
+        )
     blind = []
     for group in np.flatnonzero(np.isnan(estimates).any(axis=1)):
         if not (fit := refitter.one(without(range(group, group + 1))[0])):
