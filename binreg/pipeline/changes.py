@@ -1,0 +1,102 @@
+"""What moved between two versions of a report's results."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from binreg.pipeline.history import Numbers, RowKey, Version
+
+SAMPLE_TERMS = {"n": "observations", "events": "events", "clusters": "clusters"}
+_ROUNDING = 1e-9  # another processor or BLAS moves the last digits, which is no change
+
+
+@dataclass(frozen=True)
+class SampleChange:
+    model: str
+    what: str
+    before: float
+    after: float
+
+    @property
+    def share(self) -> float:
+        return (self.after - self.before) / self.before if self.before else math.inf
+
+
+@dataclass(frozen=True)
+class Move:
+    key: RowKey
+    before: Numbers
+    after: Numbers
+    size: float | None  # in the earlier standard errors, where there were any
+    sign_flipped: bool  # a ratio's sign is its side of 1
+    significance: str | None  # `gained` or `lost`
+
+    @property
+    def lost_its_number(self) -> bool:
+        return self.before.estimate is not None and self.after.estimate is None
+
+    @property
+    def remarks(self) -> list[str]:
+        possible = {
+            "sign flipped": self.sign_flipped,
+            "now significant": self.significance == "gained",
+            "no longer significant": self.significance == "lost",
+            "no longer estimated": self.lost_its_number,
+            "now estimated": self.before.estimate is None and self.after.estimate is not None,
+        }
+        return [remark for remark, applies in possible.items() if applies]
+
+
+@dataclass(frozen=True)
+class Changes:
+    samples: tuple[SampleChange, ...]
+    moves: tuple[Move, ...]  # coefficients, effects and tests: those with remarks first, then by size
+    measures: tuple[Move, ...]  # of fit, and variance inflation
+    added: tuple[RowKey, ...]
+    removed: tuple[RowKey, ...]
+
+    def __bool__(self) -> bool:
+        return any((self.samples, self.moves, self.measures, self.added, self.removed))
+
+
+def compare(before: Version, after: Version) -> Changes:
+    samples, moves, measures = [], list[Move](), list[Move]()
+    for key, new in after.rows.items():
+        old = before.rows.get(key)
+        if old is None or _is_same(old, new):
+            continue
+        if key.block == "fit" and key.term in SAMPLE_TERMS:
+            samples.append(SampleChange(key.model, SAMPLE_TERMS[key.term], old.estimate or 0, new.estimate or 0))
+        else:
+            (measures if key.block in ("fit", "vif") else moves).append(_move(key, old, new, after))
+    moves.sort(key=lambda move: (not move.remarks, -abs(move.size or 0)))
+    added, removed = _only_in(after.rows, before.rows), _only_in(before.rows, after.rows)
+    return Changes(tuple(samples), tuple(moves), tuple(measures), added, removed)
+
+
+def _only_in(rows: Mapping[RowKey, Numbers], others: Mapping[RowKey, Numbers]) -> tuple[RowKey, ...]:
+    return tuple(key for key in rows if key not in others)
+
+
+def _is_same(old: Numbers, new: Numbers) -> bool:
+    def close(a: float | None, b: float | None, scale: float) -> bool:
+        return a is b if a is None or b is None else math.isclose(a, b, rel_tol=_ROUNDING, abs_tol=_ROUNDING * scale)
+
+    spread = old.std_error or 0
+    return old == new or all(map(close, old, new, Numbers(spread, 0, 1, spread, spread)))  # type: ignore[arg-type]
+
+
+def _move(key: RowKey, old: Numbers, new: Numbers, after: Version) -> Move:
+    if old.estimate is None or new.estimate is None:
+        return Move(key, old, new, None, False, None)
+    start, end, unit = old.estimate, new.estimate, old.std_error
+    if key.block in after.ratio_blocks and min(start, end) > 0:  # a ratio's uncertainty is even on the log scale
+        start, end, unit = math.log(start), math.log(end), unit and unit / start
+    significance = None
+    if old.p_value is not None and new.p_value is not None:
+        was, is_now = old.p_value < 1 - after.level, new.p_value < 1 - after.level
+        significance = None if was == is_now else "gained" if is_now else "lost"
+    flipped = min(start, end) < 0 < max(start, end) and key.block != "fit"
+    return Move(key, old, new, (end - start) / unit if unit else None, flipped, significance)

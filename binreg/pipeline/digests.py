@@ -1,0 +1,75 @@
+"""Fingerprints of content: of values, of files, and of binreg itself."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import time
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from binreg import bundled
+from binreg.pipeline.files import files_in, write_whole
+
+# Those whose release can change a number or a byte of a report.
+LIBRARIES = (
+    *("numpy", "scipy", "pandas", "pyarrow", "pyreadstat", "python-calamine", "charset-normalizer", "matplotlib"),
+    *("jinja2", "markdown-it-py", "mdit-py-plugins", "python-docx", "xlsxwriter"),
+)
+REMEMBERED_FROM_BYTES = 4 << 20  # a smaller file is hashed in a few milliseconds, so it is hashed every time
+
+
+def digest(value: object) -> str:
+    """Of plain data. The order of keys counts, as it does in a spec."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_digest(folder: Path, suffix: str = "") -> str:
+    named = {name: path for name, path in files_in(folder).items() if name.endswith(suffix) and path.is_file()}
+    return digest({name: sha256(path) for name, path in named.items()})
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
+
+
+@cache
+def code_digest() -> str:
+    return digest([folder_digest(bundled.PACKAGE, ".py"), library_versions()])
+
+
+def file_digest(path: Path, memory: Path) -> str:
+    """The SHA-256 of a file. That of a big one is kept in `memory` for as long as its signature holds."""
+    started, status = time.time_ns(), path.stat()
+    if status.st_size < REMEMBERED_FROM_BYTES or os.name != "posix":
+        return sha256(path)
+    note, before = memory / digest(str(path.resolve())), digest(signature(status))
+    with suppress(OSError, ValueError):
+        remembered, content = note.read_text().split()
+        if remembered == before:
+            return content
+    content = sha256(path)
+    if _has_settled(status, started) and digest(signature(path.stat())) == before:
+        with suppress(OSError):
+            write_whole(note, f"{before} {content}".encode())
+    return content
+
+
+def signature(status: os.stat_result) -> tuple[int, ...]:
+    """A program can keep a file's size and set its date back, but not its inode's change time."""
+    return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _has_settled(status: os.stat_result, now_ns: int) -> bool:
+    """Whether a further write would get a later change time, given how coarsely this file system tells time."""
+    tick_ns = 50_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+    return now_ns - status.st_ctime_ns > tick_ns

@@ -1,0 +1,88 @@
+"""Writing files so that no reader, and no crash, meets half of one."""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_DRAFT = ".binreg-draft-"
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # the paths are absolute, so macOS ignores the first; it shares the second
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A hidden draft of the file or folder `path`, which takes its place once the block has finished."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{_DRAFT}{os.getpid()}-{path.name}")
+    remove(draft)
+    try:
+        yield draft
+        if draft.is_dir():
+            remove(path)
+        draft.replace(path)
+    finally:
+        remove(draft)
+
+
+def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
+    with whole(path) as draft:
+        write_new(draft, content, durable=durable)
+
+
+def write_new(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """`durable` waits for the disk, which is also where a network share first admits that it is full."""
+    with path.open("xb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def remove(path: Path) -> None:
+    """Delete a file, link or folder if it is there. A link is never followed."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def is_draft(path: Path) -> bool:
+    return path.name.startswith(_DRAFT)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what a killed `whole` has left."""
+    for draft in folder.glob(f"{_DRAFT}*"):
+        remove(draft)
+
+
+def files_in(folder: Path, prefix: str = "") -> dict[str, Path]:
+    """Everything below `folder` but folders, by its relative name with `/`. A link counts as a file."""
+    found: dict[str, Path] = {}
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name) if folder.is_dir() else ():
+        if entry.is_dir(follow_symlinks=False):
+            found |= files_in(Path(entry), f"{prefix}{entry.name}/")
+        else:
+            found[prefix + entry.name] = Path(entry)
+    return found
+
+
+def exchange(one: Path, other: Path) -> bool:
+    """Swap two folders in a single step. False where the system or the file system cannot."""
+    call = None
+    if sys.platform in ("linux", "darwin"):
+        name = "renameat2" if sys.platform == "linux" else "renameatx_np"
+        call = getattr(ctypes.CDLL(None, use_errno=True), name, None)
+    if call is None:
+        return False
+    if call(_AT_FDCWD, os.fsencode(one.absolute()), _AT_FDCWD, os.fsencode(other.absolute()), _RENAME_EXCHANGE) == 0:
+        return True
+    if (code := ctypes.get_errno()) in (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP):
+        return False
+    raise OSError(code, os.strerror(code), str(other))

@@ -1,0 +1,108 @@
+"""The stored versions of a report's results. docs/scheduling.md defines the format, which every release must read."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from binreg.errors import UserError
+from binreg.pipeline.digests import digest
+from binreg.pipeline.files import remove_drafts, write_whole
+
+FORMAT = 1
+_FILE_NAME = re.compile(r"(\d+)-[0-9a-f]+\.json")
+
+
+class RowKey(NamedTuple):
+    model: str
+    block: str
+    term: str
+    at: str
+
+
+class Numbers(NamedTuple):
+    estimate: float | None
+    std_error: float | None
+    p_value: float | None
+    conf_low: float | None
+    conf_high: float | None
+
+
+@dataclass(frozen=True)
+class Version:
+    recorded: str  # in UTC, as ISO 8601
+    level: float
+    ratio_blocks: tuple[str, ...]  # where no effect is 1, not 0
+    provenance: Mapping[str, Any]
+    rows: Mapping[RowKey, Numbers]
+
+
+def rows_of(results_csv: bytes) -> dict[RowKey, Numbers]:
+    return dict(map(_row, csv.DictReader(io.StringIO(results_csv.decode("utf-8-sig"), newline=""))))
+
+
+def version_files(folder: Path) -> list[Path]:
+    """Oldest first. Versions made on two branches may share a number; the digest keeps their names apart."""
+    numbered = [(int(match[1]), path) for path in folder.glob("*.json") if (match := _FILE_NAME.fullmatch(path.name))]
+    files = [path for _, path in sorted(numbered)]
+    if len({number for number, _ in numbered}) < len(files):
+        files.sort(key=lambda path: (number_of(path), read_version(path).recorded))
+    return files
+
+
+def number_of(path: Path) -> int:
+    return int(path.name.partition("-")[0])
+
+
+def read_version(path: Path) -> Version:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            cause = f"This version of the results is in format {stored['format']}, from a later binreg."
+            raise UserError(cause, "Upgrade binreg.", file=str(path))
+        rows = dict(_row(dict(zip(stored["columns"], row, strict=True))) for row in stored["rows"])
+        recorded, level, ratio_blocks = str(stored["recorded"]), float(stored["level"]), tuple(stored["ratio_blocks"])
+        return Version(recorded, level, ratio_blocks, dict(stored["provenance"]), rows)
+    except (ValueError, TypeError, KeyError, RecursionError):
+        fix = "Restore the file from version control, or delete it."
+        raise UserError("This version of the results is damaged.", fix, file=str(path)) from None
+
+
+def add_version(folder: Path, version: Version) -> Path:
+    """Store `version` as the latest, with one result a line so that version control shows what changed."""
+    head = {
+        "format": FORMAT,
+        "recorded": version.recorded,
+        "level": version.level,
+        "ratio_blocks": version.ratio_blocks,
+        "provenance": version.provenance,
+        "columns": RowKey._fields + Numbers._fields,
+    }
+    rows = [_json([*key, *map(_stored, numbers)]) for key, numbers in version.rows.items()]
+    lines = ["{", *(f" {_json(name)}: {_json(value)}," for name, value in head.items()), ' "rows": [']
+    lines += [",\n".join(f"  {row}" for row in rows), " ]", "}", ""]
+    number = max(map(number_of, version_files(folder)), default=0) + 1
+    path = folder / f"{number:04}-{digest(rows)[:8]}.json"
+    remove_drafts(folder)
+    write_whole(path, "\n".join(lines).encode(), durable=True)
+    return path
+
+
+def _row(cells: Mapping[str, Any]) -> tuple[RowKey, Numbers]:
+    numbers = (None if cells[name] in (None, "") else float(cells[name]) for name in Numbers._fields)
+    return RowKey(*(str(cells[name]) for name in RowKey._fields)), Numbers(*numbers)
+
+
+def _stored(number: float | None) -> float | str | None:
+    return number if number is None or math.isfinite(number) else str(number)  # JSON has no infinity
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,174 @@
+"""Putting a report into its folder whole or not at all, among files that binreg did not write.
+
+A stand-in for the folder is made of hard links, brought up to date and swapped in with one system call. The real
+folder, now out of sight, gets the same update and is swapped back: it keeps its identity, so a shell or a web server
+that stands in it notices only that the files have changed.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from binreg.errors import UserError, listed
+from binreg.pipeline.digests import sha256
+from binreg.pipeline.files import exchange, files_in, is_draft, remove, whole, write_new, write_whole
+
+MANIFEST = ".binreg-files.json"  # which files of a folder are binreg's, and their SHA-256
+
+
+def manifest_of(contents: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(contents[name]).hexdigest() for name in sorted(contents)}
+
+
+def read_manifest(folder: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        return dict(json.loads((folder / MANIFEST).read_bytes())["files"])
+    return {}
+
+
+def current_digests(folder: Path, names: Collection[str]) -> dict[str, str]:
+    """Of those `names` that exist. They are looked up among the folder's own files, so none can lead out of it."""
+    present = {name: path for name, path in files_in(folder).items() if name in names}
+    return {name: sha256(path) if path.is_file() and not path.is_symlink() else "" for name, path in present.items()}
+
+
+def is_interrupted(folder: Path) -> bool:
+    return _Swap(folder).aside.exists()
+
+
+def recover(folder: Path) -> None:
+    """Finish what a killed publication has left. The caller holds the output folder's lock."""
+    _Swap(folder).clear()
+
+
+def publish(contents: Mapping[str, bytes], folder: Path, edited: Path) -> list[str]:
+    """Make `contents` binreg's files in `folder`. The caller holds the output folder's lock.
+
+    Returns the names of binreg's files that someone had edited and that were replaced; `edited` gets their copies.
+    """
+    swap = _Swap(folder)
+    swap.clear()
+    recorded, wanted = read_manifest(folder), manifest_of(contents)
+    present = current_digests(folder, {*recorded, *wanted})
+    changed = {name: content for name, content in contents.items() if present.get(name) != wanted[name]}
+    _refuse_foreign(folder, changed, [name for name in changed if name in present and name not in recorded])
+    dropped = [name for name in present if name not in wanted and present[name] == recorded[name]]
+    overwritten = [name for name in changed if present.get(name) and present[name] != recorded[name]]
+    for name in overwritten:
+        write_whole(edited / name, (folder / name).read_bytes())
+    if changed or recorded != wanted:
+        manifest = json.dumps({"format": 1, "files": wanted}, indent=1, ensure_ascii=False) + "\n"
+        swap.apply(changed | {MANIFEST: manifest.encode()}, dropped)
+    return overwritten
+
+
+def _refuse_foreign(folder: Path, changed: Collection[str], taken: list[str]) -> None:
+    parents = {parent for name in changed for parent in PurePosixPath(name).parents[:-1]}
+    taken += [str(name) for name in parents if (folder / name).is_symlink() or (folder / name).is_file()]
+    taken += [name for name in changed if (folder / name).is_dir()]
+    if taken or folder.is_file():
+        raise UserError(
+            f"binreg did not write {listed(sorted(set(taken)) or [folder.name])}, and will not replace it.",
+            "Move it away, or choose another folder with `--out`.",
+            file=str(folder),
+        )
+
+
+class _Swap:
+    def __init__(self, folder: Path) -> None:
+        self.live = folder.resolve()
+        self.aside = self.live.with_name(f".{self.live.name}.binreg-swap")
+        self.hidden = self.aside / "folder"
+        self.parked = self.aside / "parked"  # the live folder, for an instant, where two cannot be exchanged
+        self.journal = self.aside / "ours.json"
+
+    def apply(self, changed: Mapping[str, bytes], dropped: Collection[str]) -> None:
+        def write(name: str, path: Path) -> None:
+            write_new(path, changed[name], durable=True)
+
+        try:
+            write_whole(self.journal, json.dumps([*changed, *dropped]).encode())
+            if not self.live.exists():
+                self._update_hidden(changed, dropped, write)
+                self.hidden.rename(self.live)
+                return
+            _mirror(self.live, self.hidden)
+            self._update_hidden(changed, dropped, write)
+            self._swap()
+            with suppress(OSError):  # the report is published, even if the stand-in has to stay
+                self._update_hidden(changed, dropped, lambda name, path: _link(self.live / name, path))
+                self._swap()
+        finally:
+            self.clear()
+
+    def clear(self) -> None:
+        if self.aside.is_symlink() or not self.aside.exists():
+            return remove(self.aside)
+        if self.parked.exists() and not self.live.exists():
+            self.parked.rename(self.live)
+        with suppress(FileNotFoundError):
+            self._rescue(set(json.loads(self.journal.read_bytes())))
+            self.journal.unlink()
+        return remove(self.aside)
+
+    def _rescue(self, ours: set[str]) -> None:
+        """Bring over what another program saved into a folder just before it went out of sight."""
+        for folder in (self.hidden, self.parked):
+            for name, path in files_in(folder).items() if not folder.is_symlink() else ():
+                place = self.live / name
+                is_news = not os.path.lexists(place) or _is_saved_later(path, place)
+                if (
+                    name not in ours
+                    and is_news
+                    and not is_draft(path)
+                    and place.parent.resolve().is_relative_to(self.live)
+                ):
+                    place.parent.mkdir(parents=True, exist_ok=True)
+                    path.replace(place)
+
+    def _update_hidden(
+        self, changed: Collection[str], dropped: Collection[str], make: Callable[[str, Path], None]
+    ) -> None:
+        for name in dropped:
+            (self.hidden / name).unlink(missing_ok=True)
+            with suppress(OSError):
+                for parent in PurePosixPath(name).parents[:-1]:
+                    (self.hidden / parent).rmdir()
+        for name in changed:
+            path = self.hidden / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)  # it is a link to the published file, which must not be written through
+            make(name, path)
+
+    def _swap(self) -> None:
+        if not exchange(self.hidden, self.live):
+            self.live.rename(self.parked)
+            self.hidden.rename(self.live)
+            self.parked.rename(self.hidden)
+
+
+def _is_saved_later(path: Path, other: Path) -> bool:
+    return not path.is_symlink() and path.lstat().st_mtime_ns > other.lstat().st_mtime_ns
+
+
+def _mirror(folder: Path, copy: Path) -> None:
+    copy.mkdir()
+    for entry in folder.iterdir():
+        with suppress(FileNotFoundError):  # another program's temporary file
+            (_mirror if entry.is_dir() and not entry.is_symlink() else _link)(entry, copy / entry.name)
+    with suppress(OSError):
+        shutil.copymode(folder, copy)
+
+
+def _link(file: Path, link: Path) -> None:
+    try:
+        os.link(file, link, follow_symlinks=False)
+    except (OSError, NotImplementedError):  # another user's file, or a file system without hard links
+        with whole(link) as draft:
+            shutil.copy2(file, draft, follow_symlinks=False)
