@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import gc
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,19 +14,45 @@ from binreg import __version__
 from binreg.errors import UserError
 
 # A command's module has `add_arguments(parser)` and `run(arguments) -> int`. Only the one in use is imported.
-COMMANDS: dict[str, tuple[str, str]] = {
-    # name: (module, summary)
+COMMANDS = {
+    "build": ("binreg.cli.build", "Build the reports, rerunning only what has changed."),
+    "status": ("binreg.cli.status", "Say what a build would rerun, and why."),
+    "diff": ("binreg.cli.diff", "Show how the results moved between two versions."),
+    "watch": ("binreg.cli.watch", "Build whenever a spec, its data or a template is saved."),
 }
+# Start-up makes a million objects that all stay. Searching them for cycles would take a fifth of a small build.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    arguments = _parser(words[0] if words else None).parse_args(words)
+    """Without `argv` this is the whole program, and sets the process up for itself."""
+    if argv is not None:
+        return _run(list(argv), is_program=False)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a scheduler's locale may lack a label's letters
+            stream.reconfigure(errors="backslashreplace")
+    status = _run(sys.argv[1:], is_program=True)
+    gc.freeze()  # spares the interpreter's last collections
+    return status
+
+
+def _run(words: list[str], *, is_program: bool) -> int:
+    end = words.index("--") if words[:1] == ["build"] and "--" in words else len(words)
+    arguments = _parser(words[0] if words else None).parse_args(words[:end] or ["--help"])
+    arguments.passed_on, arguments.is_program = words[end + 1 :], is_program
     try:
         return import_module(COMMANDS[arguments.command][0]).run(arguments)
     except UserError as error:
         print(error, file=sys.stderr)
         return 2
+    except BrokenPipeError:  # as after `binreg diff | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        print(f"binreg: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import platform
 import time
 from contextlib import suppress
 from functools import cache
@@ -37,14 +38,27 @@ def folder_digest(folder: Path, suffix: str = "") -> str:
     return digest({name: sha256(path) for name, path in named.items()})
 
 
+def templates_digest(overrides: Path | None) -> str:
+    """A checkout is its own project: there the overrides are the bundled templates, and must count as none."""
+    return digest(list(dict.fromkeys(map(folder_digest, filter(None, [bundled.TEMPLATES, overrides])))))
+
+
 @cache
 def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
 @cache
 def code_digest() -> str:
     return digest([folder_digest(bundled.PACKAGE, ".py"), library_versions()])
+
+
+def content_of(path: Path, memory: Path) -> str:
+    """Empty for what cannot be read, or never ends: the step that reads it has the better words for why."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            return file_digest(path, memory)
+    return ""
 
 
 def file_digest(path: Path, memory: Path) -> str:

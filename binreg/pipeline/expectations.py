@@ -34,9 +34,8 @@ def check_expectations(spec: Spec, frame: Frame) -> None:
 
 
 def _modelled_columns(spec: Spec, frame: Frame) -> list[str]:
-    if any(model.uses_all_columns for model in spec.models.values()):
-        return list(frame.columns)
     named = {name for model in spec.models.values() for name in model.columns()}
+    named.update(*(model.expanded(frame.names).regressors for model in spec.models.values() if model.uses_all_columns))
     return [name for name in frame.columns if name in named]
 
 
@@ -101,7 +100,7 @@ def _check_bound(frame: Frame, name: str, bound: str, *, is_lower: bool) -> None
 
 def _check_levels(frame: Frame, name: str, levels: tuple[str, ...]) -> None:
     column = frame[name]
-    distinct = np.unique(np.concatenate([np.unique(block.array) for _, block in _blocks(frame, name)] or [[]]))
+    distinct = np.unique(np.concatenate([np.unique(block.array) for _, block in _blocks(frame, name)] or [np.empty(0)]))
     found = Values(distinct, column.coding, column.is_date).categorical()
     assert found.coding
     occurring = set(found.array[found.array >= 0].astype(int).tolist())

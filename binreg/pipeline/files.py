@@ -17,7 +17,7 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # the paths are absolute, so macOS ignore
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
-    """A hidden draft of the file or folder `path`, which takes its place once the block has finished."""
+    """A hidden draft of the file or folder `path`, which takes its place if the block makes it and ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{_DRAFT}{os.getpid()}-{path.name}")
     remove(draft)
@@ -25,23 +25,31 @@ def whole(path: Path) -> Iterator[Path]:
         yield draft
         if draft.is_dir():
             remove(path)
-        draft.replace(path)
+        if os.path.lexists(draft):
+            draft.replace(path)
     finally:
         remove(draft)
 
 
 def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
     with whole(path) as draft:
-        write_new(draft, content, durable=durable)
-
-
-def write_new(path: Path, content: bytes, *, durable: bool = False) -> None:
-    """`durable` waits for the disk, which is also where a network share first admits that it is full."""
-    with path.open("xb") as file:
-        file.write(content)
+        draft.write_bytes(content)
         if durable:
-            file.flush()
-            os.fsync(file.fileno())
+            sync(draft)
+
+
+def sync(path: Path) -> None:
+    """Wait for the disk, which is also where a network share first admits that it is full."""
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
+
+
+def link_or_copy(file: Path, link: Path) -> None:
+    try:
+        os.link(file, link, follow_symlinks=False)
+    except (OSError, NotImplementedError):  # another user's file, or a file system without hard links
+        with whole(link) as draft:
+            shutil.copy2(file, draft, follow_symlinks=False)
 
 
 def remove(path: Path) -> None:

@@ -7,7 +7,6 @@ that stands in it notices only that the files have changed.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import shutil
@@ -17,13 +16,13 @@ from pathlib import Path, PurePosixPath
 
 from binreg.errors import UserError, listed
 from binreg.pipeline.digests import sha256
-from binreg.pipeline.files import exchange, files_in, is_draft, remove, whole, write_new, write_whole
+from binreg.pipeline.files import exchange, files_in, is_draft, link_or_copy, remove, sync, whole, write_whole
 
 MANIFEST = ".binreg-files.json"  # which files of a folder are binreg's, and their SHA-256
 
 
-def manifest_of(contents: Mapping[str, bytes]) -> dict[str, str]:
-    return {name: hashlib.sha256(contents[name]).hexdigest() for name in sorted(contents)}
+def manifest_of(sources: Mapping[str, Path]) -> dict[str, str]:
+    return {name: sha256(sources[name]) for name in sorted(sources)}
 
 
 def read_manifest(folder: Path) -> dict[str, str]:
@@ -32,10 +31,10 @@ def read_manifest(folder: Path) -> dict[str, str]:
     return {}
 
 
-def current_digests(folder: Path, names: Collection[str]) -> dict[str, str]:
+def current_digests(folder: Path, names: Collection[str], hashed: Callable[[Path], str] = sha256) -> dict[str, str]:
     """Of those `names` that exist. They are looked up among the folder's own files, so none can lead out of it."""
     present = {name: path for name, path in files_in(folder).items() if name in names}
-    return {name: sha256(path) if path.is_file() and not path.is_symlink() else "" for name, path in present.items()}
+    return {name: hashed(path) if path.is_file() and not path.is_symlink() else "" for name, path in present.items()}
 
 
 def is_interrupted(folder: Path) -> bool:
@@ -47,24 +46,25 @@ def recover(folder: Path) -> None:
     _Swap(folder).clear()
 
 
-def publish(contents: Mapping[str, bytes], folder: Path, edited: Path) -> list[str]:
-    """Make `contents` binreg's files in `folder`. The caller holds the output folder's lock.
+def publish(sources: Mapping[str, Path], folder: Path, edited: Path) -> list[str]:
+    """Make copies of `sources` binreg's files in `folder`. The caller holds the output folder's lock.
 
     Returns the names of binreg's files that someone had edited and that were replaced; `edited` gets their copies.
     """
     swap = _Swap(folder)
     swap.clear()
-    recorded, wanted = read_manifest(folder), manifest_of(contents)
+    recorded, wanted = read_manifest(folder), manifest_of(sources)
     present = current_digests(folder, {*recorded, *wanted})
-    changed = {name: content for name, content in contents.items() if present.get(name) != wanted[name]}
+    changed = {name: source for name, source in sources.items() if present.get(name) != wanted[name]}
     _refuse_foreign(folder, changed, [name for name in changed if name in present and name not in recorded])
     dropped = [name for name in present if name not in wanted and present[name] == recorded[name]]
     overwritten = [name for name in changed if present.get(name) and present[name] != recorded[name]]
     for name in overwritten:
-        write_whole(edited / name, (folder / name).read_bytes())
+        with whole(edited / name) as draft:
+            shutil.copyfile(folder / name, draft)
     if changed or recorded != wanted:
         manifest = json.dumps({"format": 1, "files": wanted}, indent=1, ensure_ascii=False) + "\n"
-        swap.apply(changed | {MANIFEST: manifest.encode()}, dropped)
+        swap.apply(changed, dropped, manifest.encode())
     return overwritten
 
 
@@ -88,11 +88,14 @@ class _Swap:
         self.parked = self.aside / "parked"  # the live folder, for an instant, where two cannot be exchanged
         self.journal = self.aside / "ours.json"
 
-    def apply(self, changed: Mapping[str, bytes], dropped: Collection[str]) -> None:
+    def apply(self, sources: Mapping[str, Path], dropped: Collection[str], manifest: bytes) -> None:
+        changed = {**sources, MANIFEST: self.aside / MANIFEST}
+
         def write(name: str, path: Path) -> None:
-            write_new(path, changed[name], durable=True)
+            sync(shutil.copyfile(changed[name], path))
 
         try:
+            write_whole(changed[MANIFEST], manifest)
             write_whole(self.journal, json.dumps([*changed, *dropped]).encode())
             if not self.live.exists():
                 self._update_hidden(changed, dropped, write)
@@ -102,7 +105,7 @@ class _Swap:
             self._update_hidden(changed, dropped, write)
             self._swap()
             with suppress(OSError):  # the report is published, even if the stand-in has to stay
-                self._update_hidden(changed, dropped, lambda name, path: _link(self.live / name, path))
+                self._update_hidden(changed, dropped, lambda name, path: link_or_copy(self.live / name, path))
                 self._swap()
         finally:
             self.clear()
@@ -161,14 +164,6 @@ def _mirror(folder: Path, copy: Path) -> None:
     copy.mkdir()
     for entry in folder.iterdir():
         with suppress(FileNotFoundError):  # another program's temporary file
-            (_mirror if entry.is_dir() and not entry.is_symlink() else _link)(entry, copy / entry.name)
+            (_mirror if entry.is_dir() and not entry.is_symlink() else link_or_copy)(entry, copy / entry.name)
     with suppress(OSError):
         shutil.copymode(folder, copy)
-
-
-def _link(file: Path, link: Path) -> None:
-    try:
-        os.link(file, link, follow_symlinks=False)
-    except (OSError, NotImplementedError):  # another user's file, or a file system without hard links
-        with whole(link) as draft:
-            shutil.copy2(file, draft, follow_symlinks=False)

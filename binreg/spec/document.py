@@ -66,6 +66,9 @@ class Spec:
     def data_path(self) -> Path:
         return self.path.parent / self.document.data.path
 
+    def data_files(self) -> list[Path]:
+        return [self.path.parent / path for path in self.document.data.paths()]
+
     def chosen(self, names: Sequence[str]) -> tuple[str, ...]:
         """The models that a `models:` key means: sets are expanded, and none at all means all."""
         for name in names:

@@ -1,6 +1,7 @@
 """The report folder holds the old report or the new one at every moment, and other people's files stay."""
 
 import errno
+import hashlib
 import itertools
 import json
 import os
@@ -11,7 +12,7 @@ import pytest
 from binreg.errors import UserError
 from binreg.pipeline import publishing
 from binreg.pipeline.files import files_in
-from binreg.pipeline.publishing import MANIFEST, manifest_of, publish
+from binreg.pipeline.publishing import MANIFEST
 
 OLD = {"report.html": b"old", "same.csv": b"same", "tables/kept.tex": b"old", "figures/gone.svg": b"old"}
 NEW = {"report.html": b"new", "same.csv": b"same", "tables/kept.tex": b"new", "extra/fresh.csv": b"new"}
@@ -28,6 +29,13 @@ def put(folder, files):
         (folder / name).write_bytes(content)
 
 
+def publish(files, folder, edited):
+    sources = edited.with_name("old" if files is OLD else "new")
+    if not sources.exists():
+        put(sources, files)
+    return publishing.publish(files_in(sources), folder, edited)
+
+
 @pytest.fixture
 def edited(tmp_path):
     return tmp_path / "edited"
@@ -36,6 +44,7 @@ def edited(tmp_path):
 @pytest.fixture
 def folder(tmp_path, edited):
     folder = tmp_path / "out" / "study"
+    put(tmp_path / "new", NEW)
     publish(OLD, folder, edited)
     put(folder, FOREIGN)
     return folder
@@ -55,7 +64,7 @@ def test_only_binregs_own_files_change(folder, edited):
     (folder / "link").unlink()
     assert contents(folder) == NEW | FOREIGN
     assert not (folder / "figures").exists()
-    assert os.listdir(folder.parent) == ["study"]
+    assert list(folder.parent.iterdir()) == [folder]
 
 
 def publish_and_die(step, folder, edited):
@@ -90,7 +99,7 @@ def test_death_at_every_step_leaves_one_whole_report(folder, edited, monkeypatch
         assert seen[-1] in (OLD | FOREIGN, NEW | FOREIGN), step
         publish(OLD, folder, edited)
         assert contents(folder) == OLD | FOREIGN
-        assert os.listdir(folder.parent) == ["study"]
+        assert list(folder.parent.iterdir()) == [folder]
         if finished:
             break
     assert seen.count(OLD | FOREIGN) > 10 and seen.count(NEW | FOREIGN) > 10
@@ -104,7 +113,7 @@ def test_a_full_disk_keeps_the_old_report(folder, edited, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         publish(NEW, folder, edited)
     assert contents(folder) == OLD | FOREIGN
-    assert os.listdir(folder.parent) == ["study"]
+    assert list(folder.parent.iterdir()) == [folder]
 
 
 def test_files_saved_during_the_swap_survive(folder, edited, monkeypatch):
@@ -143,12 +152,13 @@ def test_nothing_is_written_through_a_link(folder, edited, tmp_path):
     (folder / "extra").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(UserError, match="did not write `extra`"):
         publish(NEW, folder, edited)
-    assert not os.listdir(tmp_path / "elsewhere")
+    assert not any((tmp_path / "elsewhere").iterdir())
 
 
 def test_a_manifest_cannot_reach_outside_its_folder(folder, edited, tmp_path):
     put(tmp_path, {"precious": b"mine"})
-    claims = manifest_of(OLD | {"../../precious": b"mine", str(tmp_path / "precious"): b"mine"})
+    claims = publishing.read_manifest(folder)
+    claims |= dict.fromkeys(["../../precious", str(tmp_path / "precious")], hashlib.sha256(b"mine").hexdigest())
     (folder / MANIFEST).write_text(json.dumps({"files": claims}))
     publish(NEW, folder, edited)
     assert (tmp_path / "precious").read_bytes() == b"mine"

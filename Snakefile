@@ -1,0 +1,152 @@
+# Wiring only: each rule is one call into binreg.pipeline.
+#
+# A job's output is named by the digest of all that decides it, so a job runs exactly when that file is missing.
+# Dates play no part, which is why inputs are `ancient`.
+# Config keys: specs, out, history, accept (see docs/cluster.md).
+
+from binreg.pipeline.build import open_build
+
+build = open_build(config, workflow)
+
+
+def needs(wildcards):
+    return ancient(build.inputs(wildcards))
+
+
+localrules:
+    all,
+    publish,
+
+
+rule all:
+    input:
+        lambda wildcards: build.targets(),
+
+
+rule prepare:
+    """Read the data file into a typed table."""
+    output:
+        build.output("prepare"),
+    threads: build.threads
+    resources:
+        mem_mb=build.memory,
+    run:
+        build.run(wildcards, threads)
+
+
+rule check:
+    """Hold the table to `expect`, and see that each effect and test applies to a model."""
+    input:
+        needs,
+    output:
+        build.output("check"),
+    threads: build.threads
+    resources:
+        mem_mb=build.memory,
+    run:
+        build.run(wildcards, threads)
+
+
+rule fit:
+    """Fit one model."""
+    input:
+        needs,
+    output:
+        build.output("fit"),
+    threads: build.threads
+    resources:
+        mem_mb=build.memory,
+    run:
+        build.run(wildcards, threads)
+
+
+rule summarise:
+    """Compute one model's measures, effects and tests, while its fit is still in memory."""
+    input:
+        needs,
+    output:
+        build.output("summarise"),
+    priority: 1
+    threads: build.threads
+    resources:
+        mem_mb=build.memory,
+    run:
+        build.run(wildcards, threads)
+
+
+rule export:
+    """Write one model's fitted values."""
+    input:
+        needs,
+    output:
+        build.output("export"),
+    priority: 1
+    threads: build.threads
+    resources:
+        mem_mb=build.memory,
+    run:
+        build.run(wildcards, threads)
+
+
+rule table:
+    """Compute the numbers of one table of the data."""
+    input:
+        needs,
+    output:
+        build.output("table"),
+    threads: build.threads
+    resources:
+        mem_mb=build.memory,
+    run:
+        build.run(wildcards, threads)
+
+
+rule figure:
+    """Compute the numbers of one figure."""
+    input:
+        needs,
+    output:
+        build.output("figure"),
+    priority: 2
+    threads: build.threads
+    resources:
+        mem_mb=build.memory,
+    run:
+        build.run(wildcards, threads)
+
+
+rule draw:
+    """Draw one figure."""
+    input:
+        needs,
+    output:
+        build.output("draw"),
+    priority: 3
+    resources:
+        mem_mb=1000,
+    run:
+        build.run(wildcards, threads)
+
+
+rule render:
+    """Write the pages, the tables and results.csv."""
+    input:
+        needs,
+    output:
+        build.output("render"),
+    priority: 4
+    resources:
+        mem_mb=1000,
+    run:
+        build.run(wildcards, threads)
+
+
+rule publish:
+    """Record the results in the history, and put the report in its folder in one step."""
+    input:
+        needs,
+    output:
+        build.output("publish"),
+    priority: 5
+    run:
+        build.run(wildcards, threads)

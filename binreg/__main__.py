@@ -1,0 +1,5 @@
+import sys
+
+from binreg.cli import main
+
+sys.exit(main())

@@ -1,0 +1,95 @@
+"""`binreg build`."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import signal
+import sys
+from contextlib import closing, redirect_stderr
+from pathlib import Path
+
+from binreg import bundled, project
+from binreg.cli import options
+from binreg.cli.console import Console
+from binreg.errors import counted
+from binreg.pipeline.build import Build
+from binreg.pipeline.engine import run_snakemake
+from binreg.pipeline.files import remove
+from binreg.pipeline.plan import Plan
+from binreg.pipeline.records import Receipt, read
+
+_MOST_PROBLEMS = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_places(parser)
+    options.add_cores(parser)
+    parser.add_argument("--accept", action="store_true", help="publish results that moved beyond the spec's limits")
+    parser.add_argument("--profile", metavar="NAME", help="run on the Snakemake profile config/NAME, such as slurm")
+    loudness = parser.add_mutually_exclusive_group()
+    loudness.add_argument("--quiet", "-q", action="store_true", help="print nothing when all is well")
+    loudness.add_argument("--verbose", "-v", action="store_true", help="show Snakemake's log")
+    parser.epilog = "Arguments after -- go to Snakemake, as in `binreg build -- --forceall`."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    request, words = options.request_of(arguments), _profile(arguments.profile) + arguments.passed_on
+    console, log = Console(request, quiet=arguments.quiet, verbose=arguments.verbose), io.StringIO()
+    if not words and arguments.is_program:  # with an executor, Snakemake must live to cancel its jobs
+        _stop_at_once_on_interrupt(console)
+    with closing(Build(request, console)) as build:
+        build.begin()
+        stale = [plan for plan in build.plans if not plan.record(plan.goal).exists()]
+        for plan in stale:
+            console.planned(plan, plan.pending())
+        with redirect_stderr(sys.stderr if arguments.verbose else log):
+            succeeded = run_snakemake(request, arguments.cores, words, verbose=arguments.verbose)
+        statuses = {_conclude(build, plan, console, was_stale=plan in stale) for plan in build.plans}
+    if not succeeded and statuses == {0}:
+        console.complain(f"{log.getvalue()}Snakemake did not finish the build.")
+        return 1
+    return 1 if 1 in statuses else max(statuses)
+
+
+def _profile(name: str | None) -> list[str]:
+    if name is None:
+        return []
+    places = [folder / name for folder in (project.CONFIG.parent, bundled.CONFIG)]
+    return ["--profile", str(next(filter(Path.is_dir, places), name))]
+
+
+def _stop_at_once_on_interrupt(console: Console) -> None:
+    """Any moment is safe to die at, so there is no need to wait for a running fit, as Snakemake would."""
+
+    def stop(number: int, frame: object) -> None:
+        try:
+            console.complain("Interrupted. Published reports are intact, and the next build goes on from here.")
+        finally:
+            signal.signal(number, signal.SIG_DFL)
+            os.kill(os.getpid(), number)
+
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, stop)
+
+
+def _conclude(build: Build, plan: Plan, console: Console, *, was_stale: bool) -> int:
+    """Say what became of one report, and return its exit status."""
+    page = plan.folder / "report.html"
+    if failures := build.failures_of(plan):
+        messages = list(dict.fromkeys(message for failure in failures.values() for message in failure.messages))
+        if len(messages) > _MOST_PROBLEMS:
+            messages[_MOST_PROBLEMS:] = [f"… and {counted(len(messages) - _MOST_PROBLEMS, 'more problem')}."]
+        kept = " The report published before is still in place." if page.exists() else ""
+        console.complain("\n\n".join([*messages, f"{plan.path.name} was not built.{kept}"]))
+        # What an unforeseen failure had read may be damaged, so the next build computes it afresh.
+        for need in {need for step, failure in failures.items() if failure.is_unforeseen for need in step.needs}:
+            remove(plan.record(need))
+        return min(failure.status for failure in failures.values())
+    if was_stale or (plan, plan.goal) in build.done:
+        if plan.record(plan.goal).exists():  # not after a dry run
+            console.say("\n  ".join([f"Built {page}", *read(plan, Receipt, "publish").notes]))
+    else:
+        console.say(f"Up to date: {page}")
+    return 0

@@ -1,0 +1,37 @@
+"""The arguments that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from binreg import project
+from binreg.pipeline.request import Request
+
+
+def add_specs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("specs", nargs="*", type=Path, metavar="SPEC", help="spec files; by default specs/*.yaml")
+    parser.add_argument(
+        "--history", type=Path, default=project.HISTORY, metavar="DIR", help="the results' history; by default history/"
+    )
+
+
+def add_places(parser: argparse.ArgumentParser) -> None:
+    add_specs(parser)
+    parser.add_argument(
+        "--out", type=Path, default=project.REPORTS, metavar="DIR", help="where reports go; by default reports/"
+    )
+
+
+def add_cores(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cores", "-c", type=_cores, metavar="N", help="how many cores to use; by default all")
+
+
+def request_of(arguments: argparse.Namespace) -> Request:
+    return Request.here(arguments.specs, arguments.out, arguments.history, getattr(arguments, "accept", False))
+
+
+def _cores(text: str) -> int | None:
+    if text != "all" and not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError("give a whole number above 0, or `all`")
+    return None if text == "all" else int(text)

@@ -1,0 +1,64 @@
+"""`binreg status`: what a build would rerun, and why. It builds nothing."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from binreg.cli import options
+from binreg.cli.console import DOING
+from binreg.errors import UserError, listed
+from binreg.pipeline.plan import Causes, Plan, Rule, Step
+from binreg.pipeline.planning import plan_report
+from binreg.pipeline.release import is_published
+from binreg.pipeline.state import last_causes
+
+_MOST_NAMED = 6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_places(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    request, status = options.request_of(arguments), 0
+    for plan in (plan_report(request, path) for path in request.specs):
+        if isinstance(plan.error, UserError):
+            print(f"{plan.name}: cannot be built\n{request.shortened(plan.error)}", file=sys.stderr)
+            status = 2
+        elif plan.error:
+            raise plan.error
+        else:
+            print("\n  ".join(_lines(plan)))
+    return status
+
+
+def _lines(plan: Plan) -> list[str]:
+    if is_published(plan):
+        return [f"{plan.name}: up to date"]
+    before, pending = last_causes(plan), plan.pending()
+    groups: dict[tuple[Rule, str], list[str]] = {}
+    for step in pending or [plan.goal]:
+        groups.setdefault((step.rule, _reason(step, before)), []).append(step.name)
+    order = list(DOING)
+    rows = [
+        (f"{DOING[rule]} {listed(filter(None, names), _MOST_NAMED).replace('`', '')}".strip(), reason)
+        for (rule, reason), names in sorted(groups.items(), key=lambda group: order.index(group[0][0]))
+    ]
+    width = max(len(action) for action, _ in rows)
+    return [f"{plan.name}: a build would", *(f"{action:{width}}  {reason}" for action, reason in rows)]
+
+
+def _reason(step: Step, before: dict[str, Causes]) -> str:
+    if not before:
+        return "not built before"
+    if (causes := before.get(f"{step.rule} {step.name}")) is None:
+        return "new"
+    changed = [words for words in {**step.causes, **causes} if causes.get(words) != step.causes.get(words)]
+    if not changed:
+        if causes and list(causes) != list(step.causes):
+            return "the order in the spec changed"
+        is_goal = step.rule == "publish"
+        return "the published files or the history are not as binreg left them" if is_goal else "its output is missing"
+    more = f" and {len(changed) - _MOST_NAMED} more" if len(changed) > _MOST_NAMED else ""
+    return f"{', '.join(changed[:_MOST_NAMED])}{more} changed"

@@ -1,0 +1,86 @@
+"""`binreg watch`: build whenever a spec, its data, the config or a template is saved."""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from binreg import project
+from binreg.cli import options
+from binreg.errors import UserError
+from binreg.pipeline.digests import signature
+from binreg.pipeline.files import files_in
+from binreg.spec.load import load_spec
+
+_SECONDS_BETWEEN_LOOKS = 0.2
+Snapshot = dict[Path, tuple[int, ...]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_places(parser)
+    options.add_cores(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options.request_of(arguments)
+    # A process for each build: it starts clean, and its memory goes back to the system.
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "binreg",
+        "build",
+        f"--out={arguments.out}",
+        f"--history={arguments.history}",
+    ]
+    command += [f"--cores={arguments.cores or 'all'}", *(str(path.absolute()) for path in arguments.specs)]
+    read: dict[Path, list[Path]] = {}
+    with suppress(KeyboardInterrupt):
+        while True:
+            built_from = _snapshot(_own_files(arguments.specs))
+            read = {path: _files_read_by(path, read.get(path, [])) for path in _specs(arguments.specs)}
+            others = [file for files in read.values() for file in files]
+            built_from |= _snapshot(others)
+            subprocess.run(command, check=False)
+            print("Watching for changes. Ctrl-C stops.", flush=True)
+            _wait_for_change(built_from, arguments.specs, others)
+    return 0
+
+
+def _wait_for_change(built_from: Snapshot, specs: list[Path], others: list[Path]) -> None:
+    """Until the files differ and have stopped changing, since a big one takes a while to save."""
+    last = built_from
+    while (now := _snapshot([*_own_files(specs), *others])) == built_from or now != last:
+        last = now
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+def _specs(given: list[Path]) -> list[Path]:
+    with suppress(UserError):
+        return project.find_specs(given)
+    return []
+
+
+def _own_files(given: list[Path]) -> list[Path]:
+    templates = [path for path in files_in(project.TEMPLATES).values() if not path.name.startswith(".")]
+    return [*_specs(given), project.CONFIG, *templates]
+
+
+def _files_read_by(path: Path, before: list[Path]) -> list[Path]:
+    """While a spec has a mistake, they are those that it last named."""
+    with suppress(UserError):
+        spec = load_spec(path, project.config_file())
+        return [*spec.data_files(), *(file for figure in spec.document.figures.values() for file in figure.files(spec))]
+    return before
+
+
+def _snapshot(files: list[Path]) -> Snapshot:
+    found = {}
+    for path in files:
+        with suppress(OSError):
+            found[path] = signature(path.stat())
+    return found

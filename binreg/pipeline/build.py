@@ -1,0 +1,169 @@
+"""One run of the Snakefile: what its rules ask of the plans, and the running of each job."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import cached_property, partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from binreg import progress
+from binreg.errors import UserError
+from binreg.pipeline import failures, release, sizes, state
+from binreg.pipeline.digests import content_of
+from binreg.pipeline.failures import Failure, JobFailed
+from binreg.pipeline.files import remove, whole, write_whole
+from binreg.pipeline.plan import Plan, Rule, Step, state_name
+from binreg.pipeline.planning import plan_report
+from binreg.pipeline.request import Request
+from binreg.results import Record
+
+Work = Callable[[Plan, Step, Path], Record | None]
+# The module that holds each rule's function, imported only when a job needs it.
+_MODULES: dict[Rule, str] = {"draw": "rendering", "render": "rendering", "publish": "release"}
+_CLUSTER_THREADS = 8
+
+_open: dict[Request, Build] = {}
+_importing = threading.Lock()  # two threads that enter numpy's or scipy's circular imports at once can meet halves
+
+
+class Watcher:
+    """Hears how a build goes. This one says nothing."""
+
+    def waiting(self) -> None: ...
+    def working(self, plan: Plan, step: Step, label: str = "", done: int = 0, total: int = 0) -> None: ...
+    def finished(self, plan: Plan, step: Step) -> None: ...
+
+
+def open_build(config: Mapping[str, Any], workflow: Any) -> Build:
+    """For the Snakefile: the build that `binreg build` has begun in this process, or else a new one."""
+    request = Request.from_config(config)
+    if (build := _open.get(request)) is None:
+        if any(other.root == request.root for other in _open):  # it would wait for its own lock
+            raise UserError("binreg's rules are included twice.", "Include them once, with every spec under `specs`.")
+        build = Build(request)
+        if workflow.is_main_process:  # not a job that the main process has sent elsewhere
+            build.begin()
+    build.workflow = workflow
+    return build
+
+
+class Build:
+    def __init__(self, request: Request, watcher: Watcher | None = None) -> None:
+        self.request = request
+        self.watcher = watcher or Watcher()
+        self.workflow: Any = None
+        self.done: list[tuple[Plan, Step]] = []
+        self._specs = {state_name(path): path for path in request.specs}
+        self._plans: dict[str, Plan] = {}
+        self._failures: dict[Step, Failure] = {}
+        self._held = ExitStack()
+
+    def begin(self) -> None:
+        """Wait for any other build of this project, and clear what a killed one has left."""
+        self._held.enter_context(state.lock(self.request.state / "lock", self.watcher.waiting))
+        _open[self.request] = self
+        if not (ignore := self.request.state / ".gitignore").exists():
+            write_whole(ignore, b"*\n")  # it holds rows of data
+        remove(self.request.scratch)
+        self.request.scratch.mkdir()
+        for plan in self.plans:
+            remove(plan.state / "failures")
+            release.recover(plan)
+            if plan.error or not release.is_published(plan):
+                remove(plan.record(plan.goal))
+
+    def close(self) -> None:
+        _open.pop(self.request, None)
+        self._held.close()
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [self._plan(name) for name in self._specs]
+
+    def failures_of(self, plan: Plan) -> dict[Step, Failure]:
+        found = failures.collect(plan) | self._failures
+        return {step: found[step] for step in plan.steps.values() if step in found}
+
+    # What the Snakefile's rules call.
+
+    def targets(self) -> list[str]:
+        return [self._path(plan, plan.goal) for plan in self.plans]
+
+    def output(self, rule: Rule) -> str:
+        return f"{self._state}/{{binreg_report,[A-Za-z0-9_-]+}}/{rule}/{{digest,[0-9a-f]+}}.json"
+
+    def inputs(self, wildcards: Any) -> list[str]:
+        plan, step = self._job(wildcards)
+        return [self._path(plan, need) for need in step.needs]
+
+    def threads(self, wildcards: Any) -> int:
+        if not sizes.is_big(*self._job(wildcards)):
+            return 1
+        settings = self.workflow.resource_settings
+        return _CLUSTER_THREADS if settings.nodes or not settings.cores else settings.cores
+
+    def memory(self, wildcards: Any) -> int:
+        return sizes.memory_mb(*self._job(wildcards))
+
+    def run(self, wildcards: Any, threads: int) -> None:
+        plan, step = self._job(wildcards)
+        self.watcher.working(plan, step)
+        progress.listener.set(partial(self.watcher.working, plan, step))
+        try:
+            self._run(plan, step, threads)
+        except Exception as error:
+            failure = self._failures[step] = Failure.of(error, step)
+            if not self.workflow.is_main_process:
+                failures.leave(plan, step, failure)
+            raise JobFailed(self.request.shortened("\n\n".join(["", *failure.messages, failure.details]))) from None
+        self.done.append((plan, step))
+        self.watcher.finished(plan, step)
+
+    def _run(self, plan: Plan, step: Step, threads: int) -> None:
+        if plan.error:
+            raise plan.error
+        work = self._work(step.rule, threads)
+        with plan.spec.source.locating(), whole(plan.store(step)) as store:
+            try:
+                record = work(plan, step, store)
+            finally:
+                self._confirm_unchanged(step)
+        write_whole(plan.record(step), (record or Record()).model_dump_json().encode())
+
+    def _work(self, rule: Rule, threads: int) -> Work:
+        with _importing:
+            if rule not in _MODULES:
+                from binreg.stats.parallel import set_threads
+
+                # The jobs of one process share one pool, so a lone bootstrap gets every core.
+                set_threads((self.workflow.is_main_process and self.workflow.resource_settings.cores) or threads)
+            return getattr(import_module(f"binreg.pipeline.{_MODULES.get(rule, 'computing')}"), rule)
+
+    def _confirm_unchanged(self, step: Step) -> None:
+        """What was read from a file being rewritten must not be kept under the digest of its former content."""
+        for path, planned in step.files.items():
+            if content_of(path, self.request.digest_memory) != planned:
+                raise UserError("The file changed during the build.", "Build again once it is saved.", file=str(path))
+
+    @cached_property
+    def _state(self) -> str:
+        """Relative to Snakemake's folder, so that no character of the user's path can pass for a wildcard."""
+        return ".." if self.request.scratch.resolve() == Path.cwd() else self.request.state.name
+
+    def _path(self, plan: Plan, step: Step) -> str:
+        return f"{self._state}/{plan.state.name}/{step.rule}/{step.digest}.json"
+
+    def _plan(self, name: str) -> Plan:
+        if name not in self._plans:
+            self._plans[name] = plan_report(self.request, self._specs[name])
+        return self._plans[name]
+
+    def _job(self, wildcards: Any) -> tuple[Plan, Step]:
+        plan = self._plan(wildcards.binreg_report)
+        if wildcards.digest not in plan.by_digest:
+            raise JobFailed(f"{plan.path}, its data or binreg changed after this job was sent off. Build again.")
+        return plan, plan.by_digest[wildcards.digest]

@@ -1,0 +1,78 @@
+"""Running the Snakefile in this process."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from binreg import bundled
+from binreg.pipeline.files import write_whole
+from binreg.pipeline.request import Request
+
+_JOBS_WEIGHED = 500  # at a time, since Snakemake's scheduler otherwise takes time quadratic in the number of models
+
+
+def run_snakemake(request: Request, cores: int | None, words: Sequence[str], *, verbose: bool) -> bool:
+    """True if every job succeeded. `words` are further arguments of the `snakemake` command."""
+    import snakemake
+
+    # A project from a stranger could bring Python files in this folder, which Snakemake would search for plugins.
+    sys.path[:] = [entry for entry in sys.path if entry != getattr(snakemake, "PIP_DEPLOYMENTS_PATH", None)]
+    os.environ["PYTHONSAFEPATH"] = "1"  # and a job on a cluster starts as `python -m snakemake` in the project
+    stored = request.scratch / "request.json"
+    write_whole(stored, request.to_json())
+    if words:
+        return _run_command(stored.relative_to(request.root), cores, words)
+    return _run_locally(stored, cores or available_cores(), verbose)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _run_locally(stored: Path, cores: int, verbose: bool) -> bool:
+    """The settings of profiles/default through the API, which starts a third sooner than the command does."""
+    from snakemake.api import SnakemakeApi
+    from snakemake.scheduling.greedy import SchedulerSettings
+    from snakemake.settings import enums, types
+
+    output = types.OutputSettings(quiet=None if verbose else {enums.Quietness.RULES, enums.Quietness.PROGRESS})
+    output.enable_file_logging = False
+    with SnakemakeApi(output) as api:
+        try:
+            workflow = api.workflow(
+                types.ResourceSettings(cores=cores),
+                types.ConfigSettings(config={"request": stored.name}),
+                workflow_settings=types.WorkflowSettings(runtime_source_cache_path=stored.with_name("sources")),
+                snakefile=bundled.SNAKEFILE,
+                workdir=stored.parent,  # so that Snakemake's own files lie inside the build state, fresh each time
+            )
+            workflow.dag(types.DAGSettings(rerun_triggers=frozenset(), max_inventory_wait_time=0)).execute_workflow(
+                execution_settings=types.ExecutionSettings(
+                    use_threads=True, keep_going=True, lock=False, ignore_incomplete=True, keep_metadata=False
+                ),
+                scheduling_settings=types.SchedulingSettings(scheduler="greedy", subsample=_JOBS_WEIGHED),
+                scheduler_settings=SchedulerSettings(),
+            )
+        except Exception as error:
+            api.print_exception(error)
+            return False
+    return True
+
+
+def _run_command(stored: Path, cores: int | None, words: Sequence[str]) -> bool:
+    """In the project's folder, where the paths among the user's arguments lead."""
+    from snakemake.cli import args_to_api, parse_args
+
+    ours = ["--snakefile", str(bundled.SNAKEFILE), "--workflow-profile", str(bundled.ROOT / "profiles" / "default")]
+    try:
+        parser, arguments = parse_args([*ours, *(["--cores", str(cores)] if cores else []), *words])
+    except SystemExit as stop:
+        return not stop.code
+    arguments.config = [*(arguments.config or ()), f"request={stored.as_posix()}"]
+    if arguments.executor in (None, "local"):
+        arguments.cores = arguments.cores or arguments.jobs or available_cores()
+        arguments.jobs = arguments.max_jobs_per_timespan = None  # the limit's timers would delay the exit
+    return bool(args_to_api(arguments, parser))

@@ -1,0 +1,53 @@
+"""Why a job failed, in a form that can travel from a cluster's node to the user's terminal."""
+
+from __future__ import annotations
+
+import traceback
+from contextlib import suppress
+
+from binreg.errors import UserError
+from binreg.pipeline.files import write_whole
+from binreg.pipeline.plan import Plan, Step
+from binreg.results import Record
+
+
+class JobFailed(Exception):
+    """Tells Snakemake that a job failed, in the words meant for the user."""
+
+
+class Failure(Record):
+    messages: tuple[str, ...]
+    status: int  # the command's exit status
+    is_unforeseen: bool = False  # a fault in binreg, or in its build state
+    details: str = ""
+
+    @classmethod
+    def of(cls, error: Exception, step: Step) -> Failure:
+        if isinstance(error, UserError):
+            return cls(messages=tuple(map(str, error.problems)), status=2)
+        doing = f"`{step.rule}`" + (f" of `{step.name}`" if step.name else "")
+        details = "".join(traceback.format_exception(error))
+        if isinstance(error, MemoryError):
+            return cls(messages=(f"The machine ran out of memory in step {doing}.",), status=1, details=details)
+        if isinstance(error, OSError) and error.strerror and not isinstance(error, FileNotFoundError):
+            return cls(messages=(f"Step {doing} failed: {error}",), status=1, details=details)
+        message = (
+            f"Step {doing} failed with {type(error).__name__}: {error}\n"
+            "  This is a fault in binreg or its build state, not in your spec. Build again; if it stays, "
+            "report it with the output of `binreg build --verbose`."
+        )
+        return cls(messages=(message,), status=1, is_unforeseen=True, details=details)
+
+
+def leave(plan: Plan, step: Step, failure: Failure) -> None:
+    with suppress(OSError):  # on a full disk, Snakemake's log still has it
+        write_whole(plan.state / "failures" / step.digest, failure.model_dump_json().encode())
+
+
+def collect(plan: Plan) -> dict[Step, Failure]:
+    """Those that other processes have left."""
+    found = {}
+    for path in (plan.state / "failures").glob("[!.]*"):
+        with suppress(OSError, ValueError, KeyError):
+            found[plan.by_digest[path.name]] = Failure.model_validate_json(path.read_bytes())
+    return found

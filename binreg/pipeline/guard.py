@@ -1,0 +1,35 @@
+"""Stopping a build whose results moved further than the spec allows."""
+
+from __future__ import annotations
+
+from binreg.errors import UserError, counted
+from binreg.pipeline.change_lists import count_text, number_text, term_text
+from binreg.pipeline.changes import Changes, Move
+from binreg.spec.upkeep import History
+
+_FIX = "Check the data. If the new results are right, publish them with `binreg build --accept`."
+_MOST_SHOWN = 8
+
+
+def refuse_large_changes(changes: Changes, limits: History) -> None:
+    if (most_share := limits.max_sample_change) is not None:
+        samples = [s for s in changes.samples if s.what == "observations" and abs(s.share) > most_share]
+        lines = [f"{s.model}: {count_text(s.before)} to {count_text(s.after)} ({s.share:+.1%})" for s in samples]
+        _refuse(
+            lines, f"{counted(len(lines), 'sample')} changed by more than {100 * most_share:g}%", "max_sample_change"
+        )
+    if (most := limits.max_move) is not None:
+        moves = [move for move in changes.moves if move.lost_its_number or abs(move.size or 0) > most]
+        lines = [_move_text(move) for move in sorted(moves, key=lambda move: -abs(move.size or 0))]
+        _refuse(lines, f"{counted(len(lines), 'estimate')} moved by more than {most:g} standard errors", "max_move")
+
+
+def _refuse(lines: list[str], what: str, key: str) -> None:
+    if lines:
+        shown = lines[:_MOST_SHOWN] + ["…"] * (len(lines) > _MOST_SHOWN)
+        raise UserError("\n  - ".join([f"{what} since the last version:", *shown]), _FIX, key=("history", key))
+
+
+def _move_text(move: Move) -> str:
+    after = f"{number_text(move.after.estimate)} ({move.size:+.1f} SE)" if move.size else "no estimate"
+    return f"{move.key.model}, {move.key.block}, {term_text(move.key)}: {number_text(move.before.estimate)} to {after}"

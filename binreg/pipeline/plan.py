@@ -1,0 +1,93 @@
+"""A spec as steps, each named by the digest of all that decides its result."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from binreg.pipeline.digests import digest
+from binreg.pipeline.request import Request
+from binreg.spec.document import Spec
+
+Rule = Literal["prepare", "check", "fit", "summarise", "export", "table", "figure", "draw", "render", "publish"]
+Causes = dict[str, str]  # digests, each under the words that `binreg status` uses for it
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    rule: Rule
+    name: str  # of its model, table or figure
+    causes: Causes
+    needs: tuple[Step, ...] = ()
+    files: Mapping[Path, str] = field(default_factory=dict)  # the user's files that it reads, as they were planned
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([self.rule, self.name, self.causes])
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """One report. If its spec could not be planned, its only step is to fail with `error`."""
+
+    request: Request
+    path: Path
+    steps: Mapping[tuple[Rule, str], Step]
+    loaded: Spec | None = None
+    error: Exception | None = None
+
+    @property
+    def spec(self) -> Spec:
+        assert self.loaded, "a plan with an error has no spec"
+        return self.loaded
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @cached_property
+    def state(self) -> Path:
+        return self.request.state / state_name(self.path)
+
+    @property
+    def folder(self) -> Path:
+        return self.request.out / self.name
+
+    @property
+    def history(self) -> Path:
+        return self.request.history / self.name
+
+    @property
+    def goal(self) -> Step:
+        return self.steps["publish", ""]
+
+    @cached_property
+    def by_digest(self) -> dict[str, Step]:
+        return {step.digest: step for step in self.steps.values()}
+
+    def record(self, step: Step) -> Path:
+        """The step's output, written last: the step is done if this exists."""
+        return self.state / step.rule / f"{step.digest}.json"
+
+    def store(self, step: Step) -> Path:
+        """The folder for what does not go into the record."""
+        return self.state / step.rule / step.digest
+
+    def pending(self) -> list[Step]:
+        """The steps that Snakemake would run before the goal's, in order."""
+        wanted = set(self.goal.needs)
+        missing = []
+        for step in reversed(list(self.steps.values())):
+            if step in wanted and not self.record(step).exists():
+                missing.append(step)
+                wanted.update(step.needs)
+        return missing[::-1]
+
+
+def state_name(spec_path: Path) -> str:
+    """Plain enough for Snakemake's patterns and a cluster's shell, whatever the spec is called."""
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', spec_path.stem)[:40]}-{digest(spec_path.stem)[:8]}"

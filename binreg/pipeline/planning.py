@@ -1,0 +1,194 @@
+"""Which steps a spec needs, and which parts of the spec, the data and binreg decide each.
+
+A part left out here is a stale number in someone's report; one too many only costs time. In doubt, put it in.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from binreg.errors import blame
+from binreg.language.nodes import variables_of
+from binreg.language.parser import parse_expression
+from binreg.pipeline.digests import code_digest, content_of, digest, templates_digest
+from binreg.pipeline.plan import Causes, Plan, Rule, Step
+from binreg.pipeline.request import Request
+from binreg.spec.data import Data, Variable
+from binreg.spec.effects import Effect, Test
+from binreg.spec.load import load_spec
+from binreg.spec.models import Model
+
+
+def plan_report(request: Request, path: Path) -> Plan:
+    try:
+        planner = _Planner(request, path)
+        return Plan(request, path, planner.steps, planner.spec)
+    except Exception as error:  # one bad spec must not stop the others
+        return Plan(request, path, {("publish", ""): Step("publish", "", {})}, error=error)
+
+
+class _Recipes:
+    """The `data` section in slices, so that a new derived column refits only the models that use it."""
+
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self.shared = data.computed()
+        self._derived = self.shared.pop("derive")
+        only_labels = Variable().computed()
+        self._variables = {name: keys for name, keys in self.shared.pop("variables").items() if keys != only_labels}
+        self._deciding_rows = [key for join in data.join for key in join.by]
+        self._deciding_rows += variables_of(parse_expression(data.filter)) if data.filter else ()
+
+    def of(self, columns: Iterable[str] | None) -> list[dict[str, Any]]:
+        """The entries under `derive` and `variables` that bear on these columns, or on any."""
+        if columns is None:
+            return [self._derived, self._variables]
+        reached, waiting = set(), [*columns, *self._deciding_rows]
+        while waiting:
+            if (name := waiting.pop()) not in reached:
+                reached.add(name)
+                waiting += self._data.derive[name].sources() if name in self._derived else ()
+        return [{name: keys for name, keys in part.items() if name in reached} for part in self.of(None)]
+
+
+class _Planner:
+    def __init__(self, request: Request, path: Path) -> None:
+        self.request = request
+        self.steps: dict[tuple[Rule, str], Step] = {}
+        # Hashed before they are read: a file saved in between then fails the check after rendering.
+        self.texts = self._digests(filter(None, (path, request.config)))
+        self.spec = load_spec(path, request.config)
+        self.document = document = self.spec.document
+        self.recipes = _Recipes(document.data)
+        self.requests = [
+            (f"{kind} `{name}`", asked, set(self.spec.candidates(asked)))
+            for kind, section in (("effect", document.effects), ("test", document.tests))
+            for name, asked in section.items()
+        ]
+        self.models = {name: self._model_causes(name, model) for name, model in self.spec.models.items()}
+        with self.spec.source.locating():
+            self.data_files = self._digests(self.spec.data_files())
+            self.data = {"binreg or a library": code_digest(), "the data": digest(list(self.data_files.values()))}
+            self.data |= _causes({"`data`": self.recipes.shared})
+            self.sample = self.data | self._sample_causes()
+            self.frame = self._plan_frame()
+            self._plan_models()
+            self._plan_tables()
+            self._plan_figures()
+            self._plan_report()
+
+    def _add(
+        self, rule: Rule, name: str, causes: Causes, needs: Iterable[Step] = (), files: Mapping[Path, str] = {}
+    ) -> Step:
+        step = self.steps[rule, name] = Step(rule, name, causes, tuple(dict.fromkeys(needs)), files)
+        return step
+
+    def _of(self, rule: Rule, names: Iterable[str]) -> list[Step]:
+        return [self.steps[rule, name] for name in names]
+
+    def _digests(self, files: Iterable[Path]) -> dict[Path, str]:
+        return {file: content_of(file, self.request.digest_memory) for file in files}
+
+    def _model_causes(self, name: str, model: Model) -> Causes:
+        recipe = self.recipes.of(None if model.uses_all_columns else model.columns())
+        return _causes({f"model `{name}`": model.computed(), f"a column of model `{name}`": recipe})
+
+    def _sample_causes(self) -> Causes:
+        causes = _causes({f"`{key}`": getattr(self.document, key) for key in ("level", "seed", "sample")})
+        if self.document.sample == "common":
+            demands = {digest(self._demands_on_rows(name, model)) for name, model in self.spec.models.items()}
+            causes |= _causes({"the common sample": sorted(demands)})
+        return causes
+
+    def _demands_on_rows(self, name: str, model: Model) -> list[object]:
+        keys = model.computed()
+        own = [keys[key] for key in ("formula", "edits", "outcome", "filter", "weights", "trials", "iv")]
+        return [own, sorted(model.columns()), self.models[name][f"a column of model `{name}`"]]
+
+    def _plan_frame(self) -> list[Step]:
+        """Which other columns are prepared changes no model, so only these two steps depend on that."""
+        columns = self.spec.columns()
+        unfiltered = {name for m in self.spec.models.values() if m.se.type == "survey" for name in m.se.columns}
+        used = _causes(
+            {"the set of columns": [columns and sorted(columns), sorted(unfiltered)], "a column": self.recipes.of(None)}
+        )
+        prepare = self._add("prepare", "", self.data | used, files=self.data_files)
+        demands = {"`expect`": self.document.expect} | {words: asked for words, asked, _ in self.requests}
+        demanded = _causes({words: section.computed() for words, section in demands.items()})
+        causes = _merged([self.sample, used, *self.models.values(), demanded])
+        return [prepare, self._add("check", "", causes, [prepare])]
+
+    def _plan_models(self) -> None:
+        for name, own in self.models.items():
+            self._add("fit", name, self.sample | own, self.frame)
+        requests = [(self._request_causes(words, asked), asked, models) for words, asked, models in self.requests]
+        for name in self.models:
+            own_requests = [(causes, asked) for causes, asked, models in requests if name in models]
+            others = [asked.against for _, asked in own_requests if isinstance(asked, Test) and asked.against]
+            fits = self._of("fit", [name, *others])
+            causes = _merged([_inherited(fits), *(causes for causes, _ in own_requests)])
+            self._add("summarise", name, causes, [*self.frame, *fits])
+        for fit in self._of("fit", self.spec.chosen(self.document.fitted) if self.document.fitted else ()):
+            self._add("export", fit.name, fit.causes, [*self.frame, fit])
+
+    def _request_causes(self, words: str, asked: Effect | Test) -> Causes:
+        recipe = self.recipes.of(asked.columns()) if isinstance(asked, Effect) else None
+        return _causes({words: [asked.computed(), recipe]})
+
+    def _plan_tables(self) -> None:
+        for name, table in self.document.tables.items():
+            if table.needs_data:
+                models = self.spec.chosen(table.model_names)
+                fits = self._of("fit", models if table.needs_fits else ())
+                own = _causes({f"table `{name}`": table.computed(), "a column": self.recipes.of(None)})
+                causes = _merged([self.sample, *(self.models[model] for model in models), own])
+                self._add("table", name, causes, [*self.frame, *fits])
+
+    def _plan_figures(self) -> None:
+        look = self._look_of_figures()
+        for name, figure in self.document.figures.items():
+            with blame("figures", name):
+                models, files = figure.models_used(self.spec), self._digests(figure.files(self.spec))
+            needs = self._of("summarise", models)
+            if figure.needs_data:
+                fits = self._of("fit", models)
+                own = _causes({f"figure `{name}`": [figure.computed(), self.recipes.of(figure.columns())]})
+                causes = _merged([self.sample, _inherited(fits), own])
+                needs.append(self._add("figure", name, causes, [*self.frame, *fits]))
+            own = _causes({f"the look of figure `{name}`": [figure.model_dump(mode="json"), list(files.values())]})
+            causes = _merged([self.data, _inherited(needs), look, own])
+            self._add("draw", name, causes, [self.frame[0], *needs], files)
+
+    def _look_of_figures(self) -> Causes:
+        """An unlabelled model is named by its family unless another shares it, so all models count."""
+        document = self.document
+        variables = {name: [v.label, v.labels] for name, v in document.data.variables.items() if v.label or v.labels}
+        models = {
+            name: model.model_dump(mode="json", include={"label", "choices", "family", "estimator", "penalty"})
+            for name, model in self.spec.models.items()
+        }
+        effects = {name: effect.label for name, effect in document.effects.items() if effect.label}
+        return _causes({"a label": [variables, models, effects], "`formats`": "png" in document.formats})
+
+    def _plan_report(self) -> None:
+        request = self.request
+        parts = [step for step in self.steps.values() if step.rule in ("summarise", "export", "table", "draw")]
+        texts = [(file.name, content) for file, content in self.texts.items()]
+        own = _causes({"the spec": texts, "a template": templates_digest(request.templates)})
+        render = self._add("render", "", _inherited(parts) | own, [self.frame[0], *parts], self.texts)
+        places = _causes({"`--out` or `--history`": [str(request.out), str(request.history)]})
+        self._add("publish", "", render.causes | places, [self.frame[1], render])
+
+
+def _causes(values: Mapping[str, object]) -> Causes:
+    return {words: digest(value) for words, value in values.items()}
+
+
+def _merged(groups: Iterable[Causes]) -> Causes:
+    return {words: value for causes in groups for words, value in causes.items()}
+
+
+def _inherited(steps: Iterable[Step]) -> Causes:
+    return _merged(step.causes for step in steps)

@@ -1,0 +1,36 @@
+"""What a report was made from. It names no folder, machine, user or time, so equal inputs give equal bytes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from binreg import __version__
+from binreg.pipeline.digests import library_versions
+from binreg.pipeline.plan import Plan
+
+FILE = "provenance.json"
+_SHOWN_LIBRARIES = ("python", "numpy", "scipy")
+
+
+def provenance_of(plan: Plan) -> dict[str, Any]:
+    def described(rule: Any) -> list[dict[str, str]]:
+        return [{"file": path.name, "sha256": content} for path, content in plan.steps[rule, ""].files.items()]
+
+    return {
+        "title": plan.spec.document.title or plan.name,
+        "spec": described("render"),
+        "data": described("prepare"),
+        "seed": plan.spec.document.seed,
+        "versions": {"binreg": __version__} | library_versions(),
+    }
+
+
+def for_readers(provenance: dict[str, Any]) -> list[tuple[str, str]]:
+    """Headings and their texts, for the foot of a report."""
+    files = [(kind.capitalize(), file) for kind in ("data", "spec") for file in provenance[kind]]
+    versions = ", ".join(f"{name} {provenance['versions'][name]}" for name in ("binreg", *_SHOWN_LIBRARIES))
+    return [
+        *((heading, f"{file['file']}, SHA-256 {file['sha256'][:16]}") for heading, file in files),
+        ("Software", versions),
+        ("Seed", str(provenance["seed"])),
+    ]

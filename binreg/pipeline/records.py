@@ -1,0 +1,29 @@
+"""The pipeline's own records, and reading any step's record back. They are JSON: build state is never run."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from binreg.pipeline.plan import Plan, Rule
+from binreg.results import Record
+
+R = TypeVar("R", bound=Record)
+
+
+class Prepared(Record):
+    rows: int
+    columns: int
+    labels: dict[str, str]  # from the data file, so that rendering needs no table
+
+
+class Written(Record):
+    files: dict[str, str]  # the SHA-256 of each file in the step's store
+
+
+class Receipt(Record):
+    found: str  # a digest of the published folder and the history, as publishing left them
+    notes: tuple[str, ...]
+
+
+def read(plan: Plan, kind: type[R], rule: Rule, name: str = "") -> R:
+    return kind.model_validate_json(plan.record(plan.steps[rule, name]).read_bytes())

@@ -1,0 +1,55 @@
+"""The steps that turn records into figures and pages. They load no data."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from binreg.figure_results import Drawn, FigureData
+from binreg.pipeline import provenance
+from binreg.pipeline.files import files_in, link_or_copy
+from binreg.pipeline.plan import Plan, Rule, Step
+from binreg.pipeline.publishing import manifest_of
+from binreg.pipeline.records import Prepared, R, Written, read
+from binreg.results import ModelResult, Record
+from binreg.table_results import TableData
+
+
+def draw(plan: Plan, step: Step, store: Path) -> Record:
+    from binreg.render.figures import write_figure
+    from binreg.render.labels import Labels
+
+    results = _needed(plan, step, ModelResult, "summarise")
+    data = _needed(plan, step, FigureData, "figure").get(step.name, FigureData())
+    labels = Labels(plan.spec, read(plan, Prepared, "prepare").labels, results.values())
+    (store / "figures").mkdir(parents=True)
+    png = "png" in plan.spec.document.formats
+    return write_figure(plan.spec, step.name, data, results, labels, store / "figures", png=png)
+
+
+def render(plan: Plan, step: Step, store: Path) -> Record:
+    from binreg.render.report import write_report
+
+    for folder in ("tables", "figures"):
+        (store / folder).mkdir(parents=True)
+    for part in step.needs:
+        for name, path in files_in(plan.store(part)).items() if part.rule in ("draw", "export") else ():
+            (store / name).parent.mkdir(exist_ok=True)
+            link_or_copy(path, store / name)
+    made_from = provenance.provenance_of(plan)
+    (store / provenance.FILE).write_bytes(json.dumps(made_from, indent=1).encode() + b"\n")
+    write_report(
+        plan.spec,
+        store,
+        results=_needed(plan, step, ModelResult, "summarise"),
+        tables=_needed(plan, step, TableData, "table"),
+        figures=_needed(plan, step, Drawn, "draw"),
+        file_labels=read(plan, Prepared, "prepare").labels,
+        provenance=provenance.for_readers(made_from),
+        templates=plan.request.templates,
+    )
+    return Written(files=manifest_of(files_in(store)))
+
+
+def _needed(plan: Plan, step: Step, kind: type[R], rule: Rule) -> dict[str, R]:
+    return {need.name: read(plan, kind, rule, need.name) for need in step.needs if need.rule == rule}
