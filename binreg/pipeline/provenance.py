@@ -6,18 +6,20 @@ from typing import Any
 
 from binreg import __version__
 from binreg.pipeline.digests import library_versions
-from binreg.pipeline.plan import Plan
+from binreg.pipeline.plan import Plan, Rule
 
 FILE = "provenance.json"
 _SHOWN_LIBRARIES = ("python", "numpy", "scipy")
 
 
 def provenance_of(plan: Plan) -> dict[str, Any]:
-    def described(rule: Any) -> list[dict[str, str]]:
+    from binreg.render.report import title_of
+
+    def described(rule: Rule) -> list[dict[str, str]]:
         return [{"file": path.name, "sha256": content} for path, content in plan.steps[rule, ""].files.items()]
 
     return {
-        "title": plan.spec.document.title or plan.name,
+        "title": title_of(plan.spec),
         "spec": described("render"),
         "data": described("prepare"),
         "seed": plan.spec.document.seed,

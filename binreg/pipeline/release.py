@@ -106,9 +106,10 @@ class _Entry:
 
     def page(self, plan: Plan) -> str:
         from binreg.render.pages import Pages
+        from binreg.render.report import title_of
 
         context: dict[str, object] = {
-            "title": plan.spec.document.title or plan.name,
+            "title": title_of(plan.spec),
             "number": self.number,
             "earlier": None,
         }
