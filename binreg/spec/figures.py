@@ -62,8 +62,10 @@ class Curve(AlongFigure):
     """Predictions along one variable, with confidence bands, over the observed outcomes."""
 
     type: Literal["curve"] = Field(description="Predictions along one variable.")
-    data: Literal["bins", "jitter", "rug", "none"] = Field(
-        "bins", description="How observed outcomes are shown. `jitter` and `rug` publish single rows."
+    data: Literal["auto", "bins", "histogram", "jitter", "rug", "none"] = Field(
+        "auto",
+        description="How the data are shown: by default `bins` of the outcome, or a `histogram` of `x` where the curve "
+        "adjusts for other variables. `jitter` and `rug` publish single rows.",
     )
 
 
@@ -73,6 +75,9 @@ class Marginal(AlongFigure):
     type: Literal["marginal"] = Field(description="A marginal effect across a moderator.")
     variable: Text = Field(description="The variable whose effect is shown.")
     x: Text = Field(description="The moderator.")
+    data: Literal["histogram", "none"] = Field(
+        "histogram", description="Whether the moderator's distribution is shown."
+    )
 
     def columns(self) -> tuple[str, ...]:
         return (self.variable, *super().columns())

@@ -115,8 +115,8 @@ def _curves_of(figure: Curve | Marginal, x: str, fit: Fit, seed: int, first_by: 
     curves = _Curves(along, by, numeric(x, columns["x"], rows), list(fitted))
     if along.is_trimmed:
         curves.facts.append("trimmed")
-    if isinstance(figure, Curve) and not along.are_levels:
-        _add_observed(curves, figure, fit, rows, columns)
+    if not along.are_levels and (style := _data_style(figure, x, fit, by)) != "none":
+        _add_observed(curves, style, fit, rows, columns)
     return curves
 
 
@@ -139,25 +139,43 @@ def _fitted(figure: Curve | Marginal, fit: Fit, grid: dict[str, tuple[str, ...]]
             yield Series.of("fit", fit.name, group, x=x, y=y, low=low, high=high).model_copy(update=named)
 
 
-def _add_observed(curves: _Curves, figure: Curve, fit: Fit, rows: Observations, columns: dict[str, Values]) -> None:
-    """The data of each group. Curves at percentiles of `by` have no rows of their own, and so no bins."""
-    x, by = columns["x"].array, curves.by
-    if figure.data == "none" or (figure.scale == "link" and figure.data != "rug"):
-        return
-    if figure.data == "bins" and by and not by.are_levels:
-        return
-    rows = rows.where((x >= curves.along.numbers[0]) & (x <= curves.along.numbers[-1]))
-    is_split = by is not None and by.are_levels
+def _data_style(figure: Curve | Marginal, x: str, fit: Fit, by: Stops | None) -> str:
+    """Raw shares beside an adjusted curve would look like a bad fit, so by default only an unadjusted one has them."""
+    if figure.data != "auto":
+        return "histogram" if figure.scale == "link" and figure.data in ("bins", "jitter") else figure.data
+    shown = fit.lineage.reached(frozenset(filter(None, [x, figure.by])))
+    is_adjusted = not shown.issuperset(fit.lineage.own_variables) or fit.model.absorb or fit.model.iv
+    return "histogram" if is_adjusted or figure.scale == "link" or (by and not by.are_levels) else "bins"
+
+
+def _add_observed(curves: _Curves, style: str, fit: Fit, rows: Observations, columns: dict[str, Values]) -> None:
+    """The data of each group. Curves at percentiles of `by` have no rows of their own, so they share all."""
+    x, by, (start, end) = columns["x"].array, curves.by, curves.along.numbers[[0, -1]]
+    rows = rows.where((x >= start) & (x <= end))
+    is_split = by is not None and by.are_levels and style != "histogram"
     for group, number in enumerate(by.numbers if by and is_split else [None]):
         if not (members := rows.where(columns["by"].array == number) if is_split else rows).rows:
             continue
-        if figure.data == "bins":
-            series, facts = _bins(fit, members, x, 8 if is_split else 14), facts_of(members, members)
+        facts = facts_of(members, members)
+        if style == "histogram":
+            series = _histogram(fit, members, x, start, end, curves.dimension.is_whole)
+        elif style == "bins":
+            series = _bins(fit, members, x, 8 if is_split else 14)
         else:
             series, facts = _points(fit, members, x, max(50, round(MOST_POINTS * members.n / rows.n)))
         if series.x:
             curves.series.append(series.model_copy(update={"group": group, "is_pooled": bool(by) and not is_split}))
             curves.facts += facts
+
+
+def _histogram(fit: Fit, rows: Observations, x: Floats, start: float, end: float, is_whole: bool) -> Series:
+    """For a whole-numbered variable each bar holds as many numbers as the next."""
+    bars = int(np.clip(2 * np.sqrt(rows.n), 15, 50))
+    step = np.ceil((end - start) / bars) if is_whole else (end - start) / bars * (1 + 1e-9)
+    first = np.ceil(start) - 0.5 if is_whole else start
+    weight = rows.totals(lambda chunk: ((x[chunk] - first) // step).astype(np.intp), bars + 2).weight
+    middles, half = first + (np.flatnonzero(weight) + 0.5) * step, min(step, (end - start) / 25) / 2
+    return Series.of("counts", fit.name, x=middles, low=middles - half, high=middles + half, n=weight[weight > 0])
 
 
 def _bins(fit: Fit, rows: Observations, x: Floats, most: int) -> Series:

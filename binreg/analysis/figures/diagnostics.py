@@ -17,6 +17,7 @@ from binreg.figure_results import Dimension, Fact, FigureData, Series
 from binreg.spec.document import Spec
 from binreg.spec.figures import Calibration, Classification, Residuals
 
+_RANKED_POINTS = 1_000
 _THRESHOLDS = 400  # of an ROC curve, for each outcome
 
 
@@ -54,7 +55,7 @@ def _roc(fit: Fit, rows: Observations, predicted: Floats) -> Series:
 def ranked(figure: Classification, fits: Sequence[Fit], spec: Spec) -> FigureData:
     parts = []
     for fit, rows, predicted in _each(fits, spec):
-        sides, shares, rebalanced = rows.thinned_by_outcome(MOST_POINTS // 2, fit.sample.outcome == 1, predicted)
+        sides, shares, rebalanced = rows.thinned_by_outcome(_RANKED_POINTS, fit.sample.outcome == 1, predicted)
         shown = np.concatenate(sides)
         stands_for = np.concatenate(
             [np.full(len(s), share / max(1, len(s))) for s, share in zip(sides, shares, strict=True)]
@@ -62,7 +63,7 @@ def ranked(figure: Classification, fits: Sequence[Fit], spec: Spec) -> FigureDat
         order = np.lexsort([np.random.default_rng(rows.seed).random(len(shown)), predicted[shown]])  # ties in no order
         shown, ranks = shown[order], np.cumsum(stands_for[order]) - stands_for[order] / 2
         points = Series.of("points", fit.name, x=ranks, y=predicted[shown], n=fit.sample.outcome[shown])
-        thinned = rows.n > MOST_POINTS // 2 or rows.is_weighted
+        thinned = rows.n > _RANKED_POINTS or rows.is_weighted
         parts.append(([points], facts_of(rows, rows, thinned=thinned, rebalanced=rebalanced)))
     return _data(parts)
 

@@ -20,7 +20,7 @@ from binreg.figure_results import Dimension, Fact
 from binreg.language.nodes import Name
 
 MOST_COLOURS = 8
-MOST_POINTS = 1_500
+MOST_POINTS = 2_500
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from binreg.arrays import Bools, Floats, Ints
 FEW_VALUES = 12  # a numeric variable with no more than these is shown value by value
 CHUNK = 1 << 18
 _GLIMPSE = 100_000  # rows from which quantiles are taken
-_RARE_POINTS = 150  # of each outcome survive thinning
+_RARE_POINTS = 75  # of each outcome survive thinning
 
 
 class Totals(NamedTuple):
@@ -102,9 +102,16 @@ class Observations:
 
     def edges(self, x: Floats, bins: int) -> Floats:
         """The upper ends, but for the last, of groups of about equal weight. Equal values stay together."""
-        if (values := self.few_values(x, max(bins, 2))) is not None:
+        if (values := self.few_values(x, min(bins, FEW_VALUES))) is not None:
             return values[:-1]
-        return np.unique(self.quantiles(x, np.arange(1, bins) / bins))
+        cuts = np.unique(self.quantiles(x, np.arange(1, bins) / bins))
+        weight = np.bincount(np.searchsorted(cuts, x[self.glimpse]), self.weights_of(self.glimpse), len(cuts) + 1)
+        kept, closed, least = [], 0.0, 0.45 * weight.sum() / bins  # ties leave slivers, which join their neighbours
+        for cut, below in zip(cuts, np.cumsum(weight), strict=False):
+            if below - closed >= least and weight.sum() - below >= least:
+                kept.append(cut)
+                closed = below
+        return np.array(kept)
 
     def binned(self, x: Floats, bins: int, *values: Callable[[Ints], Floats]) -> Totals:
         """Totals in those groups, without the empty ones. The first mean is that of `x`."""

@@ -21,7 +21,7 @@ from binreg.render.text import raised
 
 Ticks = list[tuple[float, str]]
 Unit = Literal["plain", "whole", "percent", "points", "log", "date"]
-_LOG_STEPS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3))
+_LOG_STEPS = {(1, 1.5, 2, 3, 5, 7): 12, (1, 2, 5): 1e3, (1, 3): 2e3}  # and the widest ratio that each suits
 _FAR = 1e5  # points; viewers misdraw coordinates far beyond the page
 
 
@@ -43,6 +43,7 @@ class Axis:
     limits: tuple[float | None, float | None] = (None, None)
     ticks: Sequence[tuple[float, str]] | None = None  # by default round numbers; none at all if empty
     grid: bool = False
+    striped: bool = False  # every other row, to lead the eye across
     descending: bool = False
 
     def limited(self, low: float | None, high: float | None) -> Axis:
@@ -76,7 +77,7 @@ class Axis:
         """The most ticks whose labels stand well apart along `length` points."""
         if self.ticks is not None:
             return [tick for tick in self.ticks if -1e-9 <= self.shares(tick[0]) <= 1 + 1e-9]
-        for candidate in self._candidates(max(3, min(8, round(length / (24 if upright else 40))))):
+        for candidate in self._candidates(max(4, min(8, round(length / (23 if upright else 28))))):
             ticks = [tick for tick in candidate if -1e-9 <= self.shares(tick[0]) <= 1 + 1e-9]
             places = self.shares([value for value, _ in ticks]) * length
             sizes = [TICK.size if upright else lettering.width(text, TICK) for _, text in ticks]
@@ -119,14 +120,16 @@ def _round_ticks(values: Floats, step: float, unit: Unit) -> Ticks:
 
 def _log_ticks(low: float, high: float) -> Iterator[Ticks]:
     powers = range(floor(log10(low)), ceil(log10(high)) + 1)
-    plans = [(steps, 1) for steps in _LOG_STEPS[(high / low > 12) :]] + [((1,), n) for n in (1, 2, 3, 5, 10, 20, 50)]
+    finer = [steps for steps, most in _LOG_STEPS.items() if high / low <= most]
+    plans = [(steps, 1) for steps in finer] + [((1,), every) for every in (1, 2, 3, 5, 10, 20, 50)]
     for steps, every in plans:
-        pairs = [(step, power) for power in powers if power % every == 0 for step in steps]
-        yield [(step * 10.0**power, _log_text(step, power)) for step, power in pairs]
+        pairs = [(s, power) for power in powers if power % every == 0 for s in steps if low <= s * 10.0**power <= high]
+        is_short = all(abs(power) <= 4 for _, power in pairs)
+        yield [(step * 10.0**power, _log_text(step, power, is_short)) for step, power in pairs]
 
 
-def _log_text(step: float, power: int) -> str:
-    if abs(power) <= 4:
+def _log_text(step: float, power: int, in_full: bool) -> str:
+    if in_full or power == 0:
         return fixed(step * 10.0**power, max(0, (step == 1.5) - power))
     return f"{step}×" * (step != 1) + f"10{raised(str(power).replace('-', MINUS))}"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot, Shape
 from binreg.render.figures.forest import forest
-from binreg.render.figures.look import OBSERVED, SOFT_INK, Pen
-from binreg.render.figures.marks import Direction, Mark, Points, Rug, Rule, cloud, jittered
+from binreg.render.figures.look import MAIN, OBSERVED, Pen
+from binreg.render.figures.marks import Direction, Foothills, Mark, Points, Rug, Rule, cloud, jittered
 from binreg.render.figures.rows import Entry, point_ranges, require_room
 from binreg.render.figures.scene import HELD, Scene
 from binreg.render.figures.traces import (
@@ -23,6 +24,7 @@ from binreg.render.figures.traces import (
     first_with_pens,
     identity_of,
     label_of,
+    legend_of,
     lines_and_bands,
     share_out,
     varying,
@@ -61,16 +63,18 @@ def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
     ]
     what, axis_title = _quantity(figure, scene)
     along = [scene.name(dimension) for dimension in (scene.data.x, scene.data.by) if dimension]
-    title = scene.titled(f"{what} by {series(along)}")
+    title = scene.titled(f"{what}{',' * is_change} by {series(along)}")
     names = [label_of(identity_of(own, varying(traits))) for own in traits]
-    text = numbers.number if is_change or is_index else scene.amount
+    text = numbers.number if is_index else partial(scene.amount, is_difference=is_change)
     labels = (along[0], axis_title)[:: -1 if scene.data.x.levels else 1]
     if scene.data.x.levels:
         alt = f"Dot plot with intervals. {title}."
     else:
         alt = f"Line chart. {title}.{course(fits, names, text)}"
-    shared = "x" if is_index or (len(scene.outcomes) > 1 and not scene.is_binary) else "xy"
-    legend, notes = _legend(scene, sharing, traits), _notes(figure, scene, fits)
+    families = {result.family for result in scene.results.values()}
+    is_mixed = len(families) > 1 if is_index else len(scene.outcomes) > 1 and not scene.is_binary
+    shared = "x" if is_mixed else "xy"
+    legend, notes = _legend(scene, sharing), _notes(figure, scene, fits)
     return Chart(plots, title, alt, labels[0], labels[1], legend, notes, "xy" if scene.data.x.levels else shared)
 
 
@@ -91,12 +95,14 @@ def _pen_kinds(figure: Curve | Marginal, traits: Sequence[Traits], scene: Scene)
 
 
 def _guides(figure: Curve | Marginal, scene: Scene, axis: Direction) -> list[Mark]:
-    """No effect; or the bounds of a probability, which show wherever the axis reaches them."""
+    """No effect; or the bounds of a probability, to which the axis reaches unless that would flatten the curves."""
     if figure.type == "marginal":
         return [Rule(axis, 0)]
     if figure.scale == "link" or not scene.is_binary:
         return []
-    return [Rule(axis, 0, spanned=True), Rule(axis, 1, spanned=False)]
+    values = np.concatenate([fit.y for fit in scene.data.having("fit")])
+    low, high = np.nanmin(values), np.nanmax(values)
+    return [Rule(axis, 0, spanned=bool(low < 0.6 * high)), Rule(axis, 1, spanned=bool(1 - high < 0.2 * (1 - low)))]
 
 
 def _observed(scene: Scene, sharing: Sharing, members: Sequence[int]) -> list[tuple[Series, Pen]]:
@@ -123,15 +129,15 @@ def _lines_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, member
     data, random = list[Mark](), np.random.default_rng(scene.spec.document.seed)
     for lane, (seen, pen) in enumerate(_observed(scene, sharing, members)):
         x, y = np.array(seen.x), np.array(seen.y)
-        if seen.role == "bins":
+        if seen.role == "counts":
+            data += [Foothills(seen.low, seen.high, seen.n)] * (not any(isinstance(mark, Foothills) for mark in data))
+        elif seen.role == "bins":
             data.append(Points(x, y, pen, 4.2, hollow=True))
         elif isinstance(figure, Curve) and figure.data == "jitter":
             data.append(cloud(jittered(x, random), y + scene.is_binary * random.uniform(-0.04, 0.04, len(y)), pen))
         else:
             on_top = (y == 1) & scene.is_binary
-            data += [Rug(x[on_top], pen.colour, True, lane), Rug(x[~on_top], pen.colour, False, lane)]
-            if scene.is_binary and figure.scale == "response":
-                values = replace(values, include=(-0.025 * lane, 1 + 0.025 * lane))
+            data += [Rug(x[own], pen.colour, own is on_top, lane) for own in (on_top, ~on_top) if own.any()]
     marks = [*bands, *_guides(figure, scene, "y"), *data, *lines]
     return Plot(Axis(scene.position_unit(scene.data.x)), values, marks)
 
@@ -146,7 +152,7 @@ def _levels_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, membe
             key = int(x), sharing.pen_of[index]
             entry = replace(entries[key], estimate=y)
             entries[key] = replace(entry, low=low, high=high) if figure.band else entry
-    rows, _, marks = point_ranges(list(entries.values()))
+    rows, marks = point_ranges(list(entries.values()))
     return Plot(values, rows, [*_guides(figure, scene, "x"), *marks])
 
 
@@ -167,20 +173,18 @@ def _quantity(figure: Curve | Marginal, scene: Scene) -> tuple[str, str]:
     return "predicted value", outcome or "Predicted value"
 
 
-def _legend(scene: Scene, sharing: Sharing, traits: Sequence[Traits]) -> list[Key]:
-    by, names = scene.data.by, sharing.pen_names
-    title: list[Key] = []
-    if by and names and all(identity in {(own["by"],) for own in traits} for identity in sharing.pens):
-        title, names = [Key(scene.name(by))], [scene.levels(by)[int(identity[0][0])] for identity in sharing.pens]
-    has_bins = bool(scene.data.having("bins"))
-    is_coloured = has_bins and any(
-        pen != OBSERVED for m in sharing.panels.values() for _, pen in _observed(scene, sharing, m)
-    )
-    shape: Shape = "point" if scene.data.x.levels else "line and hollow" if is_coloured else "line"
-    keys = [Key(name, sharing.pen(sharing.pen_of.index(index)), shape) for index, name in enumerate(names)]
-    if has_bins and not is_coloured:
-        keys = (keys or [Key("Predicted", sharing.pen(0))]) + [Key("Observed", Pen(SOFT_INK), "hollow")]
-    return title + keys
+def _legend(scene: Scene, sharing: Sharing) -> list[Key]:
+    pens = [
+        pen
+        for members in sharing.panels.values()
+        for seen, pen in _observed(scene, sharing, members)
+        if seen.role == "bins"
+    ]
+    shape: Shape = "point" if scene.data.x.levels else "line and hollow" if set(pens) - {OBSERVED} else "line"
+    keys = legend_of(sharing.pen_names, shape)
+    if OBSERVED in pens:
+        return [*(keys or [Key("Predicted", MAIN)]), Key("Observed", OBSERVED, "hollow")]
+    return keys
 
 
 def _notes(figure: Curve | Marginal, scene: Scene, fits: Sequence[Series]) -> list[str]:
@@ -197,7 +201,9 @@ def _notes(figure: Curve | Marginal, scene: Scene, fits: Sequence[Series]) -> li
     if scene.data.having("bins"):
         what = "shares" if scene.is_binary else "means"
         notes.append(f"Open markers are the observed {what} in groups of about equal size, adjusted for nothing.")
-    elif scene.data.having("points") and isinstance(figure, Curve):
+    if scene.data.having("counts"):
+        notes.append("The histogram shows where the observations lie.")
+    if scene.data.having("points") and isinstance(figure, Curve):
         rug = "Ticks mark the observations" + ": events at the top, the others at the bottom" * scene.is_binary
         notes.append(f"{rug}." if figure.data == "rug" else "Dots are the observations, jittered.")
     return notes + scene.facts()

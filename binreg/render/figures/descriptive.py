@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from binreg.arrays import Floats
+from binreg.errors import shorten
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis, Name
 from binreg.render.figures.chart import Chart, Key, Plot, Shape
@@ -15,7 +16,7 @@ from binreg.render.figures.look import INK, MAIN, MUTED, PENS, TEXT_WIDTH, Pen
 from binreg.render.figures.marks import Column, Intervals, Line, Mark, Points, Tile, Tiles, cloud, jittered
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
-from binreg.render.text import series
+from binreg.render.text import plain, series
 from binreg.spec.figures import Bars, Correlation, Jitter, Mosaic
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#d5dde6", "#6a9fcf", MAIN.colour])
@@ -49,9 +50,17 @@ def _stacked(scene: Scene, cells: list[tuple[Row, Floats]], as_shares: bool, thi
             share, number = numbers.percent(count / counts.sum(), 0), numbers.count(round(count))
             texts = (f"{number} ({share})", share) if as_shares else (number,)
             tiles += [Tile(left, right, place, place, colour, texts, thick)] * bool(count)
-    totals = [(place, [numbers.count(round(counts.sum()))]) for place, (_, counts) in zip(places, cells, strict=True)]
+    totals = [
+        (place, [numbers.percent(counts[-1] / counts.sum(), 0), f"({numbers.count(round(counts.sum()))})"])
+        if len(counts) == 2
+        else (place, [numbers.count(round(counts.sum()))])
+        for place, (_, counts) in zip(places, cells, strict=True)
+    ]
+    header = (
+        f"{shorten(plain(scene.levels(scene.data.y)[1]), 24)} (total)" if len(scene.data.y.levels) == 2 else "Total"
+    )
     x = Axis("percent", limits=(0, 1)) if as_shares else Axis("whole", limits=(0, None), grid=True)
-    return Plot(x, Axis(names=names), [Tiles(tiles, gap=1), Column("Total", totals)])
+    return Plot(x, Axis(names=names), [Tiles(tiles, gap=1), Column(header, totals)])
 
 
 def _shades(count: int) -> list[str]:
@@ -76,7 +85,7 @@ def mosaic(figure: Mosaic, scene: Scene) -> Chart:
     totals = np.array([counts.sum() for _, counts in cells])
     plot = _stacked(scene, cells, True, totals / totals.sum() * min(260, 100 + 20 * len(cells)))
     chart = _stacked_chart(scene, cells, plot, "Mosaic plot", "Share of the group")
-    return replace(chart, notes=["A tile's area is in proportion to its count.", *chart.notes])
+    return replace(chart, notes=["A tile’s area is in proportion to its count.", *chart.notes])
 
 
 def bars(figure: Bars, scene: Scene) -> Chart:
@@ -109,7 +118,7 @@ def _mean_name(scene: Scene) -> str:
     y = scene.data.y
     if len(y.levels) != 2:
         return f"Mean of {scene.name(y)}"
-    return f"{scene.name(y)}: share" + f" “{scene.levels(y)[1]}”" * (scene.levels(y)[1] != "Yes")
+    return f"{scene.name(y)}: share “{scene.levels(y)[1]}”"
 
 
 def _by_legend(scene: Scene, shape: Shape) -> list[Key]:
@@ -132,7 +141,7 @@ def jitter(figure: Jitter, scene: Scene) -> Chart:
     for points in data.having("points"):
         x, y = np.array(points.x), np.array(points.y)
         x = lane(x, points.group) + random.uniform(-half, half, len(x)) if levels else jittered(x, random)
-        y = y + random.uniform(-0.13, 0.13, len(y)) if data.y.levels else jittered(y, random)
+        y = y + random.uniform(-0.07, 0.07, len(y)) if data.y.levels else jittered(y, random)
         marks.append(cloud(y, x, PENS[points.group]) if in_rows else cloud(x, y, PENS[points.group]))
     for means in data.having("bins"):
         if levels:
@@ -142,12 +151,13 @@ def jitter(figure: Jitter, scene: Scene) -> Chart:
             pen = PENS[means.group] if data.by else Pen(INK)
             marks += [Line(means.x, means.y, pen, 1), Points(means.x, means.y, pen, 4.2, hollow=True)]
     along = Axis(scene.position_unit(data.x), [Name(level, least=10 + 9 * lanes) for level in levels])
-    outcome = Axis(ticks=list(enumerate(scene.levels(data.y))) or None, grid=True)
+    shares = [(share, numbers.percent(share, 0)) for share in (0.25, 0.5, 0.75) if len(data.y.levels) == 2]
+    outcome = Axis(ticks=[*enumerate(scene.levels(data.y)), *shares] or None, grid=True)
     title = f"{scene.name(data.y)} by {_groups(scene)}"
     notes = ["Each dot is an observation, moved a little at random."]
     if data.having("bins"):
-        mean = "share, from 0 at the first outcome to 1 at the second" if data.y.levels else "mean"
-        notes.append(f"{'Bars' if levels else 'Open markers'} show each group's {mean}.")
+        mean = f"share of “{scene.levels(data.y)[1]}”" if data.y.levels else "mean"
+        notes.append(f"{'Bars' if levels else 'Open markers'} show each group’s {mean}.")
     plot = Plot(outcome, along, marks) if in_rows else Plot(along, outcome, marks)
     labels = (scene.name(data.x), scene.name(data.y))[:: -1 if in_rows else 1]
     alt = f"Jittered scatter plot. {title}."
@@ -175,7 +185,7 @@ def correlation(figure: Correlation, scene: Scene) -> Chart:
     strongest = sorted((pair for pair in pairs if not np.isnan(pair[0])), key=lambda pair: -abs(pair[0]))[:3]
     spoken = [f"{numbers.fixed(r, 2)} between {names[j]} and {names[i]}" for r, i, j in strongest]
     alt = f"Heat map of the correlations among {len(rows)} variables. The strongest: {'; '.join(spoken)}."
-    notes = ["Pearson's correlations, with yes/no variables as 1/0.", *scene.sample_notes()]
+    notes = ["Pearson’s correlations, with yes/no variables as 1/0.", *scene.sample_notes()]
     width = min(TEXT_WIDTH, 200 + 34 * len(rows))
     plot = Plot(x, y, [Tiles(tiles, gap=1)])
     return Chart([plot], "Correlations among the variables", alt, legend=legend, notes=notes, width=width)

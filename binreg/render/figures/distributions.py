@@ -16,7 +16,7 @@ from binreg.render.figures.estimates import chosen_estimates, measure_of, subjec
 from binreg.render.figures.look import INK, MAIN, PENS, Pen
 from binreg.render.figures.marks import Band, Line, Mark, Rule, Tile, Tiles
 from binreg.render.figures.scene import Scene
-from binreg.render.figures.traces import first_with_pens, identity_of, label_of, share_out, varying
+from binreg.render.figures.traces import first_with_pens, identity_of, label_of, legend_of, share_out, varying
 from binreg.render.text import series
 from binreg.spec.figures import Density, Draws
 
@@ -52,6 +52,10 @@ def _filled(x: Floats, y: Floats, pen: Pen) -> list[Mark]:
     return [Band(x, 0 * y, y, pen.colour, 0.2), Line(x, y, pen, 1.3)]
 
 
+def _lines_last(marks: list[Mark]) -> list[Mark]:
+    return sorted(marks, key=lambda mark: isinstance(mark, Line))
+
+
 def _bars(edges: Floats, heights: Floats, pen: Pen, alone: bool) -> list[Mark]:
     if not alone:
         return _filled(np.repeat(edges, 2), np.pad(np.repeat(heights, 2), 1), pen)
@@ -83,14 +87,14 @@ def draws(figure: Draws, scene: Scene) -> Chart:
                 marks += _bars(restore(edges), counts / len(samples[index]), MAIN, alone=True)
             else:
                 reach = 0.0 if cut else 0.05 * (high - low)
-                x, y = smooth(samples[index], len(samples[index]), low - reach, high + reach)
+                x, y = smooth(samples[index], len(samples[index]) / 5, low - reach, high + reach)
                 marks += _filled(restore(x), y, sharing.pen(index))
         if len(members) == 1:
             values = values_of(estimates[members[0]])
             marks += [Rule("x", at, pen=pen) for at, pen in zip(values, (_ESTIMATE, _BOUND, _BOUND), strict=True)]
         heights = Axis(limits=(0, None), ticks=())
-        plots.append(Plot(replace(measure.axis, grid=False), heights, marks, label_of(identity)))
-    legend = [Key(name, pen) for name, pen in zip(sharing.pen_names, PENS, strict=False)]
+        plots.append(Plot(replace(measure.axis, grid=False), heights, _lines_last(marks), label_of(identity)))
+    legend = legend_of(sharing.pen_names)
     legend = legend or [Key("Estimate", _ESTIMATE), Key(f"{scene.level} interval", _BOUND)]
     effects = figure.effects(scene.spec).values()
     how = "simulation" if all(effect and effect.inference == "simulation" for effect in effects) else "bootstrap"
@@ -101,7 +105,12 @@ def draws(figure: Draws, scene: Scene) -> Chart:
         for estimate, own in zip(estimates, traits, strict=True)
     ]
     alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}. Estimates: {series(spoken, 8)}."
-    notes = [*scene.lone_model(), *scene.held(effects), *["Draws far out in the tails lie beyond the axis."] * trimmed]
+    notes = [
+        *scene.lone_model(),
+        *scene.held(effects),
+        *scene.methods(list(figure.effects(scene.spec))),
+        *["Draws far out in the tails lie beyond the axis."] * trimmed,
+    ]
     shared = "" if "term" in varying(traits) and estimates[0].pieces else "x" if is_histogram else "xy"
     return Chart(
         plots, title, alt, measure.title, "Share of draws" if is_histogram else "Density", legend, notes, shared
@@ -139,5 +148,5 @@ def density(figure: Density, scene: Scene) -> Chart:
     alt += f" The median is {series(medians)}." * (not data.x.is_date)
     notes = scene.sample_notes() + ["The most extreme values, about 0.5% at an end, lie beyond the axis."] * cut
     ylabel = "Density" if not is_histogram else "Share of the group" if data.by else "Share"
-    plot = Plot(Axis(scene.position_unit(data.x)), heights, marks)
+    plot = Plot(Axis(scene.position_unit(data.x)), heights, _lines_last(marks))
     return Chart([plot], title, alt, scene.name(data.x), ylabel, legend, notes)

@@ -12,7 +12,7 @@ from binreg.figure_results import Series
 from binreg.language.nodes import as_number
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis
-from binreg.render.figures.chart import Chart, Key, Plot
+from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.estimates import (
     RATIOS,
     Measure,
@@ -32,6 +32,7 @@ from binreg.render.figures.traces import (
     first_with_pens,
     identity_of,
     label_of,
+    legend_of,
     lines_and_bands,
     share_out,
     varying,
@@ -85,7 +86,7 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     row_kinds = sorted((kind for kind in kinds if kind not in pen_kinds), key=lambda kind: kind in ("model", "effect"))
     entries: list[Entry] = []
     for estimate, own in zip(estimates, traits, strict=True):
-        row = _row(estimate, own, row_kinds or ["term"], scene, nested=not figure.sort)
+        row = _row(estimate, own, row_kinds or ["term"], scene, not figure.sort, headed_pairs=measure.unit == "log")
         if row_kinds in ([], ["term"]) and row[0] and all(entry.row[0] != row[0] for entry in entries):
             entries += _reference(estimate, estimates, row[0], scene, measure, figure.numbers)
         known = estimate.estimate is not None and estimate.status != "unselected"
@@ -96,8 +97,8 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     entries.sort(key=lambda entry: (rows.index(entry.row), entry.series))
     has_intervals = any(estimate.conf_low is not None for estimate in estimates)
     header = (measure.name if measure.unit == "log" else "Estimate") + f" ({scene.level} CI)" * has_intervals
-    axis, _, marks = point_ranges(entries, header)
-    legend = [Key(label_of(identity), pen, "point") for identity, pen in zip(pens, PENS, strict=False) if identity]
+    axis, marks = point_ranges(entries, header)
+    legend = legend_of([label_of(identity) for identity in pens if identity], "point")
     title = subject(figure, scene, measure, estimates)
     if "term" not in kinds and "term" not in (row_kinds or ["term"]) and estimates[0].pieces:
         title += f" of {traits[0]['term'][1]}"
@@ -110,7 +111,9 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     return Chart([Plot(measure.axis, axis, [*measure.guide("x"), *marks])], title, alt, measure.title, legend=legend)
 
 
-def _row(estimate: Estimate, traits: Traits, kinds: Sequence[str], scene: Scene, nested: bool) -> Row:
+def _row(
+    estimate: Estimate, traits: Traits, kinds: Sequence[str], scene: Scene, nested: bool, headed_pairs: bool
+) -> Row:
     """The last trait names the row and the others head it. A lone variable heads its own levels."""
     *heading, last = [kind for kind in kinds if kind in traits] or ["term"]
     labels = scene.labels
@@ -118,7 +121,8 @@ def _row(estimate: Estimate, traits: Traits, kinds: Sequence[str], scene: Scene,
         return labels.variable(last[3:]), labels.value(last[3:], traits[last][0])
     if nested and not heading and last == "term" and len(estimate.pieces) == 1:
         piece = estimate.pieces[0]
-        if piece.level is not None and not labels.stands_alone(piece):
+        is_pair = len(scene.results[estimate.model].levels.get(piece.expression, ())) == 2
+        if piece.level is not None and not labels.stands_alone(piece) and (headed_pairs or not is_pair):
             return labels.expression(piece.expression), labels.piece_level(piece, piece.level)
     if not nested:
         return "", label_of(identity_of(traits, [*heading, last]))
@@ -158,7 +162,7 @@ def _lines(x: str, figure: Forest, scene: Scene, measure: Measure, estimates: Se
     of = f" of {traits[0]['term'][1]}" * ("term" not in varying(traits) and bool(estimates[0].pieces))
     title = f"{subject(figure, scene, measure, estimates[:1])}{of}, by {scene.labels.variable(x)}"
     names = [label_of(identity_of(own, varying(traits))) for own in traits]
-    legend = [Key(name, pen) for name, pen in zip(sharing.pen_names, PENS, strict=False)]
+    legend = legend_of(sharing.pen_names)
     alt = f"Line chart. {title}.{course(fits, names, numbers.number)}"
     shared = "x" if "term" in varying(traits) else "xy"
     return Chart(plots, title, alt, scene.labels.variable(x), measure.title, legend, shared=shared)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
@@ -11,10 +12,10 @@ import numpy as np
 from binreg.arrays import Floats
 from binreg.render.figures import lettering
 from binreg.render.figures.axes import Axis, Scale
-from binreg.render.figures.canvas import Box, Canvas
+from binreg.render.figures.canvas import Align, Box, Canvas
 from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.legend import Legend
-from binreg.render.figures.look import GRID, GROUP, HEADING, NAME, PAGE_HEIGHT, SOFT_INK, TICK, TITLE, Face, Pen
+from binreg.render.figures.look import GRID, GROUP, HEADING, NAME, PAGE_HEIGHT, SOFT_INK, STRIPE, TICK, TITLE, Face, Pen
 from binreg.render.figures.marks import Area, Column
 
 _GAP = 14.0  # between plots
@@ -80,7 +81,10 @@ class Layout:
         room = max(45.0, 0.48 * ((width if "y" in chart.shared else cell) - max(self.margins)))
         self.sides = [_side(plot.y, self._height(plot, cell) + stretch, room) for plot in self.plots]
         titled = sum(self.sides[row[0]].heights.sum() for row in self.rows if self.plots[row[0]].is_main)
-        self.ylabel = lettering.wrap(chart.ylabel, TITLE, max(titled, 60))
+        has_rows = bool(self.plots[0].y.names)  # their title then heads them, as in a table
+        self.ylabel = [] if has_rows else lettering.wrap(chart.ylabel, TITLE, max(titled, 60))
+        self.stub = lettering.wrap(chart.ylabel, GROUP, min(room, max(110, self.sides[0].width))) if has_rows else []
+        self.strips = [np.max([(0, 0), *(mark.strips() for mark in plot.marks)], axis=0) for plot in self.plots]
         self._set_widths(width)
         self._set_heights(stretch)
         self.legend = Legend(chart.legend, self.lefts[0], self.width)
@@ -102,11 +106,14 @@ class Layout:
         columns = [range(len(self.plots))[column :: self.across] for column in range(self.across)]
         self.side_widths = [max(self.sides[i].width * self._shows_side(i) for i in column) for column in columns]
         margins = [max(self.margins[index] for index in column) for column in columns]
-        self.title_width = len(self.ylabel) * TITLE.leading + 4 * bool(self.ylabel)
-        taken = self.title_width + sum(self.side_widths) + sum(margins) + _GAP * (self.across - 1)
+        main_side = max(self.sides[index].width for index in columns[0] if self.plots[index].is_main)
+        self.title_width = main_side + len(self.ylabel) * TITLE.leading + 4 * bool(self.ylabel)  # up to the plot
+        stub_width = lettering.widest(self.stub, GROUP) + 6 * bool(self.stub)
+        self.side_widths[0] = max(self.side_widths[0], self.title_width, stub_width)
+        taken = sum(self.side_widths) + sum(margins) + _GAP * (self.across - 1)
         self.plot_width = max(_LEAST_WIDTH, (width - taken) / self.across)
         steps = [side + self.plot_width + margin + _GAP for side, margin in zip(self.side_widths, margins, strict=True)]
-        self.lefts = [self.title_width + sum(steps[:c]) + side for c, side in enumerate(self.side_widths)]
+        self.lefts = [sum(steps[:c]) + side for c, side in enumerate(self.side_widths)]
         self.width = taken + self.across * self.plot_width  # more than asked for, where the text leaves no choice
 
     def _set_heights(self, stretch: float) -> None:
@@ -119,13 +126,13 @@ class Layout:
                 wanted = max(plot.aspect * self.plot_width, natural * bool(plot.y.names))
             self.sides[index] = replace(side, heights=side.heights * max(wanted, 10) / natural)
         self.heads = [max(map(self._head, row)) for row in self.rows]
-        self.bodies = [max(self.sides[index].heights.sum() for index in row) for row in self.rows]
+        self.bodies = [max(self.sides[i].heights.sum() + self.strips[i].sum() for i in row) for row in self.rows]
         lines = [max((len(text) for index in row for _, text in self.ticks[index]), default=0) for row in self.rows]
         self.feet = [count * TICK.leading + 6 * bool(count) for count in lines]
 
     def _head(self, index: int) -> float:
         has_header = any(isinstance(mark, Column) and mark.header for mark in self.plots[index].marks)
-        return max(len(self.headings[index]) * HEADING.leading + 4, 12 * has_header)
+        return max(len(self.headings[index]) * HEADING.leading + 4, 12 * has_header, len(self.stub) * GROUP.leading + 3)
 
     def _bottom_labels(self, axis: Axis) -> list[tuple[float, list[str]]]:
         if not axis.names:
@@ -141,11 +148,12 @@ class Layout:
         for row, head, body, foot in zip(self.rows, self.heads, self.bodies, self.feet, strict=True):
             for column, index in enumerate(row):
                 x = left + self.lefts[column]
-                box = Box(x, y + head, x + self.plot_width, y + head + self.sides[index].heights.sum())
+                start = y + head + self.strips[index][0]
+                box = Box(x, start, x + self.plot_width, start + self.sides[index].heights.sum())
                 self._draw_plot(canvas, index, box, (left, left + self.width))
                 main += [box.top, box.bottom] * self.plots[index].is_main
             y += head + body + foot + 0.6 * _GAP
-        canvas.write_upwards(left, (min(main) + max(main)) / 2, self.ylabel, TITLE)
+        canvas.write_upwards(left + self.lefts[0] - self.title_width, (min(main) + max(main)) / 2, self.ylabel, TITLE)
         half = lettering.widest(self.xlabel, TITLE) / 2
         middle = min(max((self.lefts[0] + self.lefts[-1] + self.plot_width) / 2, half), self.width - half)
         canvas.write(
@@ -156,8 +164,12 @@ class Layout:
         plot, side, heading = self.plots[index], self.sides[index], self.headings[index]
         x = Scale(plot.x, np.linspace(box.left, box.right, len(plot.x.names) + 1 if plot.x.names else 2))
         edges = box.top + np.append(0, np.cumsum(side.heights))
-        area = Area(canvas, box, x, Scale(plot.y, edges if plot.y.names else edges[::-1]), self.margins[index])
-        canvas.write(box.left, box.top - 3 - len(heading) * HEADING.leading / 2, heading, HEADING)
+        outer = box._replace(top=box.top - self.strips[index][0], bottom=box.bottom + self.strips[index][1])
+        area = Area(canvas, box, x, Scale(plot.y, edges if plot.y.names else edges[::-1]), self.margins[index], outer)
+        side_left = box.left - self.side_widths[index % self.across]
+        if plot.y.striped:
+            _draw_stripes(area, side_left)
+        canvas.write(box.left, outer.top - 3 - len(heading) * HEADING.leading / 2, heading, HEADING)
         _draw_grid(area, [at for at, _ in self.ticks[index]], [at for at, *_ in side.labels])
         for mark in plot.marks:
             if mark.clipped:
@@ -167,9 +179,17 @@ class Layout:
                 mark.draw(area)
         _draw_bottom(area, self.ticks[index], sheet)
         if self._shows_side(index):
-            _draw_side(area, side, box.left - self.side_widths[index % self.across])
+            _draw_side(area, side, side_left, self.stub * (index % self.across == 0))
         for mark in plot.marks:
             mark.caption(area)
+
+
+def _draw_stripes(area: Area, left: float) -> None:
+    """A heading and its rows make one stripe, unless there is nothing else."""
+    starts = [top for top, name in zip(area.y.edges, area.y.axis.names, strict=False) if not name.indented]
+    edges = [*starts, area.box.bottom] if len(starts) > 1 else area.y.edges[1:]
+    bands = list(pairwise(edges))[::2]
+    area.canvas.boxes([Box(left - 2, top, area.box.right + area.margin + 2, bottom) for top, bottom in bands], STRIPE)
 
 
 def _draw_grid(area: Area, x_ticks: list[float], y_ticks: list[float]) -> None:
@@ -186,8 +206,9 @@ def _draw_grid(area: Area, x_ticks: list[float], y_ticks: list[float]) -> None:
 def _draw_bottom(area: Area, labels: Sequence[tuple[float, list[str]]], sheet: tuple[float, float]) -> None:
     if not labels:
         return
-    box, x = area.box, area.x([at for at, _ in labels])
-    area.canvas.line([box.left, box.right], [box.bottom] * 2, Pen(SOFT_INK), 0.6)
+    box, x = area.outer, area.x([at for at, _ in labels])
+    if not (area.x.axis.names and area.y.axis.names):
+        area.canvas.line([box.left, box.right], [box.bottom] * 2, Pen(SOFT_INK), 0.6)
     if not area.x.axis.names:
         area.canvas.segments((x, box.bottom), (x, box.bottom + 2.5), Pen(SOFT_INK), 0.6)
     least, most = max(sheet[0], box.left - _GAP / 2 + 1), min(sheet[1] + 2, box.right + _GAP / 2 - 1)
@@ -197,11 +218,11 @@ def _draw_bottom(area: Area, labels: Sequence[tuple[float, list[str]]], sheet: t
         area.canvas.write(min(max(place, least + half), most - half), middle, lines, TICK, "centre")
 
 
-def _draw_side(area: Area, side: _Side, left: float) -> None:
-    """Numbers stand flush right. So do names, unless headings need them flush left."""
-    flush_left = any(name.is_heading for name in area.y.axis.names)
+def _draw_side(area: Area, side: _Side, left: float, stub: list[str]) -> None:
+    """Numbers stand flush right. So do names, unless headings or stripes need them flush left."""
+    is_left = area.y.axis.striped or any(name.is_heading for name in area.y.axis.names)
+    align: Align = "left" if is_left else "right"
+    x = left if is_left else area.box.left - 5
+    area.canvas.write(x, area.box.top - 1 - len(stub) * GROUP.leading / 2, stub, GROUP, align)
     for value, lines, face, indent in side.labels:
-        if flush_left:
-            area.canvas.write(left + indent, float(area.y(value)), lines, face)
-        else:
-            area.canvas.write(area.box.left - 5, float(area.y(value)), lines, face, "right")
+        area.canvas.write(x + indent, float(area.y(value)), lines, face, align)

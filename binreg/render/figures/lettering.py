@@ -85,6 +85,9 @@ def wrap(text: str, face: Face, room: float) -> list[str]:
     """Lines no wider than `room`. Maths is never broken, and a word only if it is wider than a line."""
     if width(text, face) <= room + 0.01:
         return [text] if text else []
+    head, bracket, unit = text.rpartition(" (")
+    if bracket and text == plain(text) and unit.endswith(")") and widest([head, f"({unit}"], face) <= room:
+        return [head, f"({unit}"]
     whole = "".join(
         styled(span.text.replace(" ", NO_BREAK), "maths") if "maths" in span.styles else span.text
         for span in spans(text)

@@ -12,6 +12,7 @@ INK = "#1f2328"
 SOFT_INK = "#50565e"
 RULE = "#7d848d"
 GRID = "#e4e7eb"
+STRIPE = "#f4f6f8"
 MUTED = "#c5ccd4"
 PAPER = "#ffffff"
 
@@ -33,6 +34,7 @@ NAME = Face(8.5)
 GROUP = Face(8.5, bold=True)
 TICK = Face(8, SOFT_INK)
 VALUE = Face(8)
+COLUMN_HEAD = Face(8, bold=True)
 SMALL = Face(7.5, SOFT_INK)
 
 

@@ -13,7 +13,7 @@ from binreg.arrays import Floats
 from binreg.render.figures import lettering
 from binreg.render.figures.axes import Scale
 from binreg.render.figures.canvas import Align, Box, Canvas, text_box
-from binreg.render.figures.look import GUIDE, MAIN, PAPER, SMALL, VALUE, Face, Pen
+from binreg.render.figures.look import COLUMN_HEAD, GUIDE, MAIN, MUTED, PAPER, SMALL, VALUE, Face, Pen
 
 Direction = Literal["x", "y"]
 
@@ -25,6 +25,7 @@ class Area:
     x: Scale
     y: Scale
     margin: float  # the points to its right that marks may write in
+    outer: Box  # with the strips that marks have reserved above and below
 
     def holds(self, x: Floats, y: Floats) -> NDArray[np.bool_]:
         box = self.box.grown(0.01)
@@ -60,6 +61,10 @@ class Mark:
     def margin(self, room: float) -> float:
         """The points that it needs to the right of the plot, in a panel `room` wide."""
         return 0.0
+
+    def strips(self) -> tuple[float, float]:
+        """The points that it needs above and below the values of the vertical axis."""
+        return 0.0, 0.0
 
     def caption(self, area: Area) -> None:
         """Its text, written once all marks are drawn."""
@@ -218,6 +223,8 @@ def _is_dark(colour: str) -> bool:
 
 @dataclass(frozen=True)
 class Rug(Mark):
+    clipped = False
+
     x: ArrayLike
     colour: str
     on_top: bool = False
@@ -226,10 +233,39 @@ class Rug(Mark):
     def extent(self) -> tuple[ArrayLike, ArrayLike]:
         return self.x, ()
 
+    def strips(self) -> tuple[float, float]:
+        depth = 5.5 * (self.lane + 1) + 1
+        return (depth, 0) if self.on_top else (0, depth)
+
     def draw(self, area: Area) -> None:
         x = np.unique(area.x(self.x).round(1))
-        y = area.box.top + 4.5 * self.lane if self.on_top else area.box.bottom - 4.5 * (self.lane + 1) - 0.5
-        area.canvas.segments((x, y), (x, y + 4), Pen(self.colour), 0.35, 0.7)
+        x = x[(x >= area.box.left) & (x <= area.box.right)]
+        y = area.outer.top + 5.5 * self.lane if self.on_top else area.outer.bottom - 5.5 * (self.lane + 1)
+        area.canvas.segments((x, y), (x, y + 4.6), Pen(self.colour), 0.4, 0.75)
+
+
+@dataclass(frozen=True)
+class Foothills(Mark):
+    """A low histogram along the horizontal axis: where the data lie."""
+
+    clipped = False
+
+    left: ArrayLike
+    right: ArrayLike
+    counts: ArrayLike
+
+    def extent(self) -> tuple[ArrayLike, ArrayLike]:
+        return np.append(self.left, self.right), ()
+
+    def strips(self) -> tuple[float, float]:
+        return 0, 20
+
+    def draw(self, area: Area) -> None:
+        counts, floor = np.asarray(self.counts), area.outer.bottom
+        heights = np.maximum(17 * counts / counts.max(), 0.8)
+        left, right = (np.clip(area.x(ends), area.box.left, area.box.right) for ends in (self.left, self.right))
+        bars = zip(left + 0.25, floor - heights, right - 0.25, strict=True)
+        area.canvas.boxes([Box(a, top, b, floor) for a, top, b in bars if b > a], MUTED)
 
 
 @dataclass(frozen=True)
@@ -249,8 +285,8 @@ class Rule(Mark):
         return (values, ()) if self.on == "x" else ((), values)
 
     def draw(self, area: Area) -> None:
-        if (at := self._place(area)) is not None:
-            box = area.box
+        if (at := self._place(area)) is not None and (self.on, at) != ("y", area.outer.bottom):
+            box = area.outer
             x, y = ([at, at], [box.bottom, box.top]) if self.on == "x" else ([box.left, box.right], [at, at])
             area.canvas.line(x, y, self.pen, 0.7)
 
@@ -296,29 +332,34 @@ class Note(Mark):
 
 @dataclass(frozen=True)
 class Column(Mark):
-    """Text to the right of an axis of rows, flush right, under a header. Several fields make a small table."""
+    """Numbers to the right of an axis of rows: a value flush right, then any bracket that belongs to it."""
 
     clipped = False
 
     header: str
     rows: Sequence[tuple[float, Sequence[str]]]
-    face: Face = VALUE
 
     def margin(self, room: float) -> float:
-        return 10 + max(sum(self._widths()) - 4, lettering.width(self.header, replace(self.face, bold=True)))
+        lone = lettering.widest([fields[0] for _, fields in self.rows if len(fields) == 1], VALUE)
+        return 10 + max(self._widest(0) + 3 + self._widest(1), lone, lettering.width(self.header, COLUMN_HEAD))
 
     def draw(self, area: Area) -> None:
-        right, widths = area.box.right + self.margin(0), self._widths()
-        area.canvas.write(right, area.box.top - 6, [self.header], replace(self.face, bold=True), "right")
-        for y, fields in self.rows:
-            for index, field in enumerate(fields[::-1]):  # a lone field, such as `Reference`, ends at the right
-                x = right - sum(widths[len(widths) - index :])
-                area.canvas.write(x, float(area.y(y)), [field], self.face, "right")
+        left, right = area.box.right + 10, area.box.right + area.margin
+        area.canvas.write(right, area.box.top - 6, [self.header], COLUMN_HEAD, "right")
+        split = right - self._widest(1)
+        for place, fields in self.rows:
+            y = float(area.y(place))
+            if len(fields) == 2:
+                area.canvas.write(split - 3, y, fields[:1], VALUE, "right")
+                area.canvas.write(split, y, fields[1:], VALUE)
+            elif fields and split < right:  # a word in place of the numbers
+                start = min(split - 3 - self._widest(0), right - lettering.width(fields[0], VALUE))
+                area.canvas.write(max(left, start), y, fields, replace(VALUE, colour=SMALL.colour))
+            else:
+                area.canvas.write(right, y, fields, VALUE, "right")
 
-    def _widths(self) -> list[float]:
-        count = max((len(fields) for _, fields in self.rows), default=0)
-        padded = [[""] * (count - len(fields)) + list(fields) for _, fields in self.rows]
-        return [4 + lettering.widest(list(column), self.face) for column in zip(*padded, strict=True)]
+    def _widest(self, index: int) -> float:
+        return lettering.widest([fields[index] for _, fields in self.rows if len(fields) == 2], VALUE)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import isfinite, nan
+from dataclasses import dataclass, replace
+from math import nan
 
 import numpy as np
 
@@ -53,10 +53,8 @@ class Entry:
     is_reference: bool = False
 
 
-def point_ranges(
-    entries: Sequence[Entry], header: str = "", pens: Sequence[Pen] = PENS
-) -> tuple[Axis, list[float], list[Mark]]:
-    """The axis of rows, each entry's place on it, and the marks."""
+def point_ranges(entries: Sequence[Entry], header: str = "") -> tuple[Axis, list[Mark]]:
+    """The axis of rows, and the marks."""
     has_text = any(entry.fields for entry in entries)
     pad = 5.0 + max(0, 6 - len(entries)) * 2 + 2 * any(entry.series for entry in entries)
     axis, places = arrange([entry.row for entry in entries], 10.0 if has_text else 7.0, pad + 3 * (not has_text))
@@ -68,13 +66,8 @@ def point_ranges(
             if (entry.series, entry.is_reference) == (series, is_reference)
         ]
         at, estimate, low, high = np.array(own).T
-        pen = Pen(SOFT_INK) if is_reference else pens[series]
+        pen = Pen(SOFT_INK) if is_reference else PENS[series]
         marks += [Intervals(at, low, high, pen.colour), Points(estimate, at, pen, 5, hollow=is_reference)]
     if has_text:
         marks.append(Column(header, [(place, entry.fields) for place, entry in zip(places, entries, strict=True)]))
-    return axis, places, marks
-
-
-def extremes(entries: Sequence[Entry]) -> tuple[Entry, Entry] | None:
-    known = [entry for entry in entries if isfinite(entry.estimate) and not entry.is_reference]
-    return (min(known, key=lambda e: e.estimate), max(known, key=lambda e: e.estimate)) if known else None
+    return replace(axis, striped=has_text or any(entry.series for entry in entries)), marks

@@ -9,7 +9,7 @@ from binreg.figure_results import Dimension, FigureData
 from binreg.render import numbers
 from binreg.render.figures.axes import Unit
 from binreg.render.labels import Labels, is_no_yes
-from binreg.render.text import literal, series
+from binreg.render.text import literal
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
@@ -69,9 +69,11 @@ class Scene:
         """For an axis on the scale of the outcome."""
         return ("points" if is_difference else "percent") if self.percent and self.is_binary else "plain"
 
-    def amount(self, value: float) -> str:
+    def amount(self, value: float, is_difference: bool = False) -> str:
         """A value on the scale of the outcome."""
-        return numbers.percent(value) if self.percent and self.is_binary else numbers.number(value)
+        if (unit := self.share_unit(is_difference)) == "plain":
+            return numbers.number(value)
+        return numbers.percent(value) if unit == "percent" else f"{numbers.number(100 * value, 1)} percentage points"
 
     def name(self, dimension: Dimension) -> str:
         return self.labels.variable(dimension.name) if dimension.name else self.labels.outcome(self.first)
@@ -88,7 +90,11 @@ class Scene:
         return "date" if dimension.is_date else "whole" if dimension.is_whole else "plain"
 
     def uncertainty(self, marks: str, blocks: Sequence[str] = ()) -> list[str]:
-        """What the bands or lines are, and how the errors behind them were found."""
+        """What the bands or lines are."""
+        return [f"{marks} are {self.level} confidence intervals.", *self.methods(blocks)]
+
+    def methods(self, blocks: Sequence[str]) -> list[str]:
+        """How the errors were found, and the intervals of these blocks of results."""
         methods = {
             tuple(
                 self.labels.note(note, {})
@@ -98,9 +104,11 @@ class Scene:
             for result in self.results.values()
             if not self.spec.models[result.name].is_penalised
         }
-        if len(methods) != 1:
-            return [f"{marks} are {self.level} confidence intervals, from each model's own errors."] * bool(methods)
-        return [f"{marks} are {self.level} confidence intervals.", *dict.fromkeys(methods.pop())]
+        return (
+            list(dict.fromkeys(methods.pop()))
+            if len(methods) == 1
+            else ["Each model has its own errors."] * bool(methods)
+        )
 
     def held(self, effects: Iterable[Effect | None]) -> list[str]:
         """Where these effects hold the other variables, if they agree."""
@@ -112,11 +120,11 @@ class Scene:
 
     def sample_notes(self) -> list[str]:
         """Whose rows a figure of the data shows."""
-        whose = f" in the sample of {self.model_phrase([self.first.name])}" * (len(self.spec.models) > 1)
+        is_part = any(dropped.cause not in ("data_filter", "separated") for dropped in self.first.dropped)
+        whose = f", the sample of model “{self.labels.model(self.first.name)}”" * (
+            is_part and len(self.spec.models) > 1
+        )
         return [f"{numbers.count(self.data.n)} observations{whose}.", *self.facts()]
-
-    def model_phrase(self, names: Sequence[str]) -> str:
-        return f"model{'s' * (len(names) > 1)} {series([f'“{self.labels.model(name)}”' for name in names], 6)}"
 
     def lone_model(self) -> list[str]:
         """A note that names the model, where no legend or heading does."""

@@ -52,21 +52,21 @@ def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
         upper += [Points(rank[own], value[own], pen, size, hollow)]
         dots = [(at, place_of[row]) for at in rank[own] for row in choices[estimates[at - 1].model]]
         lower.append(Points([x for x, _ in dots], [y for _, y in dots], pen, size, hollow))
-    ranks = Axis("whole", include=(0.7, len(rank) + 0.3))
+    ranks = Axis("whole", limits=(0.5 - len(rank) / 100, 0.5 + 1.01 * len(rank)))
     plots = [
         Plot(replace(ranks, ticks=()), measure.axis, upper, height=150),
         Plot(ranks, replace(axis, grid=True), lower, is_main=False),
     ]
     what = scene.labels.term(estimates[0])
-    title = f"{what}: the estimate in each of {counted(len(estimates), 'specification')}"
+    title = f"{what}, across {counted(len(estimates), 'specification')}"
     texts = [measure.texts(estimates[index])[0] for index in (0, -1)]
-    summary = f"The estimates run from {texts[0]} to {texts[1]}."
+    summary = f"The estimates run from {texts[0]} to {texts[1]}{' percentage points' * (measure.unit == 'points')}."
     legend, notes = [], [summary]
     if measure.null is not None and np.isfinite(low).any():
         null = numbers.count(measure.null)
         legend = [Key(f"Interval excludes {null}", MAIN, "point")]
         legend += [Key(f"Interval includes {null}", _UNCLEAR, "hollow" if size > 3 else "point")]
-        notes += [f"In {is_clear.sum():,} of them the interval excludes {null}."]
+        notes += [f"The interval excludes {null} in {is_clear.sum():,} of the {len(rank):,}."]
     if absent := len(scene.results) - len(estimates):
         notes.append(f"Left out for want of an estimate: {counted(absent, 'specification')}.")
     if measure.name == "Coefficient" and len({result.family for result in scene.results.values()}) > 1:
@@ -98,12 +98,18 @@ def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list
     return list(estimates)
 
 
+def _choice(name: str, key: str, value: str, scene: Scene) -> str:
+    if key == "family" and value == scene.spec.models[name].family:
+        return scene.labels.family(name)
+    return scene.labels.expression(value) if key == "outcome" else literal(value)
+
+
 def _choices(name: str, scene: Scene) -> list[Row]:
     choices = scene.spec.models[name].choices
     rows = [
         (
             _CHOICES.get(key, key.replace("_", " ").capitalize()),
-            scene.labels.expression(value) if key == "outcome" else literal(value),
+            _choice(name, key, value, scene),
         )
         for key, value in choices.items()
     ]

@@ -10,9 +10,10 @@ import numpy as np
 from binreg import limits
 from binreg.errors import UserError
 from binreg.figure_results import Series
+from binreg.render.figures.chart import Key, Shape
 from binreg.render.figures.look import PENS, Pen
 from binreg.render.figures.marks import Band, Line, Mark
-from binreg.render.text import series as listed
+from binreg.render.text import plain, series
 
 Traits = Mapping[str, tuple[str, str]]  # what tells one series from another, by kind: its identity, and its label
 Identity = tuple[tuple[str, str], ...]
@@ -33,6 +34,16 @@ class Sharing:
     def pen_names(self) -> list[str]:
         """Nothing if one pen draws all."""
         return [label_of(identity) for identity in self.pens] if len(self.pens) > 1 else []
+
+
+def legend_of(names: Sequence[str], shape: Shape = "line") -> list[Key]:
+    """`Sex: female` and `Sex: male` become `female` and `male` under the title `Sex`."""
+    title = names[0].partition(": ")[0] if names else ""
+    prefix = f"{title}: "
+    if title != plain(title) or not all(name.startswith(prefix) and name.count(": ") == 1 for name in names):
+        title = prefix = ""
+    keys = [Key(name.removeprefix(prefix), pen, shape) for name, pen in zip(names, PENS, strict=False)]
+    return [Key(title)] * bool(title) + keys
 
 
 def label_of(identity: Identity) -> str:
@@ -88,4 +99,4 @@ def course(fits: Sequence[Series], names: Sequence[str], text: Callable[[float],
             turns = steps.min(initial=0) < -1e-9 * np.ptp(known) and steps.max(initial=0) > 1e-9 * np.ptp(known)
             between = f", ranging from {text(known.min())} to {text(known.max())} on the way" * bool(turns)
             parts.append(f"from {text(known[0])} to {text(known[-1])}{between}" + f" ({name})" * bool(name))
-    return f" From left to right it goes {listed(parts, 6)}." if parts else ""
+    return f" From left to right it goes {series(parts, 6)}." if parts else ""
