@@ -97,8 +97,11 @@ class Build:
         return f"{self._state}/{{binreg_report,[A-Za-z0-9_-]+}}/{rule}/{{digest,[0-9a-f]+}}.json"
 
     def inputs(self, wildcards: Any) -> list[str]:
+        """Snakemake reruns whatever comes after a missing input, so a finished step names only finished ones."""
         plan, step = self._job(wildcards)
-        return [self._path(plan, need) for need in step.needs]
+        settings = self.workflow.dag_settings
+        will_run = settings.forceall or settings.forcerun or not plan.record(step).exists()
+        return [self._path(plan, need) for need in step.needs if will_run or plan.record(need).exists()]
 
     def threads(self, wildcards: Any) -> int:
         if not sizes.is_big(*self._job(wildcards)):

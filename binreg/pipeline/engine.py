@@ -56,6 +56,8 @@ def _run_locally(stored: Path, cores: int, verbose: bool) -> bool:
                 scheduling_settings=types.SchedulingSettings(scheduler="greedy", subsample=_JOBS_WEIGHED),
                 scheduler_settings=SchedulerSettings(),
             )
+        except OSError:  # a full disk needs no traceback
+            raise
         except Exception as error:
             api.print_exception(error)
             return False

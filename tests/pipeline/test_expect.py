@@ -35,7 +35,7 @@ def test_data_that_meet_every_expectation(study):
         ("variables: {w: {levels: [0, 1]}}", "holds `2`"),
         ("variables: {g: {min: 0}}", "holds text"),
         ("variables: {x: {min: low}}", "not a number"),
-        ("variables: {dya: {missing: 0}}", "Did you mean `day`?"),
+        ("variables: {days: {missing: 0}}", "Did you mean `day`?"),
     ],
 )
 def test_a_breach_fails_the_build_and_keeps_the_report(study, expectation, words):

@@ -114,7 +114,7 @@ def test_a_spec_may_keep_no_history(project):
 
 def test_names_stay_text_on_the_page(project):
     project.build()
-    project.data.write_text(project.data.read_text().replace(",b\n", ",<script>{{ 7*7 }}\n"))
+    project.data.write_text(project.data.read_text().replace(",b\n", ",z<script>{{ 7*7 }}\n"))
     project.build()
     page = (project.report / "changes.html").read_text()
     assert "<script>" not in page and "&lt;script&gt;{{ 7*7 }}" in page

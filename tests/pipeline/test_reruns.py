@@ -110,11 +110,10 @@ def test_a_new_binreg_rebuilds_everything(project, monkeypatch):
 def test_a_template_rewrites_the_pages_only(project):
     project.build()
     (project.root / "templates").mkdir()
-    own = shutil.copy(bundled.TEMPLATES / "changes.html", project.root / "templates")
-    with open(own, "a") as file:  # noqa: PTH123
-        file.write("<p>Our own footer</p>")
+    (project.root / "templates" / "custom.css").write_text("/* Our own look */")
     assert project.build().steps == PAGES
-    assert "Our own footer" in (project.report / "changes.html").read_text()
+    for page in ("study/report.html", "study/changes.html", "index.html"):
+        assert "Our own look" in (project.report.parent / page).read_text()
 
 
 def test_the_config_gives_defaults_that_a_spec_overrides(project):
