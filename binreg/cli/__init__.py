@@ -19,6 +19,9 @@ COMMANDS = {
     "status": ("binreg.cli.status", "Say what a build would rerun, and why."),
     "diff": ("binreg.cli.diff", "Show how the results moved between two versions."),
     "watch": ("binreg.cli.watch", "Build whenever a spec, its data or a template is saved."),
+    "check": ("binreg.authoring.check", "Report every mistake in specs and their data, without fitting."),
+    "init": ("binreg.authoring.init", "Start a project: a small one, an example, or a draft for your own data."),
+    "schema": ("binreg.authoring.schema", "Print the JSON Schema of a spec, for editors."),
 }
 # Start-up makes a million objects that all stay. Searching them for cycles would take a fifth of a small build.
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000

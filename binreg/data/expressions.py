@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from binreg import limits
 from binreg.arrays import Bools, Floats, Rows
 from binreg.data import bases, moments
+from binreg.data.arithmetic import SMOOTH, Function, by_level, chain, with_gaps
+from binreg.data.arithmetic import Sloped as Sloped
 from binreg.data.frame import (
     ALL,
     MISSING_LEVEL,
@@ -30,13 +32,6 @@ from binreg.language.nodes import COMPARISONS, Call, Name, Node, Number, String,
 from binreg.language.parser import bind, parse_expression
 
 LEARNING_FUNCTIONS = ("scale", "winsorize", "poly", "ns")
-
-
-@dataclass(frozen=True)
-class Sloped(Values):
-    """Values with their derivative in the one variable that is being moved."""
-
-    slope: Floats = field(default_factory=lambda: np.ones(1))
 
 
 @dataclass(frozen=True)
@@ -101,67 +96,18 @@ def numeric(node: Node, scope: Scope) -> Values:
             f"`{shorten(str(node))}` is text ({listed(values.coding.levels, 4)}), not a number.",
             f'Compare it with a level, as in `{shorten(str(node))} == "{next(iter(values.coding.levels), "")}"`.',
         )
-    return Values(_by_level(values, values.coding.numbers))
-
-
-def _by_level(values: Values, table: NDArray[Any]) -> Floats:
-    """A number for each level. The two kinds of gap index the table from its end."""
-    return np.append(table.astype(float), [np.inf, np.nan])[values.array]
-
-
-def _with_gaps(result: NDArray[Any], *inputs: NDArray[Any]) -> Floats:
-    """Missing in, missing out; any other result that is not finite, or came from one, is undefined."""
-    if all(np.isfinite(array).all() for array in (result, *inputs)):
-        return result.astype(float, copy=False)
-    defined = reduce(np.logical_and, map(np.isfinite, inputs), np.isfinite(result))
-    return np.where(reduce(np.logical_or, map(np.isnan, inputs)), np.nan, np.where(defined, result, np.inf))
-
-
-def _chain(result: Floats, *inputs: tuple[Values, Callable[[], Any]]) -> Values:
-    """A result, with the chain rule applied to the partial derivatives of whichever inputs move."""
-    array = _with_gaps(result, *(values.array for values, _ in inputs))
-    slopes = [np.where(v.slope == 0, 0.0, v.slope * partial()) for v, partial in inputs if isinstance(v, Sloped)]
-    return Sloped(array, slope=sum(slopes[1:], slopes[0])) if slopes else Values(array)
-
-
-_Function = Callable[..., Any]
-# Each function, then its derivative in each argument. At a kink, the mean of the two sides.
-_SMOOTH: dict[tuple[str, int], tuple[_Function, ...]] = {
-    ("+", 1): (np.positive, lambda x: 1.0),
-    ("-", 1): (np.negative, lambda x: -1.0),
-    ("+", 2): (np.add, lambda x, y: 1.0, lambda x, y: 1.0),
-    ("-", 2): (np.subtract, lambda x, y: 1.0, lambda x, y: -1.0),
-    ("*", 2): (np.multiply, lambda x, y: y, lambda x, y: x),
-    ("/", 2): (np.divide, lambda x, y: 1 / y, lambda x, y: -x / y**2),
-    ("^", 2): (np.power, lambda x, y: y * x ** (y - 1), lambda x, y: x**y * np.log(x)),
-    ("log", 1): (np.log, lambda x: 1 / x),
-    ("log", 2): (
-        lambda x, base: np.log(x) / np.log(base),
-        lambda x, base: 1 / (x * np.log(base)),
-        lambda x, base: -np.log(x) / (base * np.log(base) ** 2),
-    ),
-    ("log1p", 1): (np.log1p, lambda x: 1 / (1 + x)),
-    ("log10", 1): (np.log10, lambda x: 1 / (x * np.log(10))),
-    ("log2", 1): (np.log2, lambda x: 1 / (x * np.log(2))),
-    ("exp", 1): (np.exp, np.exp),
-    ("sqrt", 1): (np.sqrt, lambda x: 0.5 / np.sqrt(x)),
-    ("asinh", 1): (np.arcsinh, lambda x: 1 / np.hypot(1, x)),
-    ("abs", 1): (np.abs, np.sign),
-    ("floor", 1): (np.floor, lambda x: 0.0),
-    ("pmin", 2): (np.minimum, lambda x, y: np.heaviside(y - x, 0.5), lambda x, y: np.heaviside(x - y, 0.5)),
-    ("pmax", 2): (np.maximum, lambda x, y: np.heaviside(x - y, 0.5), lambda x, y: np.heaviside(y - x, 0.5)),
-}
+    return Values(by_level(values, values.coding.numbers))
 
 
 def _smooth(call: Call, scope: Scope) -> Values:
     inputs = [numeric(argument, scope) for argument in bind(call)]
     arrays = [values.array for values in inputs]
-    function, *partials = _SMOOTH[call.function, len(inputs)]
+    function, *partials = SMOOTH[call.function, len(inputs)]
 
-    def at_inputs(partial: _Function) -> Callable[[], Any]:
+    def at_inputs(partial: Function) -> Callable[[], Any]:
         return lambda: partial(*arrays)
 
-    result = _chain(function(*arrays), *zip(inputs, map(at_inputs, partials), strict=True))
+    result = chain(function(*arrays), *zip(inputs, map(at_inputs, partials), strict=True))
     shifts_a_date = call.function in ("+", "-") and [values.is_date for values in inputs] == [True, False]
     return replace(result, is_date=True) if shifts_a_date else result
 
@@ -207,7 +153,7 @@ def _comparable(node: Node, other: Node, values: Values, scope: Scope) -> Values
     return evaluate(node, scope)
 
 
-_ORDERINGS: dict[str, _Function] = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+_ORDERINGS: dict[str, Function] = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _TESTS = _ORDERINGS | {"==": np.equal, "!=": np.not_equal}
 
 
@@ -226,11 +172,11 @@ def _compare(operator: str, subject: Node, left: Values, target: Node, scope: Sc
     right = _comparable(target, subject, left, scope)
     if left.coding and right.coding and operator not in _ORDERINGS:
         renumbered = [left.coding.positions.get(level, -1) for level in right.coding.levels]
-        x, y = _by_level(left, np.arange(len(left.coding.levels))), _by_level(right, np.array(renumbered))
+        x, y = by_level(left, np.arange(len(left.coding.levels))), by_level(right, np.array(renumbered))
     else:
         x = numeric(subject, scope).array if left.coding else left.array
         y = numeric(target, scope).array if right.coding else right.array
-    return _with_gaps(_TESTS[operator](x, y), x, np.where(np.isinf(y) & (len(y) == 1), 0, y))
+    return with_gaps(_TESTS[operator](x, y), x, np.where(np.isinf(y) & (len(y) == 1), 0, y))
 
 
 def _truth(node: Node, scope: Scope) -> Floats:
@@ -243,11 +189,11 @@ def _truth(node: Node, scope: Scope) -> Floats:
 def _logic(call: Call, scope: Scope) -> Values:
     if call.function == "!":
         array = _truth(call.arguments[0], scope)
-        return Values(_with_gaps(1 - array, array))
+        return Values(with_gaps(1 - array, array))
     # As in R, one side can settle the answer whatever the other is: `is.na(x) | x > 3` keeps the missing rows.
     decisive = float(call.function == "|")
     x, y = (_truth(argument, scope) for argument in call.arguments)
-    return Values(np.where((x == decisive) | (y == decisive), decisive, _with_gaps(np.array([1 - decisive]), x, y)))
+    return Values(np.where((x == decisive) | (y == decisive), decisive, with_gaps(np.array([1 - decisive]), x, y)))
 
 
 def _choose(call: Call, scope: Scope) -> Values:
@@ -262,7 +208,7 @@ def _choose(call: Call, scope: Scope) -> Values:
         levels = dict.fromkeys(level for c in categories if c.coding for level in c.coding.levels)
         coding = Coding(tuple(levels) if call.function == "cases" else alphabetical(levels))
         arrays = [
-            _by_level(c, np.array([coding.positions[level] for level in c.coding.levels]))
+            by_level(c, np.array([coding.positions[level] for level in c.coding.levels]))
             for c in categories
             if c.coding
         ]
@@ -317,7 +263,7 @@ def _learnt(
 
 def _scale(call: Call, scope: Scope) -> Values:
     x, (centre, spread) = _learnt(call, scope, lambda x, w: [moments.mean(x, w), moments.standard_deviation(x, w)])
-    return _chain((x.array - centre) / spread, (x, lambda: 1 / np.float64(spread)))
+    return chain((x.array - centre) / spread, (x, lambda: 1 / np.float64(spread)))
 
 
 def _winsorize(call: Call, scope: Scope) -> Values:
@@ -325,7 +271,7 @@ def _winsorize(call: Call, scope: Scope) -> Values:
         raise UserError(f"`{shorten(str(call))}` needs a share below 0.5.", "For 1% at each end, write 0.01.")
     x, (low, high) = _learnt(call, scope, lambda x, w: moments.quantiles(x, [share, 1 - share], w).tolist())
     inside = lambda: np.heaviside(x.array - low, 0.5) - np.heaviside(x.array - high, 0.5)  # noqa: E731
-    return _chain(np.clip(x.array, low, high), (x, inside))
+    return chain(np.clip(x.array, low, high), (x, inside))
 
 
 def _basis(call: Call, scope: Scope) -> Values:
@@ -342,11 +288,11 @@ def _basis(call: Call, scope: Scope) -> Values:
     else:
         x, knots = _learnt(call, scope, lambda x, w: bases.learn_spline(x, w, int(size)))
         columns, slopes = bases.natural_spline(x.array, knots)
-    return _chain(columns, (x, lambda: slopes))
+    return chain(columns, (x, lambda: slopes))
 
 
 _RULES: dict[str, Callable[[Call, Scope], Values]] = {
-    **{name: _smooth for name, _ in _SMOOTH},
+    **{name: _smooth for name, _ in SMOOTH},
     **dict.fromkeys(COMPARISONS, _comparison),
     **dict.fromkeys(["&", "|", "!"], _logic),
     **dict.fromkeys(["(", "I"], lambda call, scope: evaluate(bind(call)[0], scope)),

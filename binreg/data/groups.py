@@ -3,25 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from binreg.arrays import Ints
 from binreg.data.frame import Values
 
+_SPAN = 1 << 18
+
+
+def numbered(values: NDArray[Any]) -> tuple[Ints, int]:
+    """Each value's place among the distinct values, from 0 in ascending order, and their count."""
+    low, high = values.min(), values.max()
+    codes = np.empty(len(values), np.int32)
+    spans = [slice(start, start + _SPAN) for start in range(0, len(values), _SPAN)]
+    if high - low < min(4 * len(values), 2**30):  # small whole numbers need no sort
+        for span in spans:
+            codes[span] = values[span] - low
+        if all(np.array_equal(codes[span] + low, values[span]) for span in spans):
+            present = np.zeros(int(high - low) + 1, bool)
+            present[codes] = True
+            numbers = np.cumsum(present, dtype=np.int32) - 1
+            return codes if present.all() else numbers[codes], int(numbers[-1]) + 1
+    distinct = np.unique(values)
+    for span in spans:
+        codes[span] = np.searchsorted(distinct, values[span])
+    return codes, len(distinct)
+
 
 def group_numbers(keys: Iterable[Values], n_rows: int) -> Ints:
     """From 0 and below `n_rows`, equal in rows whose keys are all equal; -1 where a key has a gap."""
-    numbers = np.zeros(n_rows, np.int64)
+    numbers: Ints = np.zeros(n_rows, np.int32)
+    gaps = np.zeros(n_rows, bool)
     for index, key in enumerate(keys):
-        ranks = _ranks(key.array)
-        combined = _ranks(numbers * n_rows + ranks) if index else ranks
-        numbers = np.where((numbers < 0) | key.missing | key.undefined, -1, combined)
+        gaps |= key.gaps
+        codes, count = numbered(np.where(gaps, 0, key.array) if gaps.any() else key.array)
+        numbers = numbered(numbers * np.int64(count) + codes)[0] if index else codes
+    numbers[gaps] = -1
     return numbers
-
-
-def _ranks(array: np.ndarray) -> Ints:
-    return np.searchsorted(np.unique(array), array)
 
 
 def find_rows(keys: Ints, wanted: Ints) -> Ints:

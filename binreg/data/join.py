@@ -57,7 +57,7 @@ class JoinedTable:
 
 
 def _key_text(keys: list[Values], row: int) -> str:
-    return listed("missing" if (key.missing | key.undefined)[row] else key.text(key.array[row]) for key in keys)
+    return listed("missing" if key.gaps[row] else key.text(key.array[row]) for key in keys)
 
 
 def _stacked(ours: Values, theirs: Values) -> Values:

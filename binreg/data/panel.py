@@ -54,7 +54,7 @@ def _partner_rows(derived: Derived, frame: Frame) -> Ints:
     def keys(times: Floats) -> Ints:
         ranks = np.searchsorted(distinct, times)
         occurs = np.append(distinct, np.nan)[ranks] == times
-        return np.where(occurs & (groups >= 0), groups * len(distinct) + ranks, -1)
+        return np.where(occurs & (groups >= 0), groups * np.int64(len(distinct)) + ranks, -1)
 
     if (twice := repeated_rows(own := keys(periods))).size:
         raise UserError(

@@ -82,7 +82,7 @@ def parsed_by(parse: Callable[[str], object]) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """Python callers pass numbers and booleans where YAML gives their text."""
     return str(value) if isinstance(value, int | float) or getattr(value, "shape", None) == () else value
 
@@ -99,7 +99,7 @@ def _file_safe(name: str) -> str:
     return name
 
 
-Text = Annotated[str, BeforeValidator(_as_text)]
+Text = Annotated[str, BeforeValidator(as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
 Key = Annotated[Text, AfterValidator(_file_safe)]  # names a model, effect, test, table or figure, and so a file
 Expression = Annotated[Text, parsed_by(parse_expression)]

@@ -17,7 +17,10 @@ RESERVED_BLOCKS = ("coef", "fit", "vif", "first_stage")
 
 
 def load_spec(path: Path, config: Path | None = None) -> Spec:
-    given, source = read_yaml(path)
+    return spec_from(*read_yaml(path), path, config)
+
+
+def spec_from(given: Any, source: Source, path: Path, config: Path | None = None) -> Spec:
     with source.locating():
         if not isinstance(given, dict):
             raise UserError("This is not a spec.", "A spec has the keys `data:` and `models:`, each on its own line.")

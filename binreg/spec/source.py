@@ -37,13 +37,14 @@ class Source:
         if place := (other or self).places.get(origin):
             self.places[key] = place
 
+    def place_of(self, key: KeyPath) -> Place | None:
+        """Where the key stands, or else the nearest section around it."""
+        return next(filter(None, (self.places.get(key[:length]) for length in range(len(key), -1, -1))), None)
+
     def locate(self, problem: Problem) -> Problem:
-        if problem.file:
+        if problem.file or not (place := self.place_of(problem.key)):
             return problem
-        for length in range(len(problem.key), -1, -1):
-            if place := self.places.get(problem.key[:length]):
-                return replace(problem, key=(), file=place.file, line=place.line, text=place.text)
-        return problem
+        return replace(problem, key=(), file=place.file, line=place.line, text=place.text)
 
     @contextmanager
     def locating(self) -> Iterator[None]:

@@ -1,0 +1,1 @@
+"""Help with writing specs: checking them, starting them, and describing their keys."""

@@ -1,0 +1,103 @@
+"""`binreg check`: every mistake that can be found without fitting, all at once.
+
+Each stage needs the one before to have passed. So a key at fault is reported, set aside, and the rest checked again.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from binreg import project
+from binreg.analysis.fitting import check_model
+from binreg.analysis.summary import check_requests
+from binreg.analysis.tables import check_table
+from binreg.authoring.remainder import Remainder
+from binreg.data.frame import Frame
+from binreg.data.prepare import prepare_lazily
+from binreg.errors import Problem, Problems, UserError, blame, counted
+from binreg.pipeline.expectations import check_expectations
+from binreg.render.report import check_report
+from binreg.spec.document import Spec
+from binreg.spec.load import spec_from
+from binreg.spec.source import Place, Source, read_yaml
+
+_ROUNDS = 25
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("specs", nargs="*", type=Path, metavar="SPEC", help="spec files or folders (default: specs/)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    status = 0
+    for path in project.find_specs(arguments.specs):
+        if problems := find_problems(path, project.config_file()):
+            print(*problems, f"{path}: {counted(len(problems), 'problem')}.", sep="\n\n", file=sys.stderr)
+            status = 2
+        else:
+            print(f"{path}: no problems found.")
+    return status
+
+
+def find_problems(path: Path, config: Path | None = None) -> list[Problem]:
+    try:
+        given, written = read_yaml(path)
+    except UserError as error:
+        return error.problems
+    remainder, found = Remainder(given), []
+    for _ in range(_ROUNDS):
+        places = {remainder.spelt(key): place for key, place in written.places.items()}
+        source, keys = _TracingSource(dict(places)), {id(place): key for key, place in places.items()}
+        problems, is_complete = _attempt(remainder.given, source, path, config)
+        faults = [(problem, keys.get(id(source.blamed.get(problem)), ())) for problem in problems]
+        found += [problem for problem, key in faults if remainder.can_trust(problem, key)]
+        if is_complete or not any([remainder.set_aside(problem, key) for problem, key in faults]):  # noqa: C419
+            break
+    return sorted(dict.fromkeys(found), key=lambda problem: (problem.file != str(path), problem.line or 0))
+
+
+def _attempt(given: Any, source: Source, path: Path, config: Path | None) -> tuple[list[Problem], bool]:
+    """The problems up to the first stage that cannot go on, and whether all stages ran."""
+    problems, frame = Problems(), None
+    with problems.under():
+        spec = spec_from(given, source, path, config)
+        with problems.under():
+            check_report(spec)
+        frame = prepare_lazily(spec)
+        for check in _checks(spec, frame):
+            with problems.under():
+                check()
+    return [source.locate(problem) for problem in problems.found], frame is not None
+
+
+def _checks(spec: Spec, frame: Frame) -> Iterator[Callable[[], object]]:
+    yield from (partial(frame.__getitem__, name) for name in frame.columns if spec.columns() is not None)
+    yield from (partial(check_model, spec, name, frame) for name in spec.models)
+    yield partial(check_requests, spec, frame)
+    yield partial(check_expectations, spec, frame)
+    yield from (partial(check_table, spec, name, frame) for name in spec.document.tables)
+    for name, figure in spec.document.figures.items():
+        yield from (partial(_check_column, frame, column, "figures", name) for column in figure.columns())
+
+
+def _check_column(frame: Frame, name: str, *key: str) -> None:
+    with blame(*key):
+        frame[name]
+
+
+@dataclass
+class _TracingSource(Source):
+    """Remembers the place of each problem, which leads to the key as it was written and not as it was inherited."""
+
+    blamed: dict[Problem, Place | None] = field(default_factory=dict)
+
+    def locate(self, problem: Problem) -> Problem:
+        located = super().locate(problem)
+        self.blamed.setdefault(located, None if problem.file else self.place_of(problem.key))
+        return located

@@ -1,0 +1,104 @@
+"""`binreg schema`: the JSON Schema of a spec as an editor's YAML parser reads it, short forms included."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import PydanticCustomError
+
+from binreg.spec.base import Section, as_list, as_text
+from binreg.spec.document import Document
+
+Schema = dict[str, Any]
+SCALAR: Schema = {"type": ["string", "number", "boolean"]}  # binreg reads each as the text that was typed
+_NULL: Schema = {"type": "null"}
+_QUOTED_NUMBER: Schema = {"type": "string", "pattern": r"^\s*[-+]?[0-9_.]+([eE][-+]?[0-9]+)?\s*$"}
+_TRUTH_WORD: Schema = {
+    "type": ["string", "integer"],
+    "pattern": "^([01YyNnTtFf]|[Oo][NnFf]|[Yy]es|[Nn]o|YES|NO|OFF|[Oo]ff|[Tt]rue|[Ff]alse)$",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--markdown", action="store_true", help="print the reference of all keys instead")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from binreg.authoring.reference import reference_page
+
+    print(reference_page(spec_schema()) if arguments.markdown else schema_text(), end="")
+    return 0
+
+
+def spec_schema() -> Schema:
+    schema = Document.model_json_schema(schema_generator=_AsTyped)
+    return {"$schema": _AsTyped.schema_dialect, **schema, "title": "binreg spec"}
+
+
+def schema_text() -> str:
+    return json.dumps(spec_schema(), indent=2) + "\n"
+
+
+def _any_of(*schemas: Schema) -> Schema:
+    flat = [option for schema in schemas for option in (schema["anyOf"] if set(schema) == {"anyOf"} else [schema])]
+    distinct = [option for index, option in enumerate(flat) if option not in flat[:index]]
+    return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
+
+
+class _AsTyped(GenerateJsonSchema):
+    """pydantic describes values after our validators have tidied them; this widens each to what may be typed."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
+        return value
+
+    def str_schema(self, schema: Any) -> Schema:
+        return super().str_schema(schema) | SCALAR
+
+    def int_schema(self, schema: Any) -> Schema:
+        return _any_of(super().int_schema(schema), _QUOTED_NUMBER)
+
+    def float_schema(self, schema: Any) -> Schema:
+        return _any_of(super().float_schema(schema), _QUOTED_NUMBER)
+
+    def bool_schema(self, schema: Any) -> Schema:
+        return _any_of(super().bool_schema(schema), _TRUTH_WORD)
+
+    def function_before_schema(self, schema: Any) -> Schema:
+        tidier, strict = schema["function"]["function"], self.generate_inner(schema["schema"])
+        if tidier is as_text or hasattr(tidier, "__self__"):  # the latter is a section's own; see `model_schema`
+            return strict
+        lists = [option for option in strict.get("anyOf", [strict]) if isinstance(option.get("items"), dict)]
+        options = [strict, *(option["items"] for option in lists), *([_NULL] if lists else [])]
+        if declared := schema.get("json_schema_input_schema"):
+            options.append(self.generate_inner(declared))
+        if tidier is not as_list and strict.get("type") != "object":  # it may know synonyms that no type lists
+            options += [SCALAR, *([{"type": "array", "items": SCALAR}] if lists else [])]
+        return _any_of(*options) if len(options) > 1 else _any_of(strict, _NULL)
+
+    def model_schema(self, schema: Any) -> Schema:
+        full = super().model_schema(schema)
+        forms = [full, *_short_forms(schema["cls"], full["properties"])]
+        return {"description": full.get("description", ""), "anyOf": forms} if forms[1:] else full
+
+
+def _short_forms(section: type[Section], properties: Schema) -> list[Schema]:
+    """Found by asking the section which key it would give a lone value to."""
+
+    def stands_for(given: Any) -> Any:
+        try:
+            return section.from_shorthand(given)
+        except PydanticCustomError:
+            return None
+
+    forms = [_NULL] if stands_for(None) == {} else []
+    if isinstance(keys := stands_for("value"), dict):
+        meant = properties[next(iter(keys))]
+        not_a_mapping = {"not": {"type": "object"}}
+        forms.append({word: rule for word, rule in meant.items() if word != "default"} | not_a_mapping)
+    return forms
