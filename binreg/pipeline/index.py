@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from binreg.pipeline import provenance
 from binreg.pipeline.digests import code_digest, digest, templates_digest
@@ -28,11 +27,10 @@ def is_current(request: Request) -> bool:
 def update(request: Request) -> None:
     """The caller holds the output folder's lock."""
     if not is_current(request):
-        from binreg.render.report import write_index
+        from binreg.render.report import index_page
 
-        with TemporaryDirectory(dir=request.scratch) as scratch:
-            write_index(Path(scratch), _reports(request.out), request.templates)
-            write_whole(request.out / INDEX, Path(scratch, INDEX).read_bytes() + _stamp(request))
+        page = index_page(request.out, _reports(request.out), request.templates)
+        write_whole(request.out / INDEX, page.encode() + _stamp(request))
 
 
 def _stamp(request: Request) -> bytes:

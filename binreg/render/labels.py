@@ -5,6 +5,7 @@ Each is styled text (see `text`); `text.plain` makes it an ordinary string.
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
@@ -13,7 +14,7 @@ from binreg.errors import UserError
 from binreg.language.nodes import Call, Name, Node, Number, String
 from binreg.language.parser import parse_expression
 from binreg.render.numbers import value_text
-from binreg.render.text import authored, italic, literal, raised, series
+from binreg.render.text import authored, capitalised, italic, literal, raised, series
 from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Note, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
@@ -48,6 +49,7 @@ class Labels:
         self._spec = spec
         self._file_labels = file_labels
         self._variables = spec.document.data.variables
+        self._results = results = tuple(results)
         self._own: dict[str, str] = {}
         self._families = Counter(map(self.family, spec.models))
         self._levels = {name: [c.level for c in counts] for r in results for name, counts in r.levels.items()}
@@ -145,14 +147,19 @@ class Labels:
     def own_model(self, name: str, without: Sequence[str] = ()) -> str | None:
         """The model's `label`, and for a member of an `each` set the values that make it, but for those `without`."""
         model = self._spec.models[name]
-        choices = [self.expression(value) for key, value in model.choices.items() if key not in without]
+        choices = [self._choice(name, key, value) for key, value in model.choices.items() if key not in without]
         return ", ".join([authored(model.label), *choices] if model.label else choices) or None
+
+    def _choice(self, model: str, key: str, value: str) -> str:
+        return self.family(model) if key == "family" and value in _FAMILIES else self.expression(value)
 
     def model(self, name: str) -> str:
         """A name that tells this model from the others in the spec."""
         if own := self.own_model(name):
             return own
-        return self.family(name) if self._families[self.family(name)] == 1 else literal(name)
+        if self._families[family := self.family(name)] == 1 or name.lower() == family.lower():
+            return family
+        return capitalised(name.replace("_", " "))
 
     def effect(self, name: str) -> str:
         effect = self._spec.document.effects[name]
@@ -191,7 +198,18 @@ class Labels:
             return f"Likelihood ratio against {self.model(test.against)}"
         if test.terms:
             return f"All terms in {series([self.expression(term) for term in test.terms])}"
-        return literal(", ".join(test.hypothesis))
+        return "; ".join(map(self._restriction, test.hypothesis))
+
+    def _restriction(self, text: str) -> str:
+        """With each term's label in place of its name."""
+        terms = {e.term: e for result in self._results for e in result.block("coef") if e.term in text}
+        if not terms:
+            return literal(text)
+        names = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
+        parts = re.split(rf"(?<![\w.:])({names})(?![\w.:\[])", text)
+        return "".join(
+            self.term(terms[part]) if i % 2 else literal(part).replace("*", "×") for i, part in enumerate(parts)
+        )
 
     def measure(self, term: str) -> str:
         if term in self._own:

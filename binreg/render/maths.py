@@ -33,6 +33,7 @@ _PLAIN_COMMANDS = {
 }
 _ENVIRONMENTS = ("aligned", "cases", "matrix", "pmatrix", "bmatrix")
 _TOKEN = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
+_LIMITS = {"msub": "munder", "msubsup": "munderover"}
 _ACCENTS = {"^": "\u0302", "¯": "\u0304", "―": "\u0304", "~": "\u0303", "˙": "\u0307", "¨": "\u0308", "→": "\u20d7"}
 
 
@@ -172,12 +173,25 @@ def _tree(tex: str, display: bool) -> Element:
     except Exception:  # its errors share no class
         raise UserError(f"The maths `{shorten(tex, 60)}` cannot be set.", "Check its braces and commands.") from None
     for element in root.iter():
-        element.text = element.text and html.unescape(element.text)
-        if element.tag == "mtext" and element.text:
-            element.text = re.sub(r"\\([%$#&_])", r"\1", element.text)
-        if element.tag == "mo" and element.text in tuple("()[]{}|") and "fence" not in element.attrib:
-            element.set("stretchy", "false")
+        _mend(element, display)
     return root
+
+
+def _mend(element: Element, display: bool) -> None:
+    """Where the converter's MathML would not look like TeX in a browser."""
+    text = element.text = element.text and html.unescape(element.text)
+    if element.tag == "mtext" and text:
+        element.text = re.sub(r"\\([%$#&_])", r"\1", text)
+    elif element.tag == "mo" and text in tuple("()[]{}|^~") and "fence" not in element.attrib:
+        element.set("stretchy", "false")
+    elif element.tag == "mo" and text and text.isalpha():  # Pr, max
+        element.attrib |= {"lspace": "0", "rspace": "0" if text == "Pr" else "0.167em"}
+    elif element.tag == "mi" and text and "Α" <= text <= "Ω":
+        element.set("mathvariant", "normal")
+    elif element.tag == "msup" and html.unescape(element[1].text or "") == "′":
+        element.tag = "mrow"
+    elif display and element.tag in _LIMITS and html.unescape(element[0].text or "") in ("∑", "∏"):
+        element.tag = _LIMITS[element.tag]
 
 
 def mathml(tex: str, display: bool = False) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import floor, isfinite, isnan, log10
 
 from binreg.render.text import NO_BREAK, raised
@@ -73,10 +73,17 @@ def p_value(value: float | None, digits: int = 3) -> str:
     return f"<{fixed(10**-digits, digits)}" if value < 10**-digits else fixed(value, digits)
 
 
-def interval(low: float | None, high: float | None, decimals: int, brackets: str = "[]") -> str:
+def interval(
+    low: float | None,
+    high: float | None,
+    decimals: int,
+    brackets: str = "[]",
+    show: Callable[[float | None, int], str] = fixed,
+) -> str:
+    """Without thousands marks, which would be taken for the comma between its ends."""
     if low is None and high is None:
         return NO_NUMBER
-    return f"{brackets[:1]}{fixed(low, decimals)}, {fixed(high, decimals)}{brackets[1:]}"
+    return brackets[:1] + ", ".join(show(end, decimals).replace(",", "") for end in (low, high)) + brackets[1:]
 
 
 def unbroken(text: str) -> str:

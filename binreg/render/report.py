@@ -86,18 +86,17 @@ def check_report(spec: Spec) -> None:
         problems.raise_any()
 
 
-def write_index(folder: Path, reports: Sequence[tuple[str, str]], templates: Path | None = None) -> None:
-    """`index.html`, which lists a project's reports: each is its folder's name and its title."""
+def index_page(folder: Path, reports: Sequence[tuple[str, str]], templates: Path | None = None) -> str:
+    """The page that lists a project's reports in `folder`: each is its own folder's name and its title."""
     entries = [
-        {
-            "name": name,
-            "href": quote(name),
-            "title": Markup(html.markup(authored(title))),
-            "files": _files(folder / name),
-        }
+        {"name": name, "href": quote(name), "title": _heading(title), "files": _files(folder / name)}
         for name, title in reports
     ]
-    _write(folder / "index.html", Pages(templates).html("index.html", str(reports), reports=entries))
+    return Pages(templates).html("index.html", str(reports), reports=entries)
+
+
+def _heading(title: str) -> Markup:
+    return Markup(html.markup(authored(title)))
 
 
 def title_of(spec: Spec) -> str:

@@ -14,7 +14,7 @@ _UP_TO_POINT = re.compile(r"\D*\d[\d,]*")
 @dataclass(frozen=True, slots=True)
 class Cell:
     text: str = ""
-    # `point` lines up a column's decimal points, and `pair` the space in `12 (3.4%)` or `[0.1, 0.2]`.
+    # `point` lines up a column's decimal points, and `pair` the middle of `12 (3.4%)`, `[0.1, 0.2]` or `12/345`.
     align: Literal["center", "left", "point", "pair"] = "center"
     value: float | None = None  # the one number that `text` rounds, for spreadsheets
     bars: tuple[float, ...] = ()  # a small histogram, the tallest bar being 1
@@ -26,9 +26,9 @@ class Cell:
     def halves(self) -> tuple[str, str]:
         """The text on either side of the place where it lines up with its column."""
         if self.align == "pair":
-            left, space, right = self.text.partition(" ")
-            return left, space + right
-        end = found.end() if (found := _UP_TO_POINT.match(self.text)) else len(self.text)
+            end = len(re.split("[ /]", self.text)[0])
+        else:
+            end = found.end() if (found := _UP_TO_POINT.match(self.text)) else len(self.text)
         return self.text[:end], self.text[end:]
 
 
@@ -110,6 +110,15 @@ def _without_empty(rows: Sequence[Row]) -> list[Row]:
         if heads_some or any(cell.text or cell.bars for cell in row.cells):
             kept.append(row)
     return kept[::-1]
+
+
+def with_depths(section: Sequence[Row]) -> list[tuple[Row, int]]:
+    """Each row, with the number of `under` rows beneath it: room that its label can wrap into."""
+    found, depth = [], 0
+    for row in reversed(section):
+        found.append((row, depth))
+        depth = depth + 1 if row.kind == "under" else 0
+    return found[::-1]
 
 
 def number_cell(text: str, value: float | None = None) -> Cell:

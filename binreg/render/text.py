@@ -88,7 +88,9 @@ def _unstyled(span: Span) -> str:
 def series(items: Sequence[str], most: int = 12) -> str:
     """`a, b and c`."""
     if len(items) > most:
-        return f"{', '.join(items[: most - 1])} and {len(items) - most + 1:,} more"
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    if any(", " in item for item in items):
+        return "; ".join(items)
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 

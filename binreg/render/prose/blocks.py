@@ -11,12 +11,13 @@ from binreg.figure_results import Drawn
 from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.selection import INTERCEPT
-from binreg.render.text import italic, plain
+from binreg.render.text import NO_BREAK, italic, plain
 from binreg.render.writers import html, latex
 from binreg.render.writers.tex_text import tex
 from binreg.results import ModelResult
 
 _PIXELS_PER_INCH = 115  # so that a figure's type is as large on screen as the tables'
+_LONGEST_UNBROKEN = 45  # characters of a term's label
 _LINKS = {
     **{"logit": ("Λ(", ")"), "probit": ("Φ(", ")"), "cloglog": ("1 − exp(−exp(", "))"), "poisson": ("exp(", ")")},
     **{"lpm": ("", ""), "ols": ("", "")},
@@ -76,7 +77,9 @@ def equation(result: ModelResult, labels: Labels, digits: int) -> Block:
     )
     paper = "\n".join(
         rf"{tex(before).replace('+', '$+$').replace(' ', '~')}\stacked{{{tex(value)}}}{{{tex(error)}}}"
-        + tex(after.replace(" ", "\u00a0", after.startswith(" ")), True)
+        + tex(
+            after.replace(" ", NO_BREAK, -1 if len(after) < _LONGEST_UNBROKEN else 1), len(after) >= _LONGEST_UNBROKEN
+        )
         for before, value, error, after in terms
     )
     return Block(

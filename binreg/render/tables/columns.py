@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from binreg.render import numbers
@@ -14,7 +14,7 @@ from binreg.spec.effects import Effect
 from binreg.spec.table_plans import Shown
 from binreg.spec.tables import Statistic
 
-_STATUS = {"omitted": italic("omitted"), "separated": italic("separated"), "unselected": "0"}
+_STATUS = {"omitted": "omitted", "separated": "separated", "unselected": "not selected"}
 
 
 @dataclass(frozen=True)
@@ -83,23 +83,31 @@ class Format:
             return italic("t" if any(estimate.df is not None for estimate in source.estimates) else "z")
         return {"se": "SE", "p": italic("p"), "ci": f"{numbers.level_text(self.level)} CI"}[statistic]
 
-    def estimate(self, estimate: Estimate | None) -> Cell:
+    def _shown(self, estimate: Estimate, source: Source) -> tuple[Callable[[float | None, int], str], int]:
+        """Ratios span many powers of ten, so each number has the decimals that its own size asks for."""
+        decimals = numbers.estimate_decimals(estimate, self.style.digits)
+        return (numbers.number, max(decimals, self.style.digits)) if source.is_ratio else (numbers.fixed, decimals)
+
+    def estimate(self, estimate: Estimate | None, source: Source) -> Cell:
         if estimate is None:
             return EMPTY
+        if estimate.status == "unselected" and estimate.estimate is not None:  # exactly 0, or 1 as a ratio
+            return number_cell(numbers.fixed(estimate.estimate, 0), estimate.estimate)
         if estimate.status in _STATUS:
-            return Cell(_STATUS[estimate.status], "point" if estimate.status == "unselected" else "center")
-        text = numbers.fixed(estimate.estimate, numbers.estimate_decimals(estimate, self.style.digits))
+            return Cell(italic(_STATUS[estimate.status]))
+        show, decimals = self._shown(estimate, source)
+        text = show(estimate.estimate, decimals)
         stars = numbers.stars(estimate.p_value, self.style.stars) if estimate.estimate is not None else ""
         return number_cell(text + styled(stars, "sup"), estimate.estimate)
 
     def statistic(self, statistic: Statistic, estimate: Estimate | None, source: Source) -> Cell:
         if estimate is None or estimate.estimate is None:
             return EMPTY
-        decimals = numbers.estimate_decimals(estimate, self.style.digits)
+        show, decimals = self._shown(estimate, source)
         if statistic == "ci":
             if estimate.conf_low is None and estimate.conf_high is None:
                 return EMPTY
-            text = numbers.interval(estimate.conf_low, estimate.conf_high, decimals, self.style.brackets)
+            text = numbers.interval(estimate.conf_low, estimate.conf_high, decimals, self.style.brackets, show)
             return Cell(text, "pair" if self.style.beside else "center")
         value = {"se": estimate.std_error, "t": estimate.statistic, "p": estimate.p_value}[statistic]
         if value is None:

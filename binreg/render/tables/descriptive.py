@@ -23,6 +23,7 @@ _HEADINGS = {
     **{"count": "Count", "row": "Row %", "column": "Column %", "cell": "Total %"},
 }
 _SUMMARY = ("n", "missing", "distinct", "mean", "sd", "min", "median", "max", "histogram")
+_ORDERED = ("min", "p25", "median", "p75", "max")
 _WEIGHTING = {
     "frequency": "Each row counts as many times as {} says.",
     "trials": "Each row counts as many times as {} says.",
@@ -68,7 +69,7 @@ def _decimals(context: Context, values: Mapping[str, float | None]) -> int:
 def _value_cell(values: Mapping[str, float | None], name: str, decimals: int) -> Cell:
     if (value := values.get(name)) is None:
         return EMPTY
-    is_whole = name in ("min", "p25", "median", "p75", "max") and value == round(value)
+    is_whole = name in _ORDERED and all(float(values.get(other) or 0).is_integer() for other in ("min", "max", name))
     text = numbers.fixed(value, 0 if is_whole else decimals)
     is_year = (values.get("min") or 0) >= 1000 and (values.get("max") or 0) < 2200
     return number_cell(text.replace(",", "") if is_year else text, value)
@@ -135,7 +136,7 @@ def balance(context: Context) -> Table:
     ]
     spelt = {"mean": "mean (SD)", "median": "median [quartiles]"}
     said = [
-        f"Cells show {' and '.join(spelt[name] for name in centres)}, or count (share of the group's known values)."
+        f"Cells show {' and '.join(spelt[name] for name in centres)}, or count (share of the group’s known values)."
     ]
     if {"difference", "smd"} & set(compared):
         first, second = (context.labels.level(by, group[0]) for group in groups[:2])
@@ -145,7 +146,7 @@ def balance(context: Context) -> Table:
     if "p" in compared:
         kish = " on the effective sample size" * (context.data.weighting == "probability")
         said.append(
-            f"{italic('p')}-values are from Welch's test or Pearson's χ²{kish}, with rows taken as independent."
+            f"{italic('p')}-values are from Welch’s test or Pearson’s χ²{kish}, with rows taken as independent."
         )
     title = f"Characteristics by {context.labels.variable(by)}"
     return Table(title, tuple(columns), ((size_row,), tuple(rows)), _notes(context, *said), spanners=1)
@@ -222,7 +223,7 @@ def crosstab(context: Context) -> Table:
         for name, found in _by_variable(context).items()
     )
     said = [f"Cells show {_HEADINGS[within[0]].lower().replace('%', 'percentage')}s."] if len(within) == 1 else []
-    against = "; ratios are against each variable's first level" * ("odds_ratio" in odds)
+    against = "; ratios are against each variable’s first level" * ("odds_ratio" in odds)
     said += [f"Odds are of {name_of_by} = {context.labels.level(by, event)}{against}."] * bool(odds)
     said += ["Rows with a missing value are left out."] * any(
         s.values.get("missing", 0) != 0 for s in context.data.statistics
@@ -291,28 +292,28 @@ def correlation(context: Context) -> Table:
         cells = [number_cell(numbers.fixed(value, context.digits(2)), value) for value in values]
         cells += [number_cell("1", 1), *[EMPTY] * (len(found) - index - 1)]
         rows.append(Row(f"({index + 1}) {_numeric_label(context, statistics)}", tuple(cells)))
-    said = f"{context.keys.method.title()} correlations on the {numbers.count(context.data.rows)} rows with all of these values."
+    said = f"{context.keys.method.title()} correlations, on the {context.data.rows:,} rows with all of these values."
     columns = tuple((f"({index + 1})",) for index in range(len(found)))
     return Table("Correlations", columns, (tuple(rows),), _notes(context, said))
 
 
 def preview(context: Context) -> Table:
     row_numbers, *found = context.data.statistics
-    columns = [[_preview_cell(context, statistics, text) for text in statistics.texts] for statistics in found]
-    rows = tuple(Row(number, tuple(cells)) for number, *cells in zip(row_numbers.texts, *columns, strict=True))
+    cells = zip(*(_preview_cells(context, statistics) for statistics in found), strict=True)
+    rows = tuple(map(Row, row_numbers.texts, cells))
     title = f"The first {len(rows):,} of {context.data.rows:,} rows"
     return Table(title, tuple((context.labels.variable(s.variable),) for s in found), (rows,), stub="Row")
 
 
-def _preview_cell(context: Context, statistics: Statistics, text: str) -> Cell:
-    if not text:
-        return Cell(numbers.NO_NUMBER)
-    if "numeric" not in statistics.values:
-        return Cell(context.labels.level(statistics.variable, text))
-    digits = context.keys.digits
-    return number_cell(
-        literal(numbers.value_text(text)) if digits is None else numbers.number(float(text), digits), float(text)
-    )
+def _preview_cells(context: Context, column: Statistics) -> Iterator[Cell]:
+    is_numeric = "numeric" in column.values
+    decimals = max((len(numbers.value_text(text).partition(".")[2]) for text in column.texts), default=0)
+    for text in column.texts:
+        if text and is_numeric:
+            shown = numbers.number(float(text), context.digits(min(decimals, 4)))
+            yield number_cell(shown.replace(",", ""), float(text))  # it may be a year or a code
+        else:
+            yield Cell(context.labels.level(column.variable, text) or numbers.NO_NUMBER)
 
 
 def loadings(context: Context) -> Table:

@@ -23,6 +23,7 @@ _DECIMALS = {
 }
 _ANY_SIZE = ("rmse", "sigma", "lambda")
 _OF_ANY_COLUMN = ("n", "events", "clusters")  # the rest describe the whole model, so not a crude column or first stage
+_ORDER = tuple(dict.fromkeys([*_OF_ANY_COLUMN, "r2", "adj_r2", "within_r2", "mcfadden_r2", *MEASURE_LABELS]))
 _TESTED = ("hansen_j",)  # its p-value is what readers look for
 
 
@@ -117,10 +118,8 @@ def _p_row(grid: Grid, label: str, tests: Sequence[Estimate | None]) -> Row:
 def measure_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
     asked = context.keys.measures
     fits = [by_term(column.result.block("fit")) for column in columns]
-    usual = [
-        {*column.result.headline_measures, "clusters", *["events"] * grid.form.style.clinical} for column in columns
-    ]
-    for term in [term for term in MEASURE_LABELS if any(term in own for own in usual)] if asked is None else asked:
+    usual = [_usual_measures(context, column) for column in columns]
+    for term in [term for term in _ORDER if any(term in own for own in usual)] if asked is None else asked:
         found = [
             _measure(column, fit, term) if asked is not None or term in own else None
             for column, fit, own in zip(columns, fits, usual, strict=True)
@@ -130,6 +129,12 @@ def measure_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Ite
             yield grid.row(label, (measure_cell(measure, context.digits(3)) for measure in found))
             if term in _TESTED:
                 yield _p_row(grid, label, found)
+
+
+def _usual_measures(context: Context, column: Source) -> set[str]:
+    if context.style.clinical:
+        return {"n", "events", "clusters"}
+    return {"n", "clusters", *(() if context.keys.panels else column.result.headline_measures)}
 
 
 def _measure(column: Source, fit: dict[str, Estimate], term: str) -> Estimate | None:
@@ -151,5 +156,4 @@ def measure_cell(measure: Estimate | None, digits: int) -> Cell:
     if term in COUNT_MEASURES:
         return Cell(numbers.count(value), value=value)
     text = (numbers.number if term in _ANY_SIZE else numbers.fixed)(value, measure_decimals(term, digits))
-    # A long number would push the column's decimal points off centre.
-    return Cell(text, "point" if abs(value) < 10 else "center", value)
+    return Cell(text, value=value)

@@ -63,7 +63,7 @@ class Grid:
                 continue
             groups, references = [], line.references or [False] * len(columns)
             for index, (estimate, column) in enumerate(zip(line.estimates, columns, strict=True)):
-                first = _REFERENCE if references[index] else self.form.estimate(estimate)
+                first = _REFERENCE if references[index] else self.form.estimate(estimate, column)
                 groups.append([first, *(self.form.statistic(name, estimate, column) for name in self.beside[index])])
             counts = [self._events(line, column) for column in columns] if any(self.counted) else []
             yield Row(line.label, self._spread(groups, counts), indented=line.indented)
@@ -83,7 +83,7 @@ class Grid:
     def _events(self, line: Line, column: Source) -> Cell:
         for count in level_counts(column, line.piece) if line.piece else ():
             if line.piece and count.level == line.piece.level and count.events is not None:
-                return Cell(f"{numbers.count(count.events)}/{numbers.count(count.n)}")
+                return Cell(f"{numbers.count(count.events)}/{numbers.count(count.n)}", "pair")
         return EMPTY
 
     def _spread(self, groups: Iterable[Sequence[Cell]], counts: Sequence[Cell] = ()) -> tuple[Cell, ...]:

@@ -14,22 +14,16 @@ from binreg.render.text import italic, literal, series, styled
 from binreg.results import VIF_FLAG, Estimate, ModelResult
 
 _CAUSES = {
-    "data_filter": "Outside the data's filter",
-    "filter": "Outside the model's filter",
+    "data_filter": "Outside the data’s filter",
+    "filter": "Outside the model’s filter",
     "missing": "Missing",
     "common": "Incomplete for another model",
     "zero_weight": "Weight of zero",
     "singleton": "Alone in their group",
-    "constant": "No variation in their group's outcome",
+    "constant": "No variation in their group’s outcome",
     "separated": "Predicted perfectly",
 }
 _COMPARED = ("n", "loglik", "aic", "bic", "mcfadden_r2", "tjur_r2", "r2", "adj_r2", "auc", "brier", "correct")
-_CLASSIFIED = {
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "precision": "Positive predictive value",
-    "correct": "Correctly classified",
-}
 
 
 def count_cell(value: float | None) -> Cell:
@@ -48,39 +42,38 @@ def sample(context: Context) -> Table:
     """From the rows read to the rows used. Models with the same sample share a column."""
     alike: dict[object, list[ModelResult]] = {}
     for result in context.chosen():
-        identity = (
-            result.sample_digest,
-            result.outcome,
-            result.dropped,
-            _measure(result, "n"),
-            _measure(result, "events"),
-        )
-        alike.setdefault(identity, []).append(result)
+        sizes = (_measure(result, "n"), _measure(result, "events"))
+        alike.setdefault((result.sample_digest, result.outcome, result.dropped, sizes), []).append(result)
     results = [group[0] for group in alike.values()]
     headings = [series([context.model_heading(result.name) for result in group], 4) for group in alike.values()]
-    used = [result.rows_read - sum(dropped.rows for dropped in result.dropped) for result in results]
-    flow = [Row("Rows in the data", tuple(count_cell(result.rows_read) for result in results))]
+    read = Row("Rows in the data", tuple(count_cell(result.rows_read) for result in results))
     dropped = list(_dropped_rows(context, results))
-    flow += (
+    gone = (
         [Row("Rows dropped", kind="heading"), *dropped]
         if dropped
         else [Row("Rows dropped", (count_cell(0),) * len(results))]
     )
-    final = [Row("Rows used", tuple(map(count_cell, used)))]
-    sizes, events = ([_measure(result, term) for result in results] for term in ("n", "events"))
-    if sizes != used:
-        final.append(Row("Observations that they stand for", tuple(map(count_cell, sizes))))
-    if any(count is not None for count in events):
-        final.append(Row("Events", tuple(map(count_cell, events))))
-    said = notes.merged((name, notes.event_note(context.labels, r)) for name, r in zip(headings, results, strict=True))
-    said += ["A dropped row is counted under the first cause that applies."] * (len(dropped) > 1)
+    said = notes.Notes()
+    said.add((name, notes.event_note(context.labels, r)) for name, r in zip(headings, results, strict=True))
+    said.say("A dropped row is counted under the first cause that applies." * (len(dropped) > 1), *_joins(context))
+    columns = tuple((name if len(results) > 1 else "Count",) for name in headings)
+    return Table("Sample", columns, ((read, *gone), tuple(_used_rows(results))), said.written())
+
+
+def _joins(context: Context) -> Iterator[str]:
     for join in context.data.statistics:
         matched, unmatched = (numbers.count(join.values[key]) for key in ("matched", "unmatched"))
-        said.append(
-            f"Joined to {literal(PurePath(join.variable).name)}: {matched} rows matched and {unmatched} did not."
-        )
-    columns = tuple((name if len(results) > 1 else "Count",) for name in headings)
-    return Table("Sample", columns, (tuple(flow), tuple(final)), tuple(said))
+        yield f"Joined to {literal(PurePath(join.variable).name)}: {matched} rows matched and {unmatched} did not."
+
+
+def _used_rows(results: Sequence[ModelResult]) -> Iterator[Row]:
+    used = [result.rows_read - sum(dropped.rows for dropped in result.dropped) for result in results]
+    sizes, events = ([_measure(result, term) for result in results] for term in ("n", "events"))
+    yield Row("Rows used", tuple(map(count_cell, used)))
+    if sizes != used:
+        yield Row("Observations that they stand for", tuple(map(count_cell, sizes)))
+    if any(count is not None for count in events):
+        yield Row("Events", tuple(map(count_cell, events)))
 
 
 def _dropped_rows(context: Context, results: Sequence[ModelResult]) -> Iterator[Row]:
@@ -104,12 +97,13 @@ def joint_tests(context: Context) -> Table:
                 number_cell(numbers.fixed(test.estimate, context.digits(2)), test.estimate),
                 number_cell(form.p_value(test.p_value), test.p_value),
             )
-            rows.append(Row(context.labels.test(name), cells, "plain" if test is found[0][1] else "under"))
+            rows.append(Row(context.labels.test(name) * (test is found[0][1]), cells))
             named += [(model, result, name)] * (context.spec.document.tests[name].type == "wald")
     columns = (("Model",), ("Statistic",), ("Value",), (italic("p"),))
-    said = ["Wald tests use each model's own covariance."] * bool(named)
-    said += notes.model_notes(context, named, ("errors", "inference", "caution"))
-    return Table("Joint tests", columns, (tuple(rows),), tuple(said), stub="Hypothesis")
+    said = notes.Notes()
+    said.say("Wald tests use each model’s own covariance." * bool(named))
+    notes.add_model_notes(said, context, named, ("errors", "inference", "caution"))
+    return Table("Joint tests", columns, (tuple(rows),), said.written(), stub="Hypothesis")
 
 
 def fit(context: Context) -> Table:
@@ -117,13 +111,14 @@ def fit(context: Context) -> Table:
     fits = [by_term(result.block("fit")) for result in results]
     rows = []
     for term in context.keys.measures or _COMPARED:
-        cells = tuple(foot.measure_cell(own.get(term), context.digits(3)) for own in fits)
+        found = (foot.measure_cell(own.get(term), context.digits(3)) for own in fits)
+        cells = tuple(number_cell(cell.text, cell.value) for cell in found)
         rows += [Row(context.labels.measure(term), cells)] * any(cell.text for cell in cells)
     named = [(context.model_heading(result.name), result) for result in results]
-    said = notes.different_rows(named)
+    said = list(filter(None, [notes.different_rows(named)]))
     has_likelihood = {"loglik", "aic", "bic"} & set(context.keys.measures or _COMPARED)
     if has_likelihood and len({context.spec.models[result.name].is_linear for result in results}) > 1:
-        said.append("A linear model's likelihood, AIC and BIC cannot be compared with those of the other families.")
+        said.append("A linear model’s likelihood, AIC and BIC cannot be compared with those of the other families.")
     return Table("Model fit", tuple((name,) for name, _ in named), (tuple(rows),), tuple(said))
 
 
@@ -153,21 +148,25 @@ def confusion(context: Context) -> Table:
     """Observed outcomes down the side, and each model's predictions across the top."""
     found = {statistics.variable: statistics.values for statistics in context.data.statistics}
     named = [(context.model_heading(name), context.results[name]) for name in found]
-    columns = tuple((name, predicted) for name, _ in named for predicted in ("Predicted no", "Predicted yes"))
-    counts = tuple(
-        Row(label, tuple(count_cell(values[key]) for values in found.values() for key in keys))
-        for label, keys in (
-            ("Observed no", ("true_negatives", "false_positives")),
-            ("Observed yes", ("false_negatives", "true_positives")),
-        )
+    columns = tuple((name, last) for name, _ in named for last in ("Predicted no", "Predicted yes", "Correct"))
+
+    def row(label: str, no: Sequence[str], yes: Sequence[str], rate: str) -> Row:
+        cells = []
+        for values in found.values():
+            cells += [count_cell(sum(values[key] or 0 for key in keys)) for keys in (no, yes)]
+            cells.append(share_cell(values[rate], context.digits(1)))
+        return Row(label, tuple(cells))
+
+    observed = (
+        row("Observed no", ["true_negatives"], ["false_positives"], "specificity"),
+        row("Observed yes", ["false_negatives"], ["true_positives"], "sensitivity"),
     )
-    rates = tuple(
-        Row(label, tuple(cell for v in found.values() for cell in (EMPTY, share_cell(v[key], context.digits(1)))))
-        for key, label in _CLASSIFIED.items()
+    total = row("All", ["true_negatives", "false_negatives"], ["false_positives", "true_positives"], "correct")
+    said = notes.Notes()
+    said.add((name, notes.event_note(context.labels, result)) for name, result in named)
+    said.say(
+        f"Yes is predicted where the fitted probability is above {context.keys.threshold:g}, in the model’s own sample."
     )
-    said = notes.merged((name, notes.event_note(context.labels, result)) for name, result in named)
-    said.append(
-        f"A model predicts yes where its probability is above {context.keys.threshold:g}, on the rows it was fitted to."
-    )
-    said += notes.model_notes(context, [(name, result, "fit") for name, result in named], ("weights", "separated"))
-    return Table("Observed and predicted outcomes", columns, (counts, rates), tuple(said), spanners=1)
+    said.say("The shares correct are the specificity, the sensitivity and the accuracy.")
+    notes.add_model_notes(said, context, [(name, result, "fit") for name, result in named], ("weights", "separated"))
+    return Table("Observed and predicted outcomes", columns, (observed, (total,)), said.written(), spanners=1)

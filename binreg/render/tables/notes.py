@@ -2,63 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.context import Context, by_term
 from binreg.render.text import capitalised, italic, series, styled
-from binreg.results import ModelResult
+from binreg.results import ModelResult, Note
 from binreg.spec.effects import Effect
 
-HELD_AT = {
+_HELD_AT = {
     "observed": "averaged over the sample",
-    "typical": "with the other variables at their means, or modes if categorical",
-    "medians": "with the other variables at their medians, or modes if categorical",
-    "means": "with the other variables at their means, and categories at their shares",
+    "typical": "with other variables at their means, or modes if categorical",
+    "medians": "with other variables at their medians, or modes if categorical",
+    "means": "with other variables at their means, and categories at their shares",
 }
+_MEASURES = {"difference": "Difference in the", "ratio": "Ratio of the", "odds_ratio": "Odds ratio from the"}
 _NAMES = {"se": "standard errors", "p": italic("p") + "-values"}
 _KINDS = ("estimator", "weights", "errors", "inference", "omitted", "separated", "sample", "caution")
-# What is said of a model's coefficients and holds for all that is computed from them.
-_INHERITED = ("estimator", "weights", "errors", "separated", "sample", "caution")
-_MOST_ALIKE = 12  # notes of one kind; a set of hundreds of models may have one each
+_MOST_PARTICULAR = 16  # a set of hundreds of models may have a note for each
 
 
-def estimate_notes(context: Context, named: Sequence[tuple[str, Source]], form: Format) -> list[str]:
-    """`named`: each column, with what the reader calls it."""
-    columns = [source for _, source in named]
-    return [
-        *merged((name, event_note(context.labels, source.result)) for name, source in named if not source.endogenous),
-        *merged((name, meaning(context.labels, source.effect, source)) for name, source in named if source.effect),
-        *_brackets(columns, form),
-        *model_notes(context, [(name, source.result, source.shown.block) for name, source in named]),
-        *_outside_unit(named),
-        *different_rows([(name, source.result) for name, source in named]),
-        *_stars(columns, form),
-    ]
+class Notes:
+    """Says each sentence once: first what is true of all columns, then what is true of some, under their names."""
+
+    def __init__(self) -> None:
+        self.general: dict[str, None] = {}
+        self._particular: dict[tuple[str, ...], list[str]] = {}
+        self._order: dict[str, int] = {}
+
+    def say(self, *texts: str) -> None:
+        self.general |= dict.fromkeys(filter(None, texts))
+
+    def add(self, notes: Iterable[tuple[str, str]]) -> None:
+        """Pairs of a column's name and a sentence, which is empty for a column that has none."""
+        by_text: dict[str, dict[str, None]] = {}
+        for name, text in notes:
+            self._order.setdefault(name, len(self._order))
+            by_text.setdefault(text, {})[name] = None
+        everyone = {name for names in by_text.values() for name in names}
+        for text, names in by_text.items():
+            if len(names) == len(everyone):
+                self.say(text)
+            elif text:
+                self._particular.setdefault(tuple(names), []).append(text)
+
+    def written(self, *last: str) -> tuple[str, ...]:
+        particular = sorted(self._particular.items(), key=lambda item: (self._order[item[0][0]], -len(item[0])))
+        groups = [f"{_columns(names)}: {' '.join(texts)}" for names, texts in particular]
+        if (excess := len(groups) - _MOST_PARTICULAR) > 1:
+            groups[_MOST_PARTICULAR:] = [f"The notes of {excess:,} more columns are left out."]
+        return (*self.general, *groups, *last)
 
 
-def merged(notes: Iterable[tuple[str, str]]) -> list[str]:
-    """Each distinct text once; one that is not true of every column says which it is about."""
-    by_text: dict[str, dict[str, None]] = {}
-    for name, text in notes:
-        by_text.setdefault(text, {})[name] = None
-    everyone = {name for names in by_text.values() for name in names}
-    found = [
-        text if len(names) == len(everyone) else f"{_names(list(names))}: {text}"
-        for text, names in by_text.items()
-        if text
-    ]
-    if len(found) > _MOST_ALIKE:
-        return [*found[:_MOST_ALIKE], f"{len(found) - _MOST_ALIKE:,} more notes of this kind are left out."]
-    return found
+def _is_numbered(names: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"\(\d+\)", name) for name in names)
 
 
-def _names(names: Sequence[str]) -> str:
-    """`(1), (3)–(6)` for numbered columns."""
-    if not all(name[1:-1].isdigit() and name.startswith("(") for name in names):
-        return series(names)
+def _columns(names: Sequence[str]) -> str:
+    return f"Column{'s' * (len(names) > 1)} {_runs(names)}" if _is_numbered(names) else series(names)
+
+
+def _runs(names: Sequence[str]) -> str:
+    """`(1), (3)–(6)`."""
     runs: list[list[str]] = []
     for name in names:
         if runs and int(name[1:-1]) == int(runs[-1][-1][1:-1]) + 1:
@@ -68,26 +76,48 @@ def _names(names: Sequence[str]) -> str:
     return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
 
 
+def estimate_notes(
+    context: Context, named: Sequence[tuple[str, Source]], form: Format, own: Iterable[str] = ()
+) -> tuple[str, ...]:
+    """`named`: each column, with what the reader calls it."""
+    notes, labels, columns = Notes(), context.labels, [source for _, source in named]
+    notes.add((name, event_note(labels, source.result)) for name, source in named if not source.endogenous)
+    notes.say(*own)
+    for block in dict.fromkeys(source.shown.block for source in columns):
+        notes.add((name, _meaning(labels, s.effect, s)) for name, s in named if s.effect and s.shown.block == block)
+    add_model_notes(notes, context, [(name, source.result, source.shown.block) for name, source in named])
+    _explain_brackets(notes, columns, form)
+    notes.add((name, _outside_unit(source)) for name, source in named)
+    notes.say(different_rows([(name, source.result) for name, source in named]))
+    return notes.written(*_stars(columns, form))
+
+
 def event_note(labels: Labels, result: ModelResult) -> str:
     return f"The event is {labels.event(result)}." if result.event is not None else ""
 
 
-def meaning(labels: Labels, effect: Effect, source: Source) -> str:
+def _meaning(labels: Labels, effect: Effect, source: Source) -> str:
     if effect.reads_coefficients:
         return ""
     what = "index" if effect.scale == "link" else "probability" if source.result.event is not None else "outcome"
-    held = HELD_AT[effect.at] if not effect.by or effect.at != "observed" else "averaged within each group"
+    held = _HELD_AT[effect.at] if not effect.by or effect.at != "observed" else "averaged within each group"
+    held += (
+        f"; each is set against that at the first value of {labels.variable(effect.compare)}" if effect.compare else ""
+    )
+    name = f"{labels.effect(source.shown.block)}: " if effect.label else ""
     if effect.type == "prediction":
-        return f"Predicted {what}, {held}."
+        return f"{name}Predicted {what}, {held}."
     if effect.type == "difference":
-        measure = {"difference": "Difference in the", "ratio": "Ratio of the", "odds_ratio": "Odds ratio from the"}
-        return f"{measure[effect.measure]} predicted {what} ({labels.contrast(effect)}), {held}."
-    has_levels = any(e.reference or e.change == "0 to 1" for e in source.estimates)
-    unit = "for the step shown" if effect.step else "per unit"
-    return f"Marginal effects are changes in the {what} {unit}{', or from the reference level' * has_levels}, {held}."
+        return f"{name}{_MEASURES[effect.measure]} predicted {what} ({labels.contrast(effect)}), {held}."
+    changes = {
+        "level" if e.reference or e.change == "0 to 1" else "step" if e.change else "unit" for e in source.estimates
+    }
+    words = {"unit": "per unit", "step": "for the step shown", "level": "from the reference level"}
+    units = " or ".join(text for change, text in words.items() if change in changes)
+    return f"Marginal effects are changes in the {what} {units}, {held}."
 
 
-def _brackets(columns: Sequence[Source], form: Format) -> Iterator[str]:
+def _explain_brackets(notes: Notes, columns: Sequence[Source], form: Format) -> None:
     if form.style.beside:
         return
     inside = {
@@ -99,55 +129,65 @@ def _brackets(columns: Sequence[Source], form: Format) -> Iterator[str]:
     if any("ci" in form.statistics(source) for source in columns):
         marks = "brackets" if form.style.brackets == "[]" else "parentheses"
         parts.append(f"{numbers.level_text(form.level)} confidence intervals in {marks}")
-    if parts:
-        yield capitalised("; ".join(parts)) + "."
+    # Where one sentence already names the kind of errors, it can say where they stand.
+    kind = next((text for text in notes.general if re.fullmatch(r"\w+ (\(\w+\) )?standard errors\.", text)), None)
+    if kind and list(inside) == [_NAMES["se"]]:
+        joined = "; ".join([kind[:-1] + " in parentheses", *parts[1:]]) + "."
+        notes.general = {joined if text == kind else text: None for text in notes.general}
+    elif parts:
+        notes.say(capitalised("; ".join(parts)) + ".")
 
 
-def model_notes(
-    context: Context, named: Sequence[tuple[str, ModelResult, str]], kinds: Sequence[str] = _KINDS
-) -> list[str]:
+def add_model_notes(
+    notes: Notes, context: Context, named: Sequence[tuple[str, ModelResult, str]], kinds: Sequence[str] = _KINDS
+) -> None:
     """What the analysis has to say of these blocks of these models."""
     by_kind: dict[str, list[tuple[str, str]]] = {kind: [(name, "") for name, _, _ in named] for kind in kinds}
     for name, result, block in named:
-        effect = context.spec.document.effects.get(block)
-        is_direct = effect is not None and effect.reads_coefficients
         terms = by_term(result.block("coef"))
         for note in result.notes:
-            is_inherited = note.block == "coef" and (is_direct or note.kind in _INHERITED)
-            if note.kind in by_kind and (note.block == block or is_inherited):
-                by_kind[note.kind].append((name, context.labels.note(note, terms)))
-    return [text for notes in by_kind.values() for text in merged(notes)]
+            if note.kind in by_kind and (note.block == block or _is_inherited(context, note, result, block)):
+                for sentence in re.split(r"(?<=[a-z\d})]\.) (?=[A-Z])", note.text):
+                    by_kind[note.kind].append(
+                        (name, context.labels.note(note.model_copy(update={"text": sentence}), terms))
+                    )
+    for found in by_kind.values():
+        notes.add(found)
 
 
-def _outside_unit(named: Sequence[tuple[str, Source]]) -> list[str]:
-    def note(source: Source) -> str:
-        found = by_term(source.result.block("fit")).get("outside_unit")
-        if source.shown.block != "coef" or not found or not found.estimate:
-            return ""
-        rest = "fitted value lies" if found.estimate == 1 else "fitted values lie"
-        return f"{numbers.count(found.estimate)} {rest} outside [0, 1]."
-
-    return merged((name, note(source)) for name, source in named)
+def _is_inherited(context: Context, note: Note, result: ModelResult, block: str) -> bool:
+    """What is said of the coefficients holds for all that comes from them, unless it has a method of its own."""
+    effect, model = context.spec.document.effects.get(block), context.spec.models[result.name]
+    has_own_method = (
+        effect and not effect.reads_coefficients and (effect.inference != "delta" or model.interval != "wald")
+    )
+    return note.block == "coef" and not (note.kind == "inference" and has_own_method)
 
 
-def different_rows(named: Sequence[tuple[str, ModelResult]]) -> list[str]:
+def _outside_unit(source: Source) -> str:
+    found = by_term(source.result.block("fit")).get("outside_unit")
+    if source.shown.block != "coef" or not found or not found.estimate:
+        return ""
+    rest = "fitted value lies" if found.estimate == 1 else "fitted values lie"
+    return f"{numbers.count(found.estimate)} {rest} outside [0,\u00a01]."
+
+
+def different_rows(named: Sequence[tuple[str, ModelResult]]) -> str:
     samples: dict[str, dict[str, None]] = {}
     for name, result in named:
         samples.setdefault(result.sample_digest, {})[name] = None
-    if len(samples) < 2:
-        return []
-    shared = "; ".join(_names(list(names)) for names in samples.values())
-    return [f"The models are fitted on different rows{f': {shared}' if _says_more(samples) else ''}."]
-
-
-def _says_more(samples: Mapping[str, Mapping[str, None]]) -> bool:
-    return len(samples) <= 4 and any(len(names) > 1 for names in samples.values())
+    groups = [list(names) for names in samples.values()]
+    if len(groups) < 2:
+        return ""
+    if len(groups) <= 4 and max(map(len, groups)) > 1 and all(map(_is_numbered, groups)):
+        return f"The models are fitted on different rows: {' against '.join(map(_runs, groups))}."
+    return "The models are fitted on different rows."
 
 
 def _stars(columns: Sequence[Source], form: Format) -> list[str]:
     if not form.style.stars or all(e.p_value is None for source in columns for e in source.estimates):
         return []
-    levels = (f"{threshold:.6f}".rstrip("0") for threshold in sorted(form.style.stars, reverse=True))
+    levels = (f"{threshold:.12f}".rstrip("0") for threshold in sorted(form.style.stars, reverse=True))
     keys = (
         numbers.unbroken(f"{styled('*' * count, 'sup')}{italic('p')} < {level[not form.style.leading_zero :]}")
         for count, level in enumerate(levels, 1)

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import escape
 
-from binreg.render.table import Cell, Heading, Row, Table
+from binreg.render.table import Cell, Heading, Row, Table, with_depths
 from binreg.render.text import Span, plain, spans
 
 _TAGS = {"italic": "i", "bold": "b", "sup": "sup", "sub": "sub"}
 _MOST_UPRIGHT = 9  # columns; with more, a table is printed sideways
+_SHORT_LABEL = 16  # characters; longer labels need room kept for them
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
@@ -38,8 +39,9 @@ def anchor(kind: str, name: str) -> str:
 def fragment(table: Table) -> str:
     identity = anchor("table", table.name)
     columns = [_Padding(table.column(index)) for index in range(len(table.columns))]
+    is_wordy = any(len(row.label) > _SHORT_LABEL for row in table.rows if row.cells and row.kind != "under")
     lines = [
-        f'<figure class="table{" wide" * (len(columns) > _MOST_UPRIGHT)}" id="{identity}">',
+        f'<figure class="table{" wide" * (len(columns) > _MOST_UPRIGHT)}{" wordy" * is_wordy}" id="{identity}">',
         f'<figcaption id="{identity}-title"><b>Table {table.number}.</b> {markup(table.title)}</figcaption>',
         f'<div class="scroll" tabindex="0" role="group" aria-label="{escape(plain(table.title))}">',
         f'<table aria-labelledby="{identity}-title">',
@@ -48,7 +50,7 @@ def fragment(table: Table) -> str:
         "</thead>",
     ]
     for section in table.sections:
-        lines += ["<tbody>", *(_row(row, columns) for row in section), "</tbody>"]
+        lines += ["<tbody>", *(_row(row, depth, columns) for row, depth in with_depths(section)), "</tbody>"]
     notes = [f'<p class="notes"><i>Notes:</i> {markup(table.note)}</p>'] * bool(table.notes)
     return "\n".join([*lines, "</table>", "</div>", *notes, "</figure>"])
 
@@ -69,14 +71,15 @@ def _heading(heading: Heading) -> str:
     return f'<th scope="col{"group" * (heading.span > 1)}"{span}{ruled}>{markup(heading.text)}</th>'
 
 
-def _row(row: Row, columns: Sequence[_Padding]) -> str:
+def _row(row: Row, depth: int, columns: Sequence[_Padding]) -> str:
     classes = " ".join([row.kind] * (row.kind != "plain") + ["indented"] * row.indented)
     opening = f'<tr class="{classes}">' if classes else "<tr>"
     if not row.cells:
         return f'{opening}<th scope="rowgroup" colspan="{len(columns) + 1}"><span>{markup(row.label)}</span></th></tr>'
-    label = f'<span class="unseen">{markup(row.label)}</span>' if row.kind == "under" else markup(row.label)
     cells = "".join(_cell(cell, padding) for cell, padding in zip(row.cells, columns, strict=True))
-    return f'{opening}<th scope="row" class="stub">{label}</th>{cells}</tr>'
+    span = f' rowspan="{depth + 1}"' * bool(depth)
+    label = f'<th scope="row" class="stub"{span}>{markup(row.label)}</th>' * (row.kind != "under")
+    return f"{opening}{label}{cells}</tr>"
 
 
 def _cell(cell: Cell, padding: _Padding) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from binreg.render.table import Cell, Heading, Row, Table
+from binreg.render.table import Cell, Heading, Row, Table, with_depths
 from binreg.render.writers.layout import BARS_WIDTH, INDENT, Page, aligned_widths, paginate, width
 from binreg.render.writers.tex_text import provisions, tex
 
@@ -135,23 +135,31 @@ class _Setting:
     def _body(self, breaks: bool) -> Iterator[str]:
         for number, section in enumerate(self.table.sections):
             yield from [r"\midrule"] * bool(number)
-            for row, following in zip(section, [*section[1:], None], strict=True):
+            for (row, depth), following in zip(with_depths(section), [*section[1:], None], strict=True):
                 stays = not row.cells or (following is not None and following.kind == "under")
                 parts = following is not None and not stays and (row.kind == "under" or _starts_group(row, following))
-                yield self._row(row) + r" \\" + "*" * (breaks and stays) + "[0.5ex]" * (parts or row.kind == "panel")
+                yield (
+                    self._row(row, depth)
+                    + r" \\"
+                    + "*" * (breaks and stays)
+                    + "[0.5ex]" * (parts or row.kind == "panel")
+                )
 
-    def _row(self, row: Row) -> str:
+    def _row(self, row: Row, depth: int) -> str:
         text = _boxed(row.printed_label, self.page.label_width(row), "t", r"\raggedright")
         if not row.cells:
             return rf"\multicolumn{{{len(self.table.columns) + 1}}}{{@{{}}l@{{}}}}{{{text}}}"
+        if depth and text.startswith(r"\parbox"):  # a label wraps into the empty lines beside its standard errors
+            text = rf"\raisebox{{0pt}}[\height][\dimexpr\depth-{depth}\normalbaselineskip]{{{text}}}"
         indent = rf"\hspace{{{INDENT:g}em}}" * (row.indented and bool(text))
         return " & ".join([indent + text, *(self._cell(cell, index) for index, cell in enumerate(row.cells))])
 
     def _cell(self, cell: Cell, index: int) -> str:
         room = self.page.widths[index]
         if cell.bars:
-            bars = "".join(rf"\rule{{{BARS_WIDTH / len(cell.bars):.3f}em}}{{{0.8 * bar:.2f}em}}" for bar in cell.bars)
-            return rf"\rlap{{\rule{{{BARS_WIDTH}em}}{{0.2pt}}}}{bars}"
+            step = BARS_WIDTH / len(cell.bars)
+            bars = (rf"\rule{{{0.8 * step:.3f}em}}{{{0.02 + 0.7 * bar:.2f}em}}" for bar in cell.bars)
+            return rf"\kern{0.2 * step:.3f}em".join(bars)
         if cell.align == "left":
             return rf"\parbox[t]{{{room:.1f}em}}{{\raggedright {tex(cell.text, True)}\strut}}"
         if not cell.is_aligned:

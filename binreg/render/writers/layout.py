@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import groupby
 from math import ceil
 
-from binreg.render.table import Cell, Row, Table
+from binreg.render.table import Cell, Row, Table, with_depths
 from binreg.render.text import flat_spans, plain
 
 TEXT_WIDTH, TEXT_HEIGHT = 455.0, 640.0  # in points; they fit A4 and letter paper alike
@@ -21,6 +21,7 @@ INDENT = 1.0
 BARS_WIDTH = 4.5
 LONGEST_WORD = 16  # characters; a longer run may break anywhere
 
+_HEADING = 15.0  # points; with what the page has to spare, room for a section's heading
 _EM = {10: 10.0, 9: 9.25, 8: 8.5}  # points per em: small sizes are cut wider
 _LEAST_GAP, _GOOD_GAP, _MOST_GAP = 0.55, 1.0, 2.2
 _LEAST_TABLE = 0.62  # of the text's width, so that the notes beneath a narrow table stay readable
@@ -85,11 +86,11 @@ class Page:
     @property
     def is_long(self) -> bool:
         """Whether it must break across pages."""
-        lines = 2.5 + sum(self._lines(row) + 0.25 * (row.kind != "under") for row in self.table.rows)
+        lines = 2.5 + sum(self._lines(*row) for section in self.table.sections for row in with_depths(section))
         for headings in self.table.header():
             lines += 0.3 + max(_lines(h.text, self.spanned(h.start, h.span)) for h in headings)
         lines += len(self.table.sections) + _lines(self.table.note, self.width) + _lines(self.table.title, 40)
-        return lines * self.size * 1.2 > (TEXT_WIDTH if self.sideways else TEXT_HEIGHT)
+        return lines * self.size * 1.2 > (TEXT_WIDTH if self.sideways else TEXT_HEIGHT - _HEADING)
 
     def spanned(self, start: int, span: int) -> float:
         return sum(self.widths[start : start + span]) + self.gap * (span - 1)
@@ -97,9 +98,11 @@ class Page:
     def label_width(self, row: Row) -> float:
         return self.stub - INDENT * row.indented if row.cells else self.width
 
-    def _lines(self, row: Row) -> int:
+    def _lines(self, row: Row, depth: int) -> float:
         wrapped = [_lines(c.text, room) for c, room in zip(row.cells, self.widths, strict=False) if not c.is_aligned]
-        return max([_lines(row.printed_label, self.label_width(row)), *wrapped])
+        return max([1, _lines(row.printed_label, self.label_width(row)) - depth, *wrapped]) + 0.2 * (
+            row.kind != "under"
+        )
 
 
 def _lines(text: str, room: float) -> int:

@@ -39,8 +39,7 @@ def text(table: Table) -> str:
             widths[heading.start + extra % heading.span] += 1
 
     def line(label: str, cells: Iterable[tuple[str, int]]) -> str:
-        centred = (" " * ((size - _length(cell)) // 2) + cell for cell, size in cells for _ in [0])
-        sized = (_padded(cell, size) for cell, (_, size) in zip(centred, cells, strict=True))
+        sized = (_padded(" " * ((size - _length(cell)) // 2) + cell, size) for cell, size in cells)
         return (" " * _GAP).join([_padded(label, stub), *sized]).rstrip()
 
     total = stub + _GAP + room(0, len(widths))

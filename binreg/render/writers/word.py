@@ -1,4 +1,4 @@
-"""A table as a Word document: a native table with repeated headers, whose numbers line up on decimal tabs."""
+"""A table as a Word document: a native table with repeated headers, whose decimal points line up."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Mm, Pt
 
-from binreg.render.table import Cell, Row, Table
-from binreg.render.text import flat_spans, italic, plain, styled
-from binreg.render.writers.layout import INDENT, TEXT_HEIGHT, TEXT_WIDTH, Page, aligned_widths, paginate
+from binreg.render.table import Cell, Row, Table, with_depths
+from binreg.render.text import NO_BREAK, flat_spans, italic, plain, styled
+from binreg.render.writers.layout import INDENT, TEXT_HEIGHT, TEXT_WIDTH, Page, aligned_widths, paginate, width
 from binreg.render.writers.plain import cell_text
 
 _PAPERS = {"a4": (Mm(210), Mm(297)), "letter": (Mm(215.9), Mm(279.4))}
@@ -25,7 +25,9 @@ _RUN_STYLES = {  # in the order that Word's schema wants
     "sup": '<w:vertAlign w:val="superscript"/>',
     "sub": '<w:vertAlign w:val="subscript"/>',
 }
+_TIMES = {**dict.fromkeys(" .,/", 0.25), **dict.fromkeys("()[]", 0.333), "%": 0.833, "−": 0.564}
 _HEAVY, _LIGHT = 10, 4  # rules, in eighths of a point
+_WIDER = 1.07  # than LaTeX's line: a reader who lacks the font gets a wider one
 _TWIPS = 20  # in a point
 
 
@@ -61,11 +63,15 @@ def _set_up(word: docx.document.Document, paper: str, page: Page) -> None:
 
 
 def _line_width(page: Page) -> float:
-    return TEXT_HEIGHT if page.sideways else TEXT_WIDTH
+    return _WIDER * (TEXT_HEIGHT if page.sideways else TEXT_WIDTH)
+
+
+def _table_width(page: Page) -> float:
+    return min(_line_width(page), 1.15 * page.width * page.size)
 
 
 def _notes(page: Page) -> str:
-    margin = max(0, round(_TWIPS * (_line_width(page) - page.width * page.size) / 2))
+    margin = max(0, round(_TWIPS * (_line_width(page) - _table_width(page)) / 2))
     layout = f'<w:spacing w:before="80"/><w:ind w:left="{margin}" w:right="{margin}"/>'
     return _paragraph(f"{italic('Notes:')} {page.table.note}" * bool(page.table.notes), layout, max(page.size - 1, 8))
 
@@ -76,7 +82,7 @@ def _paragraph(text: str, layout: str, size: int | None = None) -> str:
         marks = [mark for style, mark in _RUN_STYLES.items() if style in span.styles]
         if size:
             marks.insert(sum("vertAlign" not in mark for mark in marks), f'<w:sz w:val="{2 * size}"/>')
-        content = escape(span.text).replace("\t", '</w:t><w:tab/><w:t xml:space="preserve">')
+        content = escape(span.text)
         runs.append(f'<w:r><w:rPr>{"".join(marks)}</w:rPr><w:t xml:space="preserve">{content}</w:t></w:r>')
     return f"<w:p><w:pPr>{layout}</w:pPr>{''.join(runs)}</w:p>"
 
@@ -85,8 +91,8 @@ class _Grid:
     def __init__(self, page: Page) -> None:
         self.page, self.table = page, page.table
         self.em = _TWIPS * page.size
-        ems = [page.stub + page.lead, *(width + page.gap for width in page.widths)]
-        self.widths = [round(self.em * width) for width in ems]
+        ems = [page.stub + page.lead, *(own + page.gap for own in page.widths)]
+        self.widths = [round(_TWIPS * _table_width(page) * own / sum(ems)) for own in ems]
         self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(page.widths))]
 
     def xml(self) -> str:
@@ -94,7 +100,7 @@ class _Grid:
         return (
             f'<w:tbl><w:tblPr><w:tblW w:w="{sum(self.widths)}" w:type="dxa"/><w:jc w:val="center"/>'
             f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr><w:tblGrid>'
-            + "".join(f'<w:gridCol w:w="{width}"/>' for width in self.widths)
+            + "".join(f'<w:gridCol w:w="{own}"/>' for own in self.widths)
             + f"</w:tblGrid>{''.join(self._head())}{''.join(self._body())}</w:tbl>"
         )
 
@@ -117,18 +123,23 @@ class _Grid:
     def _body(self) -> Iterator[str]:
         for section in self.table.sections:
             rule = _HEAVY if section is self.table.sections[-1] else _LIGHT
-            for row, following in zip(section, [*section[1:], None], strict=True):
+            is_tall = False  # whether the label wraps, and so shares a cell with the rows under it
+            for (row, depth), following in zip(with_depths(section), [*section[1:], None], strict=True):
+                if row.kind != "under":
+                    is_tall = bool(depth) and width(row.label) > 0.8 * self.page.label_width(row)
                 stays = not row.cells or (following.kind == "under" if following else rule == _HEAVY)
                 spacing = (
                     f'<w:spacing w:before="{0 if row.kind == "under" else 50}" w:after="{0 if following else 50}"/>'
                 )
-                cells = self._cells(row, "<w:keepNext/>" * stays, spacing, 0 if following else rule)
+                cells = self._cells(row, is_tall, "<w:keepNext/>" * stays, spacing, 0 if following else rule)
                 yield f"<w:tr><w:trPr><w:cantSplit/></w:trPr>{''.join(cells)}</w:tr>"
 
-    def _cells(self, row: Row, keep: str, spacing: str, rule: int) -> Iterator[str]:
+    def _cells(self, row: Row, is_tall: bool, keep: str, spacing: str, rule: int) -> Iterator[str]:
         indent = f'<w:ind w:left="{round(self.em * INDENT)}"/>' * row.indented
         label = _paragraph(row.printed_label, keep + spacing + indent)
-        yield self._cell(label, 0, 1 if row.cells else len(self.widths), 0, rule)
+        merge = {"under": "<w:vMerge/>", "plain": '<w:vMerge w:val="restart"/>'}.get(row.kind, "")
+        stub = self._cell(label, 0, 1 if row.cells else len(self.widths), 0, rule)
+        yield stub.replace("<w:tcBorders>", merge + "<w:tcBorders>", 1) if is_tall else stub
         for index, cell in enumerate(row.cells):
             yield self._cell(self._content(cell, index, keep, spacing), index + 1, 1, 0, rule)
 
@@ -136,16 +147,14 @@ class _Grid:
         if not cell.is_aligned:
             inset = f'<w:ind w:left="{round(self.em * self.page.gap / 2)}"/>' * (cell.align == "left")
             layout = f'{keep}{spacing}{inset}<w:jc w:val="{cell.align}"/>'
-            return _paragraph(cell_text(cell), layout, 4 if cell.bars else None)
-        (left, right), (before, after) = self.aligned[index][cell.align], cell.halves()
-        place = round((self.widths[index + 1] + self.em * (left - right)) / 2)
-        if cell.align == "point" and after.startswith("."):
-            tabs, text = f'<w:tab w:val="decimal" w:pos="{place}"/>', "\t" + cell.text
-        else:
-            resume = place + (round(self.em / 4) if after.startswith(" ") else 5)
-            tabs = f'<w:tab w:val="right" w:pos="{place}"/><w:tab w:val="left" w:pos="{resume}"/>'
-            text = "\t" + before + ("\t" + after.strip()) * bool(after)
-        return _paragraph(text, f"{keep}<w:tabs>{tabs}</w:tabs>{spacing}")
+            return _paragraph(cell_text(cell), layout, max(4, self.page.size // 2) if cell.bars else None)
+        left, right = self.aligned[index][cell.align]
+        margin = (self.widths[index + 1] - self.em * (left + right)) / 2
+        room = max(0, round(0.7 * margin + self.em * (right - _times_width(cell.halves()[1]))))
+        return _paragraph(
+            cell.text.replace(" ", NO_BREAK),
+            f'{keep}{spacing}<w:ind w:left="-{self.em}" w:right="{room}"/><w:jc w:val="right"/>',
+        )
 
     def _cell(self, content: str, start: int, span: int, top: int, bottom: int, edge: str = "top") -> str:
         return (
@@ -154,6 +163,13 @@ class _Grid:
             + f"<w:tcBorders>{_rule('top', top)}{_rule('bottom', bottom)}</w:tcBorders>"
             + f'<w:vAlign w:val="{edge}"/></w:tcPr>{content}</w:tc>'
         )
+
+
+def _times_width(text: str) -> float:
+    """In ems. Indents line the numbers up, since a decimal tab follows the reader's own decimal mark."""
+    return sum(
+        _TIMES.get(c, 0.5) * (0.62 if "sup" in span.styles else 1) for span in flat_spans(text) for c in span.text
+    )
 
 
 def _rule(side: str, weight: int) -> str:
