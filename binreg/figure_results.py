@@ -19,8 +19,8 @@ class Dimension(Record):
     levels: tuple[str, ...] = ()
     is_date: bool = False
     is_whole: bool = False
-    # Whether the levels are the column's own, which have labels, or numbers or ranges made for the figure.
-    made: bool = False
+    is_outcome: bool = False  # the levels are non-events and events
+    are_ranges: bool = False  # each level is the upper end of a range, and the last has none
 
 
 class Series(Record):

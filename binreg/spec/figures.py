@@ -142,7 +142,7 @@ class Forest(EstimatesFigure):
     )
     x: Text | None = Field(None, description="A numeric variable of the effect's `set` or `by`: draw a line along it.")
     by: Text | None = Field(None, description="A variable of the effect's `set` or `by` that gets the colours.")
-    numbers: bool = Field(True, description="Whether each estimate and interval is printed beside it.")
+    numbers: bool | None = Field(None, description="Print each estimate and interval; by default where there is room.")
     digits: int | None = Field(None, ge=0, le=8, description="Decimal places of those numbers.")
     sort: bool = Field(False, description="Order the rows by the size of their estimates.")
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from binreg import limits
 from binreg.analysis.effects import estimate_effect
-from binreg.analysis.figures.groups import MOST_POINTS, facts_of, numeric, read
+from binreg.analysis.figures.groups import MOST_POINTS, facts_of, numeric, rarer_count, read
 from binreg.analysis.figures.observations import Observations
 from binreg.analysis.figures.stops import Stops, stops_across, stops_along
 from binreg.analysis.fit import Fit
@@ -180,10 +180,7 @@ def _histogram(fit: Fit, rows: Observations, x: Floats, start: float, end: float
 
 def _bins(fit: Fit, rows: Observations, x: Floats, most: int) -> Series:
     """As many as leave each some of the rarer outcome."""
-    y = fit.sample.outcome
-    share = rows.totals(np.zeros_like, 1, y.take).means[0][0]
-    informative = rows.n / 2 if fit.model.family == "ols" else rows.n * min(share, 1 - share)
-    totals = rows.binned(x, int(np.clip(informative / 12, 3, most)), y.take)
+    totals = rows.binned(x, int(np.clip(rarer_count(fit, rows) / 12, 3, most)), fit.sample.outcome.take)
     shown = totals.n >= _LEAST_BIN
     return Series.of("bins", fit.name, x=totals.means[0][shown], y=totals.means[1][shown], n=totals.n[shown])
 

@@ -20,6 +20,7 @@ from binreg.analysis.figures.groups import (
 )
 from binreg.analysis.figures.observations import Observations
 from binreg.analysis.fit import Fit
+from binreg.analysis.tables.associations import correlation_matrix
 from binreg.arrays import Floats, Ints
 from binreg.data.frame import Values
 from binreg.errors import UserError, blame
@@ -134,19 +135,16 @@ def correlation(figure: Correlation, fits: Sequence[Fit], spec: Spec) -> FigureD
         found = fit.sample.values(piece.expression, chunk)
         return np.where(found.gaps, np.nan, found.array)
 
-    complete, origin, products = whole.keep.copy(), None, np.zeros((len(pieces) + 1,) * 2)
-    for chunk in whole.chunks():
-        block = np.array([values(piece, chunk) for piece in pieces])
-        complete[chunk] = has_all = ~np.isnan(block).any(axis=0)
-        if has_all.any():
-            origin = block[:, [has_all.argmax()]] if origin is None else origin  # against cancellation
-            block = np.vstack([np.ones(has_all.sum()), block[:, has_all] - origin])
-            products += (block * whole.weights_of(chunk[has_all])) @ block.T
-    if (rows := whole.where(complete)).rows < 2:
-        raise UserError("Fewer than two rows have all these variables.", "Name fewer.", key=("variables",))
-    covariance = products[1:, 1:] - np.outer(products[0, 1:], products[0, 1:]) / products[0, 0]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        matrix = np.clip(covariance / np.outer(*[np.sqrt(np.diag(covariance))] * 2), -1, 1)
+    complete = whole.keep.copy()
+
+    def block(chunk: Ints) -> tuple[Floats, Floats]:
+        table = np.array([values(piece, chunk) for piece in pieces])
+        complete[chunk] = has_all = ~np.isnan(table).any(axis=0)
+        return table[:, has_all], whole.weights_of(chunk[has_all])
+
+    if (matrix := correlation_matrix(map(block, whole.chunks()))) is None:
+        raise UserError("No row has all of these variables.", "Name fewer.", key=("variables",))
+    rows = whole.where(complete)
     series = [
         Series(role="bins", model=fit.name, piece=piece, y=row)
         for piece, row in zip(pieces, matrix.tolist(), strict=True)

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from binreg.analysis.figures.groups import MOST_POINTS, facts_of, groups_of, numeric, read
+from binreg.analysis.figures.groups import MOST_POINTS, facts_of, groups_of, numeric, rarer_count, read
 from binreg.analysis.figures.observations import Observations
 from binreg.analysis.fit import Fit
 from binreg.arrays import Floats, Ints
@@ -109,7 +109,8 @@ def _residuals(
         groups = groups_of(figure.x, x, rows)
         totals, dimension = rows.totals(groups.of, len(groups), groups.of, residual, variance), groups.dimension
     else:
-        bins = figure.bins or int(np.clip(np.sqrt(rows.n) / 1.5, 5, 12 if fit.model.family == "ols" else 40))
+        most = 12 if fit.model.family == "ols" else min(40, rarer_count(fit, rows) / 5)
+        bins = figure.bins or int(max(5, min(np.sqrt(rows.n) / 1.5, most)))
         totals, dimension = rows.binned(x.array, bins, residual, variance), numeric(figure.x, x, rows)
     at, mean, spread = totals.means
     half = z * np.sqrt(spread / totals.effective)

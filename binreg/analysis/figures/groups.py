@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -60,6 +59,12 @@ def facts_of(rows: Observations, whole: Observations, **others: bool) -> tuple[F
     return tuple(fact for fact, holds in known.items() if holds)
 
 
+def rarer_count(fit: Fit, rows: Observations) -> float:
+    """The observations of the rarer outcome: what limits how finely these rows can be grouped."""
+    share = 0.5 if fit.model.family == "ols" else rows.totals(np.zeros_like, 1, fit.sample.outcome.take).means[0][0]
+    return float(rows.n * min(share, 1 - share))
+
+
 def numeric(name: str | None, values: Values, rows: Observations) -> Dimension:
     glimpsed = values.array[rows.glimpse]
     return Dimension(name=name, is_date=values.is_date, is_whole=bool((glimpsed == glimpsed.round()).all()))
@@ -82,9 +87,7 @@ def groups_of(name: str | None, values: Values, rows: Observations, most: int = 
     else:
         edges = np.unique(rounded(rows.quantiles(x, [0.2, 0.4, 0.6, 0.8]), values))
         edges = edges[edges < rows.extent(x)[1]] if edges[0] < rows.extent(x)[1] else edges
-        texts = [values.text(edge) for edge in edges.tolist()]
-        ranges = [f"≤ {texts[0]}", *(f"> {a} to {b}" for a, b in pairwise(texts)), f"> {texts[-1]}"]
-        dimension = Dimension(name=name, levels=tuple(ranges), made=True, is_date=values.is_date)
+        dimension = Dimension(name=name, levels=(*map(values.text, edges.tolist()), ""), are_ranges=True)
     return Groups(dimension, lambda chunk: np.searchsorted(edges, x[chunk]))
 
 
@@ -100,7 +103,7 @@ def outcome_groups(fit: Fit, rows: Observations, most: int = MOST_COLOURS) -> Gr
     outcome, node = fit.sample.outcome, fit.model.outcome_node
     if fit.model.family == "ols":
         return groups_of(None, Values(outcome), rows, most)
-    dimension = Dimension(levels=("0", "1"))
+    dimension = Dimension(levels=("0", "1"), is_outcome=True)
     if isinstance(node, Name) and not fit.model.trials:
         own = groups_of(node.name, fit.sample.values(node.name), rows)
         shares = rows.totals(own.of, len(own), outcome.take).means[0]
@@ -108,5 +111,5 @@ def outcome_groups(fit: Fit, rows: Observations, most: int = MOST_COLOURS) -> Gr
             [level for level, share in zip(own.dimension.levels, shares, strict=True) if share == s] for s in (0, 1)
         ]
         if all(sides):
-            dimension = Dimension(name=node.name, levels=tuple(" or ".join(side) for side in sides))
+            dimension = Dimension(name=node.name, levels=tuple(" or ".join(side) for side in sides), is_outcome=True)
     return Groups(dimension, lambda chunk: outcome[chunk].astype(np.intp))

@@ -14,7 +14,7 @@ from binreg.analysis.fit import Fit
 from binreg.arrays import Bools, Floats, Ints
 
 FEW_VALUES = 12  # a numeric variable with no more than these is shown value by value
-CHUNK = 1 << 18
+_CHUNK = 1 << 16
 _GLIMPSE = 100_000  # rows from which quantiles are taken
 _RARE_POINTS = 75  # of each outcome survive thinning
 
@@ -56,8 +56,8 @@ class Observations:
         return float(self.weights.sum(where=self.keep)) if self.are_counts and self.weights is not None else self.rows
 
     def chunks(self) -> Iterator[Ints]:
-        for start in range(0, len(self.keep), CHUNK):
-            if len(rows := np.flatnonzero(self.keep[start : start + CHUNK])):
+        for start in range(0, len(self.keep), _CHUNK):
+            if len(rows := np.flatnonzero(self.keep[start : start + _CHUNK])):
                 yield rows + start
 
     def weights_of(self, rows: Ints) -> Floats:

@@ -77,7 +77,7 @@ class Axis:
         """The most ticks whose labels stand well apart along `length` points."""
         if self.ticks is not None:
             return [tick for tick in self.ticks if -1e-9 <= self.shares(tick[0]) <= 1 + 1e-9]
-        for candidate in self._candidates(max(4, min(8, round(length / (23 if upright else 28))))):
+        for candidate in self._candidates(max(5, min(8, round(length / (23 if upright else 28))))):
             ticks = [tick for tick in candidate if -1e-9 <= self.shares(tick[0]) <= 1 + 1e-9]
             places = self.shares([value for value, _ in ticks]) * length
             sizes = [TICK.size if upright else lettering.width(text, TICK) for _, text in ticks]
@@ -92,7 +92,7 @@ class Axis:
 
     def _candidates(self, most: int) -> Iterator[Ticks]:
         low, high = map(float, np.array(self.limits))
-        if self.unit == "log" and high / low > 3:
+        if self.unit == "log" and high / low > 2.5:
             yield from _log_ticks(low, high)
         elif self.unit == "date" and high - low >= 2 and low > -700_000 and high < 2_900_000:
             yield from (ticks for ticks in _date_ticks(low, high) if len(ticks) <= most + 1)
@@ -106,7 +106,8 @@ def _round_ticks(values: Floats, step: float, unit: Unit) -> Ticks:
     factor = 100 if unit in ("percent", "points") else 1
     largest = float(np.abs(values).max()) * factor
     power = 0 if 1e-4 <= largest < 1e7 else floor(log10(largest))
-    if power > 0 and step * factor < largest / 100:
+    power -= power % 3 if power > 0 else 0  # millions and billions
+    if power > 0 and step * factor < 10.0**power / 100:
         power = 0
     decimals = max(0, power - floor(log10(step * factor) + 1e-9))
     suffix = f"×10{raised(str(power).replace('-', MINUS))}" if power else ""

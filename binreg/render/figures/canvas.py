@@ -14,7 +14,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.image import BboxImage
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
@@ -121,9 +120,17 @@ class Canvas:
         self.fill(corners, colours, alpha)
 
     def picture(self, pixels: NDArray[np.uint8], box: Box) -> None:
-        image = BboxImage(self._bbox(box), interpolation="none")
-        image.set_data(pixels)
-        self._figure.add_artist(image).set_zorder(1)
+        """SVG and PDF keep its pixels as they are."""
+        width, height = self.box.right, self.box.bottom
+        place = (
+            box.left / width,
+            1 - box.bottom / height,
+            (box.right - box.left) / width,
+            (box.bottom - box.top) / height,
+        )
+        axes = self._figure.add_axes(place, zorder=0)
+        axes.set_axis_off()
+        axes.imshow(pixels, aspect="auto", interpolation="none")
 
     def write(self, x: float, y: float, lines: Sequence[str], face: Face, align: Align = "left") -> None:
         top = text_box(x, y, lines, face).top

@@ -18,6 +18,7 @@ from binreg.render.figures.marks import Direction, Foothills, Mark, Points, Rug,
 from binreg.render.figures.rows import Entry, point_ranges, require_room
 from binreg.render.figures.scene import HELD, Scene
 from binreg.render.figures.traces import (
+    Identity,
     Sharing,
     Traits,
     course,
@@ -33,6 +34,7 @@ from binreg.render.text import authored, series
 from binreg.spec.figures import Curve, Forest, Marginal, Overview
 
 _OVERVIEW_TERMS = 30
+_SHORT = 30  # characters of a label that an axis can repeat; the caption has it in any case
 
 
 def overview(figure: Overview, scene: Scene) -> Chart:
@@ -58,7 +60,7 @@ def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
     values = Axis("plain" if is_index else scene.share_unit(is_change), grid=True)
     draw = _levels_plot if scene.data.x.levels else _lines_plot
     plots = [
-        replace(draw(figure, scene, sharing, members, values), heading=label_of(identity))
+        replace(draw(figure, scene, sharing, members, values), heading=_heading(identity, scene))
         for identity, members in sharing.panels.items()
     ]
     what, axis_title = _quantity(figure, scene)
@@ -87,11 +89,17 @@ def _traits(fit: Series, scene: Scene) -> Traits:
     return traits
 
 
+def _heading(identity: Identity, scene: Scene) -> str:
+    name = scene.name(scene.data.by) if scene.data.by else ""
+    return ", ".join(label.removeprefix(f"{name}: " * (len(name) > _SHORT)) for _, label in identity)
+
+
 def _pen_kinds(figure: Curve | Marginal, traits: Sequence[Traits], scene: Scene) -> list[str]:
     if figure.split == "none":
         return ["model", "by", "term"]
     comparable = figure.split != "models" and len(scene.outcomes) == 1
-    return first_with_pens(traits, ["by"] * (figure.split != "by") + ["term"] + ["model"] * comparable)
+    preferred = ["by"] * (figure.split != "by") + ["term"] + ["model"] * comparable
+    return first_with_pens(traits, preferred, has_bands=figure.band and not scene.data.x.levels)
 
 
 def _guides(figure: Curve | Marginal, scene: Scene, axis: Direction) -> list[Mark]:
@@ -164,12 +172,12 @@ def _quantity(figure: Curve | Marginal, scene: Scene) -> tuple[str, str]:
         what = f"marginal effect of {terms.pop() if len(terms) == 1 else scene.labels.variable(figure.variable)}"
         in_points = scene.share_unit(True) == "points"
         unit = " on the index" if figure.scale == "link" else " (percentage points)" * in_points
-        return what, f"M{what[1:]}{unit}"
+        return what, (f"M{what[1:]}" if len(what) < 2 * _SHORT else "Marginal effect") + unit
     if figure.scale == "link":
         is_logit = all(result.family == "logit" for result in scene.results.values())
         return ("predicted log-odds", "Log-odds") if is_logit else ("predicted index", "Index")
     if scene.is_binary:
-        return "predicted probability", f"Pr({outcome})" if outcome else "Predicted probability"
+        return "predicted probability", f"Pr({outcome})" if 0 < len(outcome) <= _SHORT else "Predicted probability"
     return "predicted value", outcome or "Predicted value"
 
 

@@ -48,7 +48,7 @@ def _stacked(scene: Scene, cells: list[tuple[Row, Floats]], as_shares: bool, thi
         ends = np.append(0, np.cumsum(counts[::-1])) / (counts.sum() if as_shares else 1)
         for left, right, count, colour in zip(ends, ends[1:], counts[::-1], _shades(len(counts)), strict=False):
             share, number = numbers.percent(count / counts.sum(), 0), numbers.count(round(count))
-            texts = (f"{number} ({share})", share) if as_shares else (number,)
+            texts = [f"{number} ({share})"] * (len(counts) < 4) + [share] if as_shares else [number]
             tiles += [Tile(left, right, place, place, colour, texts, thick)] * bool(count)
     totals = [
         (place, [numbers.percent(counts[-1] / counts.sum(), 0), f"({numbers.count(round(counts.sum()))})"])
@@ -99,7 +99,7 @@ def bars(figure: Bars, scene: Scene) -> Chart:
     found = sorted((int(x), one.group, y, n) for one in means for x, y, n in zip(one.x, one.y, one.n, strict=True))
     require_room(len(found), _FEWER)
     thickness = 14.0 if len(found) < 13 else 9.0
-    axis, places = arrange([("", levels[x]) for x, *_ in found], thickness + 1, 7)
+    axis, places = arrange([("", levels[x]) for x, *_ in found], thickness + 1, 7 if len(found) < 25 else 3)
     texts = [numbers.percent(y) if is_share else numbers.number(y) for _, _, y, _ in found]
     tiles = [Tile(0, y, at, at, PENS[g].colour, (), thickness) for (_, g, y, _), at in zip(found, places, strict=True)]
     beside = [(at, [text, f"({numbers.count(n)})"]) for at, text, (*_, n) in zip(places, texts, found, strict=True)]
@@ -171,7 +171,7 @@ def correlation(figure: Correlation, scene: Scene) -> Chart:
     pairs = [(row.y[j], i, j) for i, row in enumerate(rows) for j in range(i)]
     tiles = [Tile(i + 0.5, i + 1.5, i + 0.5, i + 1.5, "#f1f3f5", ["—"]) for i in range(len(rows))]
     for r, i, j in pairs:
-        texts = [numbers.fixed(r, 2), numbers.fixed(r, 2).replace("0.", "."), numbers.fixed(r, 1).replace("0.", ".")]
+        texts = [numbers.fixed(r, 1 if len(rows) > 18 else 2).replace("0.", "." if len(rows) > 10 else "0.")]
         colour = MUTED if np.isnan(r) else to_hex(_DIVERGING((r + 1) / 2))
         tiles.append(Tile(j + 0.5, j + 1.5, i + 0.5, i + 1.5, colour, texts))
     y = Axis(

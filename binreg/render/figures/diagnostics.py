@@ -50,15 +50,19 @@ def ranked(figure: Classification, scene: Scene) -> Chart:
         x, y, is_event = np.array(points.x), np.array(points.y), np.array(points.n) == 1
         size = 4.6 if len(x) < 300 else 3.6
         marks: list[Mark] = [Rule("y", 0), Rule("y", 1, spanned=False)]
-        for own, pen in ((~is_event, _NON_EVENT), (is_event, _EVENT)):
-            marks += [Points(x[own], y[own], pen, size + (pen is _NON_EVENT)), Rug(x[own], pen.colour, pen is _EVENT)]
+        sides = sorted([(~is_event, _NON_EVENT), (is_event, _EVENT)], key=lambda side: -side[0].sum())
+        for (own, pen), grown in zip(sides, (1.5, 0), strict=True):  # the rarer lie on top, and are smaller
+            marks += [Points(x[own], y[own], pen, size + grown), Rug(x[own], pen.colour, pen is _EVENT)]
         plots.append(Plot(Axis("percent"), Axis(scene.share_unit(), grid=True), marks, _heading(scene, points.model)))
     title = scene.titled("observations ranked by their predicted probability")
     legend = [Key(scene.outcomes[0] if len(scene.outcomes) == 1 else "Event")]
     legend += [Key("No", _NON_EVENT, "point"), Key("Yes", _EVENT, "point")]
     notes = [*scene.lone_model(), "Ticks repeat the outcomes: events at the top, the others at the bottom."]
+    shared = "xy" if len(scene.outcomes) == 1 else "x"
     alt = f"Scatter plot. {title}, with events and non-events marked."
-    return Chart(plots, title, alt, "Rank, as a percentile", "Predicted probability", legend, notes + scene.facts())
+    return Chart(
+        plots, title, alt, "Rank, as a percentile", "Predicted probability", legend, notes + scene.facts(), shared
+    )
 
 
 def calibration(figure: Calibration, scene: Scene) -> Chart:

@@ -12,15 +12,15 @@ from binreg.errors import UserError
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot
-from binreg.render.figures.estimates import chosen_estimates, measure_of, subject, traits_of, values_of
-from binreg.render.figures.look import INK, MAIN, PENS, Pen
+from binreg.render.figures.estimates import chosen_estimates, measure_of, scenario_notes, subject, traits_of, values_of
+from binreg.render.figures.look import INK, PENS, Pen
 from binreg.render.figures.marks import Band, Line, Mark, Rule, Tile, Tiles
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import first_with_pens, identity_of, label_of, legend_of, share_out, varying
 from binreg.render.text import series
 from binreg.spec.figures import Density, Draws
 
-_ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), Pen("#8fb3d6")
+_ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), "#8fb3d6"
 _FEW_VALUES = 12
 
 
@@ -48,19 +48,20 @@ def _range(samples: Sequence[Floats]) -> tuple[float, float, bool]:
     return low - pad, high + pad, (low, high) != (least, most)
 
 
-def _filled(x: Floats, y: Floats, pen: Pen) -> list[Mark]:
-    return [Band(x, 0 * y, y, pen.colour, 0.2), Line(x, y, pen, 1.3)]
+def _filled(x: Floats, y: Floats, pen: Pen, count: int) -> list[Mark]:
+    """One of `count` curves: many fills would mix to mud."""
+    return [Band(x, 0 * y, y, pen.colour, 0.2 if count < 4 else 0.04), Line(x, y, pen, 1.3)]
 
 
 def _lines_last(marks: list[Mark]) -> list[Mark]:
     return sorted(marks, key=lambda mark: isinstance(mark, Line))
 
 
-def _bars(edges: Floats, heights: Floats, pen: Pen, alone: bool) -> list[Mark]:
-    if not alone:
-        return _filled(np.repeat(edges, 2), np.pad(np.repeat(heights, 2), 1), pen)
-    tiles = [Tile(*bar, _BARS.colour) for bar in zip(edges, edges[1:], 0 * heights, heights, strict=False)]
-    return [Tiles(tiles, gap=0.6)]
+def _bars(edges: Floats, heights: Floats, colour: str = _BARS, lane: int = 0, lanes: int = 1) -> Mark:
+    """With several lanes, each group has its own part of every bin."""
+    width = np.diff(edges) * (1 if lanes == 1 else 0.8 / lanes)
+    left = (edges[:-1] + edges[1:]) / 2 + (lane - lanes / 2) * width
+    return Tiles([Tile(x, x + w, 0, height, colour) for x, w, height in zip(left, width, heights, strict=True)], 0.6)
 
 
 def draws(figure: Draws, scene: Scene) -> Chart:
@@ -75,7 +76,9 @@ def draws(figure: Draws, scene: Scene) -> Chart:
     scene = replace(scene, results={estimate.model: scene.results[estimate.model] for estimate in estimates})
     traits = [traits_of(estimate, scene) for estimate in estimates]
     scenarios = [kind for kind in traits[0] if kind.startswith("at ")][::-1] + ["term"] * (not estimates[0].pieces)
-    sharing = share_out(traits, first_with_pens(traits, scenarios) if figure.shape != "histogram" else [])
+    sharing = share_out(
+        traits, first_with_pens(traits, scenarios, has_bands=False) if figure.shape != "histogram" else []
+    )
     is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(sharing.pens) == 1)
     plots, trimmed = [], False
     for identity, members in sharing.panels.items():
@@ -84,11 +87,11 @@ def draws(figure: Draws, scene: Scene) -> Chart:
         for index in members:
             if is_histogram:
                 counts, edges = np.histogram(samples[index], 32, (low, high))
-                marks += _bars(restore(edges), counts / len(samples[index]), MAIN, alone=True)
+                marks.append(_bars(restore(edges), counts / len(samples[index])))
             else:
                 reach = 0.0 if cut else 0.05 * (high - low)
                 x, y = smooth(samples[index], len(samples[index]) / 5, low - reach, high + reach)
-                marks += _filled(restore(x), y, sharing.pen(index))
+                marks += _filled(restore(x), y, sharing.pen(index), len(members))
         if len(members) == 1:
             values = values_of(estimates[members[0]])
             marks += [Rule("x", at, pen=pen) for at, pen in zip(values, (_ESTIMATE, _BOUND, _BOUND), strict=True)]
@@ -106,8 +109,7 @@ def draws(figure: Draws, scene: Scene) -> Chart:
     ]
     alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}. Estimates: {series(spoken, 8)}."
     notes = [
-        *scene.lone_model(),
-        *scene.held(effects),
+        *scenario_notes(figure, scene, traits),
         *scene.methods(list(figure.effects(scene.spec))),
         *["Draws far out in the tails lie beyond the axis."] * trimmed,
     ]
@@ -124,21 +126,26 @@ def density(figure: Density, scene: Scene) -> Chart:
     distinct = np.unique(np.concatenate(samples))
     is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(distinct) <= _FEW_VALUES)
     low, high, cut = _range(samples)
-    edges = np.linspace(low, high, 31)
-    if data.x.is_whole:  # each bar then holds as many whole numbers as the next
+    edges, lanes = np.linspace(low, high, 31), len(groups) if len(distinct) <= _FEW_VALUES else 0
+    if lanes and len(distinct) > 1:  # a bin about each value, and empty ones between
+        half = max(np.diff(distinct).min(), np.ptp(distinct) / 40) / 2
+        edges, cut = np.arange(distinct[0] - half, distinct[-1] + 2.01 * half, 2 * half), False
+    elif data.x.is_whole:  # each bar then holds as many whole numbers as the next
         step = np.ceil((high - low) / 30)
         edges = np.arange(np.floor(low) - 0.5, high + step, step)
     marks: list[Mark] = []
-    for sample, group, pen in zip(samples, groups, PENS, strict=False):
-        if is_histogram:
-            marks += _bars(edges, np.histogram(sample, edges)[0] / len(sample), pen, alone=len(groups) == 1)
-        else:  # beyond the order statistics at hand, more rows give no more detail
-            x, y = smooth(sample, min(group.n[0], len(sample)), low, high)
-            marks += _filled(x, y, pen)
+    for lane, (sample, group, pen) in enumerate(zip(samples, groups, PENS, strict=False)):
+        shares = np.histogram(sample, edges)[0] / len(sample)
+        if not is_histogram:  # beyond the order statistics at hand, more rows give no more detail
+            marks += _filled(*smooth(sample, min(group.n[0], len(sample)), low, high), pen, len(groups))
+        elif lanes or len(groups) == 1:
+            marks.append(_bars(edges, shares, pen.colour, lane, len(groups)))
+        else:
+            marks += _filled(np.repeat(edges, 2), np.pad(np.repeat(shares, 2), 1), pen, len(groups))
     heights = Axis("percent" if is_histogram else "plain", limits=(0, None), grid=True)
     legend = [Key(scene.name(data.by))] if data.by else []
     legend += [
-        Key(f"{name} (n = {numbers.count(group.n[0])})", pen)
+        Key(f"{name} (n = {numbers.count(group.n[0])})", pen, "box" if is_histogram and lanes else "line")
         for name, group, pen in zip(names, groups, PENS, strict=False)
         if data.by
     ]

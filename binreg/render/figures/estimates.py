@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import exp, nan
+from math import exp, inf, nan
 
 from binreg.errors import UserError
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis, Unit
 from binreg.render.figures.marks import Direction, Mark, Rule
 from binreg.render.figures.scene import Scene
-from binreg.render.figures.traces import Traits
+from binreg.render.figures.traces import Traits, varying
 from binreg.render.selection import INTERCEPT, select
 from binreg.results import Estimate
 from binreg.spec.effects import Effect
@@ -44,7 +44,7 @@ class Measure:
         decimals = numbers.estimate_decimals(estimate, wanted, factor)
         value, low, high = (None if v is None else v * factor for v in _three(estimate))
         if self.unit == "log":
-            decimals = max(wanted, decimals)
+            decimals = max(wanted, min(decimals, 5))
             value_text, *ends = (numbers.fixed(v, numbers.decimals_for(v, decimals)) for v in (value, low, high))
         else:
             value_text, *ends = (numbers.fixed(v, decimals) for v in (value, low, high))
@@ -62,9 +62,9 @@ def values_of(estimate: Estimate) -> tuple[float, ...]:
 
 
 def exponentiated(estimate: Estimate) -> Estimate:
-    ratios = [None if value is None else exp(min(value, 700)) for value in _three(estimate)]
-    update = dict(zip(("estimate", "conf_low", "conf_high"), ratios, strict=True))
-    return estimate.model_copy(update=update | {"std_error": None})
+    ratio, low, high = (None if value is None else exp(value) if value < 700 else inf for value in _three(estimate))
+    error = ratio * estimate.std_error if ratio and estimate.std_error else None
+    return estimate.model_copy(update={"estimate": ratio, "conf_low": low, "conf_high": high, "std_error": error})
 
 
 def chosen_estimates(figure: EstimatesFigure, scene: Scene) -> list[Estimate]:
@@ -101,7 +101,7 @@ def _measure(effect: Effect | None, scene: Scene) -> Measure:
     if is_level:
         return Measure(f"Predicted {of}", unit, None)
     if effect.type == "marginal":
-        name = scene.labels.quantity(effect)
+        name = scene.labels.quantity(effect.model_copy(update={"compare": None}))
         return Measure(f"Difference in {name.lower()}s" if effect.compare else name, unit)
     is_second = effect.type == "difference" and effect.compare
     return Measure(f"{'Second difference' if is_second else 'Difference'} in {of}", unit)
@@ -116,8 +116,18 @@ def traits_of(estimate: Estimate, scene: Scene) -> Traits:
         traits |= {"effect": (estimate.block, block), "term": (estimate.term, labels.term(estimate))}
     else:
         traits["term"] = estimate.block, labels.term(estimate)
-    at = {f"at {name}": (value, f"{labels.variable(name)}: {labels.value(name, value)}") for name, value in estimate.at}
+    at = {f"at {name}": (value, f"{labels.variable(name)}: {scene.value(name, value)}") for name, value in estimate.at}
     return traits | at
+
+
+def scenario_notes(figure: EstimatesFigure, scene: Scene, traits: Sequence[Traits]) -> list[str]:
+    """What all the estimates have in common, which no row or legend then says."""
+    fixed = [label for kind, (_, label) in traits[0].items() if kind.startswith("at ") and kind not in varying(traits)]
+    return [
+        *scene.lone_model(),
+        *[f"{'; '.join(fixed)}."] * bool(fixed),
+        *scene.held(figure.effects(scene.spec).values()),
+    ]
 
 
 def subject(figure: EstimatesFigure, scene: Scene, measure: Measure, estimates: Sequence[Estimate]) -> str:

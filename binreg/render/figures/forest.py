@@ -19,11 +19,12 @@ from binreg.render.figures.estimates import (
     chosen_estimates,
     exponentiated,
     measure_of,
+    scenario_notes,
     subject,
     traits_of,
     values_of,
 )
-from binreg.render.figures.look import PENS
+from binreg.render.figures.look import PENS, TEXT_WIDTH, WIDEST
 from binreg.render.figures.rows import Entry, Row, point_ranges, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import (
@@ -41,6 +42,7 @@ from binreg.render.text import series
 from binreg.results import Estimate
 from binreg.spec.figures import Forest
 
+_PAGE_OF_ROWS = 64
 _STATUS = {"omitted": "omitted", "separated": "not finite", "unselected": "not selected"}
 
 
@@ -57,7 +59,7 @@ def forest(figure: Forest, scene: Scene) -> Chart:
     estimates = list(map(exponentiated, estimates)) if ratio_family else estimates
     x = figure.x or _ranged_variable(figure, scene)
     chart = _lines(x, figure, scene, measure, estimates) if x else _rows(figure, scene, measure, estimates)
-    notes = [*scene.lone_model(), *scene.held(figure.effects(scene.spec).values())]
+    notes = scenario_notes(figure, scene, [traits_of(estimate, scene) for estimate in estimates])
     if any(estimate.conf_low is not None for estimate in estimates):
         notes += scene.uncertainty("Bands" if x else "Lines", list(figure.effects(scene.spec)))
     if measure.name == "Coefficient" and len({result.family for result in scene.results.values()}) > 1:
@@ -85,19 +87,21 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
         pen_kinds, pens = [], [()]
     row_kinds = sorted((kind for kind in kinds if kind not in pen_kinds), key=lambda kind: kind in ("model", "effect"))
     entries: list[Entry] = []
+    with_text = figure.numbers is not False
     for estimate, own in zip(estimates, traits, strict=True):
         row = _row(estimate, own, row_kinds or ["term"], scene, not figure.sort, headed_pairs=measure.unit == "log")
         if row_kinds in ([], ["term"]) and row[0] and all(entry.row[0] != row[0] for entry in entries):
-            entries += _reference(estimate, estimates, row[0], scene, measure, figure.numbers)
+            entries += _reference(estimate, estimates, row[0], scene, measure, with_text)
         known = estimate.estimate is not None and estimate.status != "unselected"
         texts = measure.texts(estimate, figure.digits) if known else (_STATUS.get(estimate.status, "not estimable"),)
         value, low, high = values_of(estimate)
-        entries.append(Entry(row, pens.index(identity_of(own, pen_kinds)), value, low, high, texts * figure.numbers))
+        entries.append(Entry(row, pens.index(identity_of(own, pen_kinds)), value, low, high, texts * with_text))
     rows = list(dict.fromkeys(entry.row for entry in entries))
     entries.sort(key=lambda entry: (rows.index(entry.row), entry.series))
     has_intervals = any(estimate.conf_low is not None for estimate in estimates)
     header = (measure.name if measure.unit == "log" else "Estimate") + f" ({scene.level} CI)" * has_intervals
-    axis, marks = point_ranges(entries, header)
+    halves = [point_ranges(half, header, must_print=bool(figure.numbers)) for half in _halves(entries, figure)]
+    plots = [Plot(measure.axis, axis, [*measure.guide("x"), *marks]) for axis, marks in halves]
     legend = legend_of([label_of(identity) for identity in pens if identity], "point")
     title = subject(figure, scene, measure, estimates)
     if "term" not in kinds and "term" not in (row_kinds or ["term"]) and estimates[0].pieces:
@@ -108,7 +112,16 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
         if estimate.estimate is not None
     ]
     alt = f"Dot plot with intervals. {title}. {series(spoken, 10)}."
-    return Chart([Plot(measure.axis, axis, [*measure.guide("x"), *marks])], title, alt, measure.title, legend=legend)
+    width = TEXT_WIDTH if len(plots) == 1 else WIDEST
+    return Chart(plots, title, alt, measure.title, legend=legend, shared="x", across=2, width=width)
+
+
+def _halves(entries: list[Entry], figure: Forest) -> list[list[Entry]]:
+    """More rows than a page holds run on in a second column."""
+    if len(entries) <= _PAGE_OF_ROWS or figure.width:
+        return [entries]
+    middle = next(index for index, entry in enumerate(entries) if entry.row == entries[len(entries) // 2].row)
+    return [entries[:middle], entries[middle:]]
 
 
 def _row(
@@ -118,7 +131,7 @@ def _row(
     *heading, last = [kind for kind in kinds if kind in traits] or ["term"]
     labels = scene.labels
     if nested and not heading and last.startswith("at "):
-        return labels.variable(last[3:]), labels.value(last[3:], traits[last][0])
+        return labels.variable(last[3:]), scene.value(last[3:], traits[last][0])
     if nested and not heading and last == "term" and len(estimate.pieces) == 1:
         piece = estimate.pieces[0]
         is_pair = len(scene.results[estimate.model].levels.get(piece.expression, ())) == 2

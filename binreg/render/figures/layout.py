@@ -62,6 +62,10 @@ def _spanned(chart: Chart) -> list[Plot]:
     ]
 
 
+def _strips(plot: Plot) -> Floats:
+    return np.max([(0.0, 0.0), *(mark.strips() for mark in plot.marks)], axis=0)
+
+
 def _across(chart: Chart, width: float) -> int:
     count, most = len(chart.plots), max(1, int(width // 130))
     if chart.across:
@@ -78,13 +82,13 @@ class Layout:
         self.rows = [range(len(self.plots))[start:][: self.across] for start in range(0, len(self.plots), self.across)]
         cell = width / self.across
         self.margins = [max((mark.margin(cell) for mark in plot.marks), default=0.0) for plot in self.plots]
-        room = max(45.0, 0.48 * ((width if "y" in chart.shared else cell) - max(self.margins)))
+        room = max(60.0, 0.48 * ((width if "y" in chart.shared else cell) - max(self.margins)))
         self.sides = [_side(plot.y, self._height(plot, cell) + stretch, room) for plot in self.plots]
         titled = sum(self.sides[row[0]].heights.sum() for row in self.rows if self.plots[row[0]].is_main)
         has_rows = bool(self.plots[0].y.names)  # their title then heads them, as in a table
         self.ylabel = [] if has_rows else lettering.wrap(chart.ylabel, TITLE, max(titled, 60))
         self.stub = lettering.wrap(chart.ylabel, GROUP, min(room, max(110, self.sides[0].width))) if has_rows else []
-        self.strips = [np.max([(0, 0), *(mark.strips() for mark in plot.marks)], axis=0) for plot in self.plots]
+        self.strips = [_strips(plot) for plot in self.plots]
         self._set_widths(width)
         self._set_heights(stretch)
         self.legend = Legend(chart.legend, self.lefts[0], self.width)
@@ -97,7 +101,7 @@ class Layout:
         if plot.aspect:
             return plot.aspect * (cell - 40)
         roomy = min(0.72 * cell, 70 + 0.29 * cell)
-        return plot.height or max(50, min(roomy, PAGE_HEIGHT / len(self.rows) - 48))
+        return plot.height or max(50, min(roomy, (PAGE_HEIGHT - 40) / len(self.rows) - 40 - _strips(plot).sum()))
 
     def _shows_side(self, index: int) -> bool:
         return index % self.across == 0 or "y" not in self.chart.shared

@@ -13,7 +13,7 @@ from matplotlib.mathtext import MathTextParser
 from binreg.render.figures.look import Face
 from binreg.render.text import NO_BREAK, plain, spans, styled
 
-_MOST_LINES = 6
+_MOST_LINES = 12
 _FOLDER = Path(__file__).parent / "fonts"
 # Under names of our own, so that no font on the machine can stand in for them and change the output.
 _REGULAR = FontEntry(str(_FOLDER / "Roboto-Regular.ttf"), name="binreg regular", size="scalable")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 INCH = 72.0
 TEXT_WIDTH = 6.2 * INCH
+WIDEST = 1.4 * TEXT_WIDTH  # shrunk to the line, its type is still legible
 PAGE_HEIGHT = 7.6 * INCH  # what a page leaves beside a caption and notes
 
 INK = "#1f2328"

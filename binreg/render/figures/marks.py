@@ -197,9 +197,13 @@ class Tiles(Mark):
         for tile, box in zip(self.tiles, self._boxes(area), strict=True):
             x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2
             faces = [Face(size, PAPER if _is_dark(tile.colour) else VALUE.colour) for size in (8, 6.5)]
-            for text, face in ((text, face) for text in tile.texts for face in faces):
+            for text, face in [(text, faces[0]) for text in tile.texts] + [
+                (text, faces[1]) for text in tile.texts[-1:]
+            ]:
                 needed = text_box(x, y, [text], face, "centre")
-                if box.holds(needed.grown(0.7)) and area.box.holds(needed):
+                if box.holds(needed._replace(left=needed.left - 1.5, right=needed.right + 1.5)) and area.box.holds(
+                    needed
+                ):
                     area.canvas.write(x, y, [text], face, "centre")
                     break
 
@@ -338,22 +342,26 @@ class Column(Mark):
 
     header: str
     rows: Sequence[tuple[float, Sequence[str]]]
+    is_needed: bool = True  # if not, it gives way where it would squeeze the plot
 
     def margin(self, room: float) -> float:
         lone = lettering.widest([fields[0] for _, fields in self.rows if len(fields) == 1], VALUE)
-        return 10 + max(self._widest(0) + 3 + self._widest(1), lone, lettering.width(self.header, COLUMN_HEAD))
+        width = 10 + max(self._widest(0) + 3 + self._widest(1), lone, lettering.width(self.header, COLUMN_HEAD))
+        return width if self.is_needed or width < 0.42 * room else 0.0
 
     def draw(self, area: Area) -> None:
+        if not area.margin:
+            return
         left, right = area.box.right + 10, area.box.right + area.margin
         area.canvas.write(right, area.box.top - 6, [self.header], COLUMN_HEAD, "right")
-        split = right - self._widest(1)
+        split, first = right - self._widest(1), self._widest(0)
         for place, fields in self.rows:
             y = float(area.y(place))
             if len(fields) == 2:
                 area.canvas.write(split - 3, y, fields[:1], VALUE, "right")
                 area.canvas.write(split, y, fields[1:], VALUE)
             elif fields and split < right:  # a word in place of the numbers
-                start = min(split - 3 - self._widest(0), right - lettering.width(fields[0], VALUE))
+                start = min(split - 3 - first, right - lettering.width(fields[0], VALUE))
                 area.canvas.write(max(left, start), y, fields, replace(VALUE, colour=SMALL.colour))
             else:
                 area.canvas.write(right, y, fields, VALUE, "right")

@@ -24,8 +24,7 @@ def arrange(rows: Sequence[Row], slot: float = 10.0, pad: float = 5.0) -> tuple[
     for index, (heading, name) in enumerate(rows):
         members.setdefault(heading, {}).setdefault(name, []).append(index)
         order[heading, "" if heading else name] = None
-    if len(rows) > 45:
-        slot, pad = min(slot, 9.0), min(pad, 2.5)
+    pad = pad if len(rows) < 35 else min(pad, 2.0)
     names, places = [], [0.0] * len(rows)
     for heading, lone in order:
         names += [Name(heading, is_heading=True, least=13)] * bool(heading)
@@ -53,7 +52,7 @@ class Entry:
     is_reference: bool = False
 
 
-def point_ranges(entries: Sequence[Entry], header: str = "") -> tuple[Axis, list[Mark]]:
+def point_ranges(entries: Sequence[Entry], header: str = "", must_print: bool = False) -> tuple[Axis, list[Mark]]:
     """The axis of rows, and the marks."""
     has_text = any(entry.fields for entry in entries)
     pad = 5.0 + max(0, 6 - len(entries)) * 2 + 2 * any(entry.series for entry in entries)
@@ -69,5 +68,7 @@ def point_ranges(entries: Sequence[Entry], header: str = "") -> tuple[Axis, list
         pen = Pen(SOFT_INK) if is_reference else PENS[series]
         marks += [Intervals(at, low, high, pen.colour), Points(estimate, at, pen, 5, hollow=is_reference)]
     if has_text:
-        marks.append(Column(header, [(place, entry.fields) for place, entry in zip(places, entries, strict=True)]))
+        marks.append(
+            Column(header, [(place, entry.fields) for place, entry in zip(places, entries, strict=True)], must_print)
+        )
     return replace(axis, striped=has_text or any(entry.series for entry in entries)), marks

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from binreg.figure_results import Dimension, FigureData
+from binreg.language.nodes import as_number
 from binreg.render import numbers
 from binreg.render.figures.axes import Unit
-from binreg.render.labels import Labels, is_no_yes
-from binreg.render.text import literal
+from binreg.render.labels import Labels
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
 
-_YES = ("1", "yes", "y", "true")
 HELD = {
     "observed": "Averaged over the observed values of the other variables.",
     "typical": "Other variables are held at their means, or at their commonest level.",
@@ -52,14 +52,7 @@ class Scene:
 
     @property
     def outcomes(self) -> list[str]:
-        return list(dict.fromkeys(map(self.event, self.results.values())))
-
-    def event(self, result: ModelResult) -> str:
-        """`Denied`, or `Vote: Labour` where the event does not go without saying."""
-        outcome = self.labels.outcome(result)
-        if result.event is None or result.event.lower() in _YES or self.spec.models[result.name].trials:
-            return outcome
-        return f"{outcome}: {self.labels.piece_level(result.outcome, result.event)}"
+        return list(dict.fromkeys(self.labels.event(result, brief=True) for result in self.results.values()))
 
     def titled(self, what: str) -> str:
         """A caption that starts with the outcome, if there is just one."""
@@ -78,13 +71,19 @@ class Scene:
     def name(self, dimension: Dimension) -> str:
         return self.labels.variable(dimension.name) if dimension.name else self.labels.outcome(self.first)
 
+    def value(self, variable: str, value: str) -> str:
+        """A level or a number, as it stands at the start of a line."""
+        text = self.labels.value(variable, value)
+        if text in ("no", "yes"):
+            return text.capitalize()
+        is_long = text.removeprefix(numbers.MINUS).isdigit() and len(text) > 5 and text.endswith("00")
+        return numbers.count(float(value)) if is_long and as_number(value) else text  # round, so not a code
+
     def levels(self, dimension: Dimension) -> list[str]:
-        if dimension.made:
-            return [
-                literal(text if dimension.is_date else text.replace("-", numbers.MINUS)) for text in dimension.levels
-            ]
-        own = [self.labels.level(dimension.name or "", level) for level in dimension.levels]
-        return ["No", "Yes"] if is_no_yes(own) else own
+        own = [self.value(dimension.name or "", level) for level in dimension.levels]
+        if dimension.are_ranges:
+            return [f"≤ {own[0]}", *(f"> {a} to {b}" for a, b in pairwise(own[:-1])), f"> {own[-2]}"]
+        return ["No", "Yes"] if dimension.is_outcome and own == ["0", "1"] else own
 
     def position_unit(self, dimension: Dimension) -> Unit:
         return "date" if dimension.is_date else "whole" if dimension.is_whole else "plain"

@@ -9,7 +9,7 @@ from binreg.render.figures import lettering
 from binreg.render.figures.canvas import Canvas
 from binreg.render.figures.chart import Chart
 from binreg.render.figures.layout import Layout
-from binreg.render.figures.look import INCH, PAGE_HEIGHT, Face
+from binreg.render.figures.look import INCH, PAGE_HEIGHT, TEXT_WIDTH, WIDEST, Face
 
 _EDGE = 3.0
 _GAP = 16.0
@@ -53,8 +53,8 @@ def draw_sheet(
     rows, height = lay_out(width)
     if inches_high:
         rows, height = lay_out(width, (inches_high * INCH - height) / sum(len(row.layouts[0].rows) for row in rows))
-    elif height > PAGE_HEIGHT and not any(plot.aspect for chart in charts for plot in chart.plots):
-        width *= min(height / PAGE_HEIGHT, 1.4)  # a page will shrink it, and it should still fill the line then
+    elif height > PAGE_HEIGHT and width == TEXT_WIDTH and not any(p.aspect for chart in charts for p in chart.plots):
+        width = min(width * height / PAGE_HEIGHT, WIDEST)  # a page will shrink it, and it should still fill the line
         rows, height = lay_out(width)
     cell = max((width - 2 * _EDGE + _GAP) / across, *(layout.width + _GAP for row in rows for layout in row.layouts))
     canvas, top = Canvas(cell * across - _GAP + 2 * _EDGE, height), _EDGE

@@ -61,10 +61,14 @@ def identity_of(traits: Traits, kinds: Collection[str]) -> Identity:
     return tuple(traits[kind] for kind in kinds if kind in traits)
 
 
-def first_with_pens(traits: Sequence[Traits], preferred: Sequence[str]) -> list[str]:
-    """The first of these kinds that varies and has no more values than there are pens, if any."""
+def first_with_pens(traits: Sequence[Traits], preferred: Sequence[str], has_bands: bool = True) -> list[str]:
+    """The first of these kinds that varies and has few enough values, if any. Many bands are better in panels."""
     counts = varying(traits)
-    return [kind for kind in preferred if 1 < counts.get(kind, 1) <= len(PENS)][:1]
+    for most in (4, len(PENS)) if has_bands else (len(PENS),):
+        kinds = [kind for kind in preferred if 1 < counts.get(kind, 1) <= most][:1]
+        if len(traits) / (counts[kinds[0]] if kinds else 1) <= 12:
+            break
+    return kinds
 
 
 def share_out(traits: Sequence[Traits], pen_kinds: Collection[str]) -> Sharing:
