@@ -49,7 +49,8 @@ def sandwich(solution: Solution, dependence: Dependence, factor: float = 1.0, le
     """`leverage_power` is 1 for HC2 and 2 for HC3."""
     data, residuals, bread = solution.data, solution.residuals, solution.bread_root
     if leverage_power:
-        unexplained = 1 - data.per_row(lambda block: _leverage(solution, block))
+        # With instruments a leverage can pass one.
+        unexplained = np.abs(1 - data.per_row(lambda block: _leverage(solution, block)))
         residuals = np.where(unexplained > 1e-9, residuals / np.maximum(unexplained, 1e-9) ** (leverage_power / 2), 0)
     meat = factor * bread.T @ dependence.meat(data, residuals) @ bread
     exact = _exactly_fitted(solution)
