@@ -49,7 +49,7 @@ def fit(frame: pd.DataFrame, formula: str | None = None, **keys: Any) -> FittedM
 
 @dataclass(frozen=True, repr=False)
 class FittedModel:
-    """Each method that returns a DataFrame gives it the columns of results.csv."""
+    """Coefficients, measures, effects and tests come as DataFrames with the columns of results.csv."""
 
     _fit: Fit
     _index: pd.Index[Any]
@@ -60,6 +60,13 @@ class FittedModel:
 
     def first_stage(self) -> pd.DataFrame:
         return _table(row for row in self._fit.findings.estimates if row.block == "first_stage")
+
+    def penalty_path(self) -> pd.DataFrame:
+        """One row for each lambda: the cross-validated error, if any, and the standardised coefficients."""
+        if not (path := self._fit.findings.path):
+            raise UserError("The model has no penalty.", "Fit it with `penalty=`.")
+        errors = {"cv_mean": path.cv_mean, "cv_error": path.cv_error} if path.cv_mean else {}
+        return pd.DataFrame(errors | path.coefficients, pd.Index(path.lambdas, name="lambda"))
 
     @single_threaded_blas()
     def measures(self) -> pd.DataFrame:

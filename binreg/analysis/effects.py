@@ -127,7 +127,7 @@ class _Calculation:
         inference = self._reported(inference, averages)
         if self.is_level and fit.model.family == "poisson" and not self.groups[0].on_link:  # its link has no ceiling
             inference = replace(inference, conf_high=np.minimum(inference.conf_high, np.maximum(inference.estimate, 1)))
-        return inference, "Standard errors by the delta method."
+        return inference, "Effects’ standard errors are by the delta method."
 
     def _reported(self, inference: Inference, averages: Floats) -> Inference:
         """Back on the scale of the result. Nobody tests that a probability is one half, so that test is left out."""
@@ -175,7 +175,7 @@ def _coefficient_draws(fit: Fit, effect: Effect) -> tuple[Floats, Floats | None,
         return (
             fit.coefficients + moves,
             heavier,
-            f"Intervals and p-values from {count:,} simulated sets of coefficients.",
+            f"Effects’ intervals and p-values are from {count:,} simulated draws.",
         )
     own = Uncertainty(setup, fit.solution) if covariance.draws is None or effect.draws else None
     count = effect.draws or (fit.model.se.reps if covariance.draws is not None else None) or DEFAULT_REPS["bootstrap"]
@@ -184,13 +184,13 @@ def _coefficient_draws(fit: Fit, effect: Effect) -> tuple[Floats, Floats | None,
         covariance = bootstrap(refitter, next(iter(own.clusters), None), count, setup.seed)
     assert covariance.draws is not None
     failed = f", of which {count - len(covariance.draws):,} failed and were left out" * (len(covariance.draws) < count)
-    return covariance.draws, None, f"Percentile intervals and p-values from {count:,} bootstrap replicates{failed}."
+    return covariance.draws, None, f"Effects’ percentile intervals and p-values are from {count:,} resamples{failed}."
 
 
 def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: str) -> Iterator[Note]:
     if fit.covariance:
         wald = (
-            " Intervals and p-values are Wald’s."
+            " Their intervals and p-values are Wald’s."
             if fit.model.interval == "profile" and effect.inference == "delta"
             else ""
         )

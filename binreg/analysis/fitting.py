@@ -94,7 +94,7 @@ def _fit(setup: Setup, earlier: Findings) -> Fit:
 
 def _refuse_exact_fit(setup: Setup, solution: Solution) -> None:
     """Its residuals are rounding errors, from which every term would get stars."""
-    if setup.model.is_linear and np.abs(solution.residuals).max() <= 1e-11 * np.abs(setup.sample.outcome).max():
+    if setup.model.is_linear and np.linalg.norm(solution.residuals) <= 1e-11 * np.linalg.norm(setup.sample.outcome):
         raise UserError(
             f"The regressors give `{setup.design.formula.outcome}` exactly, so there is no uncertainty to estimate.",
             "Leave out what the outcome was computed from.",

@@ -47,7 +47,8 @@ class Factor:
             return (np.where(positions < 0, np.nan, dummies) if positions.min() < 0 else dummies), None
         if values.coding:
             raise UserError(f"`{self.node}` was numeric when the model was fitted, but is text here.", "Give numbers.")
-        return np.atleast_2d(values.array), np.atleast_2d(values.slope) if isinstance(values, Sloped) else None
+        array = values.array if self.degree else values.array[None]
+        return array, np.atleast_2d(values.slope) if isinstance(values, Sloped) else None
 
     def positions(self, values: Values) -> Ints:
         """Values as positions among the sample's levels, matched by name; negative where missing."""

@@ -55,9 +55,17 @@ class Blocks:
     def block(self, span: slice) -> Block:
         if (x := self._kept.get(span.start)) is None:
             x = self.make(span)
-            if self.keep and 8 * self.width * len(self) <= limits.MATRIX_BYTES:
-                self._kept[span.start] = x
+            if self._arena is not None:
+                kept = self._arena[span.start * self.width : span.stop * self.width].reshape(x.shape)
+                kept[:] = x
+                x = self._kept[span.start] = kept
         return Block(x, self.y[span], None if self.weights is None else self.weights[span], span)
+
+    @cached_property
+    def _arena(self) -> Floats | None:
+        """One large allocation gets huge pages; first touching many small ones costs more than copying into it."""
+        cells = self.width * len(self)
+        return np.empty(cells) if self.keep and 8 * cells <= limits.MATRIX_BYTES else None
 
     def map(self, function: Callable[[Block], R], every: int = 1) -> Iterator[R]:
         return map_ordered(lambda span: function(self.block(span)), self.spans[::every])

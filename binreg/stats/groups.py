@@ -23,7 +23,7 @@ class Groups:
     def of(cls, values: NDArray[Any]) -> Groups:
         low, high = values.min(), values.max()
         codes, spans = np.empty(len(values), np.int32), spans_of(len(values), 1)
-        if high - low < min(4 * len(values), 2**30):  # small whole numbers need no sort
+        if high - low < min(16 * len(values), 2**26):  # small whole numbers need no sort
             for span in spans:
                 codes[span] = values[span] - low
             if all(np.array_equal(codes[span] + low, values[span]) for span in spans):
@@ -31,7 +31,8 @@ class Groups:
                 present[codes] = True
                 numbers = np.cumsum(present, dtype=np.int32) - 1
                 return cls(codes if present.all() else numbers[codes], int(numbers[-1]) + 1)
-        distinct = np.unique(values)
+        distinct = np.sort(values)
+        distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
         for span in spans:
             codes[span] = np.searchsorted(distinct, values[span])
         return cls(codes, len(distinct))

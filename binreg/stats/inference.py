@@ -69,8 +69,13 @@ def from_draws(estimate: Floats, std_error: Floats, draws: Floats, level: float)
     return Inference(estimate, std_error, statistic, p_value, draws[rank - 1] + gap, draws[-rank] + gap, draws=draws)
 
 
-def invert(margin: Callable[[float], float], estimate: float, std_error: float) -> tuple[float, float]:
-    """The values around `estimate` that a test accepts: those whose `margin` is positive. NaN where unbounded."""
+def invert(
+    margin: Callable[[float], float], estimate: float, std_error: float, precision: float
+) -> tuple[float, float]:
+    """The values around `estimate` that a test accepts: those whose `margin` is positive. NaN where unbounded.
+
+    The limits are found to within `precision` standard errors.
+    """
 
     def limit(direction: float) -> float:
         inside, inside_margin = estimate, margin(estimate)
@@ -82,7 +87,7 @@ def invert(margin: Callable[[float], float], estimate: float, std_error: float) 
             trials = [trial for trial in trials if trial * estimate > 0] + [0.0]
         for trial in (trial for trial in trials if direction * (trial - inside) > 0):
             if (trial_margin := margin(trial)) <= 0:
-                return _root(margin, (inside, inside_margin), (trial, trial_margin), 1e-7 * std_error)
+                return _root(margin, (inside, inside_margin), (trial, trial_margin), precision * std_error)
             inside, inside_margin = trial, trial_margin
         return np.nan
 

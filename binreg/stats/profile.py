@@ -47,7 +47,7 @@ def profile(solution: Solution, jacobian: Floats, wald: Inference, level: float)
             return max(2 * (best - restricted_fit(solution, row[None], np.array([value])).value), 0.0)
 
         return chi2_tail(deviance(0.0), 1), *invert(
-            lambda value: critical - deviance(value) ** 0.5, estimate, std_error
+            lambda value: critical - deviance(value) ** 0.5, estimate, std_error, 1e-7
         )
 
     rows = tracked("Profile intervals", zip(jacobian, wald.estimate, wald.std_error, strict=True), len(jacobian))

@@ -87,7 +87,7 @@ class Wild:
                 critical = np.partition(replicates, -most_beyond - 1)[-most_beyond - 1] if most_beyond >= 0 else np.inf
                 return float(min(critical, 1e300) ** 0.5 - (_TIE * observed) ** 0.5)
 
-            return _p_value(*statistics(0.0)), *invert(margin, estimate, std_error)
+            return _p_value(*statistics(0.0)), *invert(margin, estimate, std_error, 1e-3 if by_scores else 1e-7)
 
         rows = tracked("Wild bootstrap", zip(jacobian, wald.estimate, wald.std_error, strict=True), len(jacobian))
         return Inference.of_tests(wald, [test(*row) for row in rows])

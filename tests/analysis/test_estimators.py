@@ -75,15 +75,19 @@ def test_penalised_fits_meet_the_conditions_for_a_minimum(family, kind, share):
 def test_cross_validation_equals_refitting_without_each_cluster(family):
     formula, se = "y ~ x + z + d + lat + lon", {"type": "cluster", "by": "g"}
     fit = binreg.fit(DATA, formula, family=family, se=se, penalty={"type": "lasso", "folds": 3, "steps": 20})
-    path, losses = fit._fit.findings.path, []
+    path, losses = fit.penalty_path().reset_index(), []
     for _, held in DATA.groupby("g"):
-        penalty = {"type": "lasso", "lambda": path.lambdas[4], "steps": 2}
+        penalty = {"type": "lasso", "lambda": path["lambda"][4], "steps": 2}
         p = binreg.fit(DATA.drop(held.index), formula, family=family, penalty=penalty).predict(held)
         losses += list((held.y - p) ** 2 if family == "lpm" else -2 * stats.bernoulli.logpmf(held.y, p))
     assert_allclose(path.cv_mean[4], np.mean(losses), rtol=1e-4)
     best = np.argmin(path.cv_mean)
-    within = np.array(path.cv_mean) <= path.cv_mean[best] + path.cv_error[best]
-    assert (path.lambda_min, path.chosen) == (path.lambdas[best], max(np.array(path.lambdas)[within]))
+    within = path.cv_mean <= path.cv_mean[best] + path.cv_error[best]
+    assert by_term(fit.measures())["lambda"] == path["lambda"][within].max()
+    least = binreg.fit(
+        DATA, formula, family=family, se=se, penalty={"type": "lasso", "folds": 3, "steps": 20, "rule": "min"}
+    )
+    assert by_term(least.measures())["lambda"] == path["lambda"][best]
 
 
 def test_a_lasso_finds_the_true_terms_among_more_columns_than_rows_and_refits_them():
