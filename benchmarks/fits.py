@@ -198,4 +198,5 @@ def our_conley() -> Work:
 def conley() -> Iterator[str]:
     own = timed(our_conley, runs=1)
     verdict = "" if own.megabytes < 1024 else " MISSED"
-    yield f"| Conley errors, 200,000 points, 100 km | {own.seconds:.3g} s | | | | 1 GiB{verdict} | {own.megabytes:,.0f} | |"
+    work = "Conley errors, 200,000 points, 100 km"
+    yield f"| {work} | {own.seconds:.3g} s | | | | 1 GiB{verdict} | {own.megabytes:,.0f} | |"

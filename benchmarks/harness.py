@@ -82,11 +82,8 @@ class Row:
     target: float
     tolerance: float = 1e-5  # on the answers, relative to the largest
 
-    HEADER = (
-        "| work | binreg | peer | its time | ratio | target | peak MB, binreg / peer | answers differ by |\n"
-        + "|---" * 8
-        + "|"
-    )
+    HEADER = "| work | binreg | peer | its time | ratio | target | peak MB, each | gap in answers |\n"
+    HEADER += "|---" * 8 + "|"
 
     @property
     def gap(self) -> float:
