@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from math import ceil
 from typing import Any, Literal
 
 from binreg.results import Estimate, Piece, Record
@@ -19,8 +20,13 @@ class Dimension(Record):
     levels: tuple[str, ...] = ()
     is_date: bool = False
     is_whole: bool = False
+    spacing: float = 0.0  # between its values, if it moves in even steps
     is_outcome: bool = False  # the levels are non-events and events
     are_ranges: bool = False  # each level is the upper end of a range, and the last has none
+
+    def bar_width(self, wanted: float) -> float:
+        """For a histogram. Each bar must hold as many of the possible values as the next, or it looks like a comb."""
+        return ceil(wanted / self.spacing - 1e-9) * self.spacing if self.spacing else wanted
 
 
 class Series(Record):

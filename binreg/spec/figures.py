@@ -360,9 +360,10 @@ DEFAULT_FIGURES: Any = {"overview": {"type": "overview"}}
 
 
 def with_panels_in_full(figures: Any) -> Any:
-    """The section as written, with each name in a list of panels replaced by the figure that it names."""
+    """The section with its short forms written out: `roc` for `{type: roc}`, and in panels another figure's name."""
     if not isinstance(figures, Mapping):
         return figures or {}
+    figures = {name: {"type": keys} if isinstance(keys, str) else keys for name, keys in figures.items()}
     named = {name: keys for name, keys in figures.items() if isinstance(keys, Mapping)}
     singles = {name: keys for name, keys in named.items() if keys.get("type") != "panels"}
 
@@ -372,7 +373,7 @@ def with_panels_in_full(figures: Any) -> Any:
             raise invalid(f"`{shorten(part)}` is no figure that a panel can show.", fix, owner, "figures")
         return singles[part] if isinstance(part, str) else part
 
-    return dict(figures) | {
+    return figures | {
         name: {**keys, "figures": [in_full(name, part) for part in as_list(keys["figures"])]}
         for name, keys in named.items()
         if name not in singles and "figures" in keys

@@ -158,7 +158,7 @@ def _add_observed(curves: _Curves, style: str, fit: Fit, rows: Observations, col
             continue
         facts = facts_of(members, members)
         if style == "histogram":
-            series = _histogram(fit, members, x, start, end, curves.dimension.is_whole)
+            series = _histogram(fit, members, x, end - start, curves.dimension)
         elif style == "bins":
             series = _bins(fit, members, x, 8 if is_split else 14)
         else:
@@ -168,13 +168,11 @@ def _add_observed(curves: _Curves, style: str, fit: Fit, rows: Observations, col
             curves.facts += facts
 
 
-def _histogram(fit: Fit, rows: Observations, x: Floats, start: float, end: float, is_whole: bool) -> Series:
-    """For a whole-numbered variable each bar holds as many numbers as the next."""
+def _histogram(fit: Fit, rows: Observations, x: Floats, span: float, dimension: Dimension) -> Series:
     bars = int(np.clip(2 * np.sqrt(rows.n), 15, 50))
-    step = np.ceil((end - start) / bars) if is_whole else (end - start) / bars * (1 + 1e-9)
-    first = np.ceil(start) - 0.5 if is_whole else start
-    weight = rows.totals(lambda chunk: ((x[chunk] - first) // step).astype(np.intp), bars + 2).weight
-    middles, half = first + (np.flatnonzero(weight) + 0.5) * step, min(step, (end - start) / 25) / 2
+    step, first = dimension.bar_width(span / bars), rows.extent(x)[0] - dimension.spacing / 2
+    weight = rows.totals(lambda chunk: ((x[chunk] - first) / step * (1 - 1e-9)).astype(np.intp), bars + 2).weight
+    middles, half = first + (np.flatnonzero(weight) + 0.5) * step, min(step, span / 15) / 2
     return Series.of("counts", fit.name, x=middles, low=middles - half, high=middles + half, n=weight[weight > 0])
 
 

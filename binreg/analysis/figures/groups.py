@@ -66,8 +66,18 @@ def rarer_count(fit: Fit, rows: Observations) -> float:
 
 
 def numeric(name: str | None, values: Values, rows: Observations) -> Dimension:
-    glimpsed = values.array[rows.glimpse]
-    return Dimension(name=name, is_date=values.is_date, is_whole=bool((glimpsed == glimpsed.round()).all()))
+    distinct = np.unique(values.array[rows.glimpse])
+    is_whole = bool((distinct == distinct.round()).all())
+    return Dimension(name=name, is_date=values.is_date, is_whole=is_whole, spacing=_spacing(distinct) or is_whole)
+
+
+def _spacing(distinct: Floats) -> float:
+    """The step of a variable that moves in even steps, such as a centred age; else 0."""
+    gaps = np.diff(distinct)
+    if not len(gaps := gaps[gaps > np.ptp(distinct) / 2_000]) or len(distinct) > 500:  # the rest is rounding
+        return 0.0
+    steps = gaps / gaps.min()
+    return float(gaps.sum() / steps.round().sum()) if np.abs(steps - steps.round()).max() < 0.05 else 0.0
 
 
 def groups_of(name: str | None, values: Values, rows: Observations, most: int = limits.FIGURE_LEVELS) -> Groups:

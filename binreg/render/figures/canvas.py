@@ -87,7 +87,7 @@ class Canvas:
 
     @contextmanager
     def clipped(self, box: Box) -> Iterator[None]:
-        self._clip = self._bbox(box)
+        self._clip = TransformedBbox(Bbox.from_extents(*box), self._points)
         try:
             yield
         finally:
@@ -158,9 +158,6 @@ class Canvas:
         font = lettering.properties(source, face)
         options: dict[str, Any] = {"rotation": rotation, "rotation_mode": "anchor", "parse_math": is_maths}
         self._add(Text(x, y, source, color=face.colour, fontproperties=font, **options))
-
-    def _bbox(self, box: Box) -> TransformedBbox:
-        return TransformedBbox(Bbox.from_extents(box.left, box.bottom, box.right, box.top), self._points)
 
     def _add(self, artist: Artist) -> None:
         """Later artists lie on top of earlier ones."""

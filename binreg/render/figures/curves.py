@@ -200,9 +200,7 @@ def _notes(figure: Curve | Marginal, scene: Scene, fits: Sequence[Series]) -> li
     fixed = {name: values[0] for name, values in figure.set.items() if name not in (figure.x, figure.by)}
     if fixed:
         notes.append(f"With {scene.labels.at((name, authored(value)) for name, value in fixed.items())}.")
-    named: set[object] = {*fixed}
-    named |= {scene.data.x.name, scene.data.by and scene.data.by.name}
-    if any(set(result.variables) - named or result.absorbed for result in scene.results.values()):
+    if scene.has_others([*fixed, scene.data.x.name, scene.data.by.name if scene.data.by else None]):
         notes.append(HELD[scene.data.at])
     if figure.band and any(np.isfinite(fit.low).any() for fit in fits):
         notes += scene.uncertainty("Lines" if scene.data.x.levels else "Bands")

@@ -30,7 +30,7 @@ def _cells(scene: Scene) -> list[tuple[Row, Floats]]:
     levels, groups = scene.levels(data.x), scene.levels(data.by) if data.by else [""]
     table = np.array([[one.n for one in counts if one.group == group] for group in range(len(groups))])
     cells = [
-        ((level, f"{scene.name(data.by)}: {name}") if data.by else ("", level), table[group, :, x])
+        ((level, name) if data.by else ("", level), table[group, :, x])
         for x, level in enumerate(levels)
         for group, name in enumerate(groups)
         if table[group, :, x].any()
@@ -70,10 +70,12 @@ def _shades(count: int) -> list[str]:
 def _stacked_chart(scene: Scene, cells: list[tuple[Row, Floats]], plot: Plot, kind: str, xlabel: str) -> Chart:
     outcomes, title = scene.levels(scene.data.y)[::-1], f"{scene.name(scene.data.y)} by {_groups(scene)}"
     legend = [Key(name, Pen(colour), "box") for name, colour in zip(outcomes, _shades(len(outcomes)), strict=True)]
-    shares = [f"{' '.join(row).strip()} {numbers.percent(counts[-1] / counts.sum(), 0)}" for row, counts in cells]
+    shares = [
+        f"{', '.join(filter(None, row))}: {numbers.percent(counts[-1] / counts.sum(), 0)}" for row, counts in cells
+    ]
     alt = f"{kind}. {title}. The share of “{outcomes[0]}”: {series(shares, 10)}."
     legend.insert(0, Key(scene.name(scene.data.y)))
-    return Chart([plot], title, alt, xlabel, scene.name(scene.data.x), legend, scene.sample_notes())
+    return Chart([plot], title, alt, xlabel, _groups(scene), legend, scene.sample_notes())
 
 
 def _groups(scene: Scene) -> str:

@@ -22,6 +22,7 @@ from binreg.spec.figures import Density, Draws
 
 _ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), "#8fb3d6"
 _FEW_VALUES = 12
+_MOST_DENSITIES = 4  # in a panel, of scenarios that differ in several ways
 
 
 def smooth(values: Floats, n: float, low: float, high: float) -> tuple[Floats, Floats]:
@@ -50,7 +51,7 @@ def _range(samples: Sequence[Floats]) -> tuple[float, float, bool]:
 
 def _filled(x: Floats, y: Floats, pen: Pen, count: int) -> list[Mark]:
     """One of `count` curves: many fills would mix to mud."""
-    return [Band(x, 0 * y, y, pen.colour, 0.2 if count < 4 else 0.04), Line(x, y, pen, 1.3)]
+    return [Band(x, 0 * y, y, pen.colour, 0.2 if count < 4 else 0.12 if count == 4 else 0.04), Line(x, y, pen, 1.3)]
 
 
 def _lines_last(marks: list[Mark]) -> list[Mark]:
@@ -76,9 +77,9 @@ def draws(figure: Draws, scene: Scene) -> Chart:
     scene = replace(scene, results={estimate.model: scene.results[estimate.model] for estimate in estimates})
     traits = [traits_of(estimate, scene) for estimate in estimates]
     scenarios = [kind for kind in traits[0] if kind.startswith("at ")][::-1] + ["term"] * (not estimates[0].pieces)
-    sharing = share_out(
-        traits, first_with_pens(traits, scenarios, has_bands=False) if figure.shape != "histogram" else []
-    )
+    if len({identity_of(own, scenarios) for own in traits}) > _MOST_DENSITIES:
+        scenarios = first_with_pens(traits, scenarios, has_bands=False)
+    sharing = share_out(traits, scenarios if figure.shape != "histogram" else [])
     is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(sharing.pens) == 1)
     plots, trimmed = [], False
     for identity, members in sharing.panels.items():
@@ -126,13 +127,11 @@ def density(figure: Density, scene: Scene) -> Chart:
     distinct = np.unique(np.concatenate(samples))
     is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(distinct) <= _FEW_VALUES)
     low, high, cut = _range(samples)
-    edges, lanes = np.linspace(low, high, 31), len(groups) if len(distinct) <= _FEW_VALUES else 0
-    if lanes and len(distinct) > 1:  # a bin about each value, and empty ones between
-        half = max(np.diff(distinct).min(), np.ptp(distinct) / 40) / 2
-        edges, cut = np.arange(distinct[0] - half, distinct[-1] + 2.01 * half, 2 * half), False
-    elif data.x.is_whole:  # each bar then holds as many whole numbers as the next
-        step = np.ceil((high - low) / 30)
-        edges = np.arange(np.floor(low) - 0.5, high + step, step)
+    lanes = len(groups) if len(distinct) <= _FEW_VALUES else 0
+    if lanes and len(distinct) > 1:
+        low, high, cut = distinct[0], distinct[-1], False
+    step = data.x.bar_width((high - low) / 30)
+    edges = np.arange(low - data.x.spacing / 2, high + step * (1 + 1e-6), step)
     marks: list[Mark] = []
     for lane, (sample, group, pen) in enumerate(zip(samples, groups, PENS, strict=False)):
         shares = np.histogram(sample, edges)[0] / len(sample)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -103,23 +104,33 @@ class Scene:
             for result in self.results.values()
             if not self.spec.models[result.name].is_penalised
         }
-        return (
-            list(dict.fromkeys(methods.pop()))
-            if len(methods) == 1
-            else ["Each model has its own errors."] * bool(methods)
-        )
+        if len(methods) > 1:  # perhaps only their counts of clusters differ
+            methods = {tuple(re.sub(r" \([\d,]+ [^()]*\)", "", text) for text in own) for own in methods}
+        if len(methods) > 1:
+            return ["Each model has its own kind of standard errors."]
+        return list(dict.fromkeys(text for own in methods for text in own))
 
     def held(self, effects: Iterable[Effect | None]) -> list[str]:
-        """Where these effects hold the other variables, if they agree."""
-        places = {effect.at for effect in effects if effect and not effect.reads_coefficients}
-        return [HELD[places.pop()]] if len(places) == 1 and len(self.first.variables) > 1 else []
+        """Where these effects hold the other variables, if there are any and the effects agree."""
+        places = {
+            effect.at
+            for effect in effects
+            if effect and not effect.reads_coefficients and self.has_others(effect.moved)
+        }
+        return [HELD[places.pop()]] if len(places) == 1 else []
+
+    def has_others(self, named: Iterable[str | None]) -> bool:
+        known = set(named)
+        return any(result.absorbed or not known.issuperset(result.variables) for result in self.results.values())
 
     def facts(self) -> list[str]:
         return [sentence for fact, sentence in _FACTS.items() if fact in self.data.facts]
 
     def sample_notes(self) -> list[str]:
         """Whose rows a figure of the data shows."""
-        is_part = any(dropped.cause not in ("data_filter", "separated") for dropped in self.first.dropped)
+        is_part = any(
+            dropped.cause not in ("data_filter", "zero_weight", "separated") for dropped in self.first.dropped
+        )
         whose = f", the sample of model “{self.labels.model(self.first.name)}”" * (
             is_part and len(self.spec.models) > 1
         )
