@@ -146,8 +146,9 @@ tables:
     type: effects
     title: What goes with a denial, as changes in its probability
     effects: ame
-    labels:
-      pirat: Debt payments to income
+    models:
+      model: probit2
+      label: column (4)
 
 figures:
   curves:

@@ -71,6 +71,11 @@ class Labels:
         own = self._own_level(variable, level)
         return authored(own) if own else literal(level)
 
+    @staticmethod
+    def heading(level: str) -> str:
+        """A level's label at the head of a row or column, where a bare yes or no takes a capital."""
+        return level.title() if level in ("yes", "no") else level
+
     def value(self, variable: str, value: str) -> str:
         """A level, or a number that a variable is set to."""
         if " vs " in value and value not in self._levels.get(variable, ()):  # from `compare`
@@ -108,7 +113,7 @@ class Labels:
     def term(self, estimate: Estimate) -> str:
         """What an estimate is of, with its step if it has one, but without its `at`."""
         if estimate.term in self._own:
-            return self._own[estimate.term]
+            return self._own[estimate.term] + self.step(estimate)
         if estimate.term == "(Intercept)":
             return "Constant"
         if not estimate.pieces:

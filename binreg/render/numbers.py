@@ -52,7 +52,8 @@ def estimate_decimals(estimate: Estimate, digits: int = 3, scale: float = 1.0) -
         size = value
     elif estimate.p_value is not None and estimate.p_value < 0.2:
         size = min(size, value)
-    return decimals_for(size * scale, digits)
+    decimals = decimals_for(size * scale, digits)
+    return decimals - (decimals > digits and value > 20 * size)  # a precise estimate needs one figure of its error
 
 
 def count(value: float | None) -> str:

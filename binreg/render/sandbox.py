@@ -149,7 +149,8 @@ class _Guard(NodeTransformer):
         if isinstance(node, nodes.For):
             node.iter = _filtered(node.iter, "_turns", nodes.Const(cost))
         elif isinstance(node, _REPEATED):
-            node.body.insert(0, nodes.ExprStmt(_filtered(nodes.Const((0,)), "_turns", nodes.Const(cost))))
+            once = _filtered(nodes.Const((0,)), "_turns", nodes.Const(cost))
+            node.body.insert(0, nodes.ExprStmt(once).set_lineno(node.lineno or 1))
         is_long = isinstance(node, nodes.Const) and isinstance(node.value, str) and len(node.value) > 100
         if is_long or (isinstance(node, nodes.Name | nodes.Getattr | nodes.Getitem) and node.ctx == "load"):
             return _filtered(node, "_read")

@@ -45,7 +45,7 @@ def figure(name: str, number: int, drawn: Drawn, folder: Path) -> Block:
         r"\begin{figure}[!htbp]",
         r"\centering",
         rf"\caption{{{tex(drawn.title, True)}}}\label{{{latex.label('fig', name)}}}",
-        rf"\fitted{{\includegraphics{{figures/{name}.pdf}}}}",
+        rf"\fittedfigure{{\includegraphics{{figures/{name}.pdf}}}}",
         *[rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright\textit{{Notes:}} {tex(note, True)}}}"]
         * bool(note),
         r"\end{figure}",

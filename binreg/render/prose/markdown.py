@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
-from binreg.errors import UserError, shorten, suggest
+from binreg.errors import UserError, suggest
 from binreg.render.maths import checked
 from binreg.render.prose.slots import Slots
 
@@ -40,7 +40,7 @@ class ProseError(UserError):
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable(["table", "smartquotes"])
-    parser.use(footnote_plugin, always_match_refs=True)
+    parser.use(footnote_plugin)
     # `$5 and $10` is money: maths has no space inside its dollars, and no digit after them.
     parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
     parser.inline.ruler.before("escape", "bracketed_maths", _bracketed_maths)
@@ -83,14 +83,13 @@ def _prepare(token: Token, slots: Slots, in_footnote: bool) -> None:
             fix = error.problems[0].fix + " A dollar sign is written `\\$`."
             raise ProseError(error.problems[0].cause, fix, needle) from None
     elif token.type == "text":
+        if found := re.search(r"\[\^[\w-]{1,80}\]", token.content):
+            raise ProseError(f"The footnote `{found[0]}` has no text.", f"Add a line `{found[0]}: Its text.`", found[0])
         token.content = re.sub(r"(?<!-)---?(?!-)", lambda found: "–—"[len(found[0]) - 2], token.content)
     elif token.type == "image":
         raise ProseError("Prose cannot hold an image.", "Add it under `figures`, with `type: image`.", "![")
-    elif token.type == "footnote_ref" and (token.meta["id"] < 0 or in_footnote):
-        mark = f"[^{token.meta.get('label', '')}]"
-        if in_footnote:
-            raise ProseError("A footnote cannot have a footnote.", "Move it into the text.", mark)
-        raise ProseError(f"The footnote `{shorten(mark)}` has no text.", f"Add a line `{mark}: Its text.`", mark)
+    elif token.type == "footnote_ref" and in_footnote:
+        raise ProseError("A footnote cannot have a footnote.", "Move it into the text.", "[^")
 
 
 def _with_callouts(tokens: list[Token]) -> Iterator[Token]:

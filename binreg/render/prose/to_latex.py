@@ -26,6 +26,7 @@ _FIXED = {
     "table_close": "\\bottomrule\n\\end{tabulary}\n\\end{center}\n\n",
 }
 _SECTIONS = {"h2": r"\section{", "h3": r"\subsection{", "h4": r"\subsubsection{"}
+_SIDEWAYS = "\\begin{landscape}\n"
 _COUNTERS = ("enumi", "enumii", "enumiii", "enumiv")
 _BOXES = ("heading", "table", "blockquote")  # a footnote's text would be lost inside them
 
@@ -38,7 +39,7 @@ class LatexProse:
         self._cited: set[int] = set()
         self._waiting: list[str] = []
         self._boxes = self._lists = 0
-        self._under_heading = False
+        self._headed: set[Exhibit] = set()
 
     def render(self, parsed: Parsed) -> str:
         self._first = len(self._footnotes)
@@ -51,8 +52,6 @@ class LatexProse:
             self._boxes += token.nesting * (token.type.rpartition("_")[0] in _BOXES)
             self._lists += token.nesting * token.type.startswith("ordered_list")
             parts.append(self._token(token, tokens, index))
-            if token.block and token.type != "paragraph_open":
-                self._under_heading = token.type == "heading_close"
             if token.block and not self._boxes:
                 parts += [self._waiting.pop(0) for _ in range(len(self._waiting))]
         return "".join(parts)
@@ -76,7 +75,7 @@ class LatexProse:
             case "link_open":
                 return _link(str(token.attrs["href"]))
             case "heading_open":
-                return "\\FloatBarrier\n" * self._heads_exhibit(tokens[index + 3 : index + 5]) + _SECTIONS[token.tag]
+                return self._before_heading(tokens[index + 3 : index + 5]) + _SECTIONS[token.tag]
             case "ordered_list_open":
                 start = int(token.attrs.get("start", 1))
                 return "\\begin{enumerate}\n" + f"\\setcounter{{{_COUNTERS[self._lists - 1]}}}{{{start - 1}}}\n" * (
@@ -96,22 +95,27 @@ class LatexProse:
                 return ""
         return _FIXED.get(token.type, "")
 
-    def _heads_exhibit(self, following: Sequence[Token]) -> bool:
-        parts = [part for token in following for part in self.slots.parts(token.content) if part]
-        return bool(parts) and isinstance(parts[0], Exhibit)
+    def _before_heading(self, following: Sequence[Token]) -> str:
+        """A heading goes with the table under it, even onto a page that is turned sideways."""
+        first = next((part for token in following for part in self.slots.parts(token.content) if part), None)
+        if not isinstance(first, Exhibit):
+            return ""
+        self._headed.add(first)
+        return "\\FloatBarrier\n" + _SIDEWAYS * (_SIDEWAYS in self.exhibits[first].latex)
 
     def _value(self, value: Value) -> str:
         if isinstance(value, Reference):
             return rf"{value.to.kind.title()}~\ref{{{label(value.to.kind[:3], value.to.name)}}}"
         if isinstance(value, str):
             return tex(value, True)
-        return value.latex if isinstance(value, Block) else self._exhibit(self.exhibits[value].latex)
+        return value.latex if isinstance(value, Block) else self._exhibit(value)
 
-    def _exhibit(self, text: str) -> str:
+    def _exhibit(self, exhibit: Exhibit) -> str:
         """One that stands right under a heading does not float, which would leave the heading alone on its page."""
-        if self._under_heading:
-            return text.replace("[!htbp]", "[H]", 1)
-        return "\\FloatBarrier\n" * ("{longtable}" in text or "{landscape}" in text) + text  # keeps them in order
+        text = self.exhibits[exhibit].latex
+        if exhibit in self._headed:
+            return text.replace("[!htbp]", "[H]", 1).replace(_SIDEWAYS, "", 1)
+        return "\\FloatBarrier\n" * ("{longtable}" in text or _SIDEWAYS in text) + text  # keeps them in order
 
     def _footnote(self, number: int) -> str:
         mark = rf"\protect\footnotemark[{number}]"

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from binreg.errors import blame
+from binreg.errors import UserError, blame, suggest
 from binreg.render.labels import Labels
 from binreg.render.table import Table
 from binreg.render.tables import descriptive, models, regression
 from binreg.render.tables.context import Context
 from binreg.render.text import authored
-from binreg.results import ModelResult
+from binreg.results import MEASURE_LABELS, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.tables import TableType
 from binreg.table_results import TableData
@@ -40,6 +40,23 @@ def build_table(
     keys = spec.document.tables[name]
     context = Context(spec, keys, labels.overridden(keys.labels), results, data or TableData(statistics=()))
     with blame("tables", name):
+        _check_labels(context)
         table = _BUILDERS[keys.type](context)
     title = authored(keys.title) if keys.title else table.title
     return replace(table, name=name, title=title, notes=(*table.notes, *map(authored, keys.notes)))
+
+
+def _check_labels(context: Context) -> None:
+    """A mistyped name would otherwise go unnoticed."""
+    if not context.keys.labels:
+        return
+    known = dict.fromkeys([*MEASURE_LABELS, *(context.spec.columns() or ()), *context.spec.document.data.variables])
+    for result in context.results.values():
+        known |= dict.fromkeys([*result.variables, result.outcome.expression, *(e.term for e in result.estimates)])
+        known |= dict.fromkeys(piece.expression for e in result.block("coef") for piece in e.pieces)
+        known |= dict.fromkeys(f"{name}[{own.level}]" for name, counts in result.levels.items() for own in counts)
+    known |= dict.fromkeys([*context.keys.columns(), *(found.variable for found in context.data.statistics)])
+    for name in context.keys.labels:
+        if name not in known:
+            cause = f"`{name}` is no variable, term or measure."
+            raise UserError(cause, suggest(name, reversed(known), "names"), key=("labels", name))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import floor, isfinite, log10
 
 from binreg.errors import UserError
@@ -23,6 +24,7 @@ _HEADINGS = {
     **{"count": "Count", "row": "Row %", "column": "Column %", "cell": "Total %"},
 }
 _SUMMARY = ("n", "missing", "distinct", "mean", "sd", "min", "median", "max", "histogram")
+_CELLS = {"count": "counts", "row": "shares of the row", "column": "shares of the column", "cell": "shares of all"}
 _ORDERED = ("min", "p25", "median", "p75", "max")
 _WEIGHTING = {
     "frequency": "Each row counts as many times as {} says.",
@@ -75,9 +77,13 @@ def _value_cell(values: Mapping[str, float | None], name: str, decimals: int) ->
     return number_cell(text.replace(",", "") if is_year else text, value)
 
 
+def _level(context: Context, variable: str, level: str) -> str:
+    return context.labels.heading(context.labels.level(variable, level))
+
+
 def _level_rows(context: Context, variable: str, cells: Mapping[str, tuple[Cell, ...]]) -> Iterator[Row]:
     for level, own in cells.items():
-        yield Row(context.labels.level(variable, level), own, indented=True)
+        yield Row(_level(context, variable, level), own, indented=True)
 
 
 def _is_plain_yes(context: Context, variable: str, levels: Sequence[str]) -> bool:
@@ -123,7 +129,7 @@ def balance(context: Context) -> Table:
     compared = [name for name in ("difference", "smd", "p") if name in shown and (len(groups) == 2 or name == "p")]
     groups += [()] * ("overall" in shown)
     sizes = variables.pop(by)
-    columns = [(context.labels.variable(by), context.labels.level(by, g[0])) if g else ("", "Overall") for g in groups]
+    columns = [(context.labels.variable(by), _level(context, by, g[0])) if g else ("", "Overall") for g in groups]
     columns += [("", _HEADINGS[name]) for name in compared]
     size_row = Row(
         _N, (*(Cell(numbers.count(n := sizes[None, g].values["n"]), value=n) for g in groups), *[EMPTY] * len(compared))
@@ -139,7 +145,7 @@ def balance(context: Context) -> Table:
         f"Cells show {' and '.join(spelt[name] for name in centres)}, or count (share of the group’s known values)."
     ]
     if {"difference", "smd"} & set(compared):
-        first, second = (context.labels.level(by, group[0]) for group in groups[:2])
+        first, second = (f"“{_level(context, by, group[0])}”" for group in groups[:2])
         said.append(
             f"Differences are {second} minus {first}" + "; SMD divides by the pooled SD" * ("smd" in compared) + "."
         )
@@ -209,7 +215,7 @@ def crosstab(context: Context) -> Table:
             f"Odds need two columns, and `{by}` has {len(groups)}.", "Remove them from `show`.", key=("show",)
         )
     event, groups = context.data.event or "", [*groups, ()] * bool(within)
-    levels = {group: context.labels.level(by, group[0]) if group else "Total" for group in groups}
+    levels = {group: _level(context, by, group[0]) if group else "Total" for group in groups}
     cells = [(group, name) for group in groups for name in within if group or name != "row"]
     name_of_by = context.labels.variable(by)
     columns: list[tuple[str, ...]] = [
@@ -222,14 +228,18 @@ def crosstab(context: Context) -> Table:
         tuple(_crosstab_rows(context, name, found, [*cells, *(((), name) for name in odds)]))
         for name, found in _by_variable(context).items()
     )
-    said = [f"Cells show {_HEADINGS[within[0]].lower().replace('%', 'percentage')}s."] if len(within) == 1 else []
+    said = [f"Cells show {_CELLS[within[0]]}."] if len(within) == 1 else []
     against = "; ratios are against each variable’s first level" * ("odds_ratio" in odds)
     said += [f"Odds are of {name_of_by} = {context.labels.level(by, event)}{against}."] * bool(odds)
     said += ["Rows with a missing value are left out."] * any(
         s.values.get("missing", 0) != 0 for s in context.data.statistics
     )
     title = f"{name_of_by} by {series([context.labels.variable(name) for name in _by_variable(context)])}"
-    return Table(title, tuple(columns), sections, _notes(context, *said), spanners=1)
+    stub = ""
+    if len(sections) == 1:  # a lone variable heads the stub
+        heading, *rows, total = (replace(row, indented=False) for row in sections[0])
+        stub, sections = heading.label, (tuple(rows), (total,))
+    return Table(title, tuple(columns), sections, _notes(context, *said), stub, spanners=1)
 
 
 def _crosstab_rows(
@@ -276,7 +286,7 @@ def means(context: Context) -> Table:
     for group in _groups(context):
         if group[:-1] and group[:-1] != heading:
             rows.append(Row(context.labels.at(zip(by, heading := group[:-1], strict=False)), kind="heading"))
-        rows.append(Row(context.labels.level(by[-1], group[-1]), cells(group), indented=len(by) > 1))
+        rows.append(Row(_level(context, by[-1], group[-1]), cells(group), indented=len(by) > 1))
     title = f"Means by {series([context.labels.variable(name) for name in by])}"
     said = "Standard errors take the rows as independent." * ("se" in shown)
     sections = (tuple(rows), (Row("All", cells(())),))

@@ -71,8 +71,7 @@ class Headings:
             return ""
         source = stacks[0][0]
         own, family = self._label(source) or self.labels.model(source.shown.model), self._family(source)
-        is_named = len(self.context.spec.models) > 1 and own != family
-        return f"Model: {own} ({family})." if is_named else f"Model: {family}."
+        return f"Model: {own}." if own.startswith(family) else f"Model: {family}, {own}."
 
     def rows(self, columns: Sequence[Source]) -> Iterator[Row]:
         for label, describe in (("Outcome", self._outcome), ("Model", self._family), ("Estimate", self._quantity)):

@@ -113,7 +113,8 @@ def _meaning(labels: Labels, effect: Effect, source: Source) -> str:
         "level" if e.reference or e.change == "0 to 1" else "step" if e.change else "unit" for e in source.estimates
     }
     words = {"unit": "per unit", "step": "for the step shown", "level": "from the reference level"}
-    units = " or ".join(text for change, text in words.items() if change in changes)
+    *others, last = [text for change, text in words.items() if change in changes] or [words["unit"]]
+    units = " or ".join(filter(None, [", ".join(others), last]))
     return f"Marginal effects are changes in the {what} {units}, {held}."
 
 

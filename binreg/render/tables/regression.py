@@ -126,9 +126,15 @@ def _controls(context: Context, panels: Panels) -> list[str]:
 
 
 def _control_notes(context: Context) -> Iterator[str]:
+    """A short list is spelt out; a long run of indicators goes by the variables behind it."""
+    terms = [term for result in context.results.values() for term in result.block("coef")] * bool(context.keys.controls)
     for label, names in context.keys.controls.items():
+        shown = list(map(context.labels.expression, names))
+        behind = dict.fromkeys(v for t in terms for p in t.pieces if p.expression in names for v in p.variables)
+        if 0 < 2 * len(behind) < len(names) and all(name.startswith("I(") for name in names):
+            shown = [f"terms in {series(list(map(context.labels.variable, behind)))}"]
         if len(names) > 1:
-            yield f"{authored(label)}: {series(list(map(context.labels.expression, names)), 20)}."
+            yield f"{authored(label)}: {series(shown, 20)}."
 
 
 def _title(context: Context, columns: Sequence[Source]) -> str:

@@ -141,4 +141,6 @@ class Lines:
                 label = "yes" if level == "1" else "no"
             across = estimated.get(level, (None,) * len(self.columns))
             is_reference = tuple(spelt_out and reference == level for reference in references)
-            yield Line(label, across, True, is_reference, piece.model_copy(update={"level": level}))
+            yield Line(
+                self.labels.heading(label), across, True, is_reference, piece.model_copy(update={"level": level})
+            )

@@ -70,6 +70,7 @@ class _Setting:
             *self._setup(),
             r"\setlength{\LTcapwidth}{\linewidth}\setlength{\LTpost}{0pt}\setcounter{LTchunksize}{200}",
             rf"\begin{{longtable}}{{{self._columns()}}}",
+            " & ".join(rf"\hspace{{{own:.2f}em}}" for own in (self.page.stub, *self.page.widths)) + r" \kill",
             self._caption() + r" \\" if self.is_first else continued,
             *self._head(),
             r"\endfirsthead",

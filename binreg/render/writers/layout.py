@@ -16,12 +16,12 @@ from math import ceil
 from binreg.render.table import Cell, Row, Table, with_depths
 from binreg.render.text import flat_spans, plain
 
-TEXT_WIDTH, TEXT_HEIGHT = 455.0, 640.0  # in points; they fit A4 and letter paper alike
+TEXT_WIDTH, TEXT_HEIGHT = 455.0, 690.0  # in points, as in templates/report.tex; they fit A4 and letter paper
 INDENT = 1.0
 BARS_WIDTH = 4.5
-LONGEST_WORD = 16  # characters; a longer run may break anywhere
+BREAK = "\u200b"
 
-_HEADING = 15.0  # points; with what the page has to spare, room for a section's heading
+_HEADING = 40.0  # points, left for a section's heading above a table
 _EM = {10: 10.0, 9: 9.25, 8: 8.5}  # points per em: small sizes are cut wider
 _LEAST_GAP, _GOOD_GAP, _MOST_GAP = 0.55, 1.0, 2.2
 _LEAST_TABLE = 0.62  # of the text's width, so that the notes beneath a narrow table stay readable
@@ -51,9 +51,21 @@ def _character_width(character: str) -> float:
     return _WIDTHS.get(base, 1.05 if unicodedata.east_asian_width(character) in "WF" else 0.78)
 
 
+def with_breaks(text: str) -> str:
+    """Marks where a name or address too long to be a word may break: after its punctuation, or else anywhere."""
+
+    def broken(word: re.Match[str]) -> str:
+        parts = re.findall(r"[^_/:=&]+[_/:=&]*|[_/:=&]{1,8}", word[0])
+        return BREAK.join(
+            piece for part in parts for piece in ([part] if len(part) < 25 else re.findall(".{1,8}", part))
+        )
+
+    return re.sub(r"[^ ]{21,}", broken, text)
+
+
 def _longest_word(text: str) -> float:
     maths = [width(found) for found in re.findall("\ufdd4.*?\ufdd5", text)]
-    words = (width(word) if len(word) <= LONGEST_WORD else 5 for word in plain(text).split(" "))
+    words = map(width, re.split(f"[ {BREAK}]", with_breaks(plain(text))))
     return 1.04 * max([*maths, *words])
 
 
@@ -89,8 +101,10 @@ class Page:
         lines = 2.5 + sum(self._lines(*row) for section in self.table.sections for row in with_depths(section))
         for headings in self.table.header():
             lines += 0.3 + max(_lines(h.text, self.spanned(h.start, h.span)) for h in headings)
-        lines += len(self.table.sections) + _lines(self.table.note, self.width) + _lines(self.table.title, 40)
-        return lines * self.size * 1.2 > (TEXT_WIDTH if self.sideways else TEXT_HEIGHT - _HEADING)
+        lines += (
+            len(self.table.sections) + 0.9 * _lines(self.table.note, 1.1 * self.width) + _lines(self.table.title, 40)
+        )
+        return lines * self.size * 1.2 > (TEXT_WIDTH if self.sideways else TEXT_HEIGHT) - _HEADING
 
     def spanned(self, start: int, span: int) -> float:
         return sum(self.widths[start : start + span]) + self.gap * (span - 1)
@@ -100,9 +114,8 @@ class Page:
 
     def _lines(self, row: Row, depth: int) -> float:
         wrapped = [_lines(c.text, room) for c, room in zip(row.cells, self.widths, strict=False) if not c.is_aligned]
-        return max([1, _lines(row.printed_label, self.label_width(row)) - depth, *wrapped]) + 0.2 * (
-            row.kind != "under"
-        )
+        gap = 0.18 * (depth > 0 or not row.cells) * (row.kind != "under")
+        return gap + max([1, _lines(row.printed_label, self.label_width(row)) - depth, *wrapped])
 
 
 def _lines(text: str, room: float) -> int:

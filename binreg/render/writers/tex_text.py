@@ -9,7 +9,7 @@ from functools import lru_cache
 from binreg.render.maths import checked
 from binreg.render.symbols import MATHS_SYMBOLS
 from binreg.render.text import SUPERSCRIPTS, Span, spans
-from binreg.render.writers.layout import LONGEST_WORD
+from binreg.render.writers.layout import with_breaks
 
 # Text in a script that the main font may lack. A fragment provides it as doing nothing; report.tex picks a font.
 OTHER_SCRIPT = r"\otherscript"
@@ -36,7 +36,6 @@ _PIECE = re.compile(
     rf"|(?P<raised>[{''.join(SUPERSCRIPTS.values())}]+)|(?P<ligature>([-,'])(?=\4))|."
 )
 _UNREMARKABLE = re.compile(r"[A-Za-z0-9 .():;=+/\[\]*]*")
-_LONG_WORD = re.compile(rf"[^ ]{{{LONGEST_WORD + 1},}}")
 _COMMANDS = {"italic": r"\textit", "bold": r"\textbf", "sup": r"\textsuperscript", "sub": r"\textsubscript"}
 
 
@@ -49,11 +48,10 @@ def tex(text: str, breakable: bool = False) -> str:
 
 def _span(span: Span, breakable: bool) -> str:
     if "maths" in span.styles:
-        # Words in \text pass through as typed; only their script needs care.
         return f"${maths(span.text)}$"
     text = unicodedata.normalize("NFC", span.text)
     if breakable:
-        text = _LONG_WORD.sub(lambda word: "\u200b".join(re.findall(".{1,4}", word[0])), text)
+        text = with_breaks(text)
     result = text if _UNREMARKABLE.fullmatch(text) else _PIECE.sub(_piece, text)
     for style in reversed(span.styles):
         result = f"{_COMMANDS[style]}{{{result}}}"
@@ -106,6 +104,8 @@ def pdftex_glyph(character: str) -> str | None:
     if character in MATHS_SYMBOLS or character.isascii():
         return tex(character)
     base, *accents = list(unicodedata.normalize("NFD", character))
+    if base in MATHS_SYMBOLS and accents == ["\u0301"]:
+        return rf"\ensuremath{{\acute{{{MATHS_SYMBOLS[base]}}}}}"
     if len(accents) == 1 and accents[0] in _ACCENTS and (glyph := pdftex_glyph(base)):
         return rf"\{_ACCENTS[accents[0]]}{{{glyph}}}"
     return None

@@ -63,7 +63,7 @@ def _set_up(word: docx.document.Document, paper: str, page: Page) -> None:
 
 
 def _line_width(page: Page) -> float:
-    return _WIDER * (TEXT_HEIGHT if page.sideways else TEXT_WIDTH)
+    return TEXT_HEIGHT if page.sideways else _WIDER * TEXT_WIDTH
 
 
 def _table_width(page: Page) -> float:
