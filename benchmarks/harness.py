@@ -29,7 +29,7 @@ class Timing:
 
 
 def timed(prepare: Callable[..., Work], *arguments: Any, runs: int = 5) -> Timing:
-    """`prepare` makes the data and returns the work. The median of `runs`, after one that warms caches and compilers."""
+    """`prepare` makes the data and returns the work. The median of `runs`, after one run to warm up."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_time_here, prepare, arguments, runs).result()
 
@@ -82,8 +82,7 @@ class Row:
     target: float
     tolerance: float = 1e-5  # on the answers, relative to the largest
 
-    HEADER = "| work | binreg | peer | its time | ratio | target | peak MB, each | gap in answers |\n"
-    HEADER += "|---" * 8 + "|"
+    HEADER = "| work | binreg | peer | its time | ratio | target | peak MB | gap in answers |\n" + "|---" * 8 + "|"
 
     @property
     def gap(self) -> float:

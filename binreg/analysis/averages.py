@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
@@ -13,6 +13,7 @@ import numpy as np
 from binreg.analysis.fit import Fit
 from binreg.analysis.profiles import Profiles
 from binreg.arrays import Bools, Floats, Ints, Rows
+from binreg.data.expressions import Scope
 from binreg.data.frame import Values
 from binreg.design.design import Term
 from binreg.design.lineage import Scenario
@@ -52,7 +53,8 @@ class Averaging:
     def _blocks(self) -> list[Rows]:
         if not self.by_row:
             return [slice(0, 1)]
-        spans = spans_of(len(self.fit.sample if self.positions is None else self.positions), self.fit.design.width)
+        rows = len(self.fit.sample if self.positions is None else self.positions)
+        spans = spans_of(rows, self.fit.design.width // 4)  # long ones, as each variable costs Python's time per block
         return [span if self.positions is None else self.positions[span] for span in spans]
 
     def estimate(self, scenarios: Sequence[Scenario]) -> tuple[Floats, Floats]:
@@ -101,8 +103,9 @@ class _Block:
         self.weights = np.ones(len(self.outcome)) if sample.weights is None else sample.weights[rows]
         self.offset = self.fit.offset(rows)
         self.dropped = self.fit.at_limit[rows] & averaging.by_row
+        self.sample_values = cache(lambda name: sample.values(name, rows))
         if averaging.at == "observed":
-            self.lookup = cache(lambda name: sample.values(name, rows))
+            self.lookup = self.sample_values
             self.base = self.observed
         else:
             self.lookup = cache(lambda name: averaging.profiles.typical(name, averaging.at))
@@ -110,11 +113,17 @@ class _Block:
 
     @cached_property
     def observed(self) -> Floats:
-        return self.fit.setup.matrix(self.rows)
+        return self.fit.design.matrix(Scope(self.sample_values), len(self.outcome))
 
     @cached_property
     def base_derivatives(self) -> tuple[Floats, Floats, Floats]:
         return self.averaging.family.derivatives(self.fit.coefficients @ self.base + self.offset)
+
+    @cached_property
+    def unit_slope(self) -> tuple[Floats, Floats]:
+        """The sum, and its gradient in the other columns, of a slope of one in the index of every row."""
+        _, slope, bend = self.base_derivatives
+        return _sums(slope, self.weights), _sums(self.base, self.weights * bend)
 
     def cases(self, scenarios: Sequence[Scenario]) -> Iterator[tuple[int, _Case]]:
         """Scenarios that move the same variables share the columns that stay as they are."""
@@ -124,12 +133,11 @@ class _Block:
         for moved, positions in by_moved.items():
             terms = self.lineage.terms_reached(moved)
             edges = [0, *(edge for term in terms for edge in (term.span.start, term.span.stop)), len(self.base)]
-            held = [(slice(a, b), self.base[a:b]) for a, b in list(pairwise(edges))[::2] if a < b]
-            held_index = cache(lambda held=held: _index(self.fit.coefficients, held) + self.offset)
+            held = _Held(self, [(slice(a, b), self.base[a:b]) for a, b in list(pairwise(edges))[::2] if a < b])
             for position in positions:
                 scenario = scenarios[position]
                 changed, slopes = self._columns(terms, scenario)
-                yield position, _Case(self, scenario, held, held_index, changed, slopes)
+                yield position, _Case(self, scenario, held, changed, slopes)
 
     def _columns(self, terms: Sequence[Term], scenario: Scenario) -> tuple[Parts, Parts]:
         at = self.averaging.at
@@ -172,14 +180,28 @@ def _sums(values: Floats, weights: Floats) -> Floats:
     return values[..., 0] * weights.sum() if values.shape[-1] == 1 else values @ weights
 
 
+@dataclass
+class _Held:
+    """The columns that some scenarios leave alone."""
+
+    block: _Block
+    parts: Parts
+    _index: Floats | None = None
+
+    @property
+    def index(self) -> Floats:
+        if self._index is None:
+            self._index = _index(self.block.fit.coefficients, self.parts) + self.block.offset
+        return self._index
+
+
 @dataclass(frozen=True)
 class _Case:
     """One scenario on one block."""
 
     block: _Block
     scenario: Scenario
-    held: Parts
-    held_index: Callable[[], Floats]
+    held: _Held
     changed: Parts
     slopes: Parts
 
@@ -195,7 +217,7 @@ class _Case:
         block, unknown = self.block, self.block.fit.unknown
         at_limit: Bools = block.dropped
         if len(unknown):
-            x = self._whole(self.held + self.changed)
+            x = self._whole(self.held.parts + self.changed)
             left_its_place = np.ones(len(at_limit), bool)
             if block.averaging.by_row:
                 size = np.abs(x) + np.abs(block.observed)
@@ -211,7 +233,7 @@ class _Case:
 
     def values(self, draws: Floats) -> Floats:
         (weights, settled), family = self._limits, self.block.averaging.family
-        index = _index(draws, self.held + self.changed) + self.block.offset
+        index = _index(draws, self.held.parts + self.changed) + self.block.offset
         per_row = (
             family.derivatives(index)[1] * _index(draws, self.slopes) if self.scenario.is_slope else family.mean(index)
         )
@@ -220,11 +242,12 @@ class _Case:
     def value_and_gradient(self) -> Floats:
         (weights, settled), block, fit = self._limits, self.block, self.block.fit
         if self.scenario.is_slope and not self.scenario.fixed and self.scenario.variable in fit.design.variables:
+            if weights is block.weights and fit.levels is None and all(v.shape[1] == 1 for _, v in self.slopes):
+                return self._constant_slope(settled)
             mean, slope, bend = block.base_derivatives
         else:
-            mean, slope, bend = block.averaging.family.derivatives(
-                self.held_index() + _index(fit.coefficients, self.changed)
-            )
+            index = self.held.index + _index(fit.coefficients, self.changed)
+            mean, slope, bend = block.averaging.family.derivatives(index)
         gradient, pull = np.zeros(len(block.base)), weights * slope
         if self.scenario.is_slope:
             rate = _index(fit.coefficients, self.slopes)
@@ -233,7 +256,15 @@ class _Case:
             value, pull = _sums(rate, pull), weights * bend * rate
         else:
             value = _sums(mean, weights)
-        for span, values in self.held + self.changed:
+        for span, values in self.held.parts + self.changed:
             gradient[span] += _sums(values, pull)
         levels = () if fit.levels is None else fit.fixed_effects.totals(pull, block.rows)
         return np.concatenate([[value + settled], gradient, levels])
+
+    def _constant_slope(self, settled: float) -> Floats:
+        """The usual case of a variable that enters as itself, where all such variables share two sums."""
+        (total, bends), rate = self.block.unit_slope, _index(self.block.fit.coefficients, self.slopes)
+        gradient = rate * bends
+        for span, values in self.slopes:
+            gradient[span] += values[:, 0] * total
+        return np.concatenate([rate * total + settled, gradient])

@@ -44,8 +44,11 @@ def needed_columns(model: Model, formula: Formula, frame: Frame) -> dict[str, st
     needed |= {name: key for key, names in model.auxiliary_columns().items() for name in names if name not in needed}
     problems = Problems()
     for name, key in needed.items():
-        with problems.under(*(model.key_naming(name) if key == "formula" else (key,))):
+        try:
             frame[name]
+        except UserError as error:  # finding the key is slow, so it waits for a fault
+            with problems.under(*(model.key_naming(name) if key == "formula" else (key,))):
+                raise error from None
     problems.raise_any()
     return needed
 

@@ -37,6 +37,8 @@ class Scenario:
 class Lineage:
     design: Design
     sample: Sample
+    _reached: dict[frozenset[str], frozenset[str]] = field(default_factory=dict)
+    _terms: dict[frozenset[str], list[Term]] = field(default_factory=dict)
 
     def _rule(self, name: str) -> Node | None:
         rule = self.sample.frame[name].rule
@@ -69,6 +71,8 @@ class Lineage:
 
     def reached(self, moved: frozenset[str]) -> frozenset[str]:
         """All that changes with `moved`. A variable in its own right answers only to sources outside the model."""
+        if moved in self._reached:
+            return self._reached[moved]
         causes = {name: {name} for name in moved}
         for name in self._derived:
             found = set().union(*(causes.get(source, set()) for source in self.sources(name)))
@@ -76,15 +80,17 @@ class Lineage:
                 found -= set(self.design.variables)
             if found and name not in moved:
                 causes[name] = found
-        return frozenset(causes)
+        return self._reached.setdefault(moved, frozenset(causes))
 
     @cached_property
     def _derived(self) -> list[str]:
         return [name for name in self._ancestors if self.sources(name)]
 
     def terms_reached(self, moved: frozenset[str]) -> list[Term]:
-        reached = self.reached(moved)
-        return [term for term in self.design.terms if not reached.isdisjoint(term.variables)]
+        if moved not in self._terms:
+            reached = self.reached(moved)
+            self._terms[moved] = [term for term in self.design.terms if not reached.isdisjoint(term.variables)]
+        return self._terms[moved]
 
     def is_categorical(self, name: str) -> bool:
         return bool(self.sample.frame[name].coding) or Call("factor", (Name(name),)) in self._factor_nodes

@@ -25,7 +25,7 @@ def fit_firth(data: Blocks) -> Solution:
     result = objective.maximise(np.zeros(basis.rank))
     if not result.converged:
         raise not_converged()
-    solution = solution_at(data, basis, LOGIT, result)
+    solution = solution_at(data, basis, LOGIT, result.coefficients)[0]
     root = solution.bread_root
 
     def adjusted_residual(block: Block) -> Floats:

@@ -11,7 +11,7 @@ from binreg.errors import UserError
 from binreg.stats.basis import Basis, find_basis, inverse_root, solve
 from binreg.stats.blocks import Block, Blocks, gram
 from binreg.stats.families import LINEAR, LOGIT, Family, least_squares
-from binreg.stats.newton import Climb, Objective, not_converged
+from binreg.stats.newton import CLOSE_ENOUGH, Objective, approach, not_converged
 from binreg.stats.separation import CompleteSeparation, classifies_all, separated_rows
 from binreg.stats.solution import Solution, require_enough_rows
 
@@ -82,55 +82,85 @@ def fit_glm(data: Blocks, family: Family, observed: bool = False) -> Solution:
     left = data
     while True:
         working = basis.apply(left)
-        result, gone = _maximise(working, family, basis)
-        if result.converged:
-            return replace(solution_at(working, basis, family, result, observed), before_separation=first)
-        if gone.all():
+        found = _solve_or_separate(working, family, basis, observed)
+        if isinstance(found, Solution):
+            return replace(found, before_separation=first)
+        if found.all():
             raise CompleteSeparation(_separating_columns(data, first))
-        left = left.subset(~gone)
+        left = left.subset(~found)
         basis = find_basis(left)
         if not basis.rank or left.n <= basis.rank:
             raise CompleteSeparation(basis.null.any(axis=0) & first.kept)
 
 
-def _maximise(data: Blocks, family: Family, basis: Basis) -> tuple[Climb, Bools]:
-    objective, start = likelihood_objective(data, family), _start(data, family, basis)
-    for patient in (False, True):
-        result = objective.maximise(start, patient=patient)
-        if result.converged:
-            return result, np.zeros(0, bool)
+def _solve_or_separate(data: Blocks, family: Family, basis: Basis, observed: bool) -> Solution | Bools:
+    level = family.link(np.array([np.average(data.y, weights=data.weights)]).clip(1e-6, 1 - 1e-6))
+    constant = _constant_index(data, basis.gram) * level
+    start = _warm_start(data, family, constant, basis.gram * family.information(level))
+    # The pass that the covariance needs anyway usually shows that the warm start has converged already.
+    solution, gradient = solution_at(data, basis, family, start, observed)
+    step = solve(solution.information, gradient)
+    if step is not None and step @ gradient < CLOSE_ENOUGH and step @ basis.gram @ step < 1e-10 * _least_weight(data):
+        return replace(solution, coefficients=start + step)
+    objective = likelihood_objective(data, family)
+    for at, patient in ((start, False), (constant, True)):
+        if (result := objective.maximise(at, patient=patient)).converged:
+            return solution_at(data, basis, family, result.coefficients, observed)[0]
         if (gone := separated_rows(data, family, result)).any():
-            return result, gone
-        start = result.coefficients
+            return gone
     raise not_converged()
 
 
-def _start(data: Blocks, family: Family, basis: Basis) -> Floats:
-    """The fit to a few of the blocks where there are many; else the constant that fits the mean."""
-    start = np.zeros(basis.rank)
+def _least_weight(data: Blocks) -> float:
+    return 1.0 if data.weights is None else float(data.weights.min())
+
+
+def _constant_index(data: Blocks, cross: Floats) -> Floats:
+    """The coefficients whose index is nearest to one in every row."""
+    if all(data.map(lambda block: bool(np.all(block.x[0] == 1)), _WARM_START_EVERY)):
+        return np.eye(1, data.width)[0]
+    return _projection(replace(data, y=np.broadcast_to(1.0, len(data))), cross, None)
+
+
+def _warm_start(data: Blocks, family: Family, start: Floats, hessian: Floats) -> Floats:
+    """The fit to a few of the blocks where there are many, improved by steps that need no Hessian."""
     if len(data.spans) >= 2 * _WARM_START_EVERY:
-        rough = replace(likelihood_objective(data, family, _WARM_START_EVERY), tolerance=1e-4)
+        rough = replace(likelihood_objective(data, family, _WARM_START_EVERY), tolerance=1e-2)
         if (result := rough.maximise(start, patient=False)).converged:
-            return result.coefficients
-    level = family.link(np.array([np.average(data.y, weights=data.weights)]).clip(1e-6, 1 - 1e-6))
-    return _projection(replace(data, y=np.broadcast_to(level, len(data))), basis.gram, None)
+            start, share = result.coefficients, len(data.spans[::_WARM_START_EVERY]) / len(data.spans)
+            hessian = rough.derivatives(start)[2] / share
+    if (root := inverse_root(hessian)) is None:
+        return start
+
+    def gradient_at(coefficients: Floats) -> tuple[float, Floats]:
+        def of_block(block: Block) -> tuple[float, Floats]:
+            value, score, _ = family.likelihood(coefficients @ block.x, block.y)
+            return block.weighted(value).sum(), block.x @ block.weighted(score)
+
+        return data.sum(of_block)
+
+    return approach(gradient_at, start, root @ root.T, most_steps=min(data.width, 25) + 5)
 
 
-def solution_at(data: Blocks, basis: Basis, family: Family, result: Climb, observed: bool = False) -> Solution:
-    coefficients, residuals = result.coefficients, np.empty(len(data))
+def solution_at(
+    data: Blocks, basis: Basis, family: Family, coefficients: Floats, observed: bool = False
+) -> tuple[Solution, Floats]:
+    """The solution if these coefficients are the maximum, and the gradient there."""
+    residuals = np.empty(len(data))
 
     def curvature(block: Block) -> Floats:
         index = coefficients @ block.x
         return family.likelihood(index, block.y)[2] if observed else family.information(index)
 
-    def of_block(block: Block) -> tuple[float, Floats]:
+    def of_block(block: Block) -> tuple[float, Floats, Floats]:
         index = coefficients @ block.x
         value, residuals[block.span], weight = family.likelihood(index, block.y)
         weight = weight if observed or family is LOGIT else family.information(index)
-        return block.weighted(value).sum(), gram(block.x, block.weighted(weight))
+        gradient = block.x @ block.weighted(residuals[block.span])
+        return block.weighted(value).sum(), gradient, gram(block.x, block.weighted(weight))
 
-    value, information = data.sum(of_block)
-    return Solution(
+    value, gradient, information = data.sum(of_block)
+    solution = Solution(
         data,
         basis,
         coefficients,
@@ -142,6 +172,7 @@ def solution_at(data: Blocks, basis: Basis, family: Family, result: Climb, obser
         objective=likelihood_objective(data, family),
         family=None if family.is_least_squares else family,
     )
+    return solution, gradient
 
 
 def fit_nonlinear_least_squares(data: Blocks, family: Family) -> Solution:
@@ -152,7 +183,8 @@ def fit_nonlinear_least_squares(data: Blocks, family: Family) -> Solution:
             "Least squares has no finite solution here: it gains by making the curve ever steeper.",
             "Use maximum likelihood: remove `estimator: nls`.",
         )
-    return replace(solution_at(start.data, start.basis, squares, result), before_separation=start.before_separation)
+    solution = solution_at(start.data, start.basis, squares, result.coefficients)[0]
+    return replace(solution, before_separation=start.before_separation)
 
 
 def _separating_columns(data: Blocks, basis: Basis) -> Bools:

@@ -12,6 +12,8 @@ from binreg.arrays import Floats
 from binreg.errors import UserError
 from binreg.stats.basis import solve
 
+CLOSE_ENOUGH = 1e-12  # a squared distance from the maximum, in standard errors
+
 
 @dataclass(frozen=True)
 class Point:
@@ -85,6 +87,27 @@ def climb(
             break
         at, point = at + step, trial
     return Climb(at, point.value, step, "stuck")
+
+
+def approach(
+    gradient_at: Callable[[Floats], tuple[float, Floats]], start: Floats, inverse: Floats, most_steps: int
+) -> Floats:
+    """Get close to the maximum by BFGS from a rough inverse Hessian. Its steps cost a fifth of Newton's.
+
+    It proves nothing, and stops at the first step that does not climb.
+    """
+    at, (value, gradient) = start, gradient_at(start)
+    for _ in range(most_steps):
+        step = inverse @ gradient
+        if step @ gradient < CLOSE_ENOUGH:
+            return at + step
+        new_value, new_gradient = gradient_at(at + step)
+        if not (new_value >= value - 1e-12 * abs(value) and (bend := step @ (change := gradient - new_gradient)) > 0):
+            break
+        pulled = inverse @ change / bend
+        inverse = inverse + np.outer(step, step * (1 + change @ pulled) / bend - pulled) - np.outer(pulled, step)
+        at, value, gradient = at + step, new_value, new_gradient
+    return at
 
 
 def not_converged(what: str = "The fit") -> UserError:
