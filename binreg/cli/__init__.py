@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from binreg import __version__
+from binreg.cli import process
 from binreg.errors import UserError
 
 # A command's module has `add_arguments(parser)` and `run(arguments) -> int`. Only the one in use is imported.
@@ -23,20 +22,15 @@ COMMANDS = {
     "init": ("binreg.authoring.init", "Start a project: a small one, an example, or a draft for your own data."),
     "schema": ("binreg.authoring.schema", "Print the JSON Schema of a spec, for editors."),
 }
-# Start-up makes a million objects that all stay. Searching them for cycles would take a fifth of a small build.
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Without `argv` this is the whole program, and sets the process up for itself."""
     if argv is not None:
         return _run(list(argv), is_program=False)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a scheduler's locale may lack a label's letters
-            stream.reconfigure(errors="backslashreplace")
+    process.set_up()
     status = _run(sys.argv[1:], is_program=True)
-    gc.freeze()  # spares the interpreter's last collections
+    process.wind_down()
     return status
 
 

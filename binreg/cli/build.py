@@ -15,7 +15,7 @@ from binreg.cli import options
 from binreg.cli.console import Console
 from binreg.errors import counted
 from binreg.pipeline.build import Build
-from binreg.pipeline.engine import run_snakemake
+from binreg.pipeline.engine import available_cores, run_snakemake
 from binreg.pipeline.files import remove
 from binreg.pipeline.plan import Plan
 from binreg.pipeline.records import Receipt, read
@@ -37,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     request, words = options.request_of(arguments), _profile(arguments.profile) + arguments.passed_on
     console, log = Console(request, quiet=arguments.quiet, verbose=arguments.verbose), io.StringIO()
-    if not words and arguments.is_program:  # with an executor, Snakemake must live to cancel its jobs
+    is_own_process = arguments.is_program and not words  # an executor needs Snakemake alive to cancel its jobs
+    if is_own_process:
         _stop_at_once_on_interrupt(console)
     with closing(Build(request, console)) as build:
         build.begin()
@@ -45,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
         for plan in stale:
             console.planned(plan, plan.pending())
         with redirect_stderr(sys.stderr if arguments.verbose else log):
+            if is_own_process:
+                build.take_on_helpers(arguments.cores or available_cores())
             succeeded = run_snakemake(request, arguments.cores, words, verbose=arguments.verbose)
         statuses = {_conclude(build, plan, console, was_stale=plan in stale) for plan in build.plans}
     if not succeeded and statuses == {0}:

@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from functools import cached_property, partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from binreg import progress
 from binreg.errors import UserError
-from binreg.pipeline import failures, release, sizes, state
-from binreg.pipeline.digests import content_of
+from binreg.pipeline import failures, jobs, release, sizes, state
 from binreg.pipeline.failures import Failure, JobFailed
-from binreg.pipeline.files import remove, whole, write_whole
+from binreg.pipeline.files import remove, write_whole
 from binreg.pipeline.plan import Plan, Rule, Step, state_name
 from binreg.pipeline.planning import plan_report
 from binreg.pipeline.request import Request
-from binreg.results import Record
 
-Work = Callable[[Plan, Step, Path], Record | None]
-# The module that holds each rule's function, imported only when a job needs it.
-_MODULES: dict[Rule, str] = {"draw": "rendering", "render": "rendering", "publish": "release"}
 _CLUSTER_THREADS = 8
 
 _open: dict[Request, Build] = {}
-_importing = threading.Lock()  # two threads that enter numpy's or scipy's circular imports at once can meet halves
 
 
 class Watcher:
@@ -61,6 +52,7 @@ class Build:
         self._plans: dict[str, Plan] = {}
         self._failures: dict[Step, Failure] = {}
         self._held = ExitStack()
+        self._perform = jobs.perform
 
     def begin(self) -> None:
         """Wait for any other build of this project, and clear what a killed one has left."""
@@ -75,6 +67,13 @@ class Build:
             release.recover(plan)
             if plan.error or not release.is_published(plan):
                 remove(plan.record(plan.goal))
+
+    def take_on_helpers(self, cores: int) -> None:
+        """For a build on this machine, in a process that may fork."""
+        if any(plan.pending() for plan in self.plans):
+            from binreg.pipeline.crew import Crew
+
+            self._perform = self._held.enter_context(closing(Crew(self.plans, cores))).perform
 
     def close(self) -> None:
         _open.pop(self.request, None)
@@ -115,42 +114,15 @@ class Build:
     def run(self, wildcards: Any, threads: int) -> None:
         plan, step = self._job(wildcards)
         self.watcher.working(plan, step)
-        progress.listener.set(partial(self.watcher.working, plan, step))
-        try:
-            self._run(plan, step, threads)
-        except Exception as error:
-            failure = self._failures[step] = Failure.of(error, step)
+        if self.workflow.is_main_process:  # its jobs share one pool of threads, so a lone bootstrap gets every core
+            threads = self.workflow.resource_settings.cores or threads
+        if failure := self._perform(plan, step, threads, partial(self.watcher.working, plan, step)):
+            self._failures[step] = failure
             if not self.workflow.is_main_process:
                 failures.leave(plan, step, failure)
-            raise JobFailed(self.request.shortened("\n\n".join(["", *failure.messages, failure.details]))) from None
+            raise JobFailed(self.request.shortened("\n\n".join(["", *failure.messages, failure.details])))
         self.done.append((plan, step))
         self.watcher.finished(plan, step)
-
-    def _run(self, plan: Plan, step: Step, threads: int) -> None:
-        if plan.error:
-            raise plan.error
-        work = self._work(step.rule, threads)
-        with plan.spec.source.locating(), whole(plan.store(step)) as store:
-            try:
-                record = work(plan, step, store)
-            finally:
-                self._confirm_unchanged(step)
-        write_whole(plan.record(step), (record or Record()).model_dump_json().encode())
-
-    def _work(self, rule: Rule, threads: int) -> Work:
-        with _importing:
-            if rule not in _MODULES:
-                from binreg.stats.parallel import set_threads
-
-                # The jobs of one process share one pool, so a lone bootstrap gets every core.
-                set_threads((self.workflow.is_main_process and self.workflow.resource_settings.cores) or threads)
-            return getattr(import_module(f"binreg.pipeline.{_MODULES.get(rule, 'computing')}"), rule)
-
-    def _confirm_unchanged(self, step: Step) -> None:
-        """What was read from a file being rewritten must not be kept under the digest of its former content."""
-        for path, planned in step.files.items():
-            if content_of(path, self.request.digest_memory) != planned:
-                raise UserError("The file changed during the build.", "Build again once it is saved.", file=str(path))
 
     @cached_property
     def _state(self) -> str:

@@ -25,7 +25,7 @@ from binreg.results import Record
 
 _FIT_FILE = "fit.npz"
 _frames = Recent[Frame](most=4)
-_fits = Recent[Fit](most=32)
+_fits = Recent[Fit](most=8)
 
 
 def prepare(plan: Plan, step: Step, store: Path) -> Record:

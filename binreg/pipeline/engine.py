@@ -11,7 +11,7 @@ from binreg import bundled
 from binreg.pipeline.files import write_whole
 from binreg.pipeline.request import Request
 
-_JOBS_WEIGHED = 500  # at a time, since Snakemake's scheduler otherwise takes time quadratic in the number of models
+_JOBS_WEIGHED = 128  # at a time, since Snakemake's scheduler otherwise takes time quadratic in the number of models
 
 
 def run_snakemake(request: Request, cores: int | None, words: Sequence[str], *, verbose: bool) -> bool:

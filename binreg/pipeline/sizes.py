@@ -7,6 +7,8 @@ from contextlib import suppress
 from binreg.pipeline.plan import Plan, Step
 from binreg.pipeline.records import Prepared, read
 
+_WITHOUT_ROWS = ("draw", "render", "publish")
+_LONG_ERRORS = ("bootstrap", "wild", "jackknife", "conley")
 _BIG_BYTES = 32 << 20
 _BASE_MB = 600  # the interpreter and its libraries
 _BLOCKS_MB = 1500  # beyond this, blocks of rows are read from disk instead of kept
@@ -15,7 +17,22 @@ _BYTES_PER_ROW = 40  # the few whole columns that a fit holds
 
 def is_big(plan: Plan, step: Step) -> bool:
     """A big step gets every core, so that no other job holds memory beside it."""
-    return _size(plan, step)[0] > _BIG_BYTES
+    return step.rule not in _WITHOUT_ROWS and _size(plan, step)[0] > _BIG_BYTES
+
+
+def may_be_small(plan: Plan, step: Step) -> bool:
+    """Before the table is prepared, a wide file may yet turn out to give few columns."""
+    is_prepared = plan.record(plan.steps["prepare", ""]).exists()
+    return not is_big(plan, step) or (not is_prepared and _size(plan, step)[0] <= 16 * _BIG_BYTES)
+
+
+def is_long(plan: Plan, step: Step) -> bool:
+    """Whether the step repeats a fit many times over, and so can use every core even on a small table."""
+    if step.rule not in ("fit", "summarise", "figure"):
+        return False
+    models = [plan.spec.models[fit.name] for fit in (step, *step.needs) if fit.rule == "fit"]
+    resamples = step.rule != "fit" and any(e.inference != "delta" for e in plan.spec.document.effects.values())
+    return resamples or any(model.penalty or model.se.type in _LONG_ERRORS for model in models)
 
 
 def memory_mb(plan: Plan, step: Step) -> int:

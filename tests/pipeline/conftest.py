@@ -72,6 +72,11 @@ class Project:
     def add_figure(self):
         self.edit("figures: {}", "figures:\n  curve: {type: curve, x: x, models: [large]}")
 
+    def add_models(self, count):
+        self.edit(
+            "models:\n", "models:\n" + "".join(f"  m{n}: {{formula: y ~ x + I(w^{n + 1})}}\n" for n in range(count))
+        )
+
     def run(self, *words):
         """In this process, which is quick."""
         self._steps.clear()

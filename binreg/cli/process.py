@@ -1,0 +1,35 @@
+"""Settings for a process that is binreg's alone. A program that imports binreg keeps its own."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import io
+import os
+import sys
+
+# Start-up makes a million objects that all stay. Searching them for cycles would take a fifth of a small build.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # binreg has its own threads; BLAS's would only spin
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # what the reader frees then serves the models
+}
+# glibc's mallopt: one heap for all threads, whose freed blocks are used again instead of faulted in afresh.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_MALLOC_OPTIONS = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 32 << 20, _M_TRIM_THRESHOLD: 320 << 20}
+
+
+def set_up() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option in _MALLOC_OPTIONS.items():
+            mallopt(*option)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a scheduler's locale may lack a label's letters
+            stream.reconfigure(errors="backslashreplace")
+
+
+def wind_down() -> None:
+    gc.freeze()  # spares the interpreter's last collections

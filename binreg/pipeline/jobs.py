@@ -1,0 +1,65 @@
+"""Doing one step, so that its record appears only once all of it is done."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+from binreg import progress
+from binreg.errors import UserError
+from binreg.pipeline.digests import content_of
+from binreg.pipeline.failures import Failure
+from binreg.pipeline.files import whole, write_whole
+from binreg.pipeline.plan import Plan, Rule, Step
+from binreg.results import Record
+
+Listener = Callable[[str, int, int], None]
+Work = Callable[[Plan, Step, Path], Record | None]
+
+# Each rule's function has its name, in `computing` unless listed here. A module is imported when a job needs it.
+_MODULES: dict[Rule, str] = {"draw": "rendering", "render": "rendering", "publish": "release"}
+_importing = threading.Lock()  # two threads that enter numpy's or scipy's circular imports at once can meet halves
+
+
+def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure | None:
+    progress.listener.set(listener)
+    try:
+        if plan.error:
+            raise plan.error
+        with plan.spec.source.locating(), whole(plan.store(step)) as store, _equipped(step.rule, threads) as work:
+            try:
+                record = work(plan, step, store)
+            finally:
+                _confirm_unchanged(plan, step)
+        write_whole(plan.record(step), (record or Record()).model_dump_json().encode())
+    except Exception as error:
+        return Failure.of(error, step)
+    return None
+
+
+def work_of(rule: Rule) -> Work:
+    with _importing:
+        return getattr(import_module(f"binreg.pipeline.{_MODULES.get(rule, 'computing')}"), rule)
+
+
+@contextmanager
+def _equipped(rule: Rule, threads: int) -> Iterator[Work]:
+    work = work_of(rule)
+    if rule in _MODULES:
+        yield work
+        return
+    from binreg.stats.parallel import set_threads, single_threaded_blas
+
+    set_threads(threads)
+    with single_threaded_blas():  # or the last digits would depend on which other job runs at the time
+        yield work
+
+
+def _confirm_unchanged(plan: Plan, step: Step) -> None:
+    """What was read from a file being rewritten must not be kept under the digest of its former content."""
+    for path, planned in step.files.items():
+        if content_of(path, plan.request.digest_memory) != planned:
+            raise UserError("The file changed during the build.", "Build again once it is saved.", file=str(path))

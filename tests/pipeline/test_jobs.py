@@ -1,0 +1,99 @@
+"""Where jobs run: in helper processes when they are many, alone when they are big."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from binreg.pipeline import jobs, sizes
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="helpers are forked on Linux only")
+
+
+def helpers_of(process):
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while process.poll() is None:
+        if len(found := children.read_text().split()) == 2:
+            return list(map(int, found))
+        time.sleep(0.01)
+    raise AssertionError("the build forked no helpers")
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    return False
+
+
+@on_linux
+def test_helpers_give_the_same_bytes_even_if_one_dies(project):
+    project.add_models(15)
+    project.add_figure()
+    project.build()
+    expected = project.published()
+    project.forget()
+    project.spec.with_name("bad.yaml").write_text("data: data/study.csv\nmodels:\n  m: {formula: g ~ x}\n")
+    process = project.start("build", "--cores", "2")
+    os.kill(helpers_of(process)[0], signal.SIGKILL)
+    outcome = project.finish(process)
+    assert outcome.status == 2 and outcome.err.startswith("specs/bad.yaml:3")
+    assert project.published() == expected
+
+
+@on_linux
+def test_helpers_die_with_the_build(project):
+    project.add_models(15)
+    project.write_data(rows=20_000)
+    project.add("defaults: {se: {type: bootstrap, reps: 100000}}")
+    process = project.start("build", "--cores", "2")
+    helpers = helpers_of(process)
+    while process.poll() is None and not any(project.root.glob(".binreg/*/check/*.json")):
+        time.sleep(0.05)
+    process.kill()
+    project.finish(process)  # returns once nothing holds its output open
+    while any(map(is_running, helpers)):
+        time.sleep(0.01)
+    assert not any(project.root.glob(".binreg/*/fit/*.json"))
+
+
+def test_big_steps_run_one_at_a_time(project, monkeypatch):
+    perform, alone, overlaps = jobs.perform, threading.Lock(), []
+
+    def watched(plan, step, *rest):
+        if not alone.acquire(blocking=False):
+            overlaps.append(step.rule)
+            return perform(plan, step, *rest)
+        time.sleep(0.02)
+        try:
+            return perform(plan, step, *rest)
+        finally:
+            alone.release()
+
+    monkeypatch.setattr(jobs, "perform", watched)
+    project.build("--cores", "2")
+    assert overlaps
+    overlaps.clear()
+    project.forget()
+    monkeypatch.setattr(sizes, "_BIG_BYTES", 100)
+    project.build("--cores", "2")
+    assert not overlaps
+
+
+def test_a_build_imports_only_what_its_steps_need(project):
+    def imported():
+        process = project.start("build", "--cores", "1", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        outcome = project.finish(process)
+        assert outcome.status == 0
+        return {line.rpartition("|")[2].strip() for line in outcome.err.splitlines()}
+
+    project.add_figure()
+    first = imported()
+    assert "matplotlib" in first
+    assert not first & {"pandas", "scipy.stats", "scipy.optimize", "matplotlib.pyplot", "docx", "xlsxwriter"}
+    project.edit("The first sentence", "Another sentence")
+    assert not imported() & {"numpy", "matplotlib", "pyarrow"}
