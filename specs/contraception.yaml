@@ -5,8 +5,8 @@ abstract: |
   Among {{ fit("n", "main") }} women in {{ fit("clusters", "main") }} districts of Bangladesh in the late 1980s, both
   mattered. Urban women were {{ effect("urban", "main") | points(0) }} more likely to use it than rural women of the
   same age and parenthood, and most of that gap remains within districts. The gap between mothers and childless
-  women is modest among the young, but by the average age it is the larger of the two. Few women used contraception
-  to put off a first birth.
+  women is modest among the young, but by the average age it is the larger of the two. Only one childless woman in four
+  used contraception at all.
 
 style: aea
 

@@ -100,6 +100,7 @@ tables:
     show: [odds, changes]
     statistic: ci
     stars: false
+    digits: 2
     references: true
     measures: [n, events]
 

@@ -20,10 +20,17 @@ if TYPE_CHECKING:
 _PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4, "pt": 72.0}
 
 
+def days_since_1970(text: str) -> int:
+    return (date.fromisoformat(text) - date(1970, 1, 1)).days
+
+
 def _position(given: Any) -> Any:
     """A date stands for its day number, as in the data."""
     if isinstance(given, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", given):
-        return (date.fromisoformat(given) - date(1970, 1, 1)).days
+        try:
+            return days_since_1970(given)
+        except ValueError:
+            raise invalid(f"`{given}` is not a date.", "Write year, month and day, as in `2020-12-31`.") from None
     return given
 
 

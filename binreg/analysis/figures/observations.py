@@ -16,6 +16,7 @@ from binreg.arrays import Bools, Floats, Ints
 FEW_VALUES = 12  # a numeric variable with no more than these is shown value by value
 _CHUNK = 1 << 16
 _GLIMPSE = 100_000  # rows from which quantiles are taken
+_JUST_UNDER = 1 - 1e-12  # so that rounding in a sum of weights never decides between two rows
 _RARE_POINTS = 75  # of each outcome survive thinning
 
 
@@ -74,7 +75,7 @@ class Observations:
         """Values of `x` itself, by the inverse of its distribution function: no unit of the weights changes them."""
         rows = self.glimpse[np.argsort(x[self.glimpse])]
         ends = np.cumsum(self.weights_of(rows))
-        return x[rows[np.searchsorted(ends, np.asarray(shares) * ends[-1] * (1 - 1e-12))]]
+        return x[rows[np.searchsorted(ends, np.asarray(shares) * ends[-1] * _JUST_UNDER)]]
 
     def extent(self, x: Floats) -> tuple[float, float]:
         return float(x.min(where=self.keep, initial=np.inf)), float(x.max(where=self.keep, initial=-np.inf))
@@ -126,7 +127,7 @@ class Observations:
         if not (count := min(most, round(self.n))):
             return rows[:0]
         ends = np.cumsum(self.weights_of(rows))
-        return rows[np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count)]
+        return rows[np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count * _JUST_UNDER)]
 
     def thinned_by_outcome(self, most: int, is_event: Bools, *keys: NDArray[Any]) -> tuple[list[Ints], Floats, bool]:
         """The rows of each outcome, the outcomes' shares, and whether the rarer had to keep more than its share."""

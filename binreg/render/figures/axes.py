@@ -80,7 +80,9 @@ class Axis:
         for candidate in self._candidates(max(5, min(8, round(length / (23 if upright else 28))))):
             ticks = [tick for tick in candidate if -1e-9 <= self.shares(tick[0]) <= 1 + 1e-9]
             places = self.shares([value for value, _ in ticks]) * length
-            sizes = [TICK.size if upright else lettering.width(text, TICK) for _, text in ticks]
+            sizes = np.array([TICK.size if upright else lettering.width(text, TICK) for _, text in ticks])
+            if not upright:  # a label at an end is moved in
+                places = np.clip(places, sizes / 2 - 6, length + 2 - sizes / 2)
             if all(abs(b - a) >= (s + t) / 2 + 7 for (a, s), (b, t) in pairwise(zip(places, sizes, strict=True))):
                 return ticks
         return ticks[:1]

@@ -77,7 +77,7 @@ def calibration(figure: Calibration, scene: Scene) -> Chart:
         ]
         axis = Axis(scene.share_unit(), grid=True)
         plots.append(Plot(axis, axis, marks, _heading(scene, bins.model), aspect=1))
-        gaps.append(np.abs(np.subtract(bins.x, bins.y)).max())
+        gaps.append(max(abs(x - y) for x, y in zip(bins.x, bins.y, strict=True)))
     labels = ("Predicted probability", "Observed share") if scene.is_binary else ("Predicted value", "Observed mean")
     title = scene.titled("observed against predicted outcomes")
     notes = [

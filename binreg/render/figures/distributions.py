@@ -149,7 +149,9 @@ def density(figure: Density, scene: Scene) -> Chart:
         if data.by
     ]
     title = f"Distribution of {scene.name(data.x)}" + (f" by {scene.name(data.by)}" if data.by else "")
-    medians = [f"{numbers.number(np.median(s))}" + f" ({n})" * bool(n) for s, n in zip(samples, names, strict=True)]
+    medians = [
+        f"{numbers.number(float(np.median(s)))}" + f" ({n})" * bool(n) for s, n in zip(samples, names, strict=True)
+    ]
     alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}."
     alt += f" The median is {series(medians)}." * (not data.x.is_date)
     notes = scene.sample_notes() + ["The most extreme values, about 0.5% at an end, lie beyond the axis."] * cut

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from math import inf
 
 from binreg.errors import UserError
@@ -40,6 +39,7 @@ from binreg.render.figures.traces import (
 )
 from binreg.render.text import series
 from binreg.results import Estimate
+from binreg.spec.figure_keys import days_since_1970
 from binreg.spec.figures import Forest
 
 _PAGE_OF_ROWS = 64
@@ -191,6 +191,6 @@ def _position(variable: str, value: str) -> float:
     if (number := as_number(value)) is not None:
         return number
     try:
-        return (date.fromisoformat(value[:10]) - date(1970, 1, 1)).days
+        return days_since_1970(value[:10])
     except ValueError:
         raise UserError(f"`{variable}` is not numeric, so no line runs along it.", "Remove `x`.", key=("x",)) from None

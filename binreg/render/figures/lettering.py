@@ -55,7 +55,7 @@ def _advance(character: str, bold: bool) -> float:
 
 def properties(line: str, face: Face) -> FontProperties:
     entries = [_BOLD if face.bold else _REGULAR, *(font_of(character, face.bold) for character in line)]
-    return FontProperties(list(dict.fromkeys(entry.name for entry in entries if entry)), size=face.size)
+    return FontProperties(family=list(dict.fromkeys(entry.name for entry in entries if entry)), size=face.size)
 
 
 @lru_cache(maxsize=4096)

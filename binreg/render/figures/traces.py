@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
 
 import numpy as np
 
@@ -98,9 +99,9 @@ def course(fits: Sequence[Series], names: Sequence[str], text: Callable[[float],
     """For alt text: where each line starts and ends."""
     parts = []
     for fit, name in zip(fits, names, strict=True):
-        if len(known := np.array(fit.y)[np.isfinite(fit.y)]):
+        if known := list(filter(isfinite, fit.y)):
             steps = np.diff(known)
             turns = steps.min(initial=0) < -1e-9 * np.ptp(known) and steps.max(initial=0) > 1e-9 * np.ptp(known)
-            between = f", ranging from {text(known.min())} to {text(known.max())} on the way" * bool(turns)
+            between = f", ranging from {text(min(known))} to {text(max(known))} on the way" * bool(turns)
             parts.append(f"from {text(known[0])} to {text(known[-1])}{between}" + f" ({name})" * bool(name))
     return f" From left to right it goes {series(parts, 6)}." if parts else ""

@@ -1,0 +1,495 @@
+title: A gallery of tables and figures
+subtitle: Every type, on the Boston mortgage data
+abstract: |
+  This report shows each kind of table and figure once, nearly all as they come with no options set. To use one, find
+  its type in the text above it and copy its few lines from `gallery.yaml`.
+
+data:
+  path: data/hmda.csv
+  rename:
+    afam: black
+  derive:
+    ltv:
+      cases:
+        low: lvrat < 0.8
+        medium: lvrat <= 0.95
+      else: high
+    burden:
+      pca: [pirat, hirat, lvrat]
+  variables:
+    deny:
+      label: Application denied
+    black:
+      label: Applicant
+      labels:
+        no: White
+        yes: Black
+    pirat:
+      label: Payments-to-income ratio
+    hirat:
+      label: Housing expenses to income
+    lvrat:
+      label: Loan-to-value ratio
+    ltv:
+      label: Loan-to-value band
+    chist:
+      label: Consumer credit score
+    mhist:
+      label: Mortgage credit score
+    phist:
+      label: Public bad credit record
+    insurance:
+      label: Denied mortgage insurance
+    selfemp:
+      label: Self-employed
+    single:
+      label: Single
+    hschool:
+      label: High-school diploma
+    unemp:
+      label: Industry unemployment rate
+    condomin:
+      label: Condominium
+    burden:
+      label: Debt burden
+
+models:
+  lpm:
+    label: LPM
+    family: lpm
+    formula: deny ~ black + pirat
+  logit:
+    label: Logit
+    extends: lpm
+    family: logit
+  probit:
+    label: Probit
+    extends: lpm
+    family: probit
+  full:
+    label: Logit with controls
+    extends: logit
+    add: ltv + chist + mhist + phist + insurance + selfemp
+    diagnostics: vif
+  houses:
+    label: Houses only
+    extends: full
+    filter: condomin == "no"
+  resampled:
+    label: Logit, bootstrapped
+    extends: logit
+    se:
+      type: bootstrap
+      reps: 999
+  lasso:
+    label: Lasso
+    extends: full
+    add: hirat + single + hschool + unemp + condomin
+    penalty: lasso
+  variants:
+    extends: logit
+    each:
+      family: [lpm, logit, probit]
+      add:
+        Loan: ltv
+        Loan and credit: ltv + chist + mhist + phist
+        Loan, credit and person: ltv + chist + mhist + phist + selfemp + single + hschool
+      filter:
+        All: null
+        Houses only: condomin == "no"
+        Not refused insurance: insurance == "no"
+
+effects:
+  ame:
+    type: marginal
+    models: [lpm, logit, probit, full]
+  gap:
+    type: marginal
+    variables: black
+    models: variants
+  crude:
+    type: odds_ratio
+    label: Crude
+    crude: true
+    models: full
+  adjusted:
+    type: odds_ratio
+    label: Adjusted
+    models: full
+  chances:
+    type: prediction
+    models: full
+    set:
+      ltv: [low, medium, high]
+      black: [no, yes]
+  simulated:
+    type: prediction
+    models: [logit, full]
+    set:
+      black: [no, yes]
+    inference: simulation
+    draws: 2000
+
+tests:
+  credit:
+    label: Credit history
+    type: wald
+    models: full
+    terms: [chist, mhist, phist]
+  controls:
+    type: lr
+    models: full
+    against: logit
+
+tables:
+  regression:
+    models: [lpm, logit, probit, full]
+    tests: credit
+    controls:
+      Credit history: [chist, mhist, phist]
+  side_by_side:
+    title: A linear model beside a logit’s marginal effects and odds ratios
+    style: aea
+    models:
+      - lpm
+      - model: logit
+        show: marginal
+      - model: logit
+        show: odds_ratio
+  clinical:
+    style: clinical
+    models: full
+    crude: true
+    keep: [black, ltv, chist, phist, selfemp]
+  apa:
+    style: apa
+    models: logit
+  stacked:
+    keep: black
+    panels:
+      A. Coefficients: [logit, full]
+      B. Average marginal effects:
+        models: [logit, full]
+        show: ame
+  marginal_effects:
+    type: effects
+    effects: ame
+    models: full
+  joint_tests: tests
+  measures:
+    type: fit
+    models: [logit, probit, full]
+  confusion:
+    type: confusion
+    models: [logit, full]
+    threshold: 0.3
+  vif:
+    type: vif
+    models: full
+  sample:
+    type: sample
+    models: [full, houses]
+  preview:
+    type: preview
+    variables: [deny, black, pirat, ltv, chist]
+  summary:
+    type: summary
+    model: full
+  balance:
+    type: balance
+    by: black
+    model: full
+    show: [overall, smd, p]
+  crosstab:
+    type: crosstab
+    variables: [black, ltv]
+    show: [count, row, odds, log_odds]
+  means:
+    type: means
+    by: [black, ltv]
+    variables: [deny, pirat]
+  correlations:
+    type: correlation
+    variables: [deny, pirat, hirat, lvrat, chist]
+  loadings: loadings
+
+figures:
+  curve:
+    type: curve
+    models: logit
+    x: pirat
+    by: black
+  families:
+    type: curve
+    title: The linear probability model leaves the unit interval
+    models: [lpm, logit, probit]
+    x: pirat
+    from: 0
+    to: 2.2
+    data: jitter
+    band: false
+  index:
+    type: curve
+    models: [logit, full]
+    x: pirat
+    by: black
+    scale: link
+    data: rug
+  annotated:
+    type: curve
+    models: full
+    x: pirat
+    at: observed
+    percent: true
+    ylim: [0, 0.6]
+    vline:
+      at: 0.33
+      label: Median applicant
+    hline:
+      at: 0.12
+      label: Share of all applications denied
+    annotations:
+      - x: 0.63
+        y: 0.05
+        text: Few applicants lie out here
+  marginal:
+    type: marginal
+    models: full
+    variable: black
+    x: pirat
+    at: observed
+    percent: true
+  levels:
+    type: curve
+    models: full
+    x: ltv
+    by: black
+  coefficients:
+    type: coefficients
+    models: [lpm, logit, probit]
+  forest:
+    type: forest
+    effect: [crude, adjusted]
+    drop: pirat
+  effects:
+    type: effect
+    effect: ame
+    keep: [black, pirat]
+  predictions:
+    type: effect
+    effect: chances
+    by: black
+    percent: true
+  bootstrap:
+    type: draws
+    models: resampled
+  scenarios:
+    type: draws
+    effect: simulated
+    percent: true
+  specifications:
+    type: specification_curve
+    effect: gap
+    percent: true
+  path: path
+  cv: cv
+  ranked:
+    type: ranked
+    models: full
+  fit:
+    type: panels
+    figures:
+      - type: roc
+        title: Discrimination
+        models: [logit, full]
+      - type: calibration
+        title: Calibration
+        models: full
+  residuals:
+    type: residuals
+    models: [lpm, logit]
+    x: pirat
+  mosaic:
+    type: mosaic
+    x: ltv
+    by: black
+  bars:
+    type: bars
+    x: chist
+    by: black
+  counts:
+    type: bars
+    x: ltv
+    show: counts
+  density:
+    type: density
+    x: lvrat
+  jitter:
+    type: jitter
+    x: ltv
+    by: black
+  correlation:
+    type: correlation
+    model: full
+  diagram:
+    type: image
+    path: data/diagram.png
+    title: Why the gap that remains need not be the direct effect of race
+    alt: Race leads to denial directly, through the loan file, and through what the file leaves out.
+    width: 4.6in
+  overview:
+    type: overview
+    model: full
+
+report: |
+  ## Prose
+
+  Numbers in the text are live: of {{ fit("n", "full") }} applications, {{ fit("events", "full") }} were denied.[^data]
+  Prose takes maths, such as $\Pr(y = 1) = \Phi(x'\beta)$, and `equation` writes out a fitted model.
+
+  {{ equation("probit") }}
+
+  > [!NOTE] In plain words
+  > {{ sentence("ame", "full", "black") }}
+
+  ## Tables of the data
+
+  A `preview` shows the first rows, and a `summary` describes each variable.
+
+  {{ table("preview") }}
+
+  {{ table("summary") }}
+
+  `balance` compares groups, `crosstab` counts them against the outcome, and `means` averages within them.
+
+  {{ table("balance") }}
+
+  {{ table("crosstab") }}
+
+  {{ table("means") }}
+
+  `correlation` and `loadings` show how measures overlap, and `sample` shows where rows were lost.
+
+  {{ table("correlations") }}
+
+  {{ table("loadings") }}
+
+  {{ table("sample") }}
+
+  ## Tables of models
+
+  {{ ref("regression") }} is a `regression` table in the default style. A column can show any effect
+  ({{ ref("side_by_side") }}, in the `aea` style), and panels can be stacked ({{ ref("stacked") }}).
+
+  {{ table("regression") }}
+
+  {{ table("side_by_side") }}
+
+  {{ table("stacked") }}
+
+  The `clinical` style has reference rows and events per level. `apa` is the fourth style.
+
+  {{ table("clinical") }}
+
+  {{ table("apa") }}
+
+  `effects` and `tests` list what a spec defines under those names.
+
+  {{ table("marginal_effects") }}
+
+  {{ table("joint_tests") }}
+
+  `fit`, `confusion` and `vif` judge the models.
+
+  {{ table("measures") }}
+
+  {{ table("confusion") }}
+
+  {{ table("vif") }}
+
+  ## Figures of the data
+
+  A `mosaic` is a cross-tabulation drawn to scale. `bars` shows shares, or with `show: counts` counts.
+
+  {{ figure("mosaic") }}
+
+  {{ figure("bars") }}
+
+  {{ figure("counts") }}
+
+  `density` compares a variable's distribution between the outcomes, and `jitter` shows the rows themselves.
+
+  {{ figure("density") }}
+
+  {{ figure("jitter") }}
+
+  `correlation` is a heat map, and `image` is a picture of your own.
+
+  {{ figure("correlation") }}
+
+  {{ figure("diagram") }}
+
+  ## Curves
+
+  A spec with no `figures` gets the `overview` of {{ ref("overview") }}. A `curve` lets you choose the variables. Where
+  it adjusts for nothing else, as in {{ ref("curve") }}, the observed shares lie beneath it.
+
+  {{ figure("overview") }}
+
+  {{ figure("curve") }}
+
+  Several models can share a panel, over a range wider than the data's, or stand side by side on the scale of the index.
+
+  {{ figure("families") }}
+
+  {{ figure("index") }}
+
+  Any figure takes axis limits, reference lines and notes. Along a categorical variable, a curve becomes a dot plot.
+
+  {{ figure("annotated") }}
+
+  {{ figure("levels") }}
+
+  `marginal` follows one variable's effect across the values of another.
+
+  {{ figure("marginal") }}
+
+  ## Estimates
+
+  `coefficients`, `forest` and `effect` print each number beside its interval.
+
+  {{ figure("coefficients") }}
+
+  {{ figure("forest") }}
+
+  {{ figure("effects") }}
+
+  {{ figure("predictions") }}
+
+  `draws` shows bootstrap replicates as histograms, and simulated scenarios as densities.
+
+  {{ figure("bootstrap") }}
+
+  {{ figure("scenarios") }}
+
+  A `specification_curve` ranks one estimate from every model of an `each` set.
+
+  {{ figure("specifications") }}
+
+  ## Penalties and diagnostics
+
+  `path` and `cv` follow a lasso as its penalty weakens.
+
+  {{ figure("path") }}
+
+  {{ figure("cv") }}
+
+  `panels` joins figures, here a `roc` curve and a `calibration` plot. `ranked` and `residuals` look closer.
+
+  {{ figure("fit") }}
+
+  {{ figure("ranked") }}
+
+  {{ figure("residuals") }}
+
+  [^data]: Munnell, Tootell, Browne and McEneaney (1996), in the extract by Stock and Watson.
