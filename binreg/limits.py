@@ -7,7 +7,9 @@ MODELS = 5_000  # after `each` is expanded
 
 EXPRESSION_CHARACTERS = 50_000
 EXPRESSION_NESTING = 50  # brackets within brackets
-EXPRESSION_DEPTH = 200  # operations applied to one another's results
+EXPRESSION_DEPTH = 150  # operations applied to one another's results
+LISTED_VALUES = 10_000  # after %in%
+FORMULA_PRODUCTS = 1_000_000  # pairs of terms multiplied while a formula is expanded
 BASIS_DEGREE = 20  # of poly() and ns()
 
 DESIGN_COLUMNS = 2_000
@@ -36,6 +38,6 @@ FILE_COLUMNS = 200_000
 LINE_BYTES = 4_000_000  # one row of a text file
 WORKBOOK_BYTES = 1_000_000_000  # once unpacked; a sheet is read whole
 WORKBOOK_CELLS = 30_000_000  # in the rectangle that a sheet's cells span
-SCORE_COLUMNS = 150  # of `pca` and `factor`
+SCORE_COLUMNS = 100  # of `pca` and `factor`
 MATRIX_BYTES = 2**30  # a larger model matrix is made again block by block in each pass, never held whole
 JACKKNIFE_WORK = 2 * 10**10  # clusters times rows, where each cluster needs a refit

@@ -21,7 +21,7 @@ from binreg.spec.source import Source
 
 _MOST_REGRESSORS, _MOST_TRIALS, _MOST_LEVELS, _MOST_LISTED = 8, 24, 12, 200
 _IDENTIFIER = re.compile(r"(^|[\W_])(id|key|index|uuid)$|^(id|unnamed|rownames?)([\W_]|$)", re.IGNORECASE)
-_WEIGHT = re.compile(r"^(wt|wgt|pweight|freq)|(wt|wgt|_weight)$|psu$|stra(ta|tum)?$", re.IGNORECASE)
+_WEIGHT = re.compile(r"^(wt|wgt|pweight|freq$)|_(wt|wgt)$|psu$|stra(ta|tum)?$", re.IGNORECASE)
 _CODES = (-999, -99, -98, -9, 999, 9_999, 99_999, 999_999)
 _FAMILY_HINTS = {"logit": "or probit, cloglog, lpm, poisson", "ols": "since the outcome has more than two values"}
 

@@ -14,6 +14,7 @@ _OPENING = """# Spec reference
 Every key of a spec. `binreg schema --markdown` writes this page. Where a list is wanted, a single value needs no
 brackets. [Specs](specs.md) explains the syntax.
 """
+_BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 _WORDS = {"integer": "whole number", "number": "number", "boolean": "true or false"}
 
 
@@ -59,7 +60,7 @@ def _link(name: str) -> str:
 
 def _table(name: str, description: str, keys: Schema, required: Collection[str] = ()) -> str:
     lines = [f"## {_heading(name)}", "", description, "", "| key | value | default | meaning |", "|---|---|---|---|"]
-    for key, rule in keys.items():
+    for key, rule in sorted(keys.items(), key=lambda item: item[0] not in required):
         cells = [f"`{key}`", _kind(rule), "required" if key in required else _default(rule), rule["description"]]
         lines.append(f"| {' | '.join(cell.replace('|', '&#124;') for cell in cells)} |")
     return "\n".join([*lines, ""])
@@ -86,4 +87,5 @@ def _kind(rule: Schema) -> str:
         return f"list: {_kind(rule['items'])}" if "items" in rule else "pair"
     if rule.get("type") == "object":
         return f"by name: {_kind(inner) if isinstance(inner := rule.get('additionalProperties'), dict) else 'any'}"
-    return _WORDS.get(str(rule.get("type")), "text")
+    bounds = ", ".join(f"{sign} {rule[word]:,}" for word, sign in _BOUNDS.items() if abs(rule.get(word, 1e9)) < 1e9)
+    return f"{_WORDS.get(str(rule.get('type')), 'text')} {bounds}".strip()

@@ -10,7 +10,9 @@ from typing import Any
 
 from binreg.errors import KeyPath, Problem
 
-_UNKNOWN_NAME = re.compile(r"The data have no column|There is no (model|effect|test|table|figure|file)|Unknown key")
+_UNKNOWN_NAME = re.compile(
+    r"The data have no column|There is no (model|effect|test|table|figure|file)|Unknown key|`.*` has no level"
+)
 _OUTPUTS = ("effects", "tests", "tables", "figures", "report", "abstract", "numbers", "expect")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticCustomError
 
-from binreg.spec.base import Section, as_list, as_text
+from binreg.spec.base import Section, as_list, as_text, may_be_blank
 from binreg.spec.document import Document
 
 Schema = dict[str, Any]
@@ -83,6 +83,11 @@ class _AsTyped(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> Schema:
         full = super().model_schema(schema)
+        for name, field in schema["cls"].model_fields.items():
+            if may_be_blank(field):
+                rule = full["properties"][field.alias or name]
+                notes = {word: rule.pop(word) for word in ("description", "default") if word in rule}
+                full["properties"][field.alias or name] = _any_of(rule, _NULL) | notes
         forms = [full, *_short_forms(schema["cls"], full["properties"])]
         return {"description": full.get("description", ""), "anyOf": forms} if forms[1:] else full
 

@@ -21,6 +21,11 @@ class Sloped(Values):
     slope: Floats = field(default_factory=lambda: np.ones(1))
 
 
+def months_since_1970(days: Floats) -> Floats:
+    whole = np.floor(np.where(np.isfinite(days), days, 0)).astype(np.int64)
+    return np.where(np.isfinite(days), whole.astype("datetime64[D]").astype("datetime64[M]").astype(float), np.nan)
+
+
 def by_level(values: Values, table: NDArray[Any]) -> Floats:
     """A number for each level. The two kinds of gap index the table from its end."""
     return np.append(table.astype(float), [np.inf, np.nan])[values.array]
@@ -64,7 +69,18 @@ SMOOTH: dict[tuple[str, int], tuple[Function, ...]] = {
     ("sqrt", 1): (np.sqrt, lambda x: 0.5 / np.sqrt(x)),
     ("asinh", 1): (np.arcsinh, lambda x: 1 / np.hypot(1, x)),
     ("abs", 1): (np.abs, np.sign),
-    ("floor", 1): (np.floor, lambda x: 0.0),
+    ("as.numeric", 1): (np.positive, lambda x: 1.0),
     ("pmin", 2): (np.minimum, lambda x, y: np.heaviside(y - x, 0.5), lambda x, y: np.heaviside(x - y, 0.5)),
     ("pmax", 2): (np.maximum, lambda x, y: np.heaviside(x - y, 0.5), lambda x, y: np.heaviside(y - x, 0.5)),
+}
+# These move in steps, so they pass on no derivative.
+STEPPED: dict[str, Function] = {
+    "floor": np.floor,
+    "ceiling": np.ceil,
+    "sign": np.sign,
+    "round": lambda x, digits=0.0: np.round(x * 10.0**digits) / 10.0**digits,
+    "%%": np.mod,
+    "%/%": np.floor_divide,
+    "year": lambda days: months_since_1970(days) // 12 + 1970,
+    "month": lambda days: months_since_1970(days) % 12 + 1,
 }

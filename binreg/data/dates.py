@@ -9,6 +9,7 @@ from datetime import datetime
 import numpy as np
 
 from binreg.arrays import Floats
+from binreg.data.arithmetic import months_since_1970
 
 _EPOCH = datetime(1970, 1, 1)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -54,9 +55,9 @@ def as_periods(days: Floats) -> tuple[Floats, str]:
     """Dates counted in the longest calendar unit that tells them all apart, so that neighbours differ by one."""
     distinct = np.unique(days[np.isfinite(days)])
     units: dict[str, Callable[[Floats], Floats]] = {
-        "year": lambda days: _months(days) // 12,
-        "quarter": lambda days: _months(days) // 3,
-        "month": _months,
+        "year": lambda days: months_since_1970(days) // 12,
+        "quarter": lambda days: months_since_1970(days) // 3,
+        "month": months_since_1970,
         "week": lambda days: (days + 3) // 7,
         "day": np.floor,
         "hour": lambda days: np.round(days * 86_400) // 3_600,
@@ -67,8 +68,3 @@ def as_periods(days: Floats) -> tuple[Floats, str]:
             if np.all(np.diff(count(distinct)) > 0):
                 return count(days), unit
     return np.round(days * 86_400), "second"
-
-
-def _months(days: Floats) -> Floats:
-    whole = np.floor(np.where(np.isfinite(days), days, 0)).astype(np.int64)
-    return np.where(np.isfinite(days), whole.astype("datetime64[D]").astype("datetime64[M]").astype(float), np.nan)

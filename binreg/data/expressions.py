@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import pairwise
+from itertools import count, islice, pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from binreg import limits
 from binreg.arrays import Bools, Floats, Rows
 from binreg.data import bases, moments
-from binreg.data.arithmetic import SMOOTH, Function, by_level, chain, with_gaps
+from binreg.data.arithmetic import SMOOTH, STEPPED, Function, by_level, chain, with_gaps
 from binreg.data.arithmetic import Sloped as Sloped
 from binreg.data.frame import (
     ALL,
@@ -31,7 +31,14 @@ from binreg.errors import UserError, listed, shorten
 from binreg.language.nodes import COMPARISONS, Call, Name, Node, Number, String, calls_to, number_text, variables_of
 from binreg.language.parser import bind, parse_expression
 
-LEARNING_FUNCTIONS = ("scale", "winsorize", "poly", "ns")
+_SUMMARIES: dict[str, Callable[[Floats, Floats | None], float]] = {
+    "mean": moments.mean,
+    "sd": moments.standard_deviation,
+    "median": lambda x, counts: moments.quantiles(x, [0.5], counts)[0],
+    "min": lambda x, counts: x.min(),
+    "max": lambda x, counts: x.max(),
+}
+LEARNING_FUNCTIONS = ("scale", "winsorize", "poly", "ns", "quantile", *_SUMMARIES)
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ def undefined_error(node: Node, frame: Frame, rows: NDArray[Any]) -> UserError:
 
 def stepped_variables(node: Node) -> tuple[str, ...]:
     """The variables that make the expression jump, so that a derivative would say nothing."""
-    jumps: list[Node] = [*calls_to(node, *COMPARISONS, "&", "|", "!", "cut", "cases", "floor", "factor")]
+    jumps: list[Node] = [*calls_to(node, *COMPARISONS, "&", "|", "!", "cut", "cases", "factor", *STEPPED)]
     return variables_of(*jumps, *(bind(call)[0] for call in calls_to(node, "ifelse")))
 
 
@@ -96,6 +103,13 @@ def numeric(node: Node, scope: Scope) -> Values:
             f"`{shorten(str(node))}` is text ({listed(values.coding.levels, 4)}), not a number.",
             f'Compare it with a level, as in `{shorten(str(node))} == "{next(iter(values.coding.levels), "")}"`.',
         )
+    for position in values.coding.non_answers:
+        if (values.array == position).any():
+            code = number_text(values.coding.numbers[position])
+            raise UserError(
+                f"`{shorten(str(node))}` is used as a number, but has `{code} = {values.coding.levels[position]}`.",
+                f"In `data: variables`, give it `missing: [{code}]`, or `type: numeric` and `missing: []`.",
+            )
     return Values(by_level(values, values.coding.numbers))
 
 
@@ -112,6 +126,22 @@ def _smooth(call: Call, scope: Scope) -> Values:
     return replace(result, is_date=True) if shifts_a_date else result
 
 
+def _stepped(call: Call, scope: Scope) -> Values:
+    inputs = [numeric(argument, scope) for argument in bind(call)]
+    if call.function in ("year", "month") and not inputs[0].is_date:
+        raise UserError(f"`{shorten(str(call))}` needs dates.", "Give the column `type: date` in `data: variables`.")
+    arrays = [values.array for values in inputs]
+    return Values(with_gaps(STEPPED[call.function](*arrays), *arrays))
+
+
+def _date(call: Call, scope: Scope) -> Values:
+    if isinstance(written := bind(call)[0], String):
+        return Values(np.array([day_number(written.value)]), is_date=True)
+    if not (values := evaluate(written, scope)).is_date:
+        raise UserError(f"`{shorten(str(written))}` holds no dates.", "Give it `type: date` in `data: variables`.")
+    return values
+
+
 def _constant(node: Node) -> float:
     if variables_of(node):
         raise UserError(f"`{shorten(str(node))}` must be a number here, not a column.", "Write the number itself.")
@@ -120,14 +150,22 @@ def _constant(node: Node) -> float:
 
 def _members(node: Node) -> list[Node]:
     """The elements of `c(1, 2)`, `1:3` or a single value."""
+    members = list(islice(_each_member(node), limits.LISTED_VALUES + 1))
+    if len(members) > limits.LISTED_VALUES:
+        cause = f"`{shorten(str(node))}` has more than {limits.LISTED_VALUES:,} values."
+        raise UserError(cause, "Compare with >= and <= instead.")
+    return members
+
+
+def _each_member(node: Node) -> Iterator[Node]:
     if isinstance(node, Call) and node.function in ("c", "("):
-        return [member for argument in node.arguments for member in _members(argument)]
-    if isinstance(node, Call) and node.function == ":":
+        for argument in node.arguments:
+            yield from _each_member(argument)
+    elif isinstance(node, Call) and node.function == ":":
         first, last = sorted(map(_constant, node.arguments))
-        if not last - first <= limits.GRID_CELLS:
-            raise UserError(f"`{node}` has more than {limits.GRID_CELLS:,} values.", "Compare with >= and <= instead.")
-        return [Number(value, number_text(value)) for value in (first + np.arange(int(last - first) + 1)).tolist()]
-    return [node]
+        yield from (Number(value, number_text(value)) for value in takewhile(last.__ge__, count(first)))
+    else:
+        yield node
 
 
 def _comparable(node: Node, other: Node, values: Values, scope: Scope) -> Values:
@@ -148,7 +186,7 @@ def _comparable(node: Node, other: Node, values: Values, scope: Scope) -> Values
             return evaluate(node, scope)
         except UserError as error:
             raise UserError(error.problems[0].cause, f'For the level, write "{node.name}" in quotes.') from None
-    if values.is_date and not variables_of(node):
+    if values.is_date and not variables_of(node) and not evaluate(node, scope).is_date:
         raise UserError(f"`{shorten(str(other))}` holds dates.", 'Write a date in quotes, as "2020-12-31".')
     return evaluate(node, scope)
 
@@ -162,10 +200,25 @@ def _comparison(call: Call, scope: Scope) -> Values:
     subject, target = call.arguments[::-1] if swapped else call.arguments
     values = evaluate(subject, scope)
     if call.function == "%in%":
-        tests = (_compare("==", subject, values, member, scope) for member in _members(target))
-        return Values(reduce(np.maximum, tests))
+        return Values(_membership(subject, values, _members(target), scope))
     operator = call.function.translate(str.maketrans("<>", "><")) if swapped else call.function
     return Values(_compare(operator, subject, values, target, scope))
+
+
+def _membership(subject: Node, values: Values, members: list[Node], scope: Scope) -> Floats:
+    """One look-up for all the listed values, however many; a listed column is compared row by row."""
+    tests = [_compare("==", subject, values, member, scope) for member in members if variables_of(member)]
+    listed_values = [_comparable(member, subject, values, scope) for member in members if not variables_of(member)]
+    if any(one.coding and not values.coding for one in listed_values):
+        raise UserError(f"`{shorten(str(subject))}` is numeric, but the list holds text.", "List numbers.")
+    numbers = [one.array[0] for one in listed_values if not one.coding]
+    if not values.coding:
+        return reduce(np.maximum, tests, with_gaps(np.isin(values.array, numbers), values.array))
+    names = {one.text(one.array[0]) for one in listed_values if one.coding and not one.gaps[0]}
+    is_listed = np.array([level in names for level in values.coding.levels], bool)
+    if values.coding.numbers is not None:
+        is_listed |= np.isin(values.coding.numbers, numbers)
+    return reduce(np.maximum, tests, by_level(values, is_listed))
 
 
 def _compare(operator: str, subject: Node, left: Values, target: Node, scope: Scope) -> Floats:
@@ -173,6 +226,8 @@ def _compare(operator: str, subject: Node, left: Values, target: Node, scope: Sc
     if left.coding and right.coding and operator not in _ORDERINGS:
         renumbered = [left.coding.positions.get(level, -1) for level in right.coding.levels]
         x, y = by_level(left, np.arange(len(left.coding.levels))), by_level(right, np.array(renumbered))
+    elif left.coding and left.coding.numbers is not None and operator not in _ORDERINGS:
+        x, y = by_level(left, left.coding.numbers), right.array
     else:
         x = numeric(subject, scope).array if left.coding else left.array
         y = numeric(target, scope).array if right.coding else right.array
@@ -261,6 +316,21 @@ def _learnt(
     return values, scope.constants[str(call)]
 
 
+def _summary(call: Call, scope: Scope) -> Values:
+    """One figure from all rows that have a value, such as their mean, repeated in every row."""
+    arguments = bind(call)
+    if call.function != "quantile":
+        learn = _SUMMARIES[call.function]
+    elif 0 <= (share := _constant(arguments[1])) <= 1:
+        learn = lambda x, counts: moments.quantiles(x, [share], counts)[0]  # noqa: E731
+    else:
+        raise UserError(f"`{shorten(str(call))}` needs a share from 0 to 1.", "For the 90th percentile, write 0.9.")
+    if len(call.arguments) > 1 + (call.function == "quantile"):
+        raise UserError(f"`{shorten(str(call))}` summarises one column.", "Within rows, use `pmin`, `pmax` or `+`.")
+    x, (figure,) = _learnt(call, scope, lambda x, counts: [float(learn(x, counts))])
+    return Values(np.full(len(x.array), figure), is_date=x.is_date and call.function != "sd")
+
+
 def _scale(call: Call, scope: Scope) -> Values:
     x, (centre, spread) = _learnt(call, scope, lambda x, w: [moments.mean(x, w), moments.standard_deviation(x, w)])
     return chain((x.array - centre) / spread, (x, lambda: 1 / np.float64(spread)))
@@ -300,6 +370,9 @@ _RULES: dict[str, Callable[[Call, Scope], Values]] = {
     **dict.fromkeys(["poly", "ns"], _basis),
     "factor": lambda call, scope: evaluate(bind(call)[0], scope).categorical(),
     "is.na": lambda call, scope: Values(evaluate(bind(call)[0], scope).missing.astype(float)),
+    **dict.fromkeys(STEPPED, _stepped),
+    **dict.fromkeys([*_SUMMARIES, "quantile"], _summary),
+    "as.Date": _date,
     "cut": _cut,
     "scale": _scale,
     "winsorize": _winsorize,

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binreg.arrays import Bools, Floats, Ints, Rows
+from binreg.data.absent import means_missing
 from binreg.errors import UserError, listed, shorten, suggest
 from binreg.language.nodes import as_number, number_text, variables_of
 from binreg.language.parser import parse_expression
@@ -40,6 +41,11 @@ class Coding:
         """Each level as a number, if all are numbers."""
         numbers = self.codes or [as_number(level) for level in self.levels]
         return None if None in numbers else np.array(numbers, dtype=float)
+
+    @cached_property
+    def non_answers(self) -> list[int]:
+        """The positions of labelled codes such as 9 = Refused, which are no amounts."""
+        return [position for position, level in enumerate(self.levels) if means_missing(level)] if self.codes else []
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -147,6 +153,14 @@ class JoinCount:
 
 
 @dataclass(frozen=True)
+class Learnt:
+    """What preparing a table found out that new rows need too."""
+
+    rules: dict[str, tuple[str, Constants]] = field(default_factory=dict)  # also those that no longer hold
+    codings: dict[str, Coding] = field(default_factory=dict)  # of the columns as they were read
+
+
+@dataclass(frozen=True)
 class Frame:
     columns: Mapping[str, Column]  # a lazy mapping may raise a UserError for a column that cannot be read
     n_rows: int
@@ -156,7 +170,7 @@ class Frame:
     selected: tuple[str, ...] | None = None  # every column that `select` keeps, whether or not it was read
     loadings: Mapping[str, Loadings] = field(default_factory=dict)  # by derived column
     joins: tuple[JoinCount, ...] = ()
-    derivations: Mapping[str, tuple[str, Constants]] = field(default_factory=dict)  # rules for new rows; not saved
+    learnt: Learnt = field(default_factory=Learnt)  # is not saved
 
     @property
     def names(self) -> tuple[str, ...]:

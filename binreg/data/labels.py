@@ -9,22 +9,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from binreg.arrays import Floats
+from binreg.data.absent import means_missing
 from binreg.data.frame import Coding, Values
 from binreg.errors import UserError, listed
 from binreg.language.nodes import number_text
 from binreg.spec.data import Variable
 
-_NON_ANSWER = re.compile(
-    r"\b(refus\w*|missing|unknown|inap\w*|don.?t know|do not know|no (answer|response|data)|dk|n/?a|niu|skip\w*"
-    r"|not (applicable|available|asked|ascertained|stated|known|reported|answered|in universe)|prefer not"
-    r"|keine angabe|wei(ß|ss) nicht|verweigert|ne sait pas|no sabe|no contesta)\b|^\W+$",
-    re.IGNORECASE,
-)
 _OPEN_END = re.compile(r"\d\+|\b(or|and) (more|older|over|above|less|fewer|younger|under|below)\b", re.IGNORECASE)
-
-
-def means_missing(text: str) -> bool:
-    return bool(_NON_ANSWER.search(text))
 
 
 def labelled(name: str, numbers: Floats, labels: Mapping[float, str], variable: Variable) -> Values:

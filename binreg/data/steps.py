@@ -12,11 +12,11 @@ import numpy as np
 from binreg.arrays import Bools
 from binreg.data.derive import derive, follow_rule
 from binreg.data.expressions import evaluate_condition
-from binreg.data.frame import ALL, Column, Constants, Frame, JoinCount, Loadings, Vector, unknown_column
+from binreg.data.frame import ALL, Column, Frame, JoinCount, Learnt, Loadings, Vector, unknown_column
 from binreg.data.join import JoinedTable
 from binreg.data.source import NamedTable
 from binreg.data.store import LazyColumns, spilled
-from binreg.data.variables import finished, without_codes
+from binreg.data.variables import finished, with_levels_of, without_codes
 from binreg.errors import KeyPath, Problems, UserError, blame, shorten
 from binreg.language.nodes import variables_of
 from binreg.language.parser import parse_expression
@@ -47,7 +47,7 @@ class Steps:
         self.derived = LazyColumns(options.derive, self._derive)
         self.order = {name: position for position, name in enumerate(options.derive)}
         self.loadings: dict[str, Loadings] = {}
-        self.derivations: dict[str, tuple[str, Constants]] = {}
+        self.learnt = Learnt()
 
     def frame(self, needed: Sequence[str] | None, design: Sequence[str] = ()) -> Frame:
         """`design` names the columns that are also kept as they were before the filter."""
@@ -123,10 +123,13 @@ class Steps:
                 fix = "Give one of them another name with `rename`, or leave it out of the join's `select`."
                 raise UserError(f"Two of the files have a column `{name}`.", fix)
             variable = self.options.variable(name)
-            # A derived column of the same name is the one whose type the spec states, but text must still be read.
-            if name in self.order and variable.type == "numeric":
-                variable = variable.model_copy(update={"type": None})
-            return holders[0].read(name, variable)
+            if name in self.order:  # these keys speak of the derived column that replaces this one
+                kind = None if variable.type == "numeric" else variable.type
+                variable = variable.model_copy(update={"type": kind, "levels": (), "reference": None})
+            column = holders[0].read(name, variable)
+        if column.coding:
+            self.learnt.codings[name] = column.coding
+        return with_levels_of(column, self.earlier.learnt.codings.get(name)) if self.earlier else column
 
     def _file_column(self, name: str) -> Column:
         if name not in self.file_names:
@@ -146,12 +149,12 @@ class Steps:
         derived = self.options.derive[name]
         frame = self._whole(derived.sources(), before=self.order[name])
         with blame("derive", name):
-            learnt = self.earlier and self.earlier.derivations.get(name)
+            learnt = self.earlier and self.earlier.learnt.rules.get(name)
             column, loadings = (follow_rule(*learnt, frame), None) if learnt else derive(derived, frame)
         if loadings:
             self.loadings[name] = loadings
         if column.rule:
-            self.derivations[name] = column.rule, column.constants
+            self.learnt.rules[name] = column.rule, column.constants
         if name not in self.file_names and self.options.variable(name).missing:
             column = replace(without_codes(column, self.options.variable(name)), rule=None)
         return self._put_by(column)
@@ -185,9 +188,7 @@ class Steps:
             JoinCount(Path(j.path).name, n, n_rows - n) for j, n in zip(self.options.join, matched, strict=True)
         )
         vector = None if file_rows is None else self._stored(file_rows)
-        return Frame(
-            {}, n_rows, vector, total - n_rows, loadings=self.loadings, joins=joins, derivations=self.derivations
-        )
+        return Frame({}, n_rows, vector, total - n_rows, loadings=self.loadings, joins=joins, learnt=self.learnt)
 
     def _final(self, name: str) -> Column:
         if name not in self.allowed:

@@ -11,10 +11,10 @@ import numpy as np
 
 from binreg.arrays import Ints
 from binreg.data import dates
+from binreg.data.absent import MISSING_NUMBERS, MISSING_TEXTS, means_missing
 from binreg.data.frame import MISSING_LEVEL, Coding, Column, alphabetical
-from binreg.data.labels import means_missing
 from binreg.data.readers.table import EXACT_INTEGERS, RawTexts, tidy
-from binreg.data.text_numbers import MISSING_NUMBERS, MISSING_TEXTS, read_number
+from binreg.data.text_numbers import read_number
 from binreg.errors import UserError, listed, shorten
 from binreg.language.nodes import as_number
 from binreg.spec.data import Variable

@@ -5,12 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-MISSING_TEXTS = frozenset(["", "NA", ".", "#N/A", "NaN", "nan", "<NA>", "NULL"])
-# Among numbers these can mean nothing else, though among words `N/A` may be an answer.
-MISSING_NUMBERS = MISSING_TEXTS | {
-    *["N/A", "n/a", "na", "n.a.", "null", "\\N", "..", "#NULL!", "#NV", "#N/D", "NaT"],
-    *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"),
-}
 _UNIT = r"[%$€£¥₹]"
 
 

@@ -60,6 +60,14 @@ def _blanked(array: Floats, codes: list[float]) -> Floats:
     return np.where(np.isin(array, stored), np.nan, array) if codes else array
 
 
+def with_levels_of(column: Column, earlier: Coding | None) -> Column:
+    """New rows may lack levels that an expression names, so the earlier ones are added."""
+    if not (earlier and column.coding):
+        return column
+    absent = [level for level in earlier.levels if level not in column.coding.positions]
+    return replace(column, coding=Coding((*column.coding.levels, *absent)))
+
+
 def finished(name: str, column: Column, variable: Variable, rows_text: RowsText) -> Column:
     """The column with the type, levels, reference and event that the spec gives it."""
     column = replace(column, event=variable.event)
@@ -69,6 +77,8 @@ def finished(name: str, column: Column, variable: Variable, rows_text: RowsText)
             raise UserError(cause, "Remove `type: numeric`, or give numbers with `ifelse`.", key=("type",))
         numbers = np.append(column.coding.numbers, [np.inf, np.nan])[column.take().array]
         return replace(column, vector=numbers, coding=None)
+    if variable.type == "date" and not column.is_date:
+        raise UserError(f"`{name}` is not derived from a date.", "Remove `type: date`.", key=("type",))
     if not variable.is_categorical:
         return replace(column, is_date=False) if variable.type == "numeric" else column
     values = column.take().categorical()

@@ -78,6 +78,7 @@ class Expansion:
         self.intercept = True
         self.terms: dict[frozenset[Node], None] = {}
         self.order: dict[Node, int] = {}  # R writes the factors of an interaction in order of first mention
+        self.products = 0
 
     def add(self, summands: Summands) -> None:
         for sign, node in summands:
@@ -110,6 +111,7 @@ class Expansion:
                 self.intercept = adding == bool(node.value)
                 return []
             case Name(name="."):
+                self._spend(len(self.dot))
                 return [self._factor(Name(name)) for name in self.dot]
             case Call("(" | "+", (inner,)):
                 return self._expand(inner, adding)
@@ -123,7 +125,7 @@ class Expansion:
             case Call("+" | "*" | ":" | "/" | "%in%" as operator, (left, right)):
                 if operator != "+" and (isinstance(left, Number) or isinstance(right, Number)):
                     raise _needs_wrapping(node)
-                return _combine(operator, self._expand(left, adding), self._expand(right, adding))
+                return self._combined(operator, self._expand(left, adding), self._expand(right, adding))
         return [self._factor(node)]
 
     def _power(self, node: Call, base: _Terms, power: Node) -> _Terms:
@@ -132,8 +134,20 @@ class Expansion:
             raise _needs_wrapping(node)
         terms = base
         for _ in range(min(int(power.value), len(base)) - 1):
-            terms = _combine(":", base, terms)
+            terms, before = self._combined(":", base, terms), terms
+            if len(terms) == len(before):
+                break
         return terms
+
+    def _combined(self, operator: str, left: _Terms, right: _Terms) -> _Terms:
+        self._spend(len(left) * len(right) if operator in ("*", ":") else len(left) + len(right))
+        return _combine(operator, left, right)
+
+    def _spend(self, products: int) -> None:
+        self.products += products
+        if self.products > limits.FORMULA_PRODUCTS:
+            cause = f"The formula multiplies more than {limits.FORMULA_PRODUCTS:,} pairs of terms."
+            raise UserError(cause, "Use fewer interactions.")
 
     def _factor(self, node: Node) -> frozenset[Node]:
         if not variables_of(node):

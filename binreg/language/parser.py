@@ -21,7 +21,11 @@ class Signature:
 
 FUNCTIONS = {
     **dict.fromkeys(["I", "log1p", "log10", "log2", "exp", "sqrt", "asinh", "abs"], Signature()),
-    **dict.fromkeys(["scale", "is.na", "factor", "floor"], Signature()),
+    **dict.fromkeys(["scale", "is.na", "factor", "as.numeric", "floor", "ceiling", "sign"], Signature()),
+    **dict.fromkeys(["as.Date", "year", "month"], Signature()),
+    **dict.fromkeys(["mean", "median", "sd", "min", "max"], Signature(("x", "na.rm"), optional=1)),
+    "quantile": Signature(("x", "probs", "na.rm"), optional=1),
+    "round": Signature(("x", "digits"), optional=1),
     "log": Signature(("x", "base"), optional=1),
     "pmin": Signature(("x", "y")),
     "pmax": Signature(("x", "y")),
@@ -40,14 +44,18 @@ _TOKEN = re.compile(
       | (?P<name>{NAME_PATTERN})
       | `(?P<quoted>[^`]+)`
       | (?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-      | (?P<operator>%in%|\*\*|&&|\|\||[=!<>]=|[-+*/^:<>&|!~(),=])
+      | (?P<operator>%in%|%/?%|\*\*|&&|\|\||[=!<>]=|[-+*/^:<>&|!~(),=])
     )""",
     re.VERBOSE,
 )
 _SPELLINGS = {"**": "^", "&&": "&", "||": "|", **WORD_OPERATORS}
+_OTHER_NAMES = {
+    **{"C": "factor", "as.factor": "factor", "ln": "log", "np.log": "log", "if_else": "ifelse", "cond": "ifelse"},
+    **{"missing": "is.na", "as.integer": "as.numeric", "case_when": "cases", "bs": "ns", "ceil": "ceiling"},
+}
 _COMPARISON = 4
 _BINDING = {"|": 1, "&": 2, **dict.fromkeys(["==", "!=", "<", "<=", ">", ">="], _COMPARISON)}
-_BINDING |= {"+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, ":": 8, "^": 10}
+_BINDING |= {"+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, "%%": 7, "%/%": 7, ":": 8, "^": 10}
 _PREFIX_BINDING = {"!": 3, "-": 9, "+": 9}
 SUM_BINDING = _BINDING["+"]
 _BACKTICKS = "Put a column name with spaces or symbols in backticks, and text in quotes."
@@ -134,9 +142,10 @@ class Parser:
 
     def _call(self, function: str) -> tuple[Node, int]:
         if function not in FUNCTIONS:
-            alias = {"C": "factor", "as.factor": "factor", "ln": "log", "np.log": "log"}.get(function, function)
             cause = f"`{shorten(function)}` is not a function that a spec may call."
-            raise UserError(cause, suggest(alias, FUNCTIONS, "functions"))
+            if function in ("lag", "lead", "diff"):
+                raise UserError(cause, "Make the column under `data: derive`, as in `{lag: x, by: id, time: year}`.")
+            raise UserError(cause, suggest(_OTHER_NAMES.get(function, function), FUNCTIONS, "functions"))
         arguments, keywords, depths = [], [], []
         while True:
             kind, word = self.tokens[self.position]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from binreg.errors import KeyPath, Problem, UserError, listed, shorten, suggest
@@ -31,8 +32,12 @@ class Section(BaseModel):
         given = cls.from_shorthand(given)
         if not isinstance(given, Mapping):
             return given
-        known = tuple(field.alias or name for name, field in cls.model_fields.items())
-        return {key: value if key in known else _UnknownKey(known) for key, value in given.items()}
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        return {
+            key: value if key in fields else _UnknownKey(tuple(fields))
+            for key, value in given.items()
+            if not (value is None and key in fields and may_be_blank(fields[key]))
+        }
 
     @classmethod
     def from_shorthand(cls, given: Any) -> Any:
@@ -54,6 +59,11 @@ class Section(BaseModel):
             )
         if missing := [key for key in required if key not in given]:
             raise invalid(f"{kind[0].upper()}{kind[1:]} needs {listed(missing)}.", f"Add {listed(missing)}.")
+
+
+def may_be_blank(field: FieldInfo) -> bool:
+    """A section whose lines are all commented out is as good as absent."""
+    return isinstance(field.default, dict) or field.default_factory is not None
 
 
 def _plain(value: Any) -> Any:

@@ -38,6 +38,10 @@ class Variable(Section):
         None, description="Whether levels that differ only in letter case are one level or several."
     )
 
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return {} if given is None else given
+
     @model_validator(mode="after")
     def _one_type(self) -> Self:
         if (self.levels or self.reference is not None) and self.type in ("numeric", "date"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 from typing import Any
+from zlib import crc32
 
 from binreg import limits
 from binreg.errors import KeyPath, Problems, UserError, blame, listed, suggest
@@ -14,6 +15,8 @@ from binreg.spec.base import validate
 from binreg.spec.combinations import check_combination
 from binreg.spec.models import Estimation, Model, ModelKeys, StandardErrors
 from binreg.spec.source import Source
+
+_SIGNS = {"<=": "le", ">=": "ge", "!=": "ne", "<": "lt", ">": "gt", "!": "not"}
 
 
 @dataclass(frozen=True)
@@ -103,15 +106,28 @@ def _members(name: str, layers: _Layers, room: int) -> dict[str, _Layers]:
     for combination in product(*options):
         member = layers
         for key, (_, keys) in zip(each, combination, strict=True):
-            member = member.then(keys, (*origin, key))
+            member = member.then(_within(keys, member.values.get("filter")), (*origin, key))
         choices = {key: label for key, (label, _) in zip(each, combination, strict=True)}
-        suffixes = [re.sub(r"[^\w-]+", "_", label).strip("_")[:30] or "none" for label in choices.values()]
-        if (member_name := ".".join([name, *suffixes])) in members:
+        if (member_name := ".".join([name, *map(_suffix, choices.values())])) in members:
             fix = "Name the values, as in `filter: {young: age < 40, old: age >= 40}`."
             raise UserError(f"Two of these models would be named `{member_name}`.", fix, key=origin)
         origins = member.origins | {(key,): (*origin, key) for key in each}
         members[member_name] = _Layers(member.values | {"choices": choices}, origins)
     return members
+
+
+def _within(keys: ModelKeys, own_filter: str | None) -> ModelKeys:
+    """A subgroup is part of the model's own rows, so its filter narrows the model's and does not replace it."""
+    if "filter" not in keys.model_fields_set or not own_filter:
+        return keys
+    return keys.model_copy(update={"filter": f"({own_filter}) & ({keys.filter})" if keys.filter else own_filter})
+
+
+def _suffix(label: str) -> str:
+    """The label in characters that suit a file's name. A long one keeps both ends, where sets of terms differ."""
+    spelt = re.sub("|".join(_SIGNS), lambda sign: f" {_SIGNS[sign[0]]} ", label)
+    safe = re.sub(r"[^\w-]+", "_", spelt).strip("_") or "none"
+    return safe if len(safe) <= 40 else f"{safe[:15]}_{safe[-15:]}_{crc32(label.encode()) % 10_000:04}"
 
 
 def _options(key: str, values: list[Any] | dict[str, Any]) -> list[tuple[str, ModelKeys]]:

@@ -6,7 +6,9 @@ and `18_24` survive as levels while `1e-3` is still a number where a number is w
 
 from __future__ import annotations
 
+import re
 import unicodedata
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -65,10 +67,12 @@ def read_yaml(path: Path) -> tuple[Any, Source]:
     if len(content) > limits.SPEC_BYTES:
         raise UserError(f"The file is larger than {limits.SPEC_BYTES:,} bytes.", "Split it.", file=str(path))
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError("The file is not UTF-8 text.", "Save it as UTF-8.", file=str(path), line=line) from None
+    # A spec pasted from a web page is often indented with no-break spaces, which YAML would take as part of each key.
+    text = re.sub(r"(?m)^[ \xa0]+", lambda spaces: " " * len(spaces[0]), re.sub(r"\r\n?", "\n", text))
     return _Reader(unicodedata.normalize("NFC", text), str(path)).read()
 
 
@@ -143,6 +147,11 @@ class _Reader:
                 )
             self.source.places[(*key, name)] = self._place(event.start_mark)
             items[name] = self._value(value_event, (*key, name))
+        merged = items.get("<<")
+        parents = merged if isinstance(merged, list) else [merged]
+        if parents and all(isinstance(parent, dict) for parent in parents):  # YAML's merge key, as in `<<: *base`
+            del items["<<"]
+            items = {name: value for parent in reversed(parents) for name, value in parent.items()} | items
         return items
 
     def _count(self, event: Any, size: int, key: KeyPath) -> None:

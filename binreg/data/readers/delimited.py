@@ -19,10 +19,11 @@ from numpy.typing import NDArray
 
 from binreg import limits
 from binreg.arrays import Bools
+from binreg.data.absent import MISSING_NUMBERS
 from binreg.data.readers import arrow, layout
 from binreg.data.readers.table import Raw, RawNumbers, RawTexts, ScannedTable, Table, exceeds_floats
 from binreg.data.readers.text_sample import find_delimiter, read_sample
-from binreg.data.text_numbers import MISSING_NUMBERS, decimal_mark
+from binreg.data.text_numbers import decimal_mark
 from binreg.errors import UserError, counted, shorten
 from binreg.spec.data import DataFile
 
@@ -154,7 +155,7 @@ class _Delimited(ScannedTable):
 
     def _odd_row(self, row: Any) -> str:
         """What pyarrow is to do with a row that has too few or too many cells."""
-        cells = next(self._rows([row.text.rstrip("\x1a")]), [])
+        cells: list[str] = next(self._rows([row.text.rstrip("\x1a")]), [])
         if cells in self.footer:
             self.skipped_notes.append(row.text)
         elif layout.filled(cells):

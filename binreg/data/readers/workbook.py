@@ -24,7 +24,7 @@ def open_table(path: Path, file: DataFile) -> Table:
         _check_unpacked_size(path, file)
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             return _Sheet(_rows(book, file), file)
-    except (CalamineError, CalamineSheet, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile) as error:
         cause = f"Cannot read `{file.path}` as a workbook: {shorten(str(error), 200)}."
         raise UserError(cause, "Save it again without a password, or give its `format`.") from None
 

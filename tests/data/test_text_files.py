@@ -1,0 +1,152 @@
+"""One table, saved as text in many ways."""
+
+import bz2
+import csv
+import gzip
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from data_tools import cells, prepared, read_all, refusal, write_spec
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from binreg.data.readers import table, text_sample
+
+CLEAN = "y,kg,cover\nno,82.5,None\nyes,,Privé\nno,-7.25,Coop\nyes,1200,Privé\n"
+EXPECTED = {
+    "y": ["no", "yes", "no", "yes"],
+    "kg": [82.5, None, -7.25, 1200],
+    "cover": ["None", "Privé", "Coop", "Privé"],
+}
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+BODY = CLEAN.partition("\n")[2]
+SAVED = {
+    "clean": CLEAN,
+    "no final line end": CLEAN.rstrip(),
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "byte-order mark before a quote": CLEAN.replace("y,", '"y",', 1).encode("utf-8-sig"),
+    "windows code page": CLEAN.encode("cp1252"),
+    "excel unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "decomposed accents": CLEAN.replace("é", "e\u0301", 1),
+    "european": EUROPEAN,
+    "european with thousands": EUROPEAN.replace("1200", "1.200"),
+    "spaced thousands": EUROPEAN.replace("1200", "1\u202f200"),
+    "quoted thousands": CLEAN.replace("1200", '"1,200"'),
+    "quoted decimal commas": CLEAN.replace("82.5", '"82,5"').replace("-7.25", '"-7,25"'),
+    "currency": CLEAN.replace("82.5", "$82.50").replace("-7.25", "($7.25)").replace("1200", '"$1,200.00"'),
+    "real minus": CLEAN.replace("-", "−"),
+    "pipes": CLEAN.replace(",", "|"),
+    "r write.table": 'y kg cover\n"1" no 82.5 None\n"2" yes NA Privé\n"3" no -7.25 Coop\n"4" yes 1200 Privé\n',
+    "r row names": "".join(f'"{row or ""}",{line}\n' for row, line in enumerate(CLEAN.splitlines())),
+    "padded": CLEAN.replace(",", " , "),
+    "padded quotes": CLEAN.replace(",Coop", ', "Coop"'),
+    "separator hint": "sep=;\n" + EUROPEAN,
+    "title rows": "Survey extract,,\n,,\n" + CLEAN,
+    "bare title": "Survey, wave 2\nBy the office\n\n" + EUROPEAN,
+    "comments": "# exported, by us, today\n" + CLEAN,
+    "empty rows": CLEAN.replace("no,-7", ",,\n\n  \nno,-7") + ",,\n,,\n",
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "trailing delimiters in rows only": "y,kg,cover\n" + BODY.replace("\n", ",\n"),
+    "trailing delimiter in header only": "y,kg,cover,\n" + BODY,
+    "footnotes": CLEAN + "\nSource: the office\n* provisional figures,,\n",
+    "dos end mark": CLEAN + "\x1a",
+    **{f"missing as {mark}": CLEAN.replace(",,", f",{mark},") for mark in ["NA", ".", "#N/A", "n/a", " ", ".a"]},
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_gives_the_same_table(tmp_path, way):
+    assert read_all(tmp_path, SAVED[way]) == EXPECTED
+
+
+@pytest.mark.parametrize(("name", "compress"), [("d.csv.gz", gzip.compress), ("d.csv.bz2", bz2.compress)])
+def test_compressed(tmp_path, name, compress):
+    assert read_all(tmp_path, compress(EUROPEAN.encode("cp1252")), name) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "is empty"),
+        ("y,x\n", "no rows"),
+        ("1,2\n3,4\n", "no row of column names"),
+        (CLEAN.replace("no,-7.25,Coop", "no,-7,25,Coop"), "Line 4 of `data.csv` has 4 cells but the header has 3"),
+        (CLEAN + "no,8", "Line 6 of `data.csv` has 2 cells"),
+        (CLEAN.replace("None", '"None'), "quote in line 2"),
+        (CLEAN + "Total,1275.25,\n", "footer_rows: 1"),
+        ("y,x\nДа,1\nНикогда,2\n".encode("cp1251"), "`encoding`"),
+        (CLEAN.encode("utf-16-le"), "`encoding`"),
+        (bytes(range(256)) * 9, "`encoding`"),
+        ("y;x\n0;1.500\n1;2.250\n", "`1.500` in `x` could be 1.5 or 1500"),
+        ('y,x\n0,"1,500"\n1,"2,250"\n', "could be 1500 or 1.5"),
+    ],
+)
+def test_what_could_be_misread_is_refused(tmp_path, content, words):
+    assert words in refusal(read_all, tmp_path, content)
+
+
+def test_the_spec_can_state_everything(tmp_path):
+    content = "a:b\ny:x\nДа:1.500\nНет:2.250\nTotal:3.750\n".encode("cp1251")
+    keys = {"encoding": "windows-1251", "delimiter": ":", "decimal": ",", "header_row": 2, "footer_rows": 1}
+    assert read_all(tmp_path, content, **keys) == {"y": ["Да", "Нет"], "x": [1500, 2250]}
+
+
+def test_a_row_missing_in_the_used_columns_is_not_an_empty_row(tmp_path):
+    frame = prepared(tmp_path, "y,x,z\n1,2,3\n,,\n,,9\n0,4,5\n", formula="y ~ x")
+    assert cells(frame, "x") == [2, None, 4]
+    assert frame.row_numbers([0, 1, 2]).tolist() == [1, 3, 4]
+
+
+def test_unused_columns_never_cause_a_refusal(tmp_path):
+    content = "y,x,typo,twice,twice,day\n" + "".join(f"{i % 2},{i},{i or '1O'},1,2,01/02/2020\n" for i in range(30))
+    assert list(prepared(tmp_path, content, formula="y ~ x").columns) == ["y", "x"]
+    swept = prepared(tmp_path, content, formula="y ~ . - typo - twice - day")
+    assert "`1O` in row 1" in refusal(swept.__getitem__, "typo")
+
+
+def test_long_identifiers_stay_distinct(tmp_path):
+    ids = ["9007199254740992", "9007199254740993", "123456789012345678901"]
+    assert read_all(tmp_path, "y,id\n" + "".join(f"1,{id}\n" for id in ids))["id"] == ids
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_what_lies_below_the_sample_is_read_too(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(text_sample, "_HEAD_BYTES", 3_000)
+    monkeypatch.setattr(text_sample, "_TAIL_BYTES", 600)
+    monkeypatch.setattr(table, "PASS_BYTES", 1)
+    rows = [f"{i % 2},{i}.5,a" for i in range(2_000)]
+    rows[1_500] = '0,"1,500.5","é\nb"'
+    found = read_all(tmp_path, ("y,x,g\n" + "\n".join(rows) + "\n,,\nSource: the office\n").encode(encoding))
+    assert found["x"] == [i + 0.5 for i in range(2_000)]
+    assert found["g"][1_499:1_502] == ["a", "é b", "a"]
+
+
+def test_a_plain_csv_file_needs_no_pandas(tmp_path):
+    script = (
+        "import sys, pathlib; from binreg.spec.load import load_spec; from binreg.data.prepare import prepare;"
+        "prepare(load_spec(pathlib.Path(sys.argv[1]))); print({'pandas', 'scipy', 'clevercsv'} & set(sys.modules))"
+    )
+    spec = write_spec(tmp_path, CLEAN, formula="y ~ kg + cover", filter="kg > 0")
+    assert subprocess.run([sys.executable, "-c", script, spec], capture_output=True, text=True).stdout == "set()\n"
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    numbers=st.lists(st.floats(-1e15, 1e15), min_size=3, max_size=12),
+    words=st.lists(st.sampled_from(["a b", "x, y", 'say "so" now', "semi;colon", "Zoë"]), min_size=12, max_size=12),
+    delimiter=st.sampled_from(",;\t|"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_a_csv_writer_writes_is_read_back_exactly(tmp_path, numbers, words, delimiter, quoting):
+    text = io.StringIO()
+    rows = [["y", "x", "g"], *([0.25, number, word] for number, word in zip(numbers, words, strict=False))]
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(rows)
+    found = read_all(tmp_path, text.getvalue())
+    assert np.array_equal(found["x"], numbers)
+    assert found["g"] == words[: len(numbers)]
