@@ -9,6 +9,7 @@ import sys
 
 import builds
 import fits
+import wide
 from harness import Row
 
 GROUPS = {
@@ -27,12 +28,13 @@ GROUPS = {
 
 
 def main(names: list[str]) -> int:
-    if unknown := set(names) - set(GROUPS):
-        sys.exit(f"No group {', '.join(unknown)}. The groups are {', '.join(GROUPS)}.")
-    print(Row.HEADER)
+    if unknown := set(names) - {*GROUPS, *wide.GROUPS}:
+        sys.exit(f"No group {', '.join(unknown)}. The groups are {', '.join([*GROUPS, *wide.GROUPS])}.")
     missed = False
-    for name in names or GROUPS:
-        for row in GROUPS[name]():
+    for header, groups in ((Row.HEADER, GROUPS), (wide.HEADER, wide.GROUPS)):
+        if chosen := [group for name, group in groups.items() if name in names or not names]:
+            print(f"\n{header}")
+        for row in (row for group in chosen for row in group()):
             print(row, flush=True)
             missed |= "MISSED" in str(row)
     return int(missed)

@@ -29,7 +29,7 @@ def instrument_findings(setup: Setup, solution: Solution, data: Blocks) -> tuple
     instrumented, names = naming(setup.model.iv.endogenous)
     instruments, instrument_names = naming(setup.instruments.variables, len(names))
     method = "Two-step GMM" if setup.model.estimator == "gmm" else "Two-stage least squares"
-    text = f"{method}: {instrumented} instrumented by {instruments}."
+    text = f"{method}, with {instrumented} instrumented by {instruments}."
     notes = [Note(kind="estimator", text=text, names=names + instrument_names)]
     if any(row.term == "first_stage_f" and (row.estimate or np.inf) < WEAK_F for row in rows):
         text = f"The first-stage F is below {WEAK_F}: with weak instruments the estimates and intervals are unreliable."

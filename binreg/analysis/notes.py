@@ -31,7 +31,9 @@ def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note
     model = setup.model
     if model.weights:
         yield Note(
-            kind="weights", text=f"{model.weights.type.capitalize()} weights: {{0}}.", names=(model.weights.column,)
+            kind="weights",
+            text=f"{model.weights.type.capitalize()} weights are given by {{0}}.",
+            names=(model.weights.column,),
         )
     if model.trials:
         yield Note(kind="weights", text="The outcome counts events out of {0}.", names=(model.trials,))
@@ -69,12 +71,12 @@ def perfectly_predicted(fit: Fit, coefficients: Sequence[Estimate]) -> tuple[tup
     for entry in [*sample.dropped, *dropped]:
         rows = counted(entry.rows, "row")
         if entry.cause == "singleton":
-            notes.append(Note(kind="sample", text=f"Left out: {rows} alone in an absorbed group."))
+            notes.append(Note(kind="sample", text=f"The fit leaves out {rows} alone in an absorbed group."))
         elif entry.cause == "constant":
-            notes.append(Note(kind="sample", text=f"Left out: {rows} in absorbed groups whose outcome never varies."))
+            notes.append(Note(kind="sample", text=f"The fit leaves out {rows} in groups whose outcome never varies."))
         elif entry.cause == "separated":
             slots, names = naming([row.term for row in coefficients if row.status == "separated"])
-            text = f"Left out: {rows} predicted perfectly" + (
+            text = f"The fit leaves out {rows} predicted perfectly (separation)" + (
                 f"; no finite estimate exists for {slots}." if names else "."
             )
             notes.append(Note(kind="separated", text=text, names=names))

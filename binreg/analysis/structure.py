@@ -136,7 +136,7 @@ def _survey(se: StandardErrors, sample: Sample) -> Structure:
         raise UserError("Every stratum has a single PSU, so nothing measures the variance.", "Merge strata in pairs.")
     parts = [counted(sizes.sum(), "PSU") + " of {0}"] if se.by else []
     parts += [f"{counted(strata.count, 'stratum', 'strata')} of {{{len(se.by)}}}"] if se.strata else []
-    text = f"Design-based (linearised) standard errors{': ' * bool(parts)}{' in '.join(parts)}."
+    text = f"Design-based (linearised) standard errors{', from ' * bool(parts)}{' in '.join(parts)}."
     notes = [Note(kind="errors", text=text, names=(*se.by, *filter(None, [se.strata])))]
     if lonely := int(np.sum(sizes == 1)):
         text = (
