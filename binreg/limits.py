@@ -34,6 +34,10 @@ TEX_SECONDS = 300  # for one pass
 MATHS_CHARACTERS = 5_000
 MATHS_NESTING = 30
 
+DERIVED_COLUMNS = 2_000
+JOINS = 20
+FILE_ROWS = 250_000_000  # one column of them is held in memory at a time
+COMPRESSION_RATIO = 300  # of a compressed text file that unpacks to more than 100 MB
 FILE_COLUMNS = 200_000
 LINE_BYTES = 4_000_000  # one row of a text file
 WORKBOOK_BYTES = 1_000_000_000  # once unpacked; a sheet is read whole

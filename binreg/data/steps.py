@@ -49,12 +49,15 @@ class Steps:
         self.loadings: dict[str, Loadings] = {}
         self.learnt = Learnt()
 
+    @property
+    def selected(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.options.select or [*self.file_names, *self.options.derive]))
+
     def frame(self, needed: Sequence[str] | None, design: Sequence[str] = ()) -> Frame:
         """`design` names the columns that are also kept as they were before the filter."""
         if self.earlier is None:
             self._check_names()
-        everything = self.file_names | dict.fromkeys(self.options.derive)
-        selected = tuple(dict.fromkeys(self.options.select or everything))
+        everything, selected = self.file_names | dict.fromkeys(self.options.derive), self.selected
         named = [name for name in (everything if needed is None else needed) if name in everything]
         design = [name for name in design if name in everything and self.options.filter]
         allowed = {*selected, *self.options.derive}

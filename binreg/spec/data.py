@@ -174,10 +174,12 @@ class Preparation(Section):
 
     rename: dict[Text, Text] = Field({}, description="Old column names and their new ones.")
     join: Annotated[tuple[Join, ...], BeforeValidator(as_list, json_schema_input_type=Join | list[Join])] = Field(
-        (), description="Further files whose columns are added by matching keys."
+        (), max_length=limits.JOINS, description="Further files whose columns are added by matching keys."
     )
     select: Texts = Field((), description="Keep only these columns; `.` in a formula stands for them.")
-    derive: dict[Text, Derived] = Field({}, description="New or replaced columns; later ones may use earlier ones.")
+    derive: dict[Text, Derived] = Field(
+        {}, max_length=limits.DERIVED_COLUMNS, description="New or replaced columns; later ones may use earlier ones."
+    )
     filter: Expression | None = Field(None, description="Keep the rows for which this is true.")
     variables: dict[Text, Variable] = Field({}, description="Labels, types, levels and missing codes, by column.")
 

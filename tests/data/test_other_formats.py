@@ -206,3 +206,12 @@ def test_new_rows_keep_what_the_first_ones_taught():
     first = frame_from_pandas(pd.DataFrame({"x": [1.0, 2, 3], "g": list("abb"), "unused": 1}), options)
     new = frame_from_pandas(pd.DataFrame({"x": [-10.0], "g": ["b"]}), options, first)
     assert table_of(new) == {"x": [-12], "g": ["b"], "is_a": [0]}
+
+
+def test_a_cell_merged_down_several_rows_speaks_for_each(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([], [None, "y", "state"], [None, 1, "Ohio"], [None, 0], [None, 1]):
+        book.active.append(row)
+    book.active.merge_cells("C3:C4")
+    book.save(tmp_path / "d.xlsx")
+    assert read_all(tmp_path, name="d.xlsx")["state"] == ["Ohio", "Ohio", None]

@@ -159,7 +159,9 @@ def test_factor_scores_agree_with_the_em_algorithm(size):
         uniqueness = 1 - loadings * (correlation @ weights)
     frame = frame_from_pandas(table, {"derive": {"v": {"factor": list(table)}}})
     np.testing.assert_allclose(list(frame.loadings["v"].loadings.values()), loadings, atol=1e-6)
-    np.testing.assert_allclose(frame["v"].take().array[1:], standardised @ np.linalg.solve(correlation, loadings), atol=1e-5)
+    np.testing.assert_allclose(
+        frame["v"].take().array[1:], standardised @ np.linalg.solve(correlation, loadings), atol=1e-5
+    )
 
 
 def joined(folder, other, main=DATA, **join):

@@ -29,7 +29,25 @@ TABLE = pd.DataFrame(
     }
 )
 COEFFICIENTS = [["(Intercept)"], ["a"], ["g[u = 1]"], ["g[u = 1]", "a"], ["I(a^2)"]]
-ATOMS = ["a", "b", "g", "day", "y", "0", "1", "2", "0.5", "-1", "1e999", "NA", "Inf", "TRUE", '"u"', '"2020-01-09"', "."]
+ATOMS = [
+    "a",
+    "b",
+    "g",
+    "day",
+    "y",
+    "0",
+    "1",
+    "2",
+    "0.5",
+    "-1",
+    "1e999",
+    "NA",
+    "Inf",
+    "TRUE",
+    '"u"',
+    '"2020-01-09"',
+    ".",
+]
 OPERATORS = ["+", "-", "*", "/", "^", ":", "%in%", "%%", "%/%", "==", "!=", "<", ">=", "&", "|"]
 
 
@@ -91,8 +109,12 @@ def test_arithmetic_agrees_with_python_and_prints_back(text):
 @quick
 @given(st.lists(st.integers(-9, 9).filter(bool), min_size=6, max_size=6))
 def test_a_restriction_is_read_back(numbers):
-    left = " + ".join(f"{number} * {':'.join(reversed(name))}" for number, name in zip(numbers, COEFFICIENTS, strict=False))
-    assert parse_restrictions(f"{left} = {numbers[5]}", COEFFICIENTS) == [{**dict(enumerate(numbers[:5])), None: -numbers[5]}]
+    left = " + ".join(
+        f"{number} * {':'.join(reversed(name))}" for number, name in zip(numbers, COEFFICIENTS, strict=False)
+    )
+    assert parse_restrictions(f"{left} = {numbers[5]}", COEFFICIENTS) == [
+        {**dict(enumerate(numbers[:5])), None: -numbers[5]}
+    ]
 
 
 @quick

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from binreg.data.readers import arrow
-from binreg.data.readers.table import Raw, RawNumbers, Table, cell_text, exceeds_floats, from_integers
+from binreg.data.readers.table import Raw, RawNumbers, Table, cell_text, check_length, exceeds_floats, from_integers
 from binreg.errors import UserError, shorten
 from binreg.spec.data import DataFile
 
@@ -21,7 +21,9 @@ _UNITS_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 def open_table(path: Path, file: DataFile) -> Table:
     with _reading(file):
-        return _Parquet(path, file) if file.format == "parquet" else _Feather(path, file)
+        table = _Parquet(path, file) if file.format == "parquet" else _Feather(path, file)
+    check_length(len(table), file.path)
+    return table
 
 
 @contextmanager

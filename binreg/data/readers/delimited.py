@@ -21,7 +21,7 @@ from binreg import limits
 from binreg.arrays import Bools
 from binreg.data.absent import MISSING_NUMBERS
 from binreg.data.readers import arrow, layout
-from binreg.data.readers.table import Raw, RawNumbers, RawTexts, ScannedTable, Table, exceeds_floats
+from binreg.data.readers.table import Raw, RawNumbers, RawTexts, ScannedTable, Table, check_length, exceeds_floats
 from binreg.data.readers.text_sample import find_delimiter, read_sample
 from binreg.data.text_numbers import decimal_mark
 from binreg.errors import UserError, counted, shorten
@@ -59,6 +59,7 @@ class _Delimited(ScannedTable):
         ending = [row for row in self._rows(sample.last_lines[-layout.EDGE_ROWS :]) if layout.filled(row)]
         self.footer_rows = layout.count_footer(ending, file.footer_rows, file.path)
         self.footer = ending[max(0, len(ending) - self.footer_rows) :]
+        check_length(sample.estimated_lines, file.path)
         super().__init__(column_bytes=8 * sample.estimated_lines)
 
     def read(self, column: int) -> Raw:

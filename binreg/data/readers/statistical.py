@@ -14,7 +14,7 @@ import numpy as np
 import pyreadstat
 
 from binreg.arrays import Floats
-from binreg.data.readers.table import Raw, RawNumbers, ScannedTable, Table, from_cells, tidy
+from binreg.data.readers.table import Raw, RawNumbers, ScannedTable, Table, check_length, from_cells, tidy
 from binreg.errors import UserError, shorten
 from binreg.spec.data import DataFile
 
@@ -48,6 +48,7 @@ class _Statistical(ScannedTable):
         self.path, self.file = path, file
         self.meta = self._call(metadataonly=True)[1]
         self.names = self.meta.column_names
+        check_length(self.meta.number_rows or 0, file.path)
         super().__init__(_CELL_BYTES * (self.meta.number_rows or 0))
 
     def read(self, column: int) -> Raw:

@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binreg import limits
 from binreg.arrays import Floats, Ints
+from binreg.errors import UserError
 from binreg.language.nodes import number_text
 
 EXACT_INTEGERS = 2.0**53  # beyond this, different identifiers would round to one number
@@ -89,6 +91,11 @@ class ScannedTable(Table):
             batch = list({column: None} | self._planned)[: self._width]
             self._fetched |= zip(batch, self.scan(batch), strict=True)
             self._planned = {other: None for other in self._planned if other not in self._fetched}
+
+
+def check_length(rows: float, file: str) -> None:
+    if rows > limits.FILE_ROWS:
+        raise UserError(f"`{file}` has more than {limits.FILE_ROWS:,} rows.", "Count equal rows, and give `weights`.")
 
 
 def tidy(text: str) -> str:

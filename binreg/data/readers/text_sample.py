@@ -15,7 +15,7 @@ from binreg.errors import UserError
 from binreg.spec.data import DataFile
 
 _HEAD_BYTES, _TAIL_BYTES = 1 << 20, 1 << 16
-_COMPRESSION = {".gz": 5, ".bz2": 5, ".zst": 5, ".lz4": 3}  # the ratio to expect
+_COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 # In order of preference. Tables hold too few words to tell the other code pages apart, so those must be stated.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _GIBBERISH = re.compile(r"[\x80-\u2122]{4}")
@@ -25,7 +25,7 @@ _GIBBERISH = re.compile(r"[\x80-\u2122]{4}")
 class TextSample:
     encoding: str
     lines: list[str]
-    last_lines: list[str]  # none for a long compressed file, whose end cannot be sought
+    last_lines: list[str]
     estimated_lines: float
 
 
@@ -39,12 +39,24 @@ def read_sample(path: Path, file: DataFile) -> TextSample:
         raise _not_text(file)
     if is_whole:
         return TextSample(encoding, lines, lines, len(lines))
-    estimate = len(lines) * path.stat().st_size * _COMPRESSION.get(path.suffix, 1) / len(head)
-    if path.suffix in _COMPRESSION:
-        return TextSample(encoding, lines, [], estimate)
-    with path.open("rb") as whole:
-        whole.seek(-_TAIL_BYTES, io.SEEK_END)
-        return TextSample(encoding, lines, _lines(whole.read().decode(encoding, "replace"))[1:], estimate)
+    size, tail = _unpacked_tail(path, file) if path.suffix in _COMPRESSED else _tail(path)
+    return TextSample(encoding, lines, _lines(tail.decode(encoding, "replace"))[1:], len(lines) * size / len(head))
+
+
+def _tail(path: Path) -> tuple[int, bytes]:
+    with path.open("rb") as stream:
+        return stream.seek(-_TAIL_BYTES, io.SEEK_END) + _TAIL_BYTES, stream.read()
+
+
+def _unpacked_tail(path: Path, file: DataFile) -> tuple[int, bytes]:
+    size, tail, most = 0, b"", max(10**8, limits.COMPRESSION_RATIO * path.stat().st_size)
+    with pa.input_stream(path) as stream:
+        while block := stream.read(_HEAD_BYTES):
+            size, tail = size + len(block), (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            if size > most:
+                cause = f"`{file.path}` unpacks to more than {limits.COMPRESSION_RATIO} times its size."
+                raise UserError(cause, "If it is what you expect, unpack it first.")
+    return size, tail
 
 
 def find_delimiter(lines: list[str]) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import zipfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +24,9 @@ _TOO_LARGE = "A sheet is read whole. Save it as CSV or Parquet, which are read c
 def open_table(path: Path, file: DataFile) -> Table:
     try:
         _check_unpacked_size(path, file)
+        knows_merges = path.suffix.lower() != ".ods"
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            return _Sheet(_rows(book, file), file)
+            return _Sheet(_rows(book, file, knows_merges), file)
     except (CalamineError, zipfile.BadZipFile) as error:
         cause = f"Cannot read `{file.path}` as a workbook: {shorten(str(error), 200)}."
         raise UserError(cause, "Save it again without a password, or give its `format`.") from None
@@ -36,18 +39,23 @@ def _check_unpacked_size(path: Path, file: DataFile) -> None:
                 raise UserError(f"`{file.path}` unpacks to more than {limits.WORKBOOK_BYTES:,} bytes.", _TOO_LARGE)
 
 
-def _rows(book: CalamineWorkbook, file: DataFile) -> list[list[Any]]:
-    sheet = _first_table(book) if file.sheet is None else book.get_sheet_by_name(_sheet_name(book, file))
+def _rows(book: CalamineWorkbook, file: DataFile, knows_merges: bool) -> list[list[Any]]:
+    load = partial(book.get_sheet_by_name, load_merged_cells=knows_merges)
+    sheet = _first_table(book, load) if file.sheet is None else load(_sheet_name(book, file))
     last_row, last_column = sheet.end or (0, 0)
     if (last_row + 1) * (last_column + 1) > limits.WORKBOOK_CELLS:
         raise UserError(f"The sheet of `{file.path}` spans more than {limits.WORKBOOK_CELLS:,} cells.", _TOO_LARGE)
-    return sheet.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or () if knows_merges else ():
+        for row in rows[top + 1 : bottom + 1]:  # a cell merged down a group of rows speaks for each
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
 
 
-def _first_table(book: CalamineWorkbook) -> CalamineSheet:
+def _first_table(book: CalamineWorkbook, load: Callable[[str], CalamineSheet]) -> CalamineSheet:
     """The first sheet that is neither hidden nor a mere cover."""
-    visible = (book.get_sheet_by_name(s.name) for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-    return next((sheet for sheet in visible if min(sheet.height, sheet.width) > 1), None) or book.get_sheet_by_index(0)
+    visible = (load(s.name) for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
+    return next((sheet for sheet in visible if min(sheet.height, sheet.width) > 1), None) or load(book.sheet_names[0])
 
 
 def _sheet_name(book: CalamineWorkbook, file: DataFile) -> str:

@@ -1,0 +1,116 @@
+"""Input beyond each limit is refused with its cause, in a process whose memory and CPU time are capped."""
+
+import bz2
+import json
+import subprocess
+import sys
+import zipfile
+
+import openpyxl
+import pytest
+
+from binreg import limits
+
+DATA = "y,x,g\n" + "".join(f"{row % 2},{row % 17},{row // 2}\n" for row in range(5_000))
+TEN = "(" + "+".join(f"log(x+{number})" for number in range(1, 11)) + ")^10"
+ALIASES = "".join(f"k{level}: &a{level} [{', '.join([f'*a{level - 1}'] * 9)}]\n" for level in range(1, 12))
+
+
+def spec(formula="y ~ x", model="", rest="", data="d.csv"):
+    return f"data: {data}\nmodels:\n  m:\n    formula: {formula}\n    {model}\n{rest}\n"
+
+
+def effect(keys):
+    return spec(rest=f"effects:\n  e: {{type: prediction, {keys}}}")
+
+
+def numbered(form, count):
+    return ", ".join(form.format(number) for number in range(count))
+
+
+# Each limit, with a spec beyond it.
+BEYOND = {
+    "SPEC_BYTES": spec(rest="#" * 1_000_000),
+    "SPEC_VALUES": spec(rest="k0: &a0 x\n" + ALIASES),
+    "SPEC_DEPTH": spec(rest="title: " + "[" * 99 + "]" * 99),
+    "MODELS": spec(
+        model="each: {" + ", ".join(f"{k}: [{numbered('x{}', 99)}]" for k in ("add", "outcome", "filter")) + "}"
+    ),
+    "EXPRESSION_CHARACTERS": spec("y ~ " + "x+" * 200_000 + "x"),
+    "EXPRESSION_NESTING": spec("y ~ " + "(" * 20_000 + "x" + ")" * 20_000),
+    "EXPRESSION_DEPTH": spec("y ~ I(" + "x+" * 20_000 + "x)"),
+    "LISTED_VALUES": spec(model="filter: x %in% c(" + "1:9999," * 5_000 + "1)"),
+    "FORMULA_PRODUCTS": spec("y ~ " + ":".join([TEN] * 100)),
+    "BASIS_DEGREE": spec("y ~ poly(x, 1e9)"),
+    "DESIGN_COLUMNS": spec("y ~ " + "*".join(f"log(x+{number})" for number in range(1, 60))),
+    "DESIGN_COLUMNS by levels": spec("y ~ factor(g %% 1000) * factor(g %/% 3)"),
+    "DESIGN_COLUMNS by the dot": spec("y ~ .", data="wide.csv"),
+    "GRID_CELLS": effect("set: {x: {from: 0, to: 1, by: 1e-12}}"),
+    "REPLICATES": spec(model="se: {type: bootstrap, reps: 1000000000}"),
+    "DERIVED_COLUMNS": spec(data=f"{{path: d.csv, derive: {{{numbered('v{}: x', 2_001)}}}}}"),
+    "JOINS": spec(data=f"{{path: d.csv, join: [{numbered('{{path: d{}.csv, by: g}}', 21)}]}}"),
+    "SCORE_COLUMNS": spec(data=f"{{path: d.csv, derive: {{v: {{pca: [{numbered('x{}', 101)}]}}}}}}"),
+    "FILE_ROWS": spec(data="long.csv"),
+    "FILE_COLUMNS": spec(data="widest.csv"),
+    "LINE_BYTES": spec(data="line.csv"),
+    "COMPRESSION_RATIO": spec(data="packed.csv.bz2"),
+    "WORKBOOK_BYTES": spec(data="packed.xlsx"),
+    "WORKBOOK_CELLS": spec(data="sparse.xlsx"),
+}
+WITHIN = {
+    "deep sums": spec("y ~ I(" + "x+" * (limits.EXPRESSION_DEPTH - 2) + "x)"),
+    "deep conditions": spec(model="filter: " + "x > 1 | " * (limits.EXPRESSION_DEPTH - 2) + "x > 1"),
+    "nested calls": spec("y ~ " + "abs(" * limits.EXPRESSION_NESTING + "x" + ")" * limits.EXPRESSION_NESTING),
+    "listed values": spec(model=f"filter: g %in% 1:{limits.LISTED_VALUES}"),
+}
+CAPPED = """
+import json, pathlib, resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))  # address space, much of it merely reserved
+resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
+from binreg.authoring.check import find_problems
+for path in sorted(pathlib.Path(sys.argv[1]).glob("*.yaml")):
+    messages = [f"{problem.cause} {problem.fix}" for problem in find_problems(path)]
+    print(json.dumps([path.stem, messages, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]), flush=True)
+"""
+
+
+def write_files(folder):
+    (folder / "d.csv").write_text(DATA)
+    for name, count in (("wide.csv", 3_000), ("widest.csv", limits.FILE_COLUMNS + 1)):
+        (folder / name).write_text(numbered("x{}", count) + "\n" + numbered("1", count))
+    (folder / "line.csv").write_text("y,x\n" + "1" * 6_000_000)
+    with (folder / "long.csv").open("w") as long:  # sparse, so it takes no room
+        long.write("y,x\n" + "1,2\n" * 300_000)
+        long.truncate(4 * limits.FILE_ROWS + 10**6)
+    (folder / "packed.csv.bz2").write_bytes(
+        bz2.compress(b"y,x\n") + bz2.compress(b"1,22222222222222\n" * 10**5) * 10**4
+    )
+    with zipfile.ZipFile(folder / "packed.xlsx", "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", "")
+        archive.filelist[0].file_size = limits.WORKBOOK_BYTES + 1
+    book = openpyxl.Workbook()
+    book.active.append(["y", "x"])
+    book.active["XFD1048576"] = 1
+    book.save(folder / "sparse.xlsx")
+
+
+@pytest.fixture(scope="module")
+def outcomes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("limits")
+    write_files(folder)
+    for name, text in (BEYOND | WITHIN).items():
+        (folder / f"{name}.yaml").write_text(text)
+    run = subprocess.run([sys.executable, "-c", CAPPED, folder], capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout[-300:] + run.stderr[-3_000:]
+    return {name: (messages, peak) for name, messages, peak in map(json.loads, run.stdout.splitlines())}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems count or cap memory differently")
+@pytest.mark.parametrize("case", [*BEYOND, *WITHIN])
+def test_limit(outcomes, case):
+    messages, peak_kib = outcomes[case]
+    assert peak_kib < 1 << 20
+    if case in WITHIN:
+        assert messages == []
+    else:
+        assert str(getattr(limits, case.split()[0])) in messages[0].replace(",", "")
