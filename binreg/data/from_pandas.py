@@ -34,13 +34,18 @@ def frame_from_pandas(
 class _PandasTable(Table):
     def __init__(self, data: pd.DataFrame) -> None:
         self.data = data
-        self.names = [str(name) for name in data.columns]
+        self.labels = data.columns.tolist()
+        self.names = list(map(str, self.labels))
+        self.has_plain_labels = data.columns.is_unique and data.columns.nlevels == 1  # which are quicker to look up
 
     def __len__(self) -> int:
         return len(self.data)
 
     def read(self, column: int) -> Raw:
-        series = self.data.iloc[:, column]
+        label = self.labels[column]
+        series = self.data[label] if self.has_plain_labels else self.data.iloc[:, column]
+        if series.dtype == np.float64:
+            return RawNumbers(series.to_numpy())
         if isinstance(series.dtype, pd.CategoricalDtype):
             levels = [cell_text(level) for level in series.cat.categories.tolist()]
             return RawTexts(series.cat.codes.to_numpy(np.int32), levels, declared=True, ordered=True)
@@ -65,7 +70,7 @@ def _days(durations: Any) -> np.ndarray:
 
 
 def _numbers(series: pd.Series[Any]) -> Raw:
-    numbers = series.to_numpy() if series.dtype == np.float64 else series.to_numpy(float, na_value=np.nan)
+    numbers = series.to_numpy(float, na_value=np.nan)
     if types.is_integer_dtype(series) and exceeds_floats(numbers):
         return from_integers(series.fillna(0).to_numpy(), ~np.isnan(numbers))
     return RawNumbers(numbers)

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
 
 NAME_PATTERN = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+_PLAIN_NAME = re.compile(NAME_PATTERN)
 _TRUTHS = {"TRUE": 1.0, "FALSE": 0.0, "true": 1.0, "false": 0.0, "True": 1.0, "False": 0.0}
 CONSTANTS = _TRUTHS | {"NA": float("nan"), "Inf": float("inf")}
 WORD_OPERATORS = {"and": "&", "or": "|", "not": "!"}
@@ -17,8 +20,12 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "%in%")
 class Name:
     name: str
 
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return (self.name,)
+
     def __str__(self) -> str:
-        plain = re.fullmatch(NAME_PATTERN, self.name) and self.name not in CONSTANTS | WORD_OPERATORS
+        plain = _PLAIN_NAME.fullmatch(self.name) and self.name not in CONSTANTS and self.name not in WORD_OPERATORS
         return self.name if plain else f"`{self.name}`"
 
 
@@ -26,6 +33,7 @@ class Name:
 class Number:
     value: float = field(compare=False)
     text: str
+    variables: ClassVar[tuple[str, ...]] = ()
 
     def __str__(self) -> str:
         return self.text
@@ -34,6 +42,7 @@ class Number:
 @dataclass(frozen=True)
 class String:
     value: str
+    variables: ClassVar[tuple[str, ...]] = ()
 
     def __str__(self) -> str:
         return '"' + self.value.replace("\\", "\\\\").replace('"', '\\"') + '"'
@@ -46,6 +55,10 @@ class Call:
     function: str
     arguments: tuple[Node, ...]
     keywords: tuple[tuple[str, Node], ...] = ()
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(part.name for part in walk(self) if isinstance(part, Name)))
 
     def __str__(self) -> str:
         texts = [str(argument) for argument in self.arguments]
@@ -71,7 +84,9 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def variables_of(*nodes: Node) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(part.name for node in nodes for part in walk(node) if isinstance(part, Name)))
+    if len(nodes) == 1:
+        return nodes[0].variables
+    return tuple(dict.fromkeys(name for node in nodes for name in node.variables))
 
 
 def calls_to(node: Node, *functions: str) -> list[Call]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -184,7 +185,12 @@ class Preparation(Section):
     variables: dict[Text, Variable] = Field({}, description="Labels, types, levels and missing codes, by column.")
 
     def variable(self, name: str) -> Variable:
-        return self.variables.get(name) or Variable.model_construct()
+        return self.variables.get(name) or _nothing_said()
+
+
+@cache
+def _nothing_said() -> Variable:
+    return Variable.model_construct()
 
 
 class Data(Preparation, DataFile):

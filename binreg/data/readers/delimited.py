@@ -63,6 +63,7 @@ class _Delimited(ScannedTable):
         super().__init__(column_bytes=8 * sample.estimated_lines)
 
     def read(self, column: int) -> Raw:
+        pa.default_memory_pool().release_unused()  # what earlier columns held, which Arrow would keep for itself
         cells = self.take(column)
         if not pa.types.is_dictionary(cells.type):
             numbers = arrow.gather(cells.chunks, len(cells))

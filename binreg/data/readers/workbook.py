@@ -28,8 +28,14 @@ def open_table(path: Path, file: DataFile) -> Table:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             return _Sheet(_rows(book, file, knows_merges), file)
     except (CalamineError, zipfile.BadZipFile) as error:
+        if "limit exceeded" in str(error):
+            raise _too_many_cells(file) from None
         cause = f"Cannot read `{file.path}` as a workbook: {shorten(str(error), 200)}."
         raise UserError(cause, "Save it again without a password, or give its `format`.") from None
+
+
+def _too_many_cells(file: DataFile) -> UserError:
+    return UserError(f"The sheet of `{file.path}` spans more than {limits.WORKBOOK_CELLS:,} cells.", _TOO_LARGE)
 
 
 def _check_unpacked_size(path: Path, file: DataFile) -> None:
@@ -44,7 +50,7 @@ def _rows(book: CalamineWorkbook, file: DataFile, knows_merges: bool) -> list[li
     sheet = _first_table(book, load) if file.sheet is None else load(_sheet_name(book, file))
     last_row, last_column = sheet.end or (0, 0)
     if (last_row + 1) * (last_column + 1) > limits.WORKBOOK_CELLS:
-        raise UserError(f"The sheet of `{file.path}` spans more than {limits.WORKBOOK_CELLS:,} cells.", _TOO_LARGE)
+        raise _too_many_cells(file)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or () if knows_merges else ():
         for row in rows[top + 1 : bottom + 1]:  # a cell merged down a group of rows speaks for each
