@@ -9,10 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from functools import cached_property
 
 from binreg.errors import UserError
-from binreg.language.nodes import Call, Name, Node, Number, String
-from binreg.language.parser import parse_expression
+from binreg.language.nodes import Call, Name, Node, Number, String, variables_of
+from binreg.language.parser import Parser
 from binreg.render.numbers import value_text
 from binreg.render.text import authored, capitalised, italic, literal, raised, series
 from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Note, Piece
@@ -43,6 +44,16 @@ def is_yes(level: str) -> bool:
     return any(level.lower() == yes for _, yes in _NO_YES)
 
 
+def _parsed(text: str) -> Node | None:
+    try:
+        parser = Parser(text)
+        node = parser.expression()
+        parser.finish()
+    except UserError:  # a column's bare name, such as `2nd income`
+        return None
+    return node
+
+
 class Labels:
     def __init__(self, spec: Spec, file_labels: Mapping[str, str], results: Iterable[ModelResult] = ()) -> None:
         """`results` tell which variables are no/yes: their terms go by the variable's name alone."""
@@ -54,8 +65,17 @@ class Labels:
         self._families = Counter(map(self.family, spec.models))
         self._levels = {name: [c.level for c in counts] for r in results for name, counts in r.levels.items()}
 
+    @cached_property
+    def _columns(self) -> set[str]:
+        """Names that are taken whole, though one such as `a-b` could be read as an expression."""
+        used = (name for result in self._results for name in (*result.variables, *result.outcome.variables))
+        named = (name for model in self._spec.models.values() for name in model.columns())
+        return {*self._variables, *self._file_labels, *used, *named}
+
     def overridden(self, own: Mapping[str, str]) -> Labels:
         """With a table's own labels, by variable, term or measure."""
+        if not own:
+            return self
         labels = copy(self)
         labels._own = {name: authored(label) for name, label in own.items()}
         return labels
@@ -85,17 +105,15 @@ class Labels:
 
     def expression(self, text: str) -> str:
         """`I(age^2)` as `Age²`."""
-        if text in self._own or text in self._variables or text in self._file_labels:
-            return self.variable(text)
-        try:
-            return self._node(parse_expression(text))
-        except UserError:  # a column's bare name, such as `2nd income`
-            return self.variable(text)
+        node = None if text in self._own or text in self._columns else _parsed(text)
+        return self._node(node) if node else self.variable(text)
 
     def piece_level(self, piece: Piece, level: str) -> str:
         if own := self._own.get(f"{piece.expression}[{level}]"):
             return own
-        return self.level(piece.variables[0], level) if len(piece.variables) == 1 else literal(level)
+        variable = piece.variables[0]
+        is_itself = piece.expression.replace("`", "") in (variable, f"factor({variable})")
+        return self.level(variable, level) if is_itself else literal(level)
 
     def stands_alone(self, piece: Piece) -> bool:
         """Whether the level goes without saying: `Smoker`, rather than `Smoker: yes`."""
@@ -106,9 +124,15 @@ class Labels:
         name = self.expression(piece.expression)
         if piece.degree is not None:
             return f"{name} ({'degree' if piece.expression.startswith('poly') else 'spline'} {piece.degree})"
+        piece = self.levelled(piece)
         if piece.level is None or self.stands_alone(piece):
             return name
         return f"{name}: {self.piece_level(piece, piece.level)}"
+
+    def levelled(self, piece: Piece) -> Piece:
+        """A 0/1 regressor whose values have labels is named like a categorical one."""
+        is_dummy = piece.level is None and self._levels.get(piece.expression) == ["0", "1"]
+        return piece.model_copy(update={"level": "1"}) if is_dummy and self.piece_level(piece, "1") != "1" else piece
 
     def term(self, estimate: Estimate) -> str:
         """What an estimate is of, with its step if it has one, but without its `at`."""
@@ -156,7 +180,11 @@ class Labels:
         return ", ".join([authored(model.label), *choices] if model.label else choices) or None
 
     def _choice(self, model: str, key: str, value: str) -> str:
-        return self.family(model) if key == "family" and value in _FAMILIES else self.expression(value)
+        """A value as the user named it, or else the terms or condition that it is."""
+        if key == "family" and value in _FAMILIES:
+            return self.family(model)
+        is_expression = (node := _parsed(value)) and self._columns.issuperset(variables_of(node) or [""])
+        return self.expression(value) if is_expression or value in self._columns else authored(value)
 
     def model(self, name: str) -> str:
         """A name that tells this model from the others in the spec."""

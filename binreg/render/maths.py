@@ -32,6 +32,7 @@ _PLAIN_COMMANDS = {
     *",;:! %$#&_",
 }
 _ENVIRONMENTS = ("aligned", "cases", "matrix", "pmatrix", "bmatrix")
+_MOST_COLUMNS = 10  # of a matrix, in LaTeX
 _TOKEN = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
 _LIMITS = {"msub": "munder", "msubsup": "munderover"}
 _ACCENTS = {"^": "\u0302", "¯": "\u0304", "―": "\u0304", "~": "\u0303", "˙": "\u0307", "¨": "\u0308", "→": "\u20d7"}
@@ -53,27 +54,34 @@ class _Checker:
     """Reads maths as TeX would and writes it out again, so that what it does not understand cannot pass."""
 
     def __init__(self, tex: str) -> None:
-        self.tokens = _TOKEN.findall(" ".join(tex.split()))[::-1]
+        self.tokens = _TOKEN.findall(" ".join(tex.replace("′", "'").split()))[::-1]
         self.depth = 0
 
     def sequence(self, closer: str | None) -> str:
         parts: list[str] = []
-        scripts: set[str] = set()
+        scripts = ""  # what the last symbol already carries
+        columns = 1
         while (token := self._next(closer)) != closer and token is not None:
-            if token in ("^", "_"):
-                if token in scripts:
-                    raise UserError(f"`{token}` is used twice on one symbol.", "Group with braces, as in `x^{a^b}`.")
-                scripts.add(token)
-                parts.append(token + self._argument(token))
+            if token in ("^", "_", "'"):
+                parts.append(self._script(token, scripts, parts[-1] if parts else ""))
+                scripts += token
             elif token in ("&", "\\\\") and closer and closer.startswith(r"\end"):
+                columns = columns + 1 if token == "&" else 1
+                if columns > (2 if "cases" in closer else _MOST_COLUMNS):
+                    raise UserError("A line has too many `&`.", "Start a new line with `\\\\`.")
                 parts.append(token + "{}" * (token != "&"))  # or a `[` on the next line would be read as a length
-                scripts.clear()
+                scripts = ""
             else:
-                if token == "'" and "^" in scripts:
-                    parts.append("{}")
                 parts.append(self._atom(token))
-                scripts = scripts if token in " '" else set()
+                scripts = scripts if token == " " else ""
         return "".join(parts)
+
+    def _script(self, token: str, carried: str, previous: str) -> str:
+        if token != "'" and token in carried:
+            raise UserError(f"`{token}` is used twice on one symbol.", "Group with braces, as in `x^{a^b}`.")
+        # A prime is a superscript too, unless the next one follows it directly.
+        is_second = token != "_" and carried.strip("_") and not previous.endswith("'")
+        return "{}" * bool(is_second) + token + ("" if token == "'" else self._argument(token))
 
     def _next(self, awaited: str | None) -> str | None:
         if not self.tokens and awaited:
@@ -167,7 +175,7 @@ def _tree(tex: str, display: bool) -> Element:
     from latex2mathml.converter import convert_to_element
 
     # The converter knows `aligned` by the name of its display form, and reads `\text` to the letter.
-    source = checked(tex).replace("{aligned}{}", "{align*}").replace("{aligned}", "{align*}").replace("\\\\{}", "\\\\")
+    source = checked(tex).replace("{aligned}", "{align*}").replace("\\\\{}", "\\\\")
     try:
         root = convert_to_element(source or "{}", display="block" if display else "inline")
     except Exception:  # its errors share no class
@@ -180,6 +188,7 @@ def _tree(tex: str, display: bool) -> Element:
 def _mend(element: Element, display: bool) -> None:
     """Where the converter's MathML would not look like TeX in a browser."""
     text = element.text = element.text and html.unescape(element.text)
+    parts = [html.unescape(part.text or "") for part in element]
     if element.tag == "mtext" and text:
         element.text = re.sub(r"\\([%$#&_])", r"\1", text)
     elif element.tag == "mo" and text in tuple("()[]{}|^~") and "fence" not in element.attrib:
@@ -188,9 +197,9 @@ def _mend(element: Element, display: bool) -> None:
         element.attrib |= {"lspace": "0", "rspace": "0" if text == "Pr" else "0.167em"}
     elif element.tag == "mi" and text and "Α" <= text <= "Ω":
         element.set("mathvariant", "normal")
-    elif element.tag == "msup" and html.unescape(element[1].text or "") == "′":
+    elif element.tag == "msup" and parts[1:] == ["′"]:
         element.tag = "mrow"
-    elif display and element.tag in _LIMITS and html.unescape(element[0].text or "") in ("∑", "∏"):
+    elif display and element.tag in _LIMITS and parts[:1] in (["∑"], ["∏"]):
         element.tag = _LIMITS[element.tag]
 
 
@@ -213,11 +222,11 @@ def _linear(element: Element, styles: tuple[Style, ...]) -> Iterator[Span]:
         is_spaced = element.tag != "mtext" and text in "=<>≤≥≠≈×" and not styles
         is_letter = element.tag == "mi" and len(text) == 1 and text.isalpha() and "mathvariant" not in element.attrib
         yield Span(f" {text} " if is_spaced else text, (*styles, "italic") if is_letter else styles)
-    elif element.tag in scripts:
+    elif element.tag in scripts and parts:
         yield from _linear(parts[0], styles)
         for part, style in zip(parts[1:], scripts[element.tag], strict=False):
             yield Span("".join(span.text for span in _linear(part, (style,))), (style,))
-    elif element.tag == "mover" and (accent := _ACCENTS.get(parts[1].text or "")):
+    elif element.tag == "mover" and len(parts) == 2 and (accent := _ACCENTS.get(parts[1].text or "")):
         yield from (Span(span.text + accent, span.styles) for span in _linear(parts[0], styles))
     elif element.tag in ("mfrac", "msqrt"):
         texts = ["".join(span.text for span in _linear(part, styles)) for part in parts]

@@ -42,6 +42,11 @@ def number(value: float | None, digits: int = 3) -> str:
     return fixed(value, decimals_for(value, digits))
 
 
+def rounded(value: float, digits: int) -> str:
+    """To the decimals that were asked for, unless that makes it zero: then to one figure."""
+    return fixed(value, decimals_for(value, digits) - 1 if value and round(value, digits) == 0 else digits)
+
+
 def estimate_decimals(estimate: Estimate, digits: int = 3, scale: float = 1.0) -> int:
     """The decimals for an estimate and its uncertainty, so that neither prints as 0.000 while it means something."""
     size = estimate.std_error

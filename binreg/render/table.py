@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
+# `point` lines up a column's decimal points, and `pair` the middle of `12 (3.4%)`, `[0.1, 0.2]` or `12/345`.
+Alignment = Literal["center", "point", "pair"]
 _UP_TO_POINT = re.compile(r"\D*\d[\d,]*")
 
 
 @dataclass(frozen=True, slots=True)
 class Cell:
     text: str = ""
-    # `point` lines up a column's decimal points, and `pair` the middle of `12 (3.4%)`, `[0.1, 0.2]` or `12/345`.
-    align: Literal["center", "left", "point", "pair"] = "center"
+    align: Alignment = "center"
     value: float | None = None  # the one number that `text` rounds, for spreadsheets
     bars: tuple[float, ...] = ()  # a small histogram, the tallest bar being 1
 

@@ -105,7 +105,7 @@ def with_tables(spec: Spec) -> Spec:
                     if shown.block not in spec.document.effects:
                         implied.setdefault(shown.block, {})[shown.model] = None
                         spec.source.borrow(("effects", shown.block), ("tables", name))
-            for block in _implied_rows(spec, table):
+            for block in (name for name in _completed(spec, table).effects if name not in spec.document.effects):
                 models = [model for model in spec.chosen(table.model_names) if not _objection(spec, model, block)]
                 if not models:
                     raise UserError(f"None of these models has `{block}`.", "Remove it.", key=("effects",))
@@ -118,22 +118,21 @@ def with_tables(spec: Spec) -> Spec:
         for block, models in implied.items()
         if (effect := _effect(spec, block))
     }
-    tables = {
-        name: table.model_copy(update={"variables": _scores(spec)})
-        for name, table in spec.document.tables.items()
-        if table.type == "loadings" and not table.variables
-    }
-    return _updated(spec, effects=spec.document.effects | effects, tables=spec.document.tables | tables)
+    tables = {name: _completed(spec, table) for name, table in spec.document.tables.items()}
+    return _updated(spec, effects=spec.document.effects | effects, tables=tables)
+
+
+def _completed(spec: Spec, table: TableSpec) -> TableSpec:
+    """What a table shows by default is the spec's own, not what other tables imply."""
+    if table.type == "loadings" and not table.variables:
+        return table.model_copy(update={"variables": _scores(spec)})
+    if table.type == "effects" and not table.effects:
+        return table.model_copy(update={"effects": tuple(spec.document.effects) or ("ame",)})
+    return table
 
 
 def _scores(spec: Spec) -> tuple[str, ...]:
     return tuple(name for name, rule in spec.document.data.derive.items() if rule.pca or rule.factor)
-
-
-def _implied_rows(spec: Spec, table: TableSpec) -> list[str]:
-    """An `effects` table in a spec without effects shows the average marginal effects."""
-    names = table.effects or ["ame"] * (table.type == "effects" and not spec.document.effects)
-    return [name for name in names if name not in spec.document.effects]
 
 
 def _check_names(spec: Spec, table: TableSpec) -> None:

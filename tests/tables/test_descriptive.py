@@ -155,3 +155,10 @@ def test_preview_and_loadings(build, data):
     assert built.rows() == {str(i + 1): ["—", data.g[i], str(data.w[i])] for i in range(2)}
     assert built.rows("scores")["z"] == [f"{0.5**0.5:.3f}"]
     assert built.rows("scores")["Share of variance"] == [f"{(1 + abs(data.z.corr(data.w))) / 2:.1%}"]
+
+
+def test_a_balance_table_counts_zeros_and_ones(build, data):
+    ones = data.assign(d=(data.w > 2).astype(int))
+    built = build("data: data.csv", "models: {m: {formula: y ~ d}}", "tables: {t: {type: balance, by: y}}", data=ones)
+    among = ones.d[ones.y == "no"]
+    assert built.rows()["d"][0] == f"{among.sum()} ({among.mean():.1%})"

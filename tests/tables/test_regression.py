@@ -227,3 +227,13 @@ def test_the_default_report_suits_any_model(build, model):
     assert list(built.spec.document.tables) == ["sample", "summary", "regression", "ame"][: 3 + has_effects]
     assert built.text("report.html").count("<table") == 3 + has_effects
     assert any(row[1] == "ame" for row in built.csv("results.csv")) == has_effects
+
+
+def test_labelled_zeros_and_ones_name_their_level_but_a_condition_on_them_does_not(build):
+    data = pd.DataFrame({"y": [0, 1, 1, 0, 1, 0, 0, 1, 1], "arm": [0, 0, 0, 1, 1, 1, 1, 1, 0], "a-b": range(9)})
+    built = build(
+        "data: {path: data.csv, variables: {arm: {label: Arm, labels: {0: Control, 1: Treated}}}}",
+        "models: {a: {formula: 'y ~ arm + poly(`a-b`, 2)'}, b: {formula: y ~ I(arm == 0)}}",
+        data=data,
+    )
+    assert {"Arm: Treated (ref. Control)", "a-b (degree 2)", "Arm = Control"} <= set(built.rows("regression"))

@@ -17,8 +17,10 @@ from binreg.errors import Problems, UserError, blame
 from binreg.spec.document import Spec
 from binreg.spec.table_plans import classifiers
 from binreg.spec.tables import TableSpec
-from binreg.stats.parallel import single_threaded_blas
+from binreg.stats.parallel import map_ordered, single_threaded_blas
 from binreg.table_results import Statistics, TableData
+
+_PARALLEL_ROWS = range(50_000, 5_000_000)  # with more, two sorted columns at once would take too much memory
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class _Job:
 def _summary(job: _Job) -> TableData:
     names = job.variables()
     notes = tuple(note for name in names if (note := job.frame[name].note))
-    return job.data((found for name in names for found in summaries.summarise(job.rows, name)), notes=notes)
+    each = map_ordered if job.rows.size in _PARALLEL_ROWS else map
+    lists = each(lambda name: list(summaries.summarise(job.rows, name)), names)
+    return job.data((found for own in lists for found in own), notes=notes)
 
 
 def _balance(job: _Job) -> TableData:
@@ -93,7 +97,7 @@ def _means(job: _Job) -> TableData:
 
 
 def _correlation(job: _Job) -> TableData:
-    names = job.variables(lambda name: job.levels(name) <= 2)
+    names = job.variables(lambda name: job.levels(name) <= 2 and not job.frame[name].is_date)
     with blame("variables"):
         if len(names) < 2:
             raise UserError("Correlations need two numeric or yes/no variables.", "Name them under `variables`.")

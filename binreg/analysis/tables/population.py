@@ -50,8 +50,10 @@ class Population:
         assert values.coding
         positions = np.maximum(values.array, -1)
         present = np.bincount(positions + 1, minlength=len(values.coding.levels) + 1)[1:] > 0
-        if not 0 < present.sum() <= most:
-            cause = f"`{name}` has {present.sum():,} values, and this table takes from 1 to {most:,}."
+        if not present.any():
+            raise UserError(f"`{name}` is missing in every row.", "Leave it out.")
+        if present.sum() > most:
+            cause = f"`{name}` has {present.sum():,} values, and this table takes at most {most:,}."
             raise UserError(cause, "Derive a column of bins with `cut`, and use that.")
         numbers = np.append(np.cumsum(present) - 1, -1).astype(np.int32)
         return numbers[positions], tuple(
@@ -75,6 +77,7 @@ class Population:
         """For a categorical column, the number that each of its levels stands for, and the level that is 1."""
         coding = self.values(name, slice(0, 0)).coding
         if coding is None:
+            self.refuse_date(name)
             return None, None
         levels = self.levels(name, most=len(coding.levels))[1]
         if len(levels) > 2:
@@ -82,6 +85,12 @@ class Population:
             raise UserError(f"`{name}` is neither a number nor yes/no: it has the levels {listed(levels)}.", fix)
         level = levels[self.event(name, levels)]
         return np.array([*(own == level for own in coding.levels), np.nan, np.nan]), level
+
+    def refuse_date(self, name: str) -> None:
+        if self.frame[name].is_date:
+            raise UserError(
+                f"`{name}` holds dates, which this table cannot average.", "Leave it out, or bin it with `cut`."
+            )
 
     def numbers(self, name: str, key: Floats | None, span: slice = ALL) -> Floats:
         """`key` is from `as_number`."""

@@ -11,7 +11,7 @@ from binreg import limits
 from binreg.analysis.tables.population import Population
 from binreg.arrays import Floats, Ints, Rows
 from binreg.data import moments
-from binreg.data.frame import ALL, Values
+from binreg.data.frame import ALL, Coding, Values
 from binreg.stats.inference import chi2_tail, f_tail
 from binreg.table_results import Statistics
 
@@ -43,6 +43,16 @@ def _sorted(rows: Population, x: Floats, part: Rows) -> tuple[Figures, Floats, F
     return figures, x[order], weights if rows.counts is not None else weights / weights.mean()
 
 
+def _quantiles(x: Floats, weights: Floats | None) -> Floats:
+    """Of sorted values, which without weights need only be read off."""
+    shares = np.array(list(_QUANTILES.values()))
+    if weights is not None:
+        return moments.quantiles(x, shares, weights)
+    position = shares * (len(x) - 1)
+    below, above = x[np.floor(position).astype(int)], x[np.ceil(position).astype(int)]
+    return below + position % 1 * (above - below)
+
+
 def _moments(rows: Population, x: Floats, weights: Floats | None) -> Figures:
     if not len(x):
         return {}
@@ -51,7 +61,7 @@ def _moments(rows: Population, x: Floats, weights: Floats | None) -> Figures:
     error = sd / sqrt(n)
     if weights is not None and rows.counts is None and n > 1:  # linearised, as a survey's mean has it
         error = sqrt(np.sum((weights * (x - mean)) ** 2) * n / (n - 1)) / n
-    found = dict(zip(_QUANTILES, moments.quantiles(x, list(_QUANTILES.values()), weights).tolist(), strict=True))
+    found = dict(zip(_QUANTILES, _quantiles(x, weights).tolist(), strict=True))
     found |= {"min": x[0], "max": x[-1], "mean": mean, "sd": sd, "se": error}
     found["distinct"] = 1 + np.count_nonzero(x[1:] != x[:-1])
     return {name: float(value) if isfinite(value) else None for name, value in found.items()}
@@ -121,7 +131,10 @@ def of_levels(
 
 def compare(rows: Population, name: str, groups: Groups) -> list[Statistics]:
     """For all the grouped rows and for each group. The figures for all rows also hold the comparison."""
+    rows.refuse_date(name)
     everyone, values = np.concatenate(list(groups.values())), rows.values(name)
+    if not values.coding and np.all((values.array == 0) | (values.array == 1) | values.gaps):
+        values = values.with_positions(values.array == 1, Coding(("0", "1")))  # counted, like any yes/no variable
     if not values.coding:
         each = [of_numbers(rows, values.array, part) for part in groups.values()]
         whole = of_numbers(rows, values.array, everyone) | _difference(each, "mean") | {"p": _welch(each)}

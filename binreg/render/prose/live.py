@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from jinja2 import nodes, pass_context
+from jinja2 import Undefined, nodes, pass_context
 
 from binreg import limits
 from binreg.errors import KeyPath, Problem, Problems, UserError, shorten, suggest
@@ -127,6 +127,6 @@ def _text(value: Any) -> str:
         return str(value).replace("-", numbers.MINUS)
     if isinstance(value, float):
         return numbers.count(value) if value.is_integer() else numbers.number(value)
-    if value is not None:
-        str(value)  # an undefined name says so itself
+    if isinstance(value, Undefined):
+        return str(value)  # nothing for an `if` without `else`; an unknown name raises
     raise UserError("This is neither a number nor text.", "Call a function with brackets, or `join` a list.")

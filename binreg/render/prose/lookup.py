@@ -9,7 +9,7 @@ from typing import Any
 from binreg.errors import UserError, listed, shorten, suggest
 from binreg.language.nodes import as_number
 from binreg.render.prose.values import Unit
-from binreg.render.selection import matches
+from binreg.render.selection import INTERCEPT, matches
 from binreg.results import COUNT_MEASURES, Estimate, ModelResult
 from binreg.spec.document import Spec
 
@@ -52,7 +52,7 @@ def find(results: Sequence[ModelResult], block: str, term: str | None, at: Mappi
 
 
 def _with_term(estimates: Sequence[Estimate], term: str | None) -> list[Estimate]:
-    found = list(estimates)
+    found = [estimate for estimate in estimates if estimate.term != INTERCEPT] or list(estimates)
     if term is not None:
         alone = [e for e in estimates if matches(e, term) and len(e.pieces) <= term.count(":") + 1]
         found = [estimate for estimate in estimates if estimate.term == term] or alone

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import exp, log
+from math import exp, floor, inf, log, log10
 
 from binreg.errors import UserError
 from binreg.language.nodes import Call, Name, Node
@@ -171,7 +171,8 @@ class Sentence:
     def _shift(self, scale: Callable[[float], float], digits: int, unit: str, short: str) -> str:
         value, ends = scale(self.estimate.estimate or 0), self._ends()
         low, high = map(scale, ends) if ends else (value, value)
-        decimals = numbers.decimals_for(max(abs(low), abs(high)) / 10, digits)
+        reach = max(abs(low), abs(high))  # gets two figures at least
+        decimals = max(numbers.decimals_for(reach, digits), 1 - floor(log10(reach))) if 0 < reach < inf else digits
 
         def words(size: float, unit: str) -> str:
             return f"{numbers.fixed(abs(size), decimals)}{unit} {'lower' if size < 0 else 'higher'}"

@@ -26,6 +26,7 @@ _FIXED = {
     "table_close": "\\bottomrule\n\\end{tabulary}\n\\end{center}\n\n",
 }
 _SECTIONS = {"h2": r"\section{", "h3": r"\subsection{", "h4": r"\subsubsection{"}
+_BARRIER = "\\settlefloats\n"  # so that tables and figures keep their order, and stay near their text
 _SIDEWAYS = "\\begin{landscape}\n"
 _COUNTERS = ("enumi", "enumii", "enumiii", "enumiv")
 _BOXES = ("heading", "table", "blockquote")  # a footnote's text would be lost inside them
@@ -101,7 +102,7 @@ class LatexProse:
         if not isinstance(first, Exhibit):
             return ""
         self._headed.add(first)
-        return "\\FloatBarrier\n" + _SIDEWAYS * (_SIDEWAYS in self.exhibits[first].latex)
+        return _BARRIER + _SIDEWAYS * (_SIDEWAYS in self.exhibits[first].latex)
 
     def _value(self, value: Value) -> str:
         if isinstance(value, Reference):
@@ -115,7 +116,7 @@ class LatexProse:
         text = self.exhibits[exhibit].latex
         if exhibit in self._headed:
             return text.replace("[!htbp]", "[H]", 1).replace(_SIDEWAYS, "", 1)
-        return "\\FloatBarrier\n" * ("{longtable}" in text or _SIDEWAYS in text) + text  # keeps them in order
+        return _BARRIER + text
 
     def _footnote(self, number: int) -> str:
         mark = rf"\protect\footnotemark[{number}]"

@@ -83,7 +83,7 @@ def _require(value: Any, name: str, *units: Unit) -> float:
 
 
 def number(value: float, digits: int = 3) -> str:
-    return numbers.number(_require(value, "number"), checked_digits(digits))
+    return numbers.rounded(_require(value, "number"), checked_digits(digits))
 
 
 def percent(value: float, digits: int = 1) -> str:
@@ -91,7 +91,7 @@ def percent(value: float, digits: int = 1) -> str:
 
 
 def points(value: float, digits: int = 1, unit: bool = True) -> str:
-    text = numbers.number(100 * _require(value, "points", "points"), checked_digits(digits))
+    text = numbers.rounded(100 * _require(value, "points", "points"), checked_digits(digits))
     return f"{text} percentage point{'s' * (text != '1')}" if unit else text
 
 
@@ -103,7 +103,7 @@ def change(value: float, digits: int = 0) -> str:
     return f"{numbers.percent(abs(ratio - 1), checked_digits(digits))} {'higher' if ratio >= 1 else 'lower'}"
 
 
-def interval(value: float, scale: str = "number", digits: int | None = None) -> str:
+def interval(value: float, scale: str = "number", digits: int | None = None, unit: bool = True) -> str:
     """`1.2 to 8.8`, with the unit said once."""
     if not isinstance(value, Quantity) or (value.row is None and not isnan(value)):
         raise UserError("`interval` needs an estimate.", "Put it directly after `effect(...)` or `coef(...)`.")
@@ -111,7 +111,7 @@ def interval(value: float, scale: str = "number", digits: int | None = None) -> 
         raise UserError(f"`interval` has no scale `{scale}`.", 'Use "percent", "points" or "change", or none.')
     show: Callable[..., str] = str if scale == "number" and digits is None else FILTERS[scale]
     low, high = (show(end) if digits is None else show(end, digits) for end in (value.low, value.high))
-    return f"{low.partition(' percentage')[0]} to {high}"
+    return f"{low.partition(' percentage')[0]} to {high if unit else high.partition(' percentage')[0]}"
 
 
 def p(value: float) -> str:

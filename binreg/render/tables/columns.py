@@ -14,6 +14,7 @@ from binreg.spec.effects import Effect
 from binreg.spec.table_plans import Shown
 from binreg.spec.tables import Statistic
 
+_MOST_IN_RATIO = 7  # decimals; a ratio closer to one needs a `step`
 _STATUS = {"omitted": "omitted", "separated": "separated", "unselected": "not selected"}
 
 
@@ -86,7 +87,9 @@ class Format:
     def _shown(self, estimate: Estimate, source: Source) -> tuple[Callable[[float | None, int], str], int]:
         """Ratios span many powers of ten, so each number has the decimals that its own size asks for."""
         decimals = numbers.estimate_decimals(estimate, self.style.digits)
-        return (numbers.number, max(decimals, self.style.digits)) if source.is_ratio else (numbers.fixed, decimals)
+        if not source.is_ratio:
+            return numbers.fixed, decimals
+        return _ratio, min(max(decimals, self.style.digits), max(self.style.digits, _MOST_IN_RATIO))
 
     def estimate(self, estimate: Estimate | None, source: Source) -> Cell:
         if estimate is None:
@@ -127,6 +130,10 @@ class Format:
     def p_value(self, value: float | None) -> str:
         text = numbers.p_value(value)
         return text if self.style.leading_zero else text.replace("0.", ".")
+
+
+def _ratio(value: float | None, decimals: int) -> str:
+    return (numbers.fixed if value and value < 10 and round(value, decimals) else numbers.number)(value, decimals)
 
 
 def stated(symbol: str, number: str) -> str:

@@ -224,6 +224,7 @@ def crosstab(context: Context) -> Table:
     columns += [("", "", _HEADINGS[name]) for name in odds]
     if len(within) < 2:
         columns = [(top, level or last) for top, level, last in columns]
+    columns = columns if within else [column[1:] for column in columns]
     sections = tuple(
         tuple(_crosstab_rows(context, name, found, [*cells, *(((), name) for name in odds)]))
         for name, found in _by_variable(context).items()

@@ -38,15 +38,20 @@ class Grid:
         has_levels = any(s.result.event and s.result.levels and any(e.pieces for e in s.estimates) for s in stack)
         return has_levels and (index == 0 or samples(stack) != samples(self.stacks[index - 1]))
 
-    def columns(self, headings: Sequence[tuple[str, ...]], estimates: Sequence[str]) -> tuple[tuple[str, ...], ...]:
-        """Each column's headings. `estimates` head the estimates themselves where other columns stand beside them."""
+    def columns(
+        self, headings: Sequence[tuple[str, ...]], estimates: Sequence[str], shared: int
+    ) -> tuple[tuple[str, ...], ...]:
+        """Each column's headings. `estimates` head the estimates themselves where other columns stand beside them.
+
+        The top `shared` levels also span the counts of events.
+        """
         if not any(self.beside) and not any(self.counted):
             return tuple(path or (name,) for path, name in zip(headings, estimates, strict=True))
         paths = []
         for path, name, stack, beside, counted in zip(
             headings, estimates, self.stacks, self.beside, self.counted, strict=True
         ):
-            paths += [(*("" for _ in path), "Events/" + italic("N"))] * counted
+            paths += [(*path[:shared], *("" for _ in path[shared:]), "Events/" + italic("N"))] * counted
             paths += [(*path, last) for last in (name, *(self.form.heading(s, stack[0]) for s in beside))]
         return tuple(paths)
 

@@ -43,13 +43,17 @@ class Headings:
         is_crude = any(stack[0].is_crude for stack in self.grid.stacks)
         stages = ["Crude" if stack[0].is_crude else "Adjusted" for stack in self.grid.stacks] * is_crude
         own = [] if self.is_lone else self._level(self._label) or self._names()
-        families = self.families if [name.lower() for name in own] != [name.lower() for name in self.families] else []
+        if self.families:  # a label that only repeats the family is left out
+            own = [
+                "" if name.lower() in (family.lower(), family.lower().split()[0]) else name
+                for name, family in zip(own, self.families, strict=False)
+            ]
         # With one kind of effect throughout, the title names it.
         shown = [] if self.has_beside or is_plain or self._is_titled(quantities) else quantities
-        levels = [self.groups, self.outcomes, self.numbers, own, families, stages, shown]
+        levels = [self.groups, self.outcomes, self.numbers, own, self.families, stages, shown]
         levels = [level for level in levels if any(level)]
         paths = [tuple(level[index] for level in levels) for index in range(len(self.numbers))]
-        return self.grid.columns(paths, quantities)
+        return self.grid.columns(paths, quantities, self.spanners)
 
     def _is_titled(self, quantities: Sequence[str]) -> bool:
         return len(set(quantities)) == 1 and not self.context.keys.title
@@ -71,7 +75,7 @@ class Headings:
             return ""
         source = stacks[0][0]
         own, family = self._label(source) or self.labels.model(source.shown.model), self._family(source)
-        return f"Model: {own}." if own.startswith(family) else f"Model: {family}, {own}."
+        return f"Model: {max(own, family, key=len)}." if own in family or family in own else f"Model: {family}, {own}."
 
     def rows(self, columns: Sequence[Source]) -> Iterator[Row]:
         for label, describe in (("Outcome", self._outcome), ("Model", self._family), ("Estimate", self._quantity)):

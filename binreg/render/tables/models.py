@@ -54,7 +54,7 @@ def sample(context: Context) -> Table:
         else [Row("Rows dropped", (count_cell(0),) * len(results))]
     )
     said = notes.Notes()
-    said.add((name, notes.event_note(context.labels, r)) for name, r in zip(headings, results, strict=True))
+    said.add((name, notes.event_note(context.labels, r)) for name, r in zip(headings, results, strict=True) if r.event)
     said.say("A dropped row is counted under the first cause that applies." * (len(dropped) > 1), *_joins(context))
     columns = tuple((name if len(results) > 1 else "Count",) for name in headings)
     return Table("Sample", columns, ((read, *gone), tuple(_used_rows(results))), said.written())

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.context import Context, by_term
 from binreg.render.text import capitalised, italic, series, styled
-from binreg.results import ModelResult, Note
+from binreg.results import Estimate, ModelResult, Note
 from binreg.spec.effects import Effect
 
 _HELD_AT = {
@@ -104,7 +104,7 @@ def _meaning(labels: Labels, effect: Effect, source: Source) -> str:
     held += (
         f"; each is set against that at the first value of {labels.variable(effect.compare)}" if effect.compare else ""
     )
-    name = f"{labels.effect(source.shown.block)}: " if effect.label else ""
+    name = f"{labels.effect(source.shown.block)}: " if effect.label or effect.compare else ""
     if effect.type == "prediction":
         return f"{name}Predicted {what}, {held}."
     if effect.type == "difference":
@@ -115,7 +115,7 @@ def _meaning(labels: Labels, effect: Effect, source: Source) -> str:
     words = {"unit": "per unit", "step": "for the step shown", "level": "from the reference level"}
     *others, last = [text for change, text in words.items() if change in changes] or [words["unit"]]
     units = " or ".join(filter(None, [", ".join(others), last]))
-    return f"Marginal effects are changes in the {what} {units}, {held}."
+    return f"{name}Marginal effects are changes in the {what} {units}, {held}."
 
 
 def _explain_brackets(notes: Notes, columns: Sequence[Source], form: Format) -> None:
@@ -144,16 +144,23 @@ def add_model_notes(
 ) -> None:
     """What the analysis has to say of these blocks of these models."""
     by_kind: dict[str, list[tuple[str, str]]] = {kind: [(name, "") for name, _, _ in named] for kind in kinds}
+    effects = context.spec.document.effects
+    methods = {(effects[block].inference, effects[block].draws) for _, _, block in named if block in effects}
     for name, result, block in named:
         terms = by_term(result.block("coef"))
         for note in result.notes:
             if note.kind in by_kind and (note.block == block or _is_inherited(context, note, result, block)):
-                for sentence in re.split(r"(?<=[a-z\d})]\.) (?=[A-Z])", note.text):
-                    by_kind[note.kind].append(
-                        (name, context.labels.note(note.model_copy(update={"text": sentence}), terms))
-                    )
+                is_own = len(methods) > 1 and note.kind == "inference" and note.block in effects
+                whose = f"{context.labels.effect(block)}: " if is_own else ""
+                by_kind[note.kind] += [(name, whose + text) for text in _sentences(context.labels, note, terms)]
     for found in by_kind.values():
         notes.add(found)
+
+
+def _sentences(labels: Labels, note: Note, terms: Mapping[str, Estimate]) -> list[str]:
+    """Apart, since columns may share one sentence of a note and differ in another."""
+    parts = re.split(r"(?<=[a-z\d})]\.) (?=[A-Z])", note.text)
+    return [labels.note(note.model_copy(update={"text": part}), terms) for part in parts]
 
 
 def _is_inherited(context: Context, note: Note, result: ModelResult, block: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from binreg.errors import UserError, blame
@@ -52,7 +53,7 @@ def regression(context: Context) -> Table:
 
 def effects(context: Context) -> Table:
     """A panel for each effect. A single model has room for its statistics beside the estimates."""
-    names = context.keys.effects or tuple(context.spec.document.effects)
+    names = context.keys.effects
     models = [result.name for result in context.chosen() if any(result.block(name) for name in names)]
     if not models:
         return Table(context.labels.effect(names[0]), (("",),), ((Row("None to estimate.", kind="heading"),),))
@@ -137,6 +138,11 @@ def _control_notes(context: Context) -> Iterator[str]:
             yield f"{authored(label)}: {series(shown, 20)}."
 
 
+def _varied(columns: Sequence[Source]) -> list[str]:
+    pairs = dict.fromkeys(pair for estimate in columns[0].estimates for pair in estimate.at)
+    return [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]
+
+
 def _title(context: Context, columns: Sequence[Source]) -> str:
     blocks = list(dict.fromkeys(source.shown.block for source in columns if not source.is_crude))
     effect = next((source.effect for source in columns if not source.is_crude), columns[0].effect)
@@ -148,6 +154,7 @@ def _title(context: Context, columns: Sequence[Source]) -> str:
         return authored(effect.label) if effect.label else context.labels.quantity(effect)
     else:
         what = re.sub("(effect|ratio|ficient|outcome)$", r"\1s", context.labels.quantity(effect))
+        what += f" by {series(list(map(context.labels.variable, varied)))}" if (varied := _varied(columns)) else ""
     if blocks and any(source.is_crude for source in columns):
         what = f"Crude and adjusted {what.lower() if effect else 'coefficients'}"
     outcomes = list(dict.fromkeys(context.labels.outcome(source.result) for source in columns))

@@ -82,7 +82,8 @@ class Lines:
 
     def _is_dummy(self, family: Sequence[Estimate]) -> bool:
         """A 0/1 regressor has a reference level too, where those are shown."""
-        is_plain = self.references and len(family) == 1 and family[0].change in (None, "0 to 1")
+        is_named = self.references or self.labels.levelled(family[0].pieces[0]).level is not None
+        is_plain = is_named and len(family) == 1 and family[0].change in (None, "0 to 1")
         counts = (level_counts(column, family[0].pieces[0]) for column in self.columns)
         return is_plain and any([count.level for count in levels] == ["0", "1"] for levels in counts)
 
@@ -120,6 +121,7 @@ class Lines:
 
     def _against(self, references: Sequence[str | None], piece: Piece) -> str:
         distinct = [level for level in dict.fromkeys(references) if level is not None]
+        piece = self.labels.levelled(piece)
         if not distinct or piece.level is None or self.labels.stands_alone(piece):
             return ""
         return f" (ref. {series([self.labels.piece_level(piece, level) for level in distinct])})"
@@ -128,12 +130,13 @@ class Lines:
         piece, references = family[0].pieces[0], self._reference_levels(family)
         distinct = [level for level in dict.fromkeys(references) if level is not None]
         name = self.labels.expression(piece.expression)
-        spelt_out = self.references or len(distinct) > 1  # columns that differ in their reference must each show it
+        estimated = {estimate.pieces[0].level or "1": self._across(estimate) for estimate in family}
+        # Columns that differ in their reference, or of which some have none, must each show it.
+        spelt_out = self.references or len(distinct) > 1 or any(level in estimated for level in distinct)
         if len(family) == 1 and not spelt_out:
             yield Line(self.labels.term(family[0]) + self._against(references, piece), self._across(family[0]))
             return
         yield Line(name if spelt_out else name + self._against(references, piece))
-        estimated = {estimate.pieces[0].level or "1": self._across(estimate) for estimate in family}
         levels = list(dict.fromkeys([*[level for level in distinct if level not in estimated] * spelt_out, *estimated]))
         for level in levels:
             label = self.labels.piece_level(piece, level)

@@ -76,7 +76,7 @@ class _Sheet:
     def _cell(self, line: int, column: int, cell: Cell, rule: int) -> None:
         found = _ONE_NUMBER.fullmatch(plain(cell.text))
         if cell.value is None or not isfinite(cell.value) or not found:
-            self._text(line, column, cell_text(cell), align="left" if cell.align == "left" else "center", bottom=rule)
+            self._text(line, column, cell_text(cell), align="center", bottom=rule)
             return
         before, decimals, percent, after = found.groups("")
         digits = "#,##0" + re.sub(r"\d", "0", decimals) + percent

@@ -8,12 +8,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import escape
 
-from binreg.render.table import Cell, Heading, Row, Table, with_depths
+from binreg.render.table import Alignment, Cell, Heading, Row, Table, with_depths
 from binreg.render.text import Span, plain, spans
 
 _TAGS = {"italic": "i", "bold": "b", "sup": "sup", "sub": "sub"}
 _MOST_UPRIGHT = 9  # columns; with more, a table is printed sideways
 _SHORT_LABEL = 16  # characters; longer labels need room kept for them
+_LONGEST_UNWRAPPED = 24
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
@@ -39,9 +40,8 @@ def anchor(kind: str, name: str) -> str:
 def fragment(table: Table) -> str:
     identity = anchor("table", table.name)
     columns = [_Padding(table.column(index)) for index in range(len(table.columns))]
-    is_wordy = any(len(row.label) > _SHORT_LABEL for row in table.rows if row.cells and row.kind != "under")
     lines = [
-        f'<figure class="table{" wide" * (len(columns) > _MOST_UPRIGHT)}{" wordy" * is_wordy}" id="{identity}">',
+        f'<figure class="{" ".join(_classes(table))}" id="{identity}">',
         f'<figcaption id="{identity}-title"><b>Table {table.number}.</b> {markup(table.title)}</figcaption>',
         f'<div class="scroll" tabindex="0" role="group" aria-label="{escape(plain(table.title))}">',
         f'<table aria-labelledby="{identity}-title">',
@@ -53,6 +53,16 @@ def fragment(table: Table) -> str:
         lines += ["<tbody>", *(_row(row, depth, columns) for row, depth in with_depths(section)), "</tbody>"]
     notes = [f'<p class="notes"><i>Notes:</i> {markup(table.note)}</p>'] * bool(table.notes)
     return "\n".join([*lines, "</table>", "</div>", *notes, "</figure>"])
+
+
+def _classes(table: Table) -> list[str]:
+    kinds = {
+        "table": True,
+        "wide": len(table.columns) > _MOST_UPRIGHT,
+        "slim": len(table.columns) < 3,
+        "wordy": any(len(row.printed_label) > _SHORT_LABEL for row in table.rows if row.cells),
+    }
+    return [name for name, applies in kinds.items() if applies]
 
 
 def _head(table: Table) -> Iterator[str]:
@@ -89,27 +99,34 @@ def _cell(cell: Cell, padding: _Padding) -> str:
         return f'<td><svg class="bars" role="img" aria-label="Histogram" {box}><path d="{bars}"/></svg></td>'
     if cell.is_aligned:
         return f"<td{padding.attributes(cell)}>{markup(cell.text)}</td>"
-    kind = "left" if cell.align == "left" else "words" if len(cell.text) > 24 else ""
-    return f'<td class="{kind}">{markup(cell.text)}</td>' if kind else f"<td>{markup(cell.text)}</td>"
+    kind = ' class="words"' * (len(cell.text) > _LONGEST_UNWRAPPED)
+    return f"<td{kind}>{markup(cell.text)}</td>"
 
 
 class _Padding:
     """Lines numbers up in any font: the style sheet pads each with the characters that its neighbours have."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
-        self.most: dict[tuple[str, int], str] = {}
-        for align, halves in dict.fromkeys((cell.align, _shape(cell)) for cell in cells if cell.is_aligned):
+        shapes = {key: tuple(map(plain, Cell(*key).halves())) for key in {_shape(c): 0 for c in cells if c.is_aligned}}
+        most: dict[tuple[str, int], str] = {}
+        for (_, align), halves in shapes.items():
             for side, half in enumerate(halves):
-                known = self.most.get((align, side), "")
-                self.most[align, side] = known + _lacking(half, known)
+                most[align, side] = (known := most.get((align, side), "")) + _lacking(half, known)
+        self._attributes = {
+            (text, align): "".join(
+                f' data-{"lr"[side]}="{escape(pad)}"'
+                for side, half in enumerate(halves)
+                if (pad := _lacking(most[align, side], half))
+            )
+            for (text, align), halves in shapes.items()
+        }
 
     def attributes(self, cell: Cell) -> str:
-        pads = (_lacking(self.most[cell.align, side], half) for side, half in enumerate(_shape(cell)))
-        return "".join(f' data-{side}="{escape(pad)}"' for side, pad in zip("lr", pads, strict=True) if pad)
+        return self._attributes[_shape(cell)]
 
 
-def _shape(cell: Cell) -> tuple[str, ...]:
-    return tuple(plain(half).translate(_AS_ZEROS) for half in cell.halves())
+def _shape(cell: Cell) -> tuple[str, Alignment]:
+    return cell.text.translate(_AS_ZEROS), cell.align
 
 
 @lru_cache(maxsize=1024)

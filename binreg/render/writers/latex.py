@@ -161,8 +161,6 @@ class _Setting:
             step = BARS_WIDTH / len(cell.bars)
             bars = (rf"\rule{{{0.8 * step:.3f}em}}{{{0.02 + 0.7 * bar:.2f}em}}" for bar in cell.bars)
             return rf"\kern{0.2 * step:.3f}em".join(bars)
-        if cell.align == "left":
-            return rf"\parbox[t]{{{room:.1f}em}}{{\raggedright {tex(cell.text, True)}\strut}}"
         if not cell.is_aligned:
             return _boxed(cell.text, room, "t", r"\centering")
         (left, right), (before, after) = self.aligned[index][cell.align], cell.halves()

@@ -22,6 +22,7 @@ BARS_WIDTH = 4.5
 BREAK = "\u200b"
 
 _HEADING = 40.0  # points, left for a section's heading above a table
+_Needs = tuple[list[float], list[float]]
 _EM = {10: 10.0, 9: 9.25, 8: 8.5}  # points per em: small sizes are cut wider
 _LEAST_GAP, _GOOD_GAP, _MOST_GAP = 0.55, 1.0, 2.2
 _LEAST_TABLE = 0.62  # of the text's width, so that the notes beneath a narrow table stay readable
@@ -63,6 +64,7 @@ def with_breaks(text: str) -> str:
     return re.sub(r"[^ ]{21,}", broken, text)
 
 
+@lru_cache(maxsize=8192)
 def _longest_word(text: str) -> float:
     maths = [width(found) for found in re.findall("\ufdd4.*?\ufdd5", text)]
     words = map(width, re.split(f"[ {BREAK}]", with_breaks(plain(text))))
@@ -124,18 +126,19 @@ def _lines(text: str, room: float) -> int:
 
 def paginate(table: Table) -> list[Page]:
     """One page if the table can be made to fit, else as few parts as will."""
-    upright = [page for size in (10, 9) if (page := _fitted(table, size, False, squeeze=size < 10))]
+    needs = _needs(table)
+    upright = [page for size in (10, 9) if (page := _fitted(table, needs, size, False, squeeze=size < 10))]
     if upright:
         return [next((page for page in upright if not page.is_long), upright[0])]
-    sideways = (page for size in (10, 9, 8) if (page := _fitted(table, size, True, squeeze=size < 10)))
+    sideways = (page for size in (10, 9, 8) if (page := _fitted(table, needs, size, True, squeeze=size < 10)))
     if page := next((page for page in sideways if not page.is_long), None):
         return [page]
-    parts = [table.part(indices) for indices in _split(table)]
+    parts = [table.part(indices) for indices in _split(table, needs)]
     parts = [*(replace(part, notes=()) for part in parts[:-1]), parts[-1]]
-    return [_fitted(part, 9, False, squeeze=True) or _forced(part) for part in parts]
+    return [_fitted(part, _needs(part), 9, False, squeeze=True) or _forced(part) for part in parts]
 
 
-def _needs(table: Table) -> tuple[list[float], list[float]]:
+def _needs(table: Table) -> _Needs:
     """The least width of the stub and of each column, and the widths at which little would wrap."""
     labels = [(row.printed_label, INDENT * row.indented) for row in table.rows if row.cells] + [(table.stub, 0.0)]
     widest = max(width(label) + indent for label, indent in labels)
@@ -159,8 +162,8 @@ def _needs(table: Table) -> tuple[list[float], list[float]]:
     return least, list(map(max, least, wanted))
 
 
-def _fitted(table: Table, size: int, sideways: bool, squeeze: bool) -> Page | None:
-    least, wanted = _needs(table)
+def _fitted(table: Table, needs: _Needs, size: int, sideways: bool, squeeze: bool) -> Page | None:
+    least, wanted = map(list, needs)
     room, gaps = 0.985 * (TEXT_HEIGHT if sideways else TEXT_WIDTH) / _EM[size], len(table.columns)
     if not squeeze:
         least[0] = max(least[0], min(wanted[0], 15.0))
@@ -181,10 +184,10 @@ def _forced(table: Table) -> Page:
     return Page(table, 8, False, stub, tuple(widths), _LEAST_GAP)
 
 
-def _split(table: Table) -> Iterator[list[int]]:
+def _split(table: Table, needs: _Needs) -> Iterator[list[int]]:
     """Runs of columns of about equal width that each fit upright. A model's own columns stay together if they can."""
-    stub, *widths = _needs(table)[0]
-    room = 0.95 * TEXT_WIDTH / _EM[9] - max(stub, min(_needs(table)[1][0], 13.0))
+    stub, *widths = needs[0]
+    room = 0.95 * TEXT_WIDTH / _EM[9] - max(stub, min(needs[1][0], 13.0))
     units: list[list[int]] = []
     for _, members in groupby(range(len(widths)), lambda index: table.columns[index][:-1]):
         unit = list(members)

@@ -77,11 +77,8 @@ def _padded(text: str, size: int) -> str:
 def _lined_up(cells: Sequence[Cell]) -> list[str]:
     halves = [tuple(map(plain, cell.halves())) if cell.is_aligned else ("", "") for cell in cells]
     left, right = (max((_length(pair[side]) for pair in halves), default=0) for side in (0, 1))
-    widest = max((_length(plain(cell.text)) for cell in cells), default=0)
     return [
-        " " * (left - _length(before)) + before + _padded(after, right)
-        if cell.is_aligned
-        else _padded(plain(cell_text(cell)), widest * (cell.align == "left"))
+        " " * (left - _length(before)) + before + _padded(after, right) if cell.is_aligned else plain(cell_text(cell))
         for cell, (before, after) in zip(cells, halves, strict=True)
     ]
 

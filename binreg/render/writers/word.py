@@ -145,8 +145,7 @@ class _Grid:
 
     def _content(self, cell: Cell, index: int, keep: str, spacing: str) -> str:
         if not cell.is_aligned:
-            inset = f'<w:ind w:left="{round(self.em * self.page.gap / 2)}"/>' * (cell.align == "left")
-            layout = f'{keep}{spacing}{inset}<w:jc w:val="{cell.align}"/>'
+            layout = f'{keep}{spacing}<w:jc w:val="center"/>'
             return _paragraph(cell_text(cell), layout, max(4, self.page.size // 2) if cell.bars else None)
         left, right = self.aligned[index][cell.align]
         margin = (self.widths[index + 1] - self.em * (left + right)) / 2
