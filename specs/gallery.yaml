@@ -2,7 +2,7 @@ title: A gallery of tables and figures
 subtitle: Every type, on the Boston mortgage data
 abstract: |
   This report shows each kind of table and figure once, nearly all as they come with no options set. To use one, find
-  its type in the text above it and copy its few lines from `gallery.yaml`.
+  its type in the text and copy its few lines from `gallery.yaml`.
 
 data:
   path: data/hmda.csv
@@ -132,7 +132,7 @@ effects:
 
 tests:
   credit:
-    label: Credit history
+    label: Joint test of credit history
     type: wald
     models: full
     terms: [chist, mhist, phist]
@@ -409,7 +409,7 @@ report: |
 
   ## Figures of the data
 
-  A `mosaic` is a cross-tabulation drawn to scale. `bars` shows shares, or with `show: counts` counts.
+  A `mosaic` is a cross-tabulation drawn to scale. `bars` shows shares or counts.
 
   {{ figure("mosaic") }}
 

@@ -122,16 +122,14 @@ class EstimatesFigure(ModelsFigure):
         super().check(spec)
 
     def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
-        if any(effect is None or model in _models_of(spec, effect, model) for effect in self.effects(spec).values()):
+        if any(effect is None or _reaches(effect, model, spec) for effect in self.effects(spec).values()):
             return None
         return f"The effect `{self.effect[0]}` is not computed for it.", "Add the model to the effect's `models`."
 
 
-def _models_of(spec: Spec, effect: Effect, model: str) -> tuple[str, ...]:
-    """The models named by an effect that applies to `model`, without a pass over all models."""
-    if effect.objection(spec.models[model]):
-        return ()
-    return spec.chosen(effect.models) if effect.models else (model,)
+def _reaches(effect: Effect, model: str, spec: Spec) -> bool:
+    is_named = not effect.models or any(model in spec.model_sets.get(name, (name,)) for name in effect.models)
+    return is_named and not effect.objection(spec.models[model])
 
 
 class Forest(EstimatesFigure):

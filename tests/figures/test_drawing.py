@@ -17,7 +17,7 @@ from binreg.analysis.figures import DESCRIBERS
 from binreg.render.figures import CHARTS
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.look import PENS
-from binreg.render.figures.marks import spread
+from binreg.render.figures.remarks import spread
 from binreg.render.text import plain
 from binreg.spec.figures import Single
 

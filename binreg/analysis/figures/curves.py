@@ -43,10 +43,10 @@ def _estimated_variables(fit: Fit) -> list[str]:
     return [name for name in fit.lineage.own_variables if name in known]
 
 
-def _default_x(fit: Fit, rows: Observations) -> str | None:
+def _default_x(fit: Fit, rows: Observations, taken: Sequence[str | None] = ()) -> str | None:
     """The first regressor with many values, or else the first numeric one, or else the first."""
     merits: dict[str, int] = {}
-    for name in _estimated_variables(fit):
+    for name in (name for name in _estimated_variables(fit) if name not in taken):
         if fit.lineage.is_categorical(name):
             merits[name] = rows.few_values(fit.sample.values(name).array, limits.FIGURE_LEVELS) is not None
         elif (distinct := rows.few_values(fit.sample.values(name).array)) is None:
@@ -74,10 +74,9 @@ class _Curves:
 
 
 def curve(figure: Curve | Marginal, fits: Sequence[Fit], spec: Spec) -> FigureData:
-    if not (x := figure.x or _default_x(fits[0], Observations.of(fits[0], spec.document.seed))):
-        raise UserError(f"Model `{fits[0].name}` has no regressor for a curve to run along.", "Show another model.")
-    if x == figure.by:
-        raise UserError(f"`{x}` is the variable that the curve runs along.", "Name another as `x`.", key=("by",))
+    defaults = (_default_x(fit, Observations.of(fit, spec.document.seed), [figure.by, *figure.set]) for fit in fits)
+    if not (x := figure.x or next(filter(None, defaults), None)):
+        raise UserError("No regressor is left for the curve to run along.", "Name one as `x`, or show another model.")
     found: list[_Curves] = []
     for fit in _applicable(figure, x, fits):
         found.append(_curves_of(figure, x, fit, spec.document.seed, found[0].by if found else None))

@@ -23,7 +23,8 @@ from binreg.render.figures import (
 from binreg.render.figures.canvas import Canvas, drawing
 from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.look import INCH, SOFT_INK, TEXT_WIDTH, Pen
-from binreg.render.figures.marks import Mark, Note, Rule
+from binreg.render.figures.marks import Mark
+from binreg.render.figures.remarks import Note, Rule
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.sheet import draw_sheet
 from binreg.render.labels import Labels

@@ -15,12 +15,13 @@ from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.path import Path as Path2D
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from numpy.typing import ArrayLike, NDArray
 
 from binreg.render.figures import lettering
-from binreg.render.figures.look import INCH, PAPER, Face, Pen
+from binreg.render.figures.look import GRID, INCH, PAPER, Face, Pen
 
 Align = Literal["left", "centre", "right"]
 _SHIFT = {"left": 0.0, "centre": 0.5, "right": 1.0}
@@ -33,7 +34,7 @@ _METADATA: dict[str, dict[str, Any]] = {
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
     "png": {"Software": None},
 }
-_PNG_DPI = 300
+_DPI = 300  # of PNG files, and of pictures inside the other formats
 _ONE_AT_A_TIME = threading.Lock()
 
 warnings.filterwarnings("ignore", "Glyph .* missing from font")  # `Canvas.unprintable` tells the reader instead
@@ -84,6 +85,7 @@ class Canvas:
         self._figure = Figure((width / INCH, height / INCH), facecolor=PAPER)
         self._points = Affine2D().translate(0, -height).scale(1 / INCH, -1 / INCH) + self._figure.dpi_scale_trans
         self._clip: TransformedBbox | None = None
+        self._strokes: list[Path2D] = []
 
     @contextmanager
     def clipped(self, box: Box) -> Iterator[None]:
@@ -95,6 +97,8 @@ class Canvas:
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen, width: float = 1.4, alpha: float = 1.0) -> None:
         """It breaks where a value is NaN."""
+        if pen.colour != GRID:
+            self._strokes.append(Path2D(np.column_stack([x, y])))
         style: Any = (0, pen.dashes) if pen.dashes else "-"
         self._add(Line2D(x, y, linewidth=width, linestyle=style, color=pen.colour, alpha=alpha, solid_capstyle="butt"))
 
@@ -120,7 +124,6 @@ class Canvas:
         self.fill(corners, colours, alpha)
 
     def picture(self, pixels: NDArray[np.uint8], box: Box) -> None:
-        """SVG and PDF keep its pixels as they are."""
         width, height = self.box.right, self.box.bottom
         place = (
             box.left / width,
@@ -130,7 +133,7 @@ class Canvas:
         )
         axes = self._figure.add_axes(place, zorder=0)
         axes.set_axis_off()
-        axes.imshow(pixels, aspect="auto", interpolation="none")
+        axes.imshow(pixels, aspect="auto", interpolation="lanczos")
 
     def write(self, x: float, y: float, lines: Sequence[str], face: Face, align: Align = "left") -> None:
         top = text_box(x, y, lines, face).top
@@ -147,9 +150,13 @@ class Canvas:
     def is_free(self, box: Box) -> bool:
         return not any(box.overlaps(taken) for _, taken in self.written)
 
+    def is_crossed(self, box: Box) -> bool:
+        """By any line but the grid's."""
+        return any(stroke.intersects_bbox(Bbox.from_extents(*box), filled=False) for stroke in self._strokes)
+
     def save(self, folder: Path, name: str, formats: Sequence[str]) -> None:
         for kind in formats:
-            self._figure.savefig(folder / f"{name}.{kind}", format=kind, dpi=_PNG_DPI, metadata=_METADATA[kind])
+            self._figure.savefig(folder / f"{name}.{kind}", format=kind, dpi=_DPI, metadata=_METADATA[kind])
 
     def _text(self, x: float, y: float, line: str, face: Face, box: Box, rotation: float = 0) -> None:
         source, is_maths, _ = lettering.typeset(line, face)

@@ -14,7 +14,8 @@ from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot, Shape
 from binreg.render.figures.forest import forest
 from binreg.render.figures.look import MAIN, OBSERVED, Pen
-from binreg.render.figures.marks import Direction, Foothills, Mark, Points, Rug, Rule, cloud, jittered
+from binreg.render.figures.marks import Foothills, Mark, Points, Rug, cloud, jittered
+from binreg.render.figures.remarks import Direction, Rule
 from binreg.render.figures.rows import Entry, point_ranges, require_room
 from binreg.render.figures.scene import HELD, Scene
 from binreg.render.figures.traces import (

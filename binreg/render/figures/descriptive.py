@@ -13,7 +13,8 @@ from binreg.render import numbers
 from binreg.render.figures.axes import Axis, Name
 from binreg.render.figures.chart import Chart, Key, Plot, Shape
 from binreg.render.figures.look import INK, MAIN, MUTED, PENS, TEXT_WIDTH, Pen
-from binreg.render.figures.marks import Column, Intervals, Line, Mark, Points, Tile, Tiles, cloud, jittered
+from binreg.render.figures.marks import Intervals, Line, Mark, Points, Tile, Tiles, cloud, jittered
+from binreg.render.figures.remarks import Column
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.text import plain, series

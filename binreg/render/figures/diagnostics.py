@@ -8,7 +8,8 @@ from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot
 from binreg.render.figures.look import GUIDE, INCH, MAIN, OBSERVED, PENS, RULE, TEXT_WIDTH, Pen
-from binreg.render.figures.marks import Band, Intervals, Line, Mark, Points, Rug, Rule, cloud
+from binreg.render.figures.marks import Band, Intervals, Line, Mark, Points, Rug, cloud
+from binreg.render.figures.remarks import Rule
 from binreg.render.figures.rows import arrange
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import label_of, share_out

@@ -14,7 +14,8 @@ from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot
 from binreg.render.figures.estimates import chosen_estimates, measure_of, scenario_notes, subject, traits_of, values_of
 from binreg.render.figures.look import INK, PENS, Pen
-from binreg.render.figures.marks import Band, Line, Mark, Rule, Tile, Tiles
+from binreg.render.figures.marks import Band, Line, Mark, Tile, Tiles
+from binreg.render.figures.remarks import Rule
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import first_with_pens, identity_of, label_of, legend_of, share_out, varying
 from binreg.render.text import series
@@ -154,7 +155,7 @@ def density(figure: Density, scene: Scene) -> Chart:
     ]
     alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}."
     alt += f" The median is {series(medians)}." * (not data.x.is_date)
-    notes = scene.sample_notes() + ["The most extreme values, about 0.5% at an end, lie beyond the axis."] * cut
+    notes = scene.sample_notes() + ["A few extreme values (about 1% at most) lie beyond the axis."] * cut
     ylabel = "Density" if not is_histogram else "Share of the group" if data.by else "Share"
     plot = Plot(Axis(scene.position_unit(data.x)), heights, _lines_last(marks))
     return Chart([plot], title, alt, scene.name(data.x), ylabel, legend, notes)

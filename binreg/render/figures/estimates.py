@@ -9,7 +9,8 @@ from math import exp, inf, nan
 from binreg.errors import UserError
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis, Unit
-from binreg.render.figures.marks import Direction, Mark, Rule
+from binreg.render.figures.marks import Mark
+from binreg.render.figures.remarks import Direction, Rule
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import Traits, varying
 from binreg.render.selection import INTERCEPT, select

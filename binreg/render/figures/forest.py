@@ -111,7 +111,7 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
         for estimate, own in zip(estimates, traits, strict=True)
         if estimate.estimate is not None
     ]
-    alt = f"Dot plot with intervals. {title}. {series(spoken, 10)}."
+    alt = f"Dot plot with intervals. {title}. {series(spoken, 10) or 'None can be estimated'}."
     width = TEXT_WIDTH if len(plots) == 1 else WIDEST
     return Chart(plots, title, alt, measure.title, legend=legend, shared="x", across=2, width=width)
 

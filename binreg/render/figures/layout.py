@@ -16,11 +16,12 @@ from binreg.render.figures.canvas import Align, Box, Canvas
 from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.legend import Legend
 from binreg.render.figures.look import GRID, GROUP, HEADING, NAME, PAGE_HEIGHT, SOFT_INK, STRIPE, TICK, TITLE, Face, Pen
-from binreg.render.figures.marks import Area, Column
+from binreg.render.figures.marks import Area
+from binreg.render.figures.remarks import Column
 
 _GAP = 14.0  # between plots
 _INDENT = 8.0
-_LEAST_WIDTH = 40.0  # of a plot
+_LEAST_WIDTH, _LEAST_HEIGHT = 40.0, 30.0  # of a plot
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,15 @@ class Layout:
         cell = width / self.across
         self.margins = [max((mark.margin(cell) for mark in plot.marks), default=0.0) for plot in self.plots]
         room = max(60.0, 0.48 * ((width if "y" in chart.shared else cell) - max(self.margins)))
-        self.sides = [_side(plot.y, self._height(plot, cell) + stretch, room) for plot in self.plots]
+        self.sides = [
+            _side(plot.y, max(_LEAST_HEIGHT, self._height(plot, cell) + stretch), room) for plot in self.plots
+        ]
         titled = sum(self.sides[row[0]].heights.sum() for row in self.rows if self.plots[row[0]].is_main)
         has_rows = bool(self.plots[0].y.names)  # their title then heads them, as in a table
         self.ylabel = [] if has_rows else lettering.wrap(chart.ylabel, TITLE, max(titled, 60))
-        self.stub = lettering.wrap(chart.ylabel, GROUP, min(room, max(110, self.sides[0].width))) if has_rows else []
+        self.stub_overhangs = not self.plots[0].heading  # above the plot, where nothing else stands
+        stub_room = cell - max(self.margins) - 8 if self.stub_overhangs else min(room, max(110, self.sides[0].width))
+        self.stub = lettering.wrap(chart.ylabel, TITLE, stub_room) if has_rows else []
         self.strips = [_strips(plot) for plot in self.plots]
         self._set_widths(width)
         self._set_heights(stretch)
@@ -112,7 +117,7 @@ class Layout:
         margins = [max(self.margins[index] for index in column) for column in columns]
         main_side = max(self.sides[index].width for index in columns[0] if self.plots[index].is_main)
         self.title_width = main_side + len(self.ylabel) * TITLE.leading + 4 * bool(self.ylabel)  # up to the plot
-        stub_width = lettering.widest(self.stub, GROUP) + 6 * bool(self.stub)
+        stub_width = lettering.widest(self.stub, TITLE) + 6 if self.stub and not self.stub_overhangs else 0
         self.side_widths[0] = max(self.side_widths[0], self.title_width, stub_width)
         taken = sum(self.side_widths) + sum(margins) + _GAP * (self.across - 1)
         self.plot_width = max(_LEAST_WIDTH, (width - taken) / self.across)
@@ -136,7 +141,7 @@ class Layout:
 
     def _head(self, index: int) -> float:
         has_header = any(isinstance(mark, Column) and mark.header for mark in self.plots[index].marks)
-        return max(len(self.headings[index]) * HEADING.leading + 4, 12 * has_header, len(self.stub) * GROUP.leading + 3)
+        return max(len(self.headings[index]) * HEADING.leading + 4, 12 * has_header, len(self.stub) * TITLE.leading + 4)
 
     def _bottom_labels(self, axis: Axis) -> list[tuple[float, list[str]]]:
         if not axis.names:
@@ -227,6 +232,6 @@ def _draw_side(area: Area, side: _Side, left: float, stub: list[str]) -> None:
     is_left = area.y.axis.striped or any(name.is_heading for name in area.y.axis.names)
     align: Align = "left" if is_left else "right"
     x = left if is_left else area.box.left - 5
-    area.canvas.write(x, area.box.top - 1 - len(stub) * GROUP.leading / 2, stub, GROUP, align)
+    area.canvas.write(left, area.box.top - 2 - len(stub) * TITLE.leading / 2, stub, TITLE)
     for value, lines, face, indent in side.labels:
         area.canvas.write(x + indent, float(area.y(value)), lines, face, align)

@@ -11,6 +11,7 @@ from matplotlib.ft2font import LoadFlags
 from matplotlib.mathtext import MathTextParser
 
 from binreg.render.figures.look import Face
+from binreg.render.maths import checked
 from binreg.render.text import NO_BREAK, plain, spans, styled
 
 _MOST_LINES = 12
@@ -64,7 +65,10 @@ def typeset(line: str, face: Face) -> tuple[str, bool, float]:
     runs = [(span.text, "maths" in span.styles) for span in spans(line)]
     flat = plain(line.replace(NO_BREAK, " "))
     if any(is_maths for _, is_maths in runs) and not any("\\" in text for text, is_maths in runs if not is_maths):
-        source = "".join(f"${text}$" if is_maths else text.replace("$", r"\$") for text, is_maths in runs)
+        source = "".join(
+            f"${checked(text.replace(NO_BREAK, ' '))}$" if is_maths else text.replace("$", r"\$")
+            for text, is_maths in runs
+        )
         source = source.replace(NO_BREAK, " ")
         try:
             return source, True, MathTextParser("path").parse(source, 72, properties("", face)).width

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,9 +13,7 @@ from binreg.arrays import Floats
 from binreg.render.figures import lettering
 from binreg.render.figures.axes import Scale
 from binreg.render.figures.canvas import Align, Box, Canvas, text_box
-from binreg.render.figures.look import COLUMN_HEAD, GUIDE, MAIN, MUTED, PAPER, SMALL, VALUE, Face, Pen
-
-Direction = Literal["x", "y"]
+from binreg.render.figures.look import MAIN, MUTED, PAPER, VALUE, Face, Pen
 
 
 @dataclass(frozen=True)
@@ -32,19 +30,22 @@ class Area:
         return (box.left <= x) & (x <= box.right) & (box.top <= y) & (y <= box.bottom)
 
     def label(self, text: str, face: Face, places: Sequence[tuple[float, float, Align]]) -> None:
-        """Write at the first of `places` that is free, or failing that a few lines away, and always inside."""
-        lines = lettering.wrap(text, face, min(self.box.right - self.box.left - 8, 150))
+        """Write inside the plot at the best of `places`, or a few lines away if other text has taken them all."""
+        lines = self.wrapped(text, face)
+        wished = [text_box(x, y, lines, face, align) for x, y, align in places]
+        boxes = sorted(wished, key=lambda box: (not self.box.holds(box), self.canvas.is_crossed(box)))
         shifts = (0, *(sign * steps * face.leading for steps in range(1, 12) for sign in (1, -1)))
-        options = [(text_box(x, y + shift, lines, face, align), align) for shift in shifts for x, y, align in places]
-        boxes = [box for box, _ in options if self.box.holds(box)][: len(places)]
-        boxes += [self._pushed_inside(box) for box, _ in options]
-        box = next((box for box in boxes if self.canvas.is_free(box.grown(0.5))), boxes[0])
+        options = (self._pushed_inside(box, shift) for shift in shifts for box in boxes)
+        box = next((box for box in options if self.canvas.is_free(box.grown(0.5))), self._pushed_inside(boxes[0], 0))
         self.canvas.boxes([box.grown(1)], PAPER, 0.8)
         self.canvas.write(box.left, (box.top + box.bottom) / 2, lines, face)
 
-    def _pushed_inside(self, box: Box) -> Box:
+    def wrapped(self, text: str, face: Face) -> list[str]:
+        return lettering.wrap(text, face, min(self.box.right - self.box.left - 8, 150))
+
+    def _pushed_inside(self, box: Box, shift: float) -> Box:
         dx = max(self.box.left + 2 - box.left, min(0, self.box.right - 2 - box.right))
-        dy = max(self.box.top - box.top, min(0, self.box.bottom - 2 - box.bottom))
+        dy = max(self.box.top - box.top, min(shift, self.box.bottom - 2 - box.bottom))
         return Box(box.left + dx, box.top + dy, box.right + dx, box.bottom + dy)
 
 
@@ -270,140 +271,6 @@ class Foothills(Mark):
         left, right = (np.clip(area.x(ends), area.box.left, area.box.right) for ends in (self.left, self.right))
         bars = zip(left + 0.25, floor - heights, right - 0.25, strict=True)
         area.canvas.boxes([Box(a, top, b, floor) for a, top, b in bars if b > a], MUTED)
-
-
-@dataclass(frozen=True)
-class Rule(Mark):
-    """A line across the plot at one value of the axis `on`."""
-
-    clipped = False
-
-    on: Direction
-    at: float
-    text: str = ""
-    pen: Pen = GUIDE
-    spanned: bool = True  # whether the axis grows to show it
-
-    def extent(self) -> tuple[ArrayLike, ArrayLike]:
-        values = [self.at] * self.spanned
-        return (values, ()) if self.on == "x" else ((), values)
-
-    def draw(self, area: Area) -> None:
-        if (at := self._place(area)) is not None and (self.on, at) != ("y", area.outer.bottom):
-            box = area.outer
-            x, y = ([at, at], [box.bottom, box.top]) if self.on == "x" else ([box.left, box.right], [at, at])
-            area.canvas.line(x, y, self.pen, 0.7)
-
-    def caption(self, area: Area) -> None:
-        if self.text and (at := self._place(area)) is not None:
-            box = area.box
-            lift = len(lettering.wrap(self.text, SMALL, min(box.right - box.left - 8, 150))) * SMALL.leading / 2 + 1.5
-            if self.on == "x":
-                area.label(self.text, SMALL, [(at + 3, box.top + lift, "left"), (at - 3, box.top + lift, "right")])
-            else:
-                area.label(self.text, SMALL, [(box.right - 2, at + side * lift, "right") for side in (-1, 1)])
-
-    def _place(self, area: Area) -> float | None:
-        scale = area.x if self.on == "x" else area.y
-        return float(scale(self.at)) if 0 <= scale.axis.shares(self.at) <= 1 else None
-
-
-@dataclass(frozen=True)
-class Note(Mark):
-    """Text at a place in the plot, or beside a dot there."""
-
-    clipped = False
-
-    x: float
-    y: float
-    text: str
-    point: bool = False
-
-    def extent(self) -> tuple[ArrayLike, ArrayLike]:
-        return [self.x], [self.y]
-
-    def draw(self, area: Area) -> None:
-        if self.point:
-            Points(self.x, self.y, Pen(VALUE.colour), 3.6).draw(area)
-
-    def caption(self, area: Area) -> None:
-        if area.holds(*(place := (area.x(self.x), area.y(self.y)))):
-            x, y = map(float, place)
-            area.label(
-                self.text, VALUE, [(x + 5, y, "left"), (x - 5, y, "right")] if self.point else [(x, y, "centre")]
-            )
-
-
-@dataclass(frozen=True)
-class Column(Mark):
-    """Numbers to the right of an axis of rows: a value flush right, then any bracket that belongs to it."""
-
-    clipped = False
-
-    header: str
-    rows: Sequence[tuple[float, Sequence[str]]]
-    is_needed: bool = True  # if not, it gives way where it would squeeze the plot
-
-    def margin(self, room: float) -> float:
-        lone = lettering.widest([fields[0] for _, fields in self.rows if len(fields) == 1], VALUE)
-        width = 10 + max(self._widest(0) + 3 + self._widest(1), lone, lettering.width(self.header, COLUMN_HEAD))
-        return width if self.is_needed or width < 0.42 * room else 0.0
-
-    def draw(self, area: Area) -> None:
-        if not area.margin:
-            return
-        left, right = area.box.right + 10, area.box.right + area.margin
-        area.canvas.write(right, area.box.top - 6, [self.header], COLUMN_HEAD, "right")
-        split, first = right - self._widest(1), self._widest(0)
-        for place, fields in self.rows:
-            y = float(area.y(place))
-            if len(fields) == 2:
-                area.canvas.write(split - 3, y, fields[:1], VALUE, "right")
-                area.canvas.write(split, y, fields[1:], VALUE)
-            elif fields and split < right:  # a word in place of the numbers
-                start = min(split - 3 - first, right - lettering.width(fields[0], VALUE))
-                area.canvas.write(max(left, start), y, fields, replace(VALUE, colour=SMALL.colour))
-            else:
-                area.canvas.write(right, y, fields, VALUE, "right")
-
-    def _widest(self, index: int) -> float:
-        return lettering.widest([fields[index] for _, fields in self.rows if len(fields) == 2], VALUE)
-
-
-@dataclass(frozen=True)
-class EndLabels(Mark):
-    """Names to the right of the lines that end at `y`, moved apart as far as they must be."""
-
-    clipped = False
-
-    x: float
-    ends: Sequence[tuple[float, str, Pen]]  # the most important first
-    room: float = 110.0
-
-    def margin(self, room: float) -> float:
-        return 12 + min(self.room, 0.36 * room, lettering.widest([text for _, text, _ in self.ends], SMALL))
-
-    def draw(self, area: Area) -> None:
-        room, labels, spare = area.margin - 12, [], area.box.bottom - area.box.top
-        for value, text, pen in self.ends:
-            lines = lettering.wrap(text, SMALL, room)
-            if (spare := spare - len(lines) * SMALL.leading) >= 0 and 0 <= area.y.axis.shares(value) <= 1:
-                labels.append((float(area.y(value)), lines, pen))
-        labels.sort(key=lambda label: label[0])
-        sizes = np.array([len(lines) * SMALL.leading for _, lines, _ in labels])
-        places = spread(np.array([y for y, _, _ in labels]), sizes, area.box.top, area.box.bottom)
-        start, right = min(float(area.x(self.x)) + 1.5, area.box.right), area.box.right
-        for (y, lines, pen), place in zip(labels, places, strict=True):
-            area.canvas.line([start, right, right + 9], [y, y, place], Pen(pen.colour), 0.4)
-            area.canvas.write(right + 12, place, lines, replace(SMALL, colour=VALUE.colour))
-
-
-def spread(wanted: Floats, sizes: Floats, least: float, most: float) -> Floats:
-    """Ascending places near `wanted` at which things of these sizes do not overlap."""
-    packed = np.cumsum(sizes) - sizes / 2
-    slack = wanted - packed
-    even = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
-    return packed + np.clip(even, least, most - sizes.sum())
 
 
 @dataclass(frozen=True)

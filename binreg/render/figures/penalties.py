@@ -9,7 +9,8 @@ from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.look import GUIDE, INK, MAIN, MUTED, PENS, Pen
-from binreg.render.figures.marks import Band, EndLabels, Line, Mark, Rule
+from binreg.render.figures.marks import Band, Line, Mark
+from binreg.render.figures.remarks import EndLabels, Rule
 from binreg.render.figures.scene import Scene
 from binreg.render.selection import INTERCEPT
 from binreg.render.text import literal, series

@@ -12,7 +12,8 @@ from binreg import limits
 from binreg.errors import UserError
 from binreg.render.figures.axes import Axis, Name
 from binreg.render.figures.look import PENS, SOFT_INK, Pen
-from binreg.render.figures.marks import Column, Intervals, Mark, Points
+from binreg.render.figures.marks import Intervals, Mark, Points
+from binreg.render.figures.remarks import Column
 
 Row = tuple[str, str]  # a heading, which may be empty, and a name
 

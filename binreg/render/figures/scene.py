@@ -12,6 +12,7 @@ from binreg.language.nodes import as_number
 from binreg.render import numbers
 from binreg.render.figures.axes import Unit
 from binreg.render.labels import Labels
+from binreg.render.text import italic
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
@@ -26,7 +27,7 @@ _FACTS = {
     "weighted": "Observations are weighted as in the model.",
     "thinned": "The points are an evenly spread sample of the observations.",
     "rebalanced": "The rarer outcome is over-represented among them, so that it can be seen.",
-    "trimmed": "The most extreme values, at most 1% at each end, lie beyond the axis.",
+    "trimmed": "A few extreme values (1% at most) lie beyond the axis.",
     "incomplete": "Rows with a missing value are left out.",
 }
 
@@ -134,7 +135,7 @@ class Scene:
         whose = f", the sample of model “{self.labels.model(self.first.name)}”" * (
             is_part and len(self.spec.models) > 1
         )
-        return [f"{numbers.count(self.data.n)} observations{whose}.", *self.facts()]
+        return [f"{italic('N')} = {numbers.count(self.data.n)}{whose}.", *self.facts()]
 
     def lone_model(self) -> list[str]:
         """A note that names the model, where no legend or heading does."""
