@@ -71,7 +71,7 @@ def test_text_appears_as_typed(study, data, tmp_path):
 
 def test_maths_only_where_it_is_asked_for(study):
     canvas, drawn = study({"type": "curve"}, variables={"x": {"label": r"$ per \(\beta^2\)"}}).draw("f")
-    assert r"\$ per $\beta^2$" in texts(canvas)
+    assert r"\$per$\beta^{2}$" in [text.replace(" ", "") for text in texts(canvas)]
     assert "$ per β²" in plain(drawn.title)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -70,7 +70,7 @@ class _Curves:
     by: Stops | None
     dimension: Dimension
     series: list[Series]
-    facts: list[Fact] = field(default_factory=list)
+    facts: list[Fact]
 
 
 def curve(figure: Curve | Marginal, fits: Sequence[Fit], spec: Spec) -> FigureData:
@@ -103,24 +103,27 @@ def _applicable(figure: Curve | Marginal, x: str, fits: Sequence[Fit]) -> list[F
 
 
 def _curves_of(figure: Curve | Marginal, x: str, fit: Fit, seed: int, first_by: Stops | None) -> _Curves:
-    rows, columns = read(fit, Observations.of(fit, seed), x=x, by=figure.by)
-    along, by = stops_along(figure, fit, x, columns["x"], rows), first_by
-    if figure.by and (not by or by.are_levels):  # percentiles are the first model's, so that one legend serves all
-        by = stops_across(figure, fit, figure.by, columns["by"], rows)
+    curves = _from_data(figure, x, fit, seed, first_by)  # its columns are let go before the effects read theirs
     grid = {name: texts for name, texts in figure.set.items() if name not in (x, figure.by)}
     grid = {name: texts for name, texts in grid.items() if fit.lineage.depends_on(name)}
-    grid |= {figure.by: _texts(by.numbers, columns["by"])} if figure.by and by else {}
-    fitted = _fitted(figure, fit, grid | {x: _texts(along.numbers, columns["x"])}, along.numbers)
-    curves = _Curves(along, by, numeric(x, columns["x"], rows), list(fitted))
-    if along.is_trimmed:
-        curves.facts.append("trimmed")
+    grid |= {figure.by: _texts(curves.by.numbers, figure.by, fit)} if figure.by and curves.by else {}
+    curves.series += _fitted(figure, fit, grid | {x: _texts(curves.along.numbers, x, fit)}, curves.along.numbers)
+    return curves
+
+
+def _from_data(figure: Curve | Marginal, x: str, fit: Fit, seed: int, by: Stops | None) -> _Curves:
+    rows, columns = read(fit, Observations.of(fit, seed), x=x, by=figure.by)
+    along = stops_along(figure, fit, x, columns["x"], rows)
+    if figure.by and (not by or by.are_levels):  # percentiles are the first model's, so that one legend serves all
+        by = stops_across(figure, fit, figure.by, columns["by"], rows)
+    curves = _Curves(along, by, numeric(x, columns["x"], rows), [], ["trimmed"] if along.is_trimmed else [])
     if not along.are_levels and (style := _data_style(figure, x, fit, by)) != "none":
         _add_observed(curves, style, fit, rows, columns)
     return curves
 
 
-def _texts(numbers: Floats, values: Values) -> tuple[str, ...]:
-    return tuple(map(values.text, numbers.tolist()))
+def _texts(numbers: Floats, name: str, fit: Fit) -> tuple[str, ...]:
+    return tuple(map(fit.frame[name].take(slice(0)).text, numbers.tolist()))
 
 
 def _fitted(figure: Curve | Marginal, fit: Fit, grid: dict[str, tuple[str, ...]], x: Floats) -> Iterator[Series]:
@@ -197,7 +200,7 @@ def _in_common_terms(figure: Curve | Marginal, x: str, fit: Fit, found: Sequence
     """Models with different rows may have different levels; the figure has them all."""
 
     def levels(name: str, numbers: Sequence[float]) -> Dimension:
-        return Dimension(name=name, levels=_texts(np.array(numbers), fit.frame[name].take(slice(0))))
+        return Dimension(name=name, levels=_texts(np.array(numbers), name, fit))
 
     groups = list(dict.fromkeys(number for own in found if own.by for number in own.by.numbers.tolist()))
     groups = groups if figure.by in figure.set else sorted(groups)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from matplotlib.ft2font import LoadFlags
 from matplotlib.mathtext import MathTextParser
 
 from binreg.render.figures.look import Face
-from binreg.render.maths import checked
 from binreg.render.text import NO_BREAK, plain, spans, styled
 
 _MOST_LINES = 12
@@ -62,19 +62,26 @@ def properties(line: str, face: Face) -> FontProperties:
 @lru_cache(maxsize=4096)
 def typeset(line: str, face: Face) -> tuple[str, bool, float]:
     """The string for matplotlib, whether it is to be read as maths, and its width."""
-    runs = [(span.text, "maths" in span.styles) for span in spans(line)]
+    if any("maths" in span.styles for span in spans(line)) and (maths := _as_maths(line, face)):
+        return maths
     flat = plain(line.replace(NO_BREAK, " "))
-    if any(is_maths for _, is_maths in runs) and not any("\\" in text for text, is_maths in runs if not is_maths):
-        source = "".join(
-            f"${checked(text.replace(NO_BREAK, ' '))}$" if is_maths else text.replace("$", r"\$")
-            for text, is_maths in runs
-        )
-        source = source.replace(NO_BREAK, " ")
-        try:
-            return source, True, MathTextParser("path").parse(source, 72, properties("", face)).width
-        except (ValueError, RecursionError):
-            pass  # mathtext knows less TeX than the report's prose does; the flat form says the same
     return flat, False, face.size * sum(_advance(character, face.bold) for character in flat)
+
+
+def _as_maths(line: str, face: Face) -> tuple[str, bool, float] | None:
+    """None where mathtext, which knows only some TeX, cannot set it in the height of a line."""
+    from binreg.render.maths import checked
+
+    runs = [(span.text.replace(NO_BREAK, " "), "maths" in span.styles) for span in spans(line)]
+    if any("\\" in text for text, is_maths in runs if not is_maths):
+        return None
+    source = "".join(f"${checked(text)}$" if is_maths else text.replace("$", r"\$") for text, is_maths in runs)
+    source = re.sub(r"\\(le|ge|ne)\b", r"\\\1q", source)
+    try:
+        parsed = MathTextParser("path").parse(source, 72, properties("", face))
+    except (ValueError, RecursionError):
+        return None
+    return (source, True, parsed.width) if parsed.height < 1.9 * face.size else None
 
 
 def width(line: str, face: Face) -> float:
