@@ -27,7 +27,7 @@ TABLE_GROUPS = 500  # levels or groups that a table of data is broken down by
 TABLE_LEVELS = 25  # a variable with more is summarised without listing them
 
 PROSE_STEPS = 500_000  # operations in a report's prose, those in a loop counting once for each turn
-PROSE_CHARACTERS = 2_000_000  # of the prose once its numbers are filled in, and of any value in it
+PROSE_CHARACTERS = 1_000_000  # of the prose once its numbers are filled in, and of any value in it
 TEMPLATE_STEPS = 2_000_000  # the same in a template
 TEMPLATE_CHARACTERS = 200_000_000
 TEX_SECONDS = 300  # for one pass

@@ -118,7 +118,7 @@ class Labels:
     def stands_alone(self, piece: Piece) -> bool:
         """Whether the level goes without saying: `Smoker`, rather than `Smoker: yes`."""
         levels = self._levels.get(piece.expression, [])
-        return is_no_yes(levels) and piece.level == levels[1] and self.piece_level(piece, levels[1]) == levels[1]
+        return is_no_yes(levels) and piece.level == levels[1] and is_yes(self.piece_level(piece, levels[1]))
 
     def piece(self, piece: Piece) -> str:
         name = self.expression(piece.expression)
@@ -132,7 +132,9 @@ class Labels:
     def levelled(self, piece: Piece) -> Piece:
         """A 0/1 regressor whose values have labels is named like a categorical one."""
         is_dummy = piece.level is None and self._levels.get(piece.expression) == ["0", "1"]
-        return piece.model_copy(update={"level": "1"}) if is_dummy and self.piece_level(piece, "1") != "1" else piece
+        return (
+            piece.model_copy(update={"level": "1"}) if is_dummy and not is_yes(self.piece_level(piece, "1")) else piece
+        )
 
     def term(self, estimate: Estimate) -> str:
         """What an estimate is of, with its step if it has one, but without its `at`."""

@@ -23,7 +23,7 @@ def fixed(value: float | None, decimals: int) -> str:
         return sign + "∞"
     if abs(value) >= 1e12 or (decimals > _MOST_DECIMALS and 0 < abs(value) < 1e-3):
         mantissa, exponent = f"{abs(value):.2e}".split("e")
-        return f"{MINUS * (value < 0)}{mantissa}×10{raised(str(int(exponent)).replace('-', MINUS))}"
+        return f"{MINUS if value < 0 else ''}{mantissa}×10{raised(str(int(exponent)).replace('-', MINUS))}"
     return f"{sign}{abs(value):,.{decimals}f}"
 
 

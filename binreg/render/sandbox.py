@@ -66,6 +66,9 @@ class Sandbox(SandboxedEnvironment):
         is_ours = isinstance(obj, LoopContext) or (is_dataclass(obj) and attr in obj.__dataclass_fields__)
         return (is_ours or attr in getattr(obj, "shown_attributes", ())) and not attr.startswith("_")
 
+    def wrap_str_format(self, value: Any) -> None:
+        """Jinja would let `str.format` through, whose field widths are unbounded."""
+
     def unsafe_undefined(self, obj: Any, attribute: str) -> Any:
         raise UserError(
             f"`.{shorten(attribute)}` is not available here.", "Use the functions and filters in the manual."

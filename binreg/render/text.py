@@ -17,7 +17,7 @@ _STYLES = {mark: style for style, mark in _OPEN.items()}
 _CLOSE = "\ufdd5"
 _MARK = re.compile("([\ufdd0-\ufdd5])")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufdd0-\ufdef\ufffe\uffff]")
-_LABEL_MATHS = re.compile(r"\\\((.+?)\\\)")
+_LABEL_MATHS = re.compile(r"\\\(((?:(?!\\\().)+?)\\\)")
 
 SUPERSCRIPTS = dict(zip("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻", strict=True))
 NO_BREAK = "\u00a0"

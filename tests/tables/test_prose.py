@@ -103,6 +103,7 @@ def test_sentences_read_logarithms_in_percent(says, analysed):
     assert says('{{ sentence("coef", "logit", "lvrat") }}').startswith(expected)
     change = exp(coefficient(analysed, "logged", "black[yes]")) - 1
     assert f"“lvrat” is {change:.1%} higher" in says('{{ sentence("coef", "logged", "black") }}')
+    assert says('{{ coef("black", "logged") | exp | change }}') == f"{change:.0%} higher"
 
 
 def test_exhibits_are_numbered_as_they_appear_and_the_rest_follow(with_prose):
@@ -147,6 +148,7 @@ WITHOUT_DATA = [
     ("{{ ''.__class__.__mro__ }}", "__class__"),
     ("{{ ''['__class__'] }}", "not available"),
     ("{{ 'a'.ljust(999999999) }}", "not available"),
+    ("{{ '{:>999999999}'.format(1) }}", "not available"),
     ("{{ effect.spec }}", "cannot be worked out"),
     ("{{ efect('gap') }}", "Did you mean `effect`"),
     ("{{ effect('gapp') }}", "Did you mean `gap`"),

@@ -142,6 +142,17 @@ def test_an_each_set_gives_columns_and_panels_stack(table):
     assert [section[-1].cells[0].text for section in stacked.sections] == ["936", "1,444"]
 
 
+def test_headings_say_each_thing_once(table):
+    alike = "models: {a: {label: Short, formula: deny ~ black}, b: {label: Long, extends: a, add: pirat}}"
+    assert table("{title: T, show: marginal}", alike).table().columns[1] == (
+        *("deny", "Logit: Average marginal effect", "(2)", "Long"),
+    )
+    named = (
+        "models: {a: {label: LPM, family: lpm, formula: deny ~ black}, b: {label: Logit 2, extends: a, family: logit}}"
+    )
+    assert table("{}", named).table().columns == (("deny", "(1)", "LPM"), ("deny", "(2)", "Logit 2"))
+
+
 def test_a_step_is_named_even_under_a_label_of_the_tables_own(table):
     effects = "effects: {e: {type: marginal, variables: pirat, step: 0.1}}"
     assert "Debt (+0.1)" in table("{type: effects, labels: {pirat: Debt}}", more=effects).rows()

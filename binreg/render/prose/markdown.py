@@ -13,6 +13,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
+from binreg import limits
 from binreg.errors import UserError, suggest
 from binreg.render.maths import checked
 from binreg.render.prose.slots import Slots
@@ -42,7 +43,8 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable(["table", "smartquotes"])
     parser.use(footnote_plugin)
     # `$5 and $10` is money: maths has no space inside its dollars, and no digit after them.
-    parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
+    strict = dict.fromkeys(["allow_labels", "allow_space", "allow_digits", "allow_blank_lines"], False)
+    parser.use(dollarmath_plugin, double_inline=True, **strict)
     parser.inline.ruler.before("escape", "bracketed_maths", _bracketed_maths)
     parser.validateLink = lambda url: bool(re.match(r"https?://|mailto:|#|[\w./-]+$", url))  # type: ignore[method-assign]
     return parser
@@ -50,7 +52,8 @@ def _parser() -> MarkdownIt:
 
 def _bracketed_maths(state: StateInline, silent: bool) -> bool:
     r"""`\(x\)`, as in labels."""
-    if not state.src.startswith("\\(", state.pos) or (end := state.src.find("\\)", state.pos, state.posMax)) < 0:
+    reach = min(state.posMax, state.pos + limits.MATHS_CHARACTERS)
+    if not state.src.startswith("\\(", state.pos) or (end := state.src.find("\\)", state.pos, reach)) < 0:
         return False
     if not silent:
         state.push("math_inline", "math", 0).content = state.src[state.pos + 2 : end]

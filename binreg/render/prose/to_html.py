@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -31,6 +32,7 @@ class HtmlProse:
         self.slots, self.exhibits = slots, exhibits
         self.contents: list[Entry] = []
         self.footnotes: list[str] = []
+        self._names = Counter(["provenance"])  # of the anchors so far
         self._cited: set[int] = set()
 
     def render(self, parsed: Parsed) -> str:
@@ -86,8 +88,9 @@ class HtmlProse:
     def _heading(self, token: Token, inline: Token) -> str:
         title = plain(self.slots.text("".join(child.content for child in inline.children or ())))
         name = re.sub(r"\W+", "-", title.lower()).strip("-") or "section"
-        is_taken = name == "provenance" or any(entry.anchor == name for entry in self.contents)
-        self.contents.append(Entry(int(token.tag[1]), f"{name}-{len(self.contents)}" if is_taken else name, title))
+        self._names[name] += 1
+        repeat = f"_{self._names[name]}" * (self._names[name] > 1)
+        self.contents.append(Entry(int(token.tag[1]), name + repeat, title))
         return f'<{token.tag} id="{self.contents[-1].anchor}">'
 
 

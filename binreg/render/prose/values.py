@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from math import isnan, nan
 from typing import Any, Literal
 
 from binreg.errors import UserError
@@ -34,7 +34,7 @@ class Quantity(float):
     def __new__(
         cls, value: float | None, unit: Unit = "any", row: Estimate | None = None, decimals: int | None = None
     ) -> Quantity:
-        quantity = super().__new__(cls, nan if value is None else value)
+        quantity = super().__new__(cls, math.nan if value is None else value)
         quantity.unit, quantity.row, quantity.decimals = unit, row, decimals
         return quantity
 
@@ -98,14 +98,14 @@ def points(value: float, digits: int = 1, unit: bool = True) -> str:
 def change(value: float, digits: int = 0) -> str:
     """A ratio of 1.12 as `12% higher`."""
     ratio = _require(value, "change", "ratio")
-    if isnan(ratio):
+    if math.isnan(ratio):
         return numbers.NO_NUMBER
     return f"{numbers.percent(abs(ratio - 1), checked_digits(digits))} {'higher' if ratio >= 1 else 'lower'}"
 
 
 def interval(value: float, scale: str = "number", digits: int | None = None, unit: bool = True) -> str:
     """`1.2 to 8.8`, with the unit said once."""
-    if not isinstance(value, Quantity) or (value.row is None and not isnan(value)):
+    if not isinstance(value, Quantity) or (value.row is None and not math.isnan(value)):
         raise UserError("`interval` needs an estimate.", "Put it directly after `effect(...)` or `coef(...)`.")
     if scale not in ("number", "percent", "points", "change"):
         raise UserError(f"`interval` has no scale `{scale}`.", 'Use "percent", "points" or "change", or none.')
@@ -120,8 +120,19 @@ def p(value: float) -> str:
     return stated(italic("p"), numbers.p_value(_require(own, "p")))
 
 
+def exp(value: float) -> Quantity:
+    """A coefficient on a logarithmic scale as a ratio, with its interval."""
+    estimate, row = math.exp(_require(value, "exp", "other")), getattr(value, "row", None)
+    if row:
+        ends = {end: None if (own := getattr(row, end)) is None else math.exp(own) for end in ("conf_low", "conf_high")}
+        row = row.model_copy(update={**ends, "std_error": row.std_error and estimate * row.std_error})
+    return Quantity(estimate, "ratio", row)
+
+
 def count(value: float) -> str:
     return numbers.fixed(_require(value, "count"), 0)
 
 
-FILTERS: dict[str, Callable[..., str]] = {f.__name__: f for f in (number, count, percent, points, change, interval, p)}
+FILTERS: dict[str, Callable[..., Any]] = {
+    own.__name__: own for own in (number, count, percent, points, change, exp, interval, p)
+}

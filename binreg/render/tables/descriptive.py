@@ -88,7 +88,7 @@ def _level_rows(context: Context, variable: str, cells: Mapping[str, tuple[Cell,
 
 def _is_plain_yes(context: Context, variable: str, levels: Sequence[str]) -> bool:
     """A no/yes variable needs one row, under its own name."""
-    return is_no_yes(levels) and context.labels.level(variable, levels[1]) == levels[1]
+    return is_no_yes(levels) and is_yes(context.labels.level(variable, levels[1]))
 
 
 def summary(context: Context) -> Table:
@@ -262,7 +262,7 @@ def _crosstab_rows(
 def _numeric_label(context: Context, statistics: Statistics) -> str:
     """A variable with two levels enters as 1 for one of them."""
     name, level = statistics.variable, statistics.level
-    if level is None or (is_yes(level) and context.labels.level(name, level) == level):
+    if level is None or is_yes(context.labels.level(name, level)):
         return context.labels.variable(name)
     return f"{context.labels.variable(name)}: {context.labels.level(name, level)}"
 

@@ -16,7 +16,7 @@ Panels = Mapping[str, Sequence[Source]]
 
 
 class Headings:
-    """From the top: group, outcome, number, the model's label, its family, and what the column shows.
+    """From the top: group, outcome, what all columns share, number, label, family, and what the column shows.
 
     A level that the panels disagree on becomes a row in each of them.
     """
@@ -28,35 +28,46 @@ class Headings:
         self.numbers = [f"({n})" * (len(runs) > 1) for n, length in enumerate(runs, 1) for _ in range(length)]
         if numbered_as and len(runs) > 1:  # as in the regression table, though some models lack the effect
             self.numbers = [f"({numbered_as.index(source.shown.model) + 1})" for source in firsts]
-        self.groups = self._level(self._group)
-        self.outcomes = self._level(self._outcome)
-        self.families = self._level(self._family)
         self.has_beside = any(grid.beside) or any(grid.counted)
         self.is_lone = self.has_beside and len(runs) == 1  # one model over several columns: a note names it instead
-        if self.is_lone:
-            self.outcomes, self.families = [], []
-        self.spanners = bool(self.groups) + bool(self.outcomes)
+        self.quantities = self._level(self._quantity) or ["Estimate"] * len(firsts)
+        common, particular = self._descriptions(is_many=len(runs) > 1)
+        outcomes = [] if self.is_lone else self._level(self._outcome)
+        top = [level for level in (self._level(self._group), outcomes, [common] * len(firsts)) if any(level)]
+        self.spanners = len(top)
+        self.levels = [*top, *(level for level in (self.numbers, *particular) if any(level))]
 
     def columns(self) -> tuple[tuple[str, ...], ...]:
-        quantities = self._level(self._quantity) or ["Estimate"] * len(self.numbers)
-        is_plain = set(quantities) in ({"Coefficient"}, {"Estimate"})
-        is_crude = any(stack[0].is_crude for stack in self.grid.stacks)
-        stages = ["Crude" if stack[0].is_crude else "Adjusted" for stack in self.grid.stacks] * is_crude
-        own = [] if self.is_lone else self._level(self._label) or self._names()
-        if self.families:  # a label that only repeats the family is left out
-            own = [
-                "" if name.lower() in (family.lower(), family.lower().split()[0]) else name
-                for name, family in zip(own, self.families, strict=False)
-            ]
-        # With one kind of effect throughout, the title names it.
-        shown = [] if self.has_beside or is_plain or self._is_titled(quantities) else quantities
-        levels = [self.groups, self.outcomes, self.numbers, own, self.families, stages, shown]
-        levels = [level for level in levels if any(level)]
-        paths = [tuple(level[index] for level in levels) for index in range(len(self.numbers))]
-        return self.grid.columns(paths, quantities, self.spanners)
+        paths = [tuple(level[index] for level in self.levels) for index in range(len(self.numbers))]
+        return self.grid.columns(paths, self.quantities, self.spanners)
 
-    def _is_titled(self, quantities: Sequence[str]) -> bool:
-        return len(set(quantities)) == 1 and not self.context.keys.title
+    def _descriptions(self, is_many: bool) -> tuple[str, list[list[str]]]:
+        """What is said once over all the columns, and the levels that are said of each."""
+        own, families = ([], []) if self.is_lone else self._models()
+        stages = ["Crude" if stack[0].is_crude else "Adjusted" for stack in self.grid.stacks]
+        is_uniform = len(set(self.quantities)) == 1
+        # With one kind of estimate throughout, the title that binreg writes names it.
+        is_known = is_uniform and (not self.context.keys.title or self.quantities[0] in ("Coefficient", "Estimate"))
+        shown = [] if self.has_beside or is_known else self.quantities
+        common = []
+        if is_many and any(own) and len(set(families)) == 1:
+            common, families = [families[0]], []
+        if is_many and shown and is_uniform:
+            common, shown = [*common, shown[0]], []
+        return ": ".join(common), [own, families, stages * ("Crude" in stages), shown]
+
+    def _models(self) -> tuple[list[str], list[str]]:
+        """The columns' labels and their families, so that neither repeats the other."""
+        own, families = self._level(self._label) or self._names(), self._level(self._family)
+        if not own or not families:
+            return own, families
+        pairs = [
+            ("" if name.lower() in family.lower().split() else name, family)
+            for name, family in zip(own, families, strict=True)
+        ]
+        if all(not name or family.lower() in name.lower() for name, family in pairs):
+            return [], [name or family for name, family in pairs]
+        return ["" if name == family else name for name, family in pairs], families
 
     def _names(self) -> list[str]:
         """Models without labels go by their names, where these say more than their numbers and families do."""
@@ -77,9 +88,10 @@ class Headings:
         own, family = self._label(source) or self.labels.model(source.shown.model), self._family(source)
         return f"Model: {max(own, family, key=len)}." if own in family or family in own else f"Model: {family}, {own}."
 
-    def rows(self, columns: Sequence[Source]) -> Iterator[Row]:
+    def rows(self, heading: str, columns: Sequence[Source]) -> Iterator[Row]:
         for label, describe in (("Outcome", self._outcome), ("Model", self._family), ("Estimate", self._quantity)):
-            if any(len({describe(source) for source in stack}) > 1 for stack in self.grid.stacks):
+            is_said = all(describe(source).lower() in heading.lower() for source in columns)
+            if not is_said and any(len({describe(source) for source in stack}) > 1 for stack in self.grid.stacks):
                 yield self.grid.row(label, (Cell(describe(source)) for source in columns))
 
     def named(self, panels: Panels, by_panel: bool = True) -> Iterator[tuple[str, Source]]:

@@ -51,18 +51,21 @@ class Notes:
 
     def written(self, *last: str) -> tuple[str, ...]:
         particular = sorted(self._particular.items(), key=lambda item: (self._order[item[0][0]], -len(item[0])))
-        groups = [f"{_columns(names)}: {' '.join(texts)}" for names, texts in particular]
+        groups = [f"{self._columns(names)}: {' '.join(texts)}" for names, texts in particular]
         if (excess := len(groups) - _MOST_PARTICULAR) > 1:
             groups[_MOST_PARTICULAR:] = [f"The notes of {excess:,} more columns are left out."]
         return (*self.general, *groups, *last)
 
+    def _columns(self, names: Sequence[str]) -> str:
+        if _is_numbered(names):
+            return f"Column{'s' * (len(names) > 1)} {_runs(names)}"
+        partial = {name.partition(" (")[0] for name in self._order if name not in names}
+        whole = (panel if (panel := name.partition(" (")[0]) not in partial else name for name in names)
+        return series(list(dict.fromkeys(whole)))
+
 
 def _is_numbered(names: Sequence[str]) -> bool:
     return all(re.fullmatch(r"\(\d+\)", name) for name in names)
-
-
-def _columns(names: Sequence[str]) -> str:
-    return f"Column{'s' * (len(names) > 1)} {_runs(names)}" if _is_numbered(names) else series(names)
 
 
 def _runs(names: Sequence[str]) -> str:

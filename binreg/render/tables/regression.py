@@ -28,7 +28,7 @@ def regression(context: Context) -> Table:
     headings = Headings(context, grid)
     sections: list[tuple[Row, ...]] = []
     for (name, columns), terms in zip(panels.items(), _term_rows(context, grid, panels), strict=True):
-        facts = [*headings.rows(columns), *foot.control_rows(context, grid, columns)]
+        facts = [*headings.rows(name, columns), *foot.control_rows(context, grid, columns)]
         facts += foot.own_rows(context, grid) if len(panels) == 1 else ()
         found = (*foot.effect_rows(context, grid, columns), *foot.rows_of_tests(context, grid, columns))
         measures = tuple(foot.measure_rows(context, grid, columns))
