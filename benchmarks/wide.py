@@ -285,7 +285,8 @@ def writer_times(folder: Path, terms: int) -> dict[str, float]:
 
     (folder / "tables").mkdir(parents=True)
     simulate(3000, terms).to_csv(folder / "data.csv", index=False)
-    head = f"data: data.csv\nmodels: {{m: {{family: lpm, formula: {formula(terms)}}}}}\ntables: {{t: regression}}\nfigures: {{}}\n"
+    head = f"data: data.csv\nmodels: {{m: {{family: lpm, formula: {formula(terms)}}}}}\n"
+    head += "tables: {t: regression}\nfigures: {}\n"
     times = {}
     for name in ("", "md", "txt", "docx", "xlsx"):
         (folder / "spec.yaml").write_text(f"{head}formats: [{name}]")

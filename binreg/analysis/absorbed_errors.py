@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 import numpy as np
 
 from binreg.analysis.fit import Fit
 from binreg.analysis.uncertainty import Uncertainty
 from binreg.arrays import Floats, Rows
 from binreg.stats.covariance import NEGLIGIBLE, Covariance
+from binreg.stats.fixed_effects import FixedEffects
 
 _BATCH = 16
 
@@ -18,15 +21,31 @@ def errors_with_levels(fit: Fit, covariance: Covariance, gradient: Floats) -> tu
     assert solution.absorbed
     absorbed, (slopes, levels) = solution.absorbed, np.split(gradient, [fit.design.width], axis=1)
     jacobian = slopes - levels @ absorbed.projection.T
-    sizes = np.sqrt(np.sum(levels**2 / absorbed.effects.totals(absorbed.weights), axis=1))
-    moves = absorbed.effects.solve(absorbed.weights, levels, 1e-10 * sizes + 1e-14 / np.sqrt(absorbed.weights.sum()))
+    moves = _level_moves(absorbed.effects, absorbed.weights, levels)
     added = classical = solution.dispersion * np.sum(moves * levels, axis=1)
     if fit.model.se.type != "classical":
         parts = range(0, len(jacobian), _BATCH)
         added = np.concatenate([_robust(fit, jacobian[i : i + _BATCH], moves[i : i + _BATCH]) for i in parts])
+        added += solution.dispersion * _nested_variance(fit, levels)
     variance = np.sum((jacobian @ covariance.root) ** 2, axis=1) + added
     floor = NEGLIGIBLE**2 * (np.sum((jacobian @ covariance.classical_root) ** 2, axis=1) + classical)
     return jacobian, np.sqrt(np.where((variance >= floor) & ~covariance.is_blind_to(jacobian), variance, np.nan))
+
+
+def _nested_variance(fit: Fit, levels: Floats) -> Floats | float:
+    """A cluster's residuals say nothing of the levels nested in it, so the model's own variance stands in."""
+    assert fit.solution.absorbed
+    absorbed, nested = fit.solution.absorbed, Uncertainty(fit.setup, fit.solution).nested_ways
+    if not any(nested):
+        return 0.0
+    effects = FixedEffects(tuple(compress(absorbed.effects.ways, nested)))
+    own = levels[:, np.repeat(nested, np.diff(absorbed.effects.starts))]
+    return np.sum(_level_moves(effects, absorbed.weights, own) * own, axis=1)
+
+
+def _level_moves(effects: FixedEffects, weights: Floats, gradient: Floats) -> Floats:
+    sizes = np.sqrt(np.sum(gradient**2 / effects.totals(weights), axis=1))
+    return effects.solve(weights, gradient, 1e-10 * sizes + 1e-14 / np.sqrt(weights.sum()))
 
 
 def _robust(fit: Fit, jacobian: Floats, moves: Floats) -> Floats:

@@ -19,7 +19,7 @@ from binreg.design.design import Term
 from binreg.design.lineage import Scenario
 from binreg.errors import UserError, listed
 from binreg.progress import tracked
-from binreg.stats.basis import moves_along
+from binreg.stats.basis import moves_along, parts_along
 from binreg.stats.blocks import spans_of
 from binreg.stats.families import LINEAR, Family
 from binreg.stats.parallel import map_ordered
@@ -136,7 +136,12 @@ class _Block:
             held = _Held(self, [(slice(a, b), self.base[a:b]) for a, b in list(pairwise(edges))[::2] if a < b])
             for position in positions:
                 scenario = scenarios[position]
-                changed, slopes = self._columns(terms, scenario)
+                try:
+                    changed, slopes = self._columns(terms, scenario)
+                except UserError:
+                    if scenario.is_asked_for:
+                        raise
+                    changed, slopes = [(terms[0].span, np.full((len(self.base[terms[0].span]), 1), np.nan))], []
                 yield position, _Case(self, scenario, held, changed, slopes)
 
     def _columns(self, terms: Sequence[Term], scenario: Scenario) -> tuple[Parts, Parts]:
@@ -216,6 +221,8 @@ class _Case:
         """The weights of the rows with a finite index, and what the others add; NaN if the data cannot say."""
         block, unknown = self.block, self.block.fit.unknown
         at_limit: Bools = block.dropped
+        if self._moves_an_omitted_term():
+            return block.weights, np.nan
         if len(unknown):
             x = self._whole(self.held.parts + self.changed)
             left_its_place = np.ones(len(at_limit), bool)
@@ -230,6 +237,19 @@ class _Case:
             return block.weights, 0.0
         settled = np.nan if block.averaging.on_link else block.weights[at_limit] @ block.outcome[at_limit]
         return block.weights * ~at_limit, float(settled) * (not self.scenario.is_slope)
+
+    def _moves_an_omitted_term(self) -> bool:
+        """Its coefficient stands at zero, which would pass for an effect of zero."""
+        if (aliases := self.block.fit.aliases) is None or not len(aliases):
+            return False
+        omitted = aliases.shape[1] - 1 - np.argmax(aliases[:, ::-1] != 0, axis=1)  # of collinear columns, the last
+        if not any(np.any((span.start <= omitted) & (omitted < span.stop)) for span, _ in self.changed):
+            return False
+        x, base = self._whole(self.held.parts + self.changed), self.block.base
+        changes = [(x - base, np.abs(x) + np.abs(base)), (slopes := self._whole(self.slopes), np.abs(slopes))]
+        return any(
+            np.any((parts_along(aliases, change, size) != 0) & (change[omitted] != 0)) for change, size in changes
+        )
 
     def values(self, draws: Floats) -> Floats:
         (weights, settled), family = self._limits, self.block.averaging.family

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from binreg.spec.effects import Effect
 from binreg.stats.families import FAMILIES, LINEAR, Family
 from binreg.stats.inference import Inference, from_draws
 from binreg.stats.parallel import single_threaded_blas
-from binreg.stats.resampling import Refitter, bootstrap
+from binreg.stats.resampling import bootstrap
 
 SIMULATION_DRAWS = 10_000
 _NEARLY_NORMAL_DF = 500
@@ -92,8 +92,13 @@ class _Calculation:
         return self.scale if self.is_level or self.scale is LINEAR else FAMILIES["poisson"]
 
     def _combine(self, averages: Floats) -> Floats:
-        """Along the first axis."""
-        return np.array([sum(s * averages[self.position[g, c]] for s, g, c in q.parts) for q in self.quantities])
+        """Along the first axis. What cancels down to rounding error is zero by construction, not a tiny effect."""
+        combined = np.empty((len(self.quantities), averages.shape[1]))
+        for row, quantity in zip(combined, self.quantities, strict=True):
+            parts = np.array([sign * averages[self.position[group, case]] for sign, group, case in quantity.parts])
+            row[:] = parts.sum(axis=0)
+            row[np.abs(row) < 1e-13 * np.abs(parts).sum(axis=0)] = 0
+        return combined
 
     def _each_group(self, compute: Callable[[Averaging, list[Scenario]], Floats]) -> Floats:
         pairs = zip(self.groups, self.scenarios, strict=True)
@@ -120,7 +125,7 @@ class _Calculation:
         if fit.levels is not None and fit.covariance:
             jacobian, errors = errors_with_levels(fit, fit.covariance, jacobian)
             inference = fit.infer(estimates, jacobian, errors=errors)
-        elif self.effect.inference == "delta":
+        elif self.effect.inference == "delta" and not (fit.covariance and fit.covariance.separated_draws):
             inference = fit.infer(estimates, jacobian)
         else:
             return self._from_draws(estimates, jacobian, averages)
@@ -135,7 +140,7 @@ class _Calculation:
         untested = np.nan if self.is_level and self.scale is not LINEAR else 0
         return replace(
             inference,
-            estimate=self._combine(averages) if self.is_level else estimate,
+            estimate=self._combine(averages[:, None])[:, 0] if self.is_level else estimate,
             std_error=inference.std_error * slope,
             statistic=inference.statistic + untested,
             p_value=inference.p_value + untested,
@@ -151,40 +156,55 @@ class _Calculation:
     def _from_draws(self, estimates: Floats, jacobian: Floats, averages: Floats) -> tuple[Inference, str]:
         fit = self.fit
         assert fit.covariance
-        coefficients, heavier, method = _coefficient_draws(fit, self.effect)
-        draws = self._at_draws(coefficients)
-        known = np.isfinite(fit.covariance.standard_errors(jacobian)) & ~np.isnan(draws).any(axis=0)
-        spread = np.where(known, np.clip(draws, -1e100, 1e100).std(axis=0, ddof=1), np.nan)
-        reported_spread = np.where(known, self.back.mean(draws).std(axis=0, ddof=1), np.nan)
-        inference = from_draws(
-            estimates, spread, draws if heavier is None else self._at_draws(heavier), fit.setup.level
+        drawn = _simulated(fit, self.effect) if self.effect.inference == "simulation" else _resampled(fit, self.effect)
+        draws = self._at_draws(drawn.for_intervals)
+        spreading = (
+            draws[: len(draws) - drawn.separated] if drawn.for_errors is None else self._at_draws(drawn.for_errors)
         )
-        return replace(self._reported(inference, averages), std_error=reported_spread), method
+        known = np.isfinite(fit.covariance.standard_errors(jacobian)) & ~np.isnan(draws).any(axis=0)
+        linked, reported = (
+            np.where(known, values.clip(-1e100, 1e100).std(axis=0, ddof=1), np.nan)
+            for values in (spreading, self.back.mean(spreading))
+        )
+        inference = from_draws(estimates, linked, draws, fit.setup.level)
+        return replace(self._reported(inference, averages), std_error=reported), drawn.method
 
 
-def _coefficient_draws(fit: Fit, effect: Effect) -> tuple[Floats, Floats | None, str]:
-    """Draws of the coefficients; where statistics are t, the same draws with its tails; and the method in words."""
+@dataclass(frozen=True)
+class _Drawn:
+    """Draws of the coefficients, one in each row."""
+
+    for_intervals: Floats
+    method: str
+    for_errors: Floats | None = None  # where they differ: normal draws, beside those with the tails of a t
+    separated: int = 0  # the last replicates, which have no finite spread
+
+
+def _simulated(fit: Fit, effect: Effect) -> _Drawn:
+    assert fit.covariance
+    root, df = fit.covariance.root, fit.covariance.df
+    random, count = np.random.default_rng(fit.setup.seed), effect.draws or SIMULATION_DRAWS
+    moves = random.standard_normal((count, root.shape[1])) @ root.T
+    method = f"Effects’ intervals and p-values are from {count:,} simulated draws."
+    if df >= _NEARLY_NORMAL_DF:
+        return _Drawn(fit.coefficients + moves, method)
+    heavier = moves / np.sqrt(random.chisquare(df, (count, 1)) / df)
+    return _Drawn(fit.coefficients + heavier, method, for_errors=fit.coefficients + moves)
+
+
+def _resampled(fit: Fit, effect: Effect) -> _Drawn:
+    """The model's own replicates where it has them."""
     assert fit.covariance
     covariance, setup = fit.covariance, fit.setup
-    if effect.inference == "simulation":
-        random, count = np.random.default_rng(setup.seed), effect.draws or SIMULATION_DRAWS
-        moves = random.standard_normal((count, covariance.root.shape[1])) @ covariance.root.T
-        heavier = None
-        if covariance.df < _NEARLY_NORMAL_DF:
-            heavier = fit.coefficients + moves / np.sqrt(random.chisquare(covariance.df, (count, 1)) / covariance.df)
-        return (
-            fit.coefficients + moves,
-            heavier,
-            f"Effects’ intervals and p-values are from {count:,} simulated draws.",
-        )
-    own = Uncertainty(setup, fit.solution) if covariance.draws is None or effect.draws else None
     count = effect.draws or (fit.model.se.reps if covariance.draws is not None else None) or DEFAULT_REPS["bootstrap"]
-    if own:
-        refitter = Refitter(fit.solution, setup.estimator, setup.blocks())
+    if covariance.draws is None or effect.draws:
+        own = Uncertainty(setup, fit.solution)
+        refitter = own.refitter(setup.estimator, setup.blocks())
         covariance = bootstrap(refitter, next(iter(own.clusters), None), count, setup.seed)
     assert covariance.draws is not None
     failed = f", of which {count - len(covariance.draws):,} failed and were left out" * (len(covariance.draws) < count)
-    return covariance.draws, None, f"Effects’ percentile intervals and p-values are from {count:,} resamples{failed}."
+    method = f"Effects’ percentile intervals and p-values are from {count:,} resamples{failed}."
+    return _Drawn(covariance.draws, method, separated=covariance.separated_draws)
 
 
 def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: str) -> Iterator[Note]:
@@ -198,6 +218,10 @@ def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: s
     if fit.at_limit.any() and (effect.at == "observed" or fit.levels is not None):
         yield Note(
             kind="separated", text="Rows predicted perfectly count in the averages, at probability 0 or 1.", block=block
+        )
+    if any(row.std_error == 0 for row in rows):
+        yield Note(
+            kind="caution", text="An effect without any error follows from the model’s form, not the data.", block=block
         )
     if any(row.status == "not_estimable" for row in rows):
         text = "An effect has no number where it needs an infinite or omitted term, or has no finite value."

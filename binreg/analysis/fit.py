@@ -48,6 +48,7 @@ class Fit:
     coefficients: Floats  # zero for a column that was not estimated
     covariance: Covariance | None  # penalised estimates have none
     unknown: Floats  # directions of the coefficients that the data leave open, one in each row
+    aliases: Floats | None = None  # the same for terms omitted whole, which matter only if a scenario moves them
     left: Ints | None = None  # the rows of the sample that were not predicted perfectly, unless all
     levels: Floats | None = None  # of absorbed effects
     findings: Findings = field(default_factory=Findings)
@@ -136,10 +137,12 @@ class Fit:
             return wald(estimates, np.full(len(estimates), np.nan), np.inf, level)
         errors = covariance.standard_errors(jacobian) if errors is None else errors
         if covariance.draws is not None and (linear or self.levels is None):  # replicates keep no absorbed levels
-            return from_draws(estimates, errors, estimates + (covariance.draws - self.coefficients) @ jacobian.T, level)
+            return from_draws(
+                estimates, errors, estimates + covariance.linear_draws(jacobian, self.coefficients), level
+            )
         by_wald = wald(estimates, errors, covariance.df, level)
         if self.model.se.type == "wild":
-            return self.wild.infer(jacobian, by_wald, level, linear)
+            return self.wild.infer(jacobian, by_wald, level, linear, covariance.is_imputed(jacobian))
         if self.model.interval == "profile" and linear:
             return profile(self.solution, jacobian, by_wald, level)
         return by_wald

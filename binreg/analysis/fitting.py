@@ -71,8 +71,8 @@ def _fit(setup: Setup, earlier: Findings) -> Fit:
     _refuse_exact_fit(setup, solution)
     uncertainty, absorbed = Uncertainty(setup, solution), solution.absorbed
     covariance = uncertainty.covariance(setup.estimator, data)
-    coefficients, unknown = solution.original_coefficients, _unknown_directions(setup, solution)
-    fit = Fit(setup, coefficients, covariance, unknown, solution.data.positions, absorbed.levels if absorbed else None)
+    levels, directions = absorbed.levels if absorbed else None, _unknown_directions(setup, solution)
+    fit = Fit(setup, solution.original_coefficients, covariance, *directions, solution.data.positions, levels)
     vars(fit)["solution"] = solution
     rows = _coefficient_rows(fit, _statuses(setup, solution))
     dropped, dropped_notes = perfectly_predicted(fit, rows)
@@ -110,13 +110,14 @@ def _statuses(setup: Setup, solution: Solution) -> list[Status]:
     ]
 
 
-def _unknown_directions(setup: Setup, solution: Solution) -> Floats:
-    """A term omitted whole is as if never written. One omitted in part leaves its levels' comparisons arbitrary."""
-    kept = solution.collinear.kept
-    in_part = np.concatenate([np.full(len(kept[term.span]), kept[term.span].any()) for term in setup.design.terms])
-    if setup.selected is not None:
-        in_part &= setup.selected
-    return np.vstack([solution.escapes, solution.collinear.null[in_part[~kept]]])
+def _unknown_directions(setup: Setup, solution: Solution) -> tuple[Floats, Floats]:
+    """Those of infinite terms and empty cells, then those of terms omitted whole, which are as if never written."""
+    kept, terms = solution.collinear.kept, setup.design.terms
+    has_cells = [kept[term.span].any() or (len(term.factors) > 1 and not setup.model.absorb) for term in terms]
+    is_cell = np.repeat(np.array(has_cells), [len(kept[term.span]) for term in terms])[~kept]
+    matters = np.ones(len(is_cell), bool) if setup.selected is None else setup.selected[~kept]
+    null = solution.collinear.null
+    return np.vstack([solution.escapes, null[is_cell & matters]]), null[~is_cell & matters]
 
 
 def _coefficient_rows(fit: Fit, statuses: Sequence[Status]) -> list[Estimate]:

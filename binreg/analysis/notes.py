@@ -62,7 +62,7 @@ def perfectly_predicted(fit: Fit, coefficients: Sequence[Estimate]) -> tuple[tup
         kept = with_variation(setup.blocks(), setup.fixed_effects, setup.family)
         varying[kept.of_sample(np.arange(len(sample)))] = True
         alone = np.any([way.sizes(sample.counts)[way.codes] == 1 for way in setup.fixed_effects.ways], axis=0)
-        causes, rest = {"singleton": alone, "constant": ~varying & ~alone}, rest & varying
+        causes, rest = {"singleton": alone & ~varying, "constant": ~varying & ~alone}, rest & varying
     causes["separated"] = rest
     dropped = [
         Dropped.model_validate({"cause": c, "rows": len(sample.frame_rows(r))}) for c, r in causes.items() if r.any()

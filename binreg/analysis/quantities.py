@@ -48,7 +48,15 @@ def plan_effect(lineage: Lineage, effect: Effect) -> tuple[list[Ints | None], li
     for cell in product(*grids.values()):
         fixed = dict(zip(grids, cell, strict=True))
         at = tuple((name, _text(values)) for name, values in fixed.items())
-        scenarios = {s: replace(s, fixed={**fixed, **s.fixed}) for template in templates for _, _, s in template.parts}
+        scenarios = {
+            s: replace(
+                s,
+                fixed={**fixed, **s.fixed},
+                is_asked_for=s.is_slope or (not s.shift and bool(fixed or not t.variable)),
+            )
+            for t in templates
+            for _, _, s in t.parts
+        }
         for group, (group_at, _) in enumerate(groups):
             for template in templates:
                 parts = tuple((sign, group, scenarios[scenario]) for sign, _, scenario in template.parts)

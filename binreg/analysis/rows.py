@@ -30,7 +30,9 @@ def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
             numbers["df"] = finite(inference.df)
             if inference.draws is not None:
                 ranks = np.linspace(0, len(inference.draws) - 1, min(len(inference.draws), _DRAWS_KEPT)).round()
-                numbers["draws"] = inference.draws[ranks.astype(int), i].tolist()
+                numbers["draws"] = [
+                    draw for draw in inference.draws[ranks.astype(int), i].tolist() if math.isfinite(draw)
+                ]
         yield numbers
 
 

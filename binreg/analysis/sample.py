@@ -73,7 +73,7 @@ def model_sample(model: Model, frame: Frame, common: Iterable[str] = ()) -> Samp
             if (undefined := np.flatnonzero(frame[name].take().undefined & rows.keep)).size:
                 raise undefined_error(Name(name), frame, undefined)
     weights, trials = _weights(model, rows), _counts(model.trials, "trials", rows) if model.trials else None
-    if model.absorb and model.is_linear:
+    if model.absorb and (model.is_linear or model.family == "poisson"):  # elsewhere a singleton is at its limit
         _drop_singletons(model, rows, weights, trials)
     with blame("outcome" if model.outcome else "formula"):
         return _assemble(model, formula, rows, weights, trials)

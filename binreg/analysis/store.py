@@ -14,7 +14,7 @@ from binreg.data.frame import Frame
 from binreg.spec.document import Spec
 from binreg.stats.covariance import Covariance
 
-_ARRAYS = ("coefficients", "unknown", "left", "levels")
+_ARRAYS = ("coefficients", "unknown", "aliases", "left", "levels")
 
 
 def save_fit(fit: Fit, path: Path) -> None:

@@ -85,7 +85,8 @@ def _serial(se: StandardErrors, sample: Sample) -> Structure:
     elif groups.count < len(sample):
         name = "Driscoll–Kraay"
     text = f"{name} standard errors over {{0}}{' within {1}' * bool(se.by)}, with {counted(lags, 'lag')}{unit}."
-    return Structure(Serial(periods, lags), notes=(Note(kind="errors", text=text, names=(se.time, *se.by)),))
+    caution = [] if se.by else _too_wide(lags / (numbers[-1] + 1), "`lags`")
+    return Structure(Serial(periods, lags), notes=(Note(kind="errors", text=text, names=(se.time, *se.by)), *caution))
 
 
 def _number_periods(distinct: Values, name: str) -> tuple[Ints, str]:
@@ -117,7 +118,18 @@ def _spatial(se: StandardErrors, sample: Sample) -> Structure:
     dependence = Spatial(degrees(se.lat, 90), degrees(se.lon, 360), se.cutoff_km, se.kernel == "uniform")
     kernel = "uniform" if dependence.uniform else "Bartlett"
     text = f"Conley standard errors, with a {kernel} kernel out to {se.cutoff_km:,g} km."
-    return Structure(dependence, notes=(Note(kind="errors", text=text),))
+    caution = _too_wide(dependence.mean_weight(), "`cutoff_km`")
+    return Structure(dependence, notes=(Note(kind="errors", text=text), *caution))
+
+
+def _too_wide(mean_weight: float, key: str) -> list[Note]:
+    """Scores sum to zero, so a kernel that covers most pairs of rows cancels the variance that it should measure."""
+    if mean_weight > 0.7:
+        raise UserError(
+            f"{key} spans most of the data, so the standard errors would collapse towards zero.", "Lower it."
+        )
+    text = "The kernel spans much of the data, so these errors tend to be too small."
+    return [Note(kind="caution", text=text)] * bool(mean_weight > 0.15)
 
 
 def _survey(se: StandardErrors, sample: Sample) -> Structure:

@@ -7,15 +7,16 @@ import numpy as np
 from binreg.analysis.fit import Fit
 from binreg.analysis.rows import measure
 from binreg.analysis.setup import Setup
-from binreg.arrays import Bools
+from binreg.arrays import Bools, Floats
 from binreg.design.design import piece_names
 from binreg.design.lineage import Lineage
+from binreg.design.sample import Sample
 from binreg.errors import UserError, blame, counted
 from binreg.language.hypothesis import parse_restrictions
 from binreg.results import Estimate, Note
 from binreg.spec.effects import Test
 from binreg.stats.absorbed import sweep
-from binreg.stats.basis import find_basis, moves_along
+from binreg.stats.basis import Basis, find_basis, moves_along
 from binreg.stats.inference import Restrictions, chi2_tail, f_tail, wald_statistic
 from binreg.stats.profile import likelihood_ratio
 
@@ -95,24 +96,47 @@ def comparison_problem(larger: Setup, smaller: Setup) -> UserError | None:
     return None
 
 
+def _has_same_rows(larger: Sample, smaller: Sample) -> bool:
+    if larger.frame is smaller.frame:
+        return larger.digest == smaller.digest
+    weights = [np.ones(1) if sample.fit_weights is None else sample.fit_weights for sample in (larger, smaller)]
+    return np.array_equal(larger.outcome, smaller.outcome) and np.array_equal(weights[0], weights[1])
+
+
+def _joint_basis(larger: Setup, smaller: Setup) -> Basis:
+    """Of the larger model's columns followed by the smaller's."""
+    width = larger.design.width + smaller.design.width
+    both = larger.blocks().transformed(lambda x, rows: np.vstack([x, smaller.matrix(rows)]), width, keep=False)
+    return find_basis(sweep(both, larger.fixed_effects)[0] if larger.model.absorb else both)
+
+
 def _is_nested(larger: Setup, smaller: Setup) -> bool:
-    by_names = set(smaller.design.names) <= set(larger.design.names)
-    if by_names or larger.sample.digest != smaller.sample.digest or larger.model.estimator == "firth":
-        return by_names or set(smaller.design.variables) <= set(larger.design.variables) != set(
-            smaller.design.variables
-        )
-    width, extra = larger.design.width, smaller.design.width
-    both = larger.blocks().transformed(lambda x, rows: np.vstack([x, smaller.matrix(rows)]), width + extra, keep=False)
-    return not find_basis(sweep(both, larger.fixed_effects)[0] if larger.model.absorb else both).kept[width:].any()
+    if not _has_same_rows(larger.sample, smaller.sample):  # enough to tell which of two errors to give
+        return set(smaller.design.variables) <= set(larger.design.variables)
+    if larger.sample.frame is smaller.sample.frame and set(smaller.design.names) <= set(larger.design.names):
+        return True
+    return not _joint_basis(larger, smaller).kept[larger.design.width :].any()
 
 
 def require_same_rows(larger: Setup, smaller: Setup) -> None:
-    if larger.sample.digest != smaller.sample.digest:
+    if not _has_same_rows(larger.sample, smaller.sample):
         raise UserError(
             f"`{larger.name}` and `{smaller.name}` are fitted on different rows ({larger.sample.n:,.0f} and "
             f"{smaller.sample.n:,.0f}), so their likelihoods cannot be compared.",
             "Add `sample: common` to the spec, and give both models the same filter.",
         )
+
+
+def _beyond(fit: Fit, smaller: Setup, count: int) -> Floats:
+    """The restrictions that confine a fit's coefficients to what the smaller model can express."""
+    assert fit.covariance
+    basis, width = _joint_basis(fit.setup, smaller), fit.design.width
+    kept, scale = basis.kept[:width], np.linalg.norm(fit.covariance.classical_root, axis=1)
+    expressed = basis.null[-smaller.design.width :, :width][:, kept] / scale[kept]
+    matrix = np.zeros((count, width))
+    lengths = np.maximum(np.linalg.norm(expressed, axis=1, keepdims=True), 1e-300)
+    matrix[:, kept] = np.linalg.svd(expressed / lengths)[2][-count:] / scale[kept]
+    return matrix
 
 
 def ratio_test(fit: Fit, smaller: Fit, block: str) -> Outcome:
@@ -121,13 +145,11 @@ def ratio_test(fit: Fit, smaller: Fit, block: str) -> Outcome:
     if (df := large.rank - small.rank) < 1:
         raise UserError(f"`{fit.name}` has no more coefficients than `{smaller.name}`.", "Test a larger model.")
     if fit.model.estimator == "firth":  # both fits must bear the larger model's penalty
-        extra = np.array([row.status == "ok" and row.term not in smaller.design.names for row in large.estimates])
-        restrictions = zero_restrictions(extra[: fit.design.width])
-        chi2 = likelihood_ratio(fit.solution, restrictions.matrix, restrictions.target)
+        chi2 = likelihood_ratio(fit.solution, _beyond(fit, smaller.setup, df), np.zeros(df))
     elif large.squared_error and small.squared_error:
         chi2 = fit.sample.n * np.log(small.squared_error / large.squared_error)
     else:
         chi2 = 2 * ((large.log_likelihood or 0) - (small.log_likelihood or 0))
     text = "The likelihood-ratio test assumes independent rows, whatever the standard errors allow for."
     notes = [Note(kind="caution", text=text, block=block)] * bool(fit.model.se.columns)
-    return [measure(fit.name, "chi2", max(chi2, 0), block, df=df, p_value=chi2_tail(chi2, df))], notes
+    return [measure(fit.name, "chi2", np.maximum(chi2, 0), block, df=df, p_value=chi2_tail(chi2, df))], notes

@@ -8,10 +8,12 @@ import numpy as np
 
 from binreg.analysis.setup import Setup
 from binreg.analysis.structure import cluster_columns, require_clusters
-from binreg.errors import blame, counted
+from binreg.errors import UserError, blame, counted
 from binreg.results import Note
 from binreg.stats.blocks import Blocks
 from binreg.stats.covariance import Covariance, classical, sandwich
+from binreg.stats.families import least_squares
+from binreg.stats.glm import is_separated
 from binreg.stats.groups import Groups
 from binreg.stats.resampling import Refitter, bootstrap, jackknife
 from binreg.stats.solution import Estimator, Solution
@@ -21,7 +23,9 @@ DEFAULT_REPS = {"bootstrap": 2000, "wild": 9999}
 FEW_CLUSTERS = 20
 _FEW = f"Under {FEW_CLUSTERS} clusters, these errors tend to be too small; the jackknife or wild bootstrap is safer."
 _REPAIRED = "The covariance was not positive semi-definite, so its negative eigenvalues were set to zero."
-_EXACT = "with a leverage of one left no residual, so the model’s overall error variance stands in."
+_ONE_ROW = "A row with a leverage of one leaves no residual, so the model’s overall error variance stands in for it."
+_ONE_CLUSTER = "Where a term rests on one cluster alone, its error assumes that the cluster’s rows are independent."
+_SEPARATED = "were separated: they count in the intervals and p-values, but not in the standard errors."
 
 
 @dataclass(frozen=True)
@@ -50,24 +54,40 @@ class Uncertainty:
             return n / (n - 1)
         return n / solution.residual_df if model.se.type in ("HC1", "hac", "jackknife", "bootstrap") else 1.0
 
+    @property
+    def _absorbed_ways(self) -> tuple[Groups, ...]:
+        return self.solution.absorbed.effects.ways if self.solution.absorbed else ()
+
+    @property
+    def nested_ways(self) -> list[bool]:
+        """For each absorbed effect, whether its groups lie within the clusters."""
+        return [any(map(way.is_nested_in, self.clusters)) for way in self._absorbed_ways]
+
     def _parameters_across_clusters(self) -> int:
-        """Effects nested in the clusters use up no further degrees of freedom."""
-        ways, clusters = self.solution.absorbed.effects.ways if self.solution.absorbed else (), self.clusters
-        nested = [way for way in ways if any(way.is_nested_in(cluster) for cluster in clusters)]
-        return self.solution.parameters - sum(way.count - 1 for way in nested)
+        """As in fixest: effects nested in the clusters use up no degrees of freedom."""
+        levels = [
+            way.count - 1 for way, nested in zip(self._absorbed_ways, self.nested_ways, strict=True) if not nested
+        ]
+        return self.solution.basis.rank + bool(self._absorbed_ways) + sum(levels)
+
+    def refitter(self, estimator: Estimator, data: Blocks) -> Refitter:
+        """`estimator` and `data` are what gave the solution."""
+        if self.setup.model.estimator == "firth" and is_separated(data):
+            cause = "Some rows are predicted perfectly in every resample, so resampling would find them almost certain."
+            raise UserError(cause, "Use Firth's own profile intervals, or `inference: simulation`.")
+        return Refitter(self.solution, estimator, data)
 
     def covariance(self, estimator: Estimator, data: Blocks) -> Covariance:
-        """`estimator` and `data` are what gave the solution, for the methods that refit it."""
         model, solution, clusters = self.setup.model, self.solution, self.clusters
         with blame("se"):
             require_clusters(cluster_columns(model), clusters)
-            refitter, way = Refitter(solution, estimator, data), next(iter(clusters), None)
+            way = next(iter(clusters), None)
             if model.se.type == "classical":
                 covariance = classical(solution)
             elif model.se.type == "bootstrap":
-                covariance = bootstrap(refitter, way, self.reps, self.setup.seed)
+                covariance = bootstrap(self.refitter(estimator, data), way, self.reps, self.setup.seed)
             elif model.se.type == "jackknife":
-                covariance = jackknife(refitter, way)
+                covariance = jackknife(self.refitter(estimator, data), way)
             else:
                 power = {"HC2": 1, "HC3": 2}.get(model.se.type, 0)
                 covariance = sandwich(solution, self.setup.structure.dependence, self.factor(), power)
@@ -79,7 +99,8 @@ class Uncertainty:
         return replace(covariance, df=df, denominator_df=grouped_df or solution.residual_df)
 
     def wild(self) -> Wild:
-        return Wild(self.solution, self.clusters[0], self.reps, self.setup.seed, self.setup.family)
+        family = least_squares(self.setup.family) if self.setup.model.estimator == "nls" else self.setup.family
+        return Wild(self.solution, self.clusters[0], self.reps, self.setup.seed, family)
 
     def measures(self, covariance: Covariance) -> dict[str, float]:
         measures = dict(self.setup.structure.measures)
@@ -88,7 +109,7 @@ class Uncertainty:
         if self.reps:
             measures["replicates"] = self.reps
         if covariance.draws is not None:
-            measures["failed_replicates"] = self.reps - len(covariance.draws)
+            measures["failed_replicates"] = self.reps - len(covariance.draws) + covariance.separated_draws
         return measures
 
     def notes(self, covariance: Covariance) -> list[Note]:
@@ -105,7 +126,8 @@ class Uncertainty:
         cautions = {
             f"{failed:,} of the {self.reps:,} replicates could not estimate every term and were left out.": failed,
             _REPAIRED: covariance.repaired,
-            f"{counted(covariance.exact_rows, 'row')} {_EXACT}": covariance.exact_rows,
+            f"{covariance.separated_draws:,} of the {self.reps:,} replicates {_SEPARATED}": covariance.separated_draws,
+            _ONE_CLUSTER if self.clusters else _ONE_ROW: covariance.imputed_root is not None,
             _FEW: model.se.type in ("cluster", "bootstrap") and fewest < FEW_CLUSTERS,
         }
         return notes + [Note(kind="caution", text=text) for text, applies in cautions.items() if applies]

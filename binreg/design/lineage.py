@@ -23,6 +23,7 @@ class Scenario:
     fixed: Mapping[str, Values] = field(default_factory=dict)
     variable: str | None = None
     shift: float | None = None  # of `variable`; without one, the scenario is the derivative in it
+    is_asked_for: bool = True  # if not, values at which the model is undefined give no number rather than an error
 
     @cached_property
     def moved(self) -> frozenset[str]:

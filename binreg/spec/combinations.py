@@ -58,7 +58,7 @@ def _errors(model: Model) -> Refusals:
     if kind == "classical" and model.family == "poisson":
         yield "se", "Classical Poisson errors are too wide for a 0/1 outcome.", "Use robust errors, such as `se: HC1`."
     if model.interval == "profile":
-        if kind != "classical":
+        if kind != "classical" and not (model.estimator == "firth" and model.se.assumes_independence):
             cause = f"Profile intervals trust the likelihood, so they cannot use {kind} errors."
             yield "interval", cause, "Set `se: classical`, or `interval: wald`."
         if model.is_linear or model.estimator not in ("mle", "firth") or model.penalty or model.absorb:

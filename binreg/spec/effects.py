@@ -176,6 +176,11 @@ class Test(Section):
         if model.is_penalised:
             return "Penalised estimates have no standard errors or likelihood to test with.", "Test another model."
         no_likelihood = model.estimator not in ("mle", "firth", "conditional") or model.family == "poisson"
+        if self.type == "lr" and model.penalty:
+            return (
+                "The data chose this model's terms, which a likelihood ratio cannot allow for.",
+                "Test another model.",
+            )
         if self.type == "lr" and (no_likelihood or (model.weights and model.weights.type == "probability")):
             return "This model has no true likelihood to compare.", "Use `type: wald`."
         return None

@@ -156,7 +156,7 @@ def _complete(values: dict[str, Any]) -> Model:
         "conditional": {"type": "cluster", "by": values.get("absorb", ())[:1] or "group"},
     }
     se = values.get("se") or StandardErrors.model_validate(own_errors.get(estimator, "HC1"))
-    interval = values.get("interval") or ("profile" if estimator == "firth" and se.type == "classical" else "wald")
+    interval = values.get("interval") or ("profile" if estimator == "firth" and se.assumes_independence else "wald")
     values = values | {"estimator": estimator, "se": se, "interval": interval}
     model = Model.model_construct(**{key: value for key, value in values.items() if key != "each"})
     check_combination(model)

@@ -70,6 +70,11 @@ class StandardErrors(Section):
         return self
 
     @property
+    def assumes_independence(self) -> bool:
+        """Whether it is a formula for independent rows, as a profile likelihood is."""
+        return self.type not in _ERRORS_KEYS
+
+    @property
     def columns(self) -> tuple[str, ...]:
         return (*self.by, *filter(None, (self.time, self.lat, self.lon, self.strata)))
 

@@ -63,7 +63,7 @@ def with_variation(data: Blocks, effects: FixedEffects, family: Family) -> Block
         before = keep.sum()
         for code in codes:
             rows, events = np.bincount(code, keep), np.bincount(code, keep * data.y)
-            keep &= ((events > 0) & ((events < rows) if family.is_probability else (rows > 1)))[code]
+            keep &= ((events > 0) & ((events < rows) | (not family.is_probability)))[code]
         if not keep.any():
             raise UserError("The outcome varies within none of the absorbed groups.", "Absorb coarser groups.")
         if keep.sum() == before:

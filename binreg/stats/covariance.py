@@ -8,8 +8,9 @@ import numpy as np
 
 from binreg.arrays import Bools, Floats
 from binreg.stats.basis import moves_along, upper_triangle
-from binreg.stats.blocks import Block
-from binreg.stats.dependence import Dependence
+from binreg.stats.blocks import Block, gram
+from binreg.stats.dependence import Clustered, Dependence
+from binreg.stats.groups import Groups
 from binreg.stats.solution import Solution
 
 NEGLIGIBLE = 1e-6  # a standard error this small beside the classical one is rounding error, not precision
@@ -24,15 +25,35 @@ class Covariance:
     df: float = np.inf  # of t statistics; infinite for z
     denominator_df: float = np.inf  # of F statistics
     blind: Floats | None = None  # directions of the coefficients that some jackknife sample cannot estimate
-    draws: Floats | None = None  # bootstrap replicates, one in each row
+    draws: Floats | None = None  # bootstrap replicates, one in each row, the separated ones last
+    drifts: Floats | None = None  # for each separated replicate, the direction in which it runs to infinity
     repaired: bool = False  # negative eigenvalues were set to zero
-    exact_rows: int = 0  # rows with a leverage of one
+    imputed_root: Floats | None = None  # the part that no residual could measure, and the model's variance stands for
 
     def standard_errors(self, jacobian: Floats) -> Floats:
         """NaN where the data hold no information on a quantity's variance."""
         errors = np.linalg.norm(jacobian @ self.root, axis=1)
         unknown = ~(errors >= NEGLIGIBLE * np.linalg.norm(jacobian @ self.classical_root, axis=1))
         return np.where(unknown | self.is_blind_to(jacobian), np.nan, errors)
+
+    @property
+    def separated_draws(self) -> int:
+        return 0 if self.drifts is None else len(self.drifts)
+
+    def linear_draws(self, jacobian: Floats, coefficients: Floats) -> Floats:
+        """How far each replicate moves each quantity: without bound, where it is separated in that direction."""
+        assert self.draws is not None
+        moves = (self.draws - coefficients) @ jacobian.T
+        if self.drifts is not None:
+            drifts = self.drifts @ jacobian.T
+            escapes = np.abs(drifts) > 1e-3 * np.linalg.norm(jacobian @ self.classical_root, axis=1)
+            moves[-len(drifts) :][escapes] = np.copysign(np.inf, drifts[escapes])
+        return moves
+
+    def is_imputed(self, jacobian: Floats) -> Bools:
+        """Whether more than a hundredth of a quantity's variance is the model's own."""
+        imputed = 0 if self.imputed_root is None else np.linalg.norm(jacobian @ self.imputed_root, axis=1)
+        return imputed > 0.1 * np.linalg.norm(jacobian @ self.root, axis=1)
 
     def is_blind_to(self, jacobian: Floats) -> Bools:
         if self.blind is None:
@@ -52,15 +73,44 @@ def sandwich(solution: Solution, dependence: Dependence, factor: float = 1.0, le
         # With instruments a leverage can pass one.
         unexplained = np.abs(1 - data.per_row(lambda block: _leverage(solution, block)))
         residuals = np.where(unexplained > 1e-9, residuals / np.maximum(unexplained, 1e-9) ** (leverage_power / 2), 0)
-    meat = factor * bread.T @ dependence.meat(data, residuals) @ bread
-    exact = _exactly_fitted(solution)
-    # A row with leverage one has no residual to tell its variance, so it is given the model's.
-    meat += solution.dispersion * exact @ exact.T
+    meat = factor * bread.T @ (dependence.meat(data, residuals) + solution.prior_meat) @ bread
+    if isinstance(dependence, Clustered):
+        unmeasured = _within_single_clusters(solution, dependence.ways, meat)
+    else:
+        unmeasured = _exactly_fitted(solution)
+    # What one row or one cluster fits exactly leaves no residual to tell its variance, so it is given the model's.
+    imputed = unmeasured * np.sqrt(solution.dispersion)
     # In the metric of the bread, eigenvalues do not depend on the units or coding of the regressors.
-    values, vectors = np.linalg.eigh(meat)
-    noise = 1e-13 * max(values[-1], solution.dispersion)
-    root = solution.basis.transform.T @ bread @ (vectors * np.sqrt(np.where(values > noise, values, 0)))
-    return replace(classical(solution), root=root, repaired=bool(values[0] < -1e4 * noise), exact_rows=exact.shape[1])
+    values, vectors = np.linalg.eigh(meat + imputed @ imputed.T)
+    noise, to_original = 1e-13 * max(values[-1], solution.dispersion), solution.basis.transform.T @ bread
+    return replace(
+        classical(solution),
+        root=to_original @ (vectors * np.sqrt(np.where(values > noise, values, 0))),
+        repaired=bool(values[0] < -1e4 * noise),
+        imputed_root=to_original @ imputed if imputed.size else None,
+    )
+
+
+def _within_single_clusters(solution: Solution, ways: tuple[Groups, ...], meat: Floats) -> Floats:
+    """Whitened directions that change the fit of only one cluster, as its own dummy does.
+
+    They are the indices that stay in the design's span when each cluster's rows are multiplied by its own number.
+    """
+    data, bread, found = solution.data, solution.bread_root, np.zeros_like(meat)
+    if len(ways) == 1 and np.linalg.eigvalsh(meat)[0] > 1e-9 * solution.dispersion:  # they would make it singular
+        return found[:, :0]
+    for way in (way.within(data) for way in ways):
+        numbers = 1 + np.random.default_rng(0).permutation(way.count) / way.count
+
+        def moments(block: Block, way: Groups = way, numbers: Floats = numbers) -> tuple[Floats, Floats]:
+            weights, number = block.weighted(solution.curvature(block)), numbers[way.codes[block.span]]
+            return gram(block.x, weights * number), gram(block.x, weights * number**2)
+
+        first, second = (bread.T @ moment @ bread for moment in data.sum(moments))
+        values, vectors = np.linalg.eigh(second - first @ first)
+        found += gram(vectors[:, np.abs(values) < 1e-8], None)
+    values, vectors = np.linalg.eigh(found)
+    return vectors[:, values > 1e-6] if values[0] < 1e-6 else found[:, :0]  # if all are, the clusters measure nothing
 
 
 def _leverage(solution: Solution, block: Block) -> Floats:

@@ -114,6 +114,14 @@ class Spatial:
     cutoff_km: float
     uniform: bool
 
+    def mean_weight(self) -> float:
+        """Over all pairs of some 500 of the points."""
+        rows = np.linspace(0, len(self.latitude) - 1, min(len(self.latitude), 500)).astype(int)
+        ones = np.ones(len(rows))
+        return float(
+            self.meat(Blocks(lambda span: ones[None, span], 1, ones, positions=rows), ones)[0, 0] / len(rows) ** 2
+        )
+
     def meat(self, data: Blocks, residuals: Floats) -> Floats:
         from scipy.spatial import cKDTree
         from scipy.spatial.distance import cdist

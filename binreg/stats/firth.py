@@ -32,7 +32,13 @@ def fit_firth(data: Blocks) -> Solution:
         p, slope, _ = LOGIT.derivatives(result.coefficients @ block.x)
         return block.y - p + slope * np.sum((root.T @ block.x) ** 2, axis=0) * (0.5 - p)
 
-    return replace(solution, residuals=data.per_row(adjusted_residual), objective=objective, family=None)
+    def pseudo_observations(block: Block) -> tuple[Floats]:
+        """Half an event and half a non-event for each unit of leverage: all the variance that a separated cell has."""
+        _, slope, _ = LOGIT.derivatives(result.coefficients @ block.x)
+        return (gram(block.x, block.weighted(slope * np.sum((root.T @ block.x) ** 2, axis=0) * (0.5 - slope))),)
+
+    residuals, (meat,) = data.per_row(adjusted_residual), data.sum(pseudo_observations)
+    return replace(solution, residuals=residuals, prior_meat=meat, objective=objective, family=None)
 
 
 def _derivatives(data: Blocks, coefficients: Floats) -> tuple[float, Floats, Floats]:

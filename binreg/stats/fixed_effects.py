@@ -25,9 +25,22 @@ class FixedEffects:
     def starts(self) -> list[int]:
         return np.cumsum([0] + [way.count for way in self.ways]).tolist()
 
-    @property
+    @cached_property
     def parameters(self) -> int:
-        return 1 + sum(way.count - 1 for way in self.ways)
+        """The levels, less one for each set of groups that two groupings connect: exact for two, as in reghdfe."""
+        if len(self.ways) == 1:
+            return self.starts[-1]
+        from scipy import sparse
+        from scipy.sparse.csgraph import connected_components
+
+        redundant = [0] * len(self.ways)
+        for a, b, _, (columns, starts) in self._pairs:
+            first, second = self.ways[a].count, self.ways[b].count
+            edges = np.ones(len(columns)), columns + first, np.append(starts, np.full(second, starts[-1]))
+            sets = connected_components(sparse.csr_array(edges, shape=(first + second,) * 2), directed=False)[0]
+            coarser = a if first <= second else b
+            redundant[coarser] = max(redundant[coarser], sets)
+        return self.starts[-1] - sum(redundant)
 
     def within(self, data: Blocks) -> FixedEffects:
         return FixedEffects(tuple(way.within(data) for way in self.ways))

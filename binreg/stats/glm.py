@@ -93,6 +93,13 @@ def fit_glm(data: Blocks, family: Family, observed: bool = False) -> Solution:
             raise CompleteSeparation(basis.null.any(axis=0) & first.kept)
 
 
+def is_separated(data: Blocks) -> bool:
+    try:
+        return len(fit_glm(data, LOGIT).data) < len(data)
+    except CompleteSeparation:
+        return True
+
+
 def _solve_or_separate(data: Blocks, family: Family, basis: Basis, observed: bool) -> Solution | Bools:
     level = family.link(np.array([np.average(data.y, weights=data.weights)]).clip(1e-6, 1 - 1e-6))
     constant = _constant_index(data, basis.gram) * level

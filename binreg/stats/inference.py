@@ -38,7 +38,7 @@ def critical_value(level: float, df: float) -> float:
 
 
 def chi2_tail(statistic: float, df: float) -> float:
-    return float(special.chdtrc(df, max(statistic, 0)))
+    return float(special.chdtrc(df, np.maximum(statistic, 0)))
 
 
 def f_tail(statistic: float, df: float, denominator_df: float) -> float:
@@ -72,7 +72,7 @@ def from_draws(estimate: Floats, std_error: Floats, draws: Floats, level: float)
 def invert(
     margin: Callable[[float], float], estimate: float, std_error: float, precision: float
 ) -> tuple[float, float]:
-    """The values around `estimate` that a test accepts: those whose `margin` is positive. NaN where unbounded.
+    """The values around `estimate` that a test accepts: those whose `margin` is positive. NaN where none is found.
 
     The limits are found to within `precision` standard errors.
     """
@@ -86,7 +86,13 @@ def invert(
         elif direction * estimate < 0:
             trials = [trial for trial in trials if trial * estimate > 0] + [0.0]
         for trial in (trial for trial in trials if direction * (trial - inside) > 0):
-            if (trial_margin := margin(trial)) <= 0:
+            trial_margin = margin(trial)
+            for _ in range(4):  # a fit may fail far beyond the limit
+                if np.isnan(trial_margin):
+                    trial_margin = margin(trial := (inside + trial) / 2)
+            if np.isnan(trial_margin):
+                break
+            if trial_margin <= 0:
                 return _root(margin, (inside, inside_margin), (trial, trial_margin), precision * std_error)
             inside, inside_margin = trial, trial_margin
         return np.nan
@@ -100,7 +106,10 @@ def _root(function: Callable[[float], float], a: tuple[float, float], b: tuple[f
     known = dict([a, b])
     if not a[1] > 0:
         return np.nan
-    return float(brentq(lambda x: known[x] if x in known else function(x), a[0], b[0], xtol=width, disp=False))
+    try:
+        return float(brentq(lambda x: known[x] if x in known else function(x), a[0], b[0], xtol=width, disp=False))
+    except ValueError:  # the function was NaN
+        return np.nan
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Instrumented:
 
     def __call__(self, data: Blocks) -> Solution:
         basis, instrument_basis = find_basis(self.regressors(data)), find_basis(self.instruments(data))
-        require_enough_rows(data, max(basis.rank, instrument_basis.rank))
+        require_enough_rows(data, basis.rank and max(basis.rank, instrument_basis.rank))
         x, z = basis.apply(self.regressors(data)), instrument_basis.apply(self.instruments(data))
         cross, moments = z.sum(lambda b: (b.x @ b.weighted(x.rows_of(b.span)).T, b.x @ b.weighted(b.y)))
 

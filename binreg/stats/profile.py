@@ -10,7 +10,7 @@ import numpy as np
 from binreg.arrays import Floats
 from binreg.progress import tracked
 from binreg.stats.inference import Inference, chi2_tail, critical_value, invert
-from binreg.stats.newton import Climb, not_converged
+from binreg.stats.newton import Climb
 from binreg.stats.solution import Solution
 
 
@@ -25,26 +25,25 @@ def restricted_fit(solution: Solution, matrix: Floats, target: Floats) -> Climb:
     if not result.converged:  # far from the estimate a straight line is a poor start, so walk there
         at = solution.coefficients
         for _ in range(16):
-            at = (result := solution.objective.maximise(at + nearest / 16, free)).coefficients
-    if not result.converged:
-        raise not_converged("A fit under the null hypothesis")
+            if not (result := solution.objective.maximise(at + nearest / 16, free)).converged:
+                break
+            at = result.coefficients
     return result
 
 
 def likelihood_ratio(solution: Solution, matrix: Floats, target: Floats) -> float:
-    assert solution.objective
+    """NaN if the restricted fit does not converge."""
     restricted = restricted_fit(solution, matrix, target)
-    return 2 * (solution.objective.derivatives(solution.coefficients)[0] - restricted.value)
+    return max(2 * (solution.best_value - restricted.value), 0.0) if restricted.converged else np.nan
 
 
 def profile(solution: Solution, jacobian: Floats, wald: Inference, level: float) -> Inference:
-    assert solution.objective
-    best, critical = solution.objective.derivatives(solution.coefficients)[0], critical_value(level, np.inf)
+    critical = critical_value(level, np.inf)
 
     def test(row: Floats, estimate: float, std_error: float) -> tuple[float, float, float]:
         @cache
         def deviance(value: float) -> float:
-            return max(2 * (best - restricted_fit(solution, row[None], np.array([value])).value), 0.0)
+            return likelihood_ratio(solution, row[None], np.array([value]))
 
         return chi2_tail(deviance(0.0), 1), *invert(
             lambda value: critical - deviance(value) ** 0.5, estimate, std_error, 1e-7

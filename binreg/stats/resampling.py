@@ -69,25 +69,29 @@ class Refitter:
             return None
 
     def many(self, weights: Floats, tolerance: float) -> Floats:
-        """Coefficients on the design's columns; NaN for a replicate that cannot estimate them all."""
-        if self.solution.family:
-            moves = self._newton(self.solution.family, weights, tolerance)
-            return (
-                self.solution.original_coefficients + moves @ self.solution.bread_root.T @ self.solution.basis.transform
-            )
-        failed = np.full(len(self.solution.basis.kept), np.nan)
-        fits, rank = map(self.one, weights), self.solution.basis.rank
-        return np.array([fit.original_coefficients if fit and fit.basis.rank == rank else failed for fit in fits])
+        """For each replicate, its coefficients on the design's columns and their drift, zero unless it is separated.
+
+        Coefficients are NaN where a term does not occur, and a drift is NaN where its direction is not known.
+        """
+        solution = self.solution
+        if solution.family:
+            found = self._newton(solution.family, weights, tolerance) @ solution.bread_root.T @ solution.basis.transform
+            found[:, 0] += solution.original_coefficients
+            return found
+        found = np.zeros((len(weights), 2, len(solution.basis.kept)))
+        for result, fit in zip(found, map(self.one, weights), strict=True):
+            result[0] = fit.original_coefficients if fit and fit.basis.rank == solution.basis.rank else np.nan
+            result[1] = np.nan if fit and len(fit.escapes) else 0
+        return found
 
     def _newton(self, family: Family, weights: Floats, tolerance: float) -> Floats:
         x, y = self.x, self.solution.data.y
-        start = np.linalg.solve(self.solution.bread_root, self.solution.coefficients) @ x
-        index, active = start, np.arange(len(weights))
-        moves, settled = np.zeros((len(weights), len(x))), np.zeros(len(weights), bool)
-        for _ in range(40):
+        index = np.linalg.solve(self.solution.bread_root, self.solution.coefficients) @ x
+        found, active = np.zeros((len(weights), 2, len(x))), np.arange(len(weights))
+        for iteration in range(40):
             _, score, curvature = family.likelihood(index, y)
             hessians = self._grams(weights * curvature)
-            regular = _is_regular(hessians)
+            regular = _is_regular(hessians)  # if not at first, a term is absent; if not later, it has drifted away
             hessians[~regular] = np.eye(len(x))
             steps = np.linalg.solve(hessians, ((weights * score) @ x.T)[..., None])[..., 0]
             change = steps @ x
@@ -95,15 +99,17 @@ class Refitter:
             if not family.is_linear and reach.max() > 5:  # so long a step may overshoot: shorten it
                 shrink = np.minimum(1, 3 / np.maximum(np.sqrt(np.mean(change**2, axis=1)), 1e-300))[:, None]
                 steps, change = steps * shrink, change * shrink
-            moves[active] += steps
-            done = regular & (family.is_linear | (reach < tolerance))
-            settled[active[done]] = True
-            if not (going := regular & ~done).any():
+            going = regular & (reach >= tolerance) & (not family.is_linear)
+            found[active[regular], 0] += steps[regular]
+            found[active[regular], 1] = (steps * going[:, None])[regular]
+            if not iteration:
+                found[~regular, 0] = np.nan
+            if not going.any():
                 break
             index = index + change
             if not going.all():
                 index, weights, active = index[going], weights[going], active[going]
-        return np.where(settled[:, None], moves, np.nan)
+        return found
 
 
 def _is_regular(hessians: Floats) -> Bools:
@@ -117,7 +123,7 @@ def _is_regular(hessians: Floats) -> Bools:
 
 def _in_batches(label: str, total: int, size: int, work: Callable[[range], Floats]) -> Floats:
     batches = [range(first, min(first + size, total)) for first in range(0, total, size)]
-    return np.vstack(list(tracked(label, map_ordered(work, batches), len(batches))))
+    return np.concatenate(list(tracked(label, map_ordered(work, batches), len(batches))))
 
 
 def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int) -> Covariance:
@@ -135,15 +141,19 @@ def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int)
         times = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
         return refitter.many((times[:, clusters.codes] if clusters else times) * refitter.weights, _BOOTSTRAP_REACH)
 
-    draws = _in_batches("Bootstrap", reps, refitter.batch, of_batch)
-    draws = draws[np.isfinite(draws).all(axis=1)]
-    if len(draws) < reps / 2:
+    draws, drifts = _in_batches("Bootstrap", reps, refitter.batch, of_batch).transpose(1, 0, 2)
+    estimated = np.isfinite(draws).all(axis=1)
+    separated = estimated & drifts.any(axis=1)
+    regular = draws[estimated & ~separated]
+    # Leaving out separated replicates would cut off one tail, so only a few of unknown direction can be borne.
+    if len(regular) < reps / 2 or np.isnan(drifts).any(axis=1).sum() > reps / 100:
         raise UserError(
-            f"{reps - len(draws):,} of {reps:,} bootstrap samples could not estimate every coefficient.",
+            f"{reps - len(regular):,} of {reps:,} bootstrap samples could not estimate every coefficient.",
             "Merge rare categories, absorb the clusters' dummies, or use jackknife or wild errors.",
         )
-    deviations = (draws - draws.mean(axis=0)) / np.sqrt(len(draws) - 1)
-    return replace(from_deviations(refitter.solution, deviations), draws=draws)
+    covariance = from_deviations(refitter.solution, (regular - regular.mean(axis=0)) / np.sqrt(len(regular) - 1))
+    draws = np.vstack([regular, draws[separated]])
+    return replace(covariance, draws=draws, drifts=drifts[separated] if separated.any() else None)
 
 
 def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
@@ -162,9 +172,10 @@ def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
         cause = f"The jackknife would refit {len(data):,} rows {groups.count:,} times."
         raise UserError(cause, "With so many clusters `cluster` gives the same answer; without any, use HC3.")
     else:
-        estimates = _in_batches(
+        found = _in_batches(
             "Jackknife", groups.count, refitter.batch, lambda b: refitter.many(without(b), _JACKKNIFE_REACH)
         )
+        estimates = np.where(found[:, 1].any(axis=1, keepdims=True), np.nan, found[:, 0])
     blind = []
     for group in np.flatnonzero(np.isnan(estimates).any(axis=1)):
         if not (fit := refitter.one(without(range(group, group + 1))[0])):

@@ -36,6 +36,7 @@ class Solution:
     family: Family | None = None  # set where Newton steps on `data` alone refit it, so that replicates can be batched
     from_moments: Callable[[Floats], Floats] | None = None  # refits it from stacked cross-products of [x, y]
     regressors: Blocks | None = None  # where they differ from the scores' columns, as with instruments
+    prior_meat: Floats | float = 0.0  # the variance of a penalty's pseudo-observations
     before_separation: Basis | None = None
     absorbed: Absorbed | None = None
     tests: dict[str, tuple[float, int]] = field(default_factory=dict)  # chi-squared statistics and degrees of freedom
@@ -61,6 +62,11 @@ class Solution:
         if (root := inverse_root(self.information, 1e-15)) is None:
             raise not_converged()
         return root
+
+    @cached_property
+    def best_value(self) -> float:
+        assert self.objective
+        return self.objective.derivatives(self.coefficients)[0]
 
     @property
     def collinear(self) -> Basis:

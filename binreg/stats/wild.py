@@ -8,8 +8,9 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from binreg.arrays import Floats, Ints
+from binreg.arrays import Bools, Floats, Ints
 from binreg.progress import tracked
+from binreg.stats.basis import solve
 from binreg.stats.blocks import require_room
 from binreg.stats.dependence import score_sums
 from binreg.stats.families import Family
@@ -72,8 +73,11 @@ class Wild:
     def _whitened(self, jacobian: Floats) -> Floats:
         return jacobian @ self.solution.basis.transform.T @ self.solution.bread_root
 
-    def infer(self, jacobian: Floats, wald: Inference, level: float, linear: bool) -> Inference:
-        """`linear` says that the quantities are `jacobian @ coefficients`, so that a null can be imposed exactly."""
+    def infer(self, jacobian: Floats, wald: Inference, level: float, linear: bool, exempt: Bools) -> Inference:
+        """`linear` says that the quantities are `jacobian @ coefficients`, so that a null can be imposed exactly.
+
+        The `exempt` ones rest on single clusters, whose signs tell nothing; they keep their Wald inference.
+        """
 
         def test(row: Floats, estimate: float, std_error: float) -> tuple[float, float, float]:
             if not std_error > 0:
@@ -85,12 +89,14 @@ class Wild:
             def margin(value: float) -> float:
                 observed, replicates = statistics(value)
                 critical = np.partition(replicates, -most_beyond - 1)[-most_beyond - 1] if most_beyond >= 0 else np.inf
-                return float(min(critical, 1e300) ** 0.5 - (_TIE * observed) ** 0.5)
+                return float(np.minimum(critical, 1e300) ** 0.5 - (_TIE * observed) ** 0.5)
 
             return _p_value(*statistics(0.0)), *invert(margin, estimate, std_error, 1e-3 if by_scores else 1e-7)
 
-        rows = tracked("Wild bootstrap", zip(jacobian, wald.estimate, wald.std_error, strict=True), len(jacobian))
-        return Inference.of_tests(wald, [test(*row) for row in rows])
+        tests = list(zip(wald.p_value, wald.conf_low, wald.conf_high, strict=True))
+        for i in tracked("Wild bootstrap", np.flatnonzero(~exempt), int(np.sum(~exempt))):
+            tests[i] = test(jacobian[i], wald.estimate[i], wald.std_error[i])
+        return Inference.of_tests(wald, tests)
 
     def _t_test(self, row: Floats, estimate: float) -> Statistics:
         """A replicate's t is a line over the root of a quadratic in the null value: five numbers give it for all."""
@@ -126,12 +132,13 @@ class Wild:
         data, whiten = self.solution.data, self.solution.bread_root
 
         def statistics(value: float) -> tuple[float, Floats]:
-            at = restricted_fit(self.solution, matrix, np.full(len(matrix), value) + offsets).coefficients
+            fit = restricted_fit(self.solution, matrix, np.full(len(matrix), value) + offsets)
             assert self.solution.objective
-            hessian = whiten.T @ self.solution.objective.derivatives(at)[2] @ whiten
+            hessian = whiten.T @ self.solution.objective.derivatives(at := fit.coefficients)[2] @ whiten
+            if not fit.converged or (directions := solve(hessian, self._whitened(matrix).T)) is None:
+                return np.nan, np.full(self.reps, np.nan)
             residuals = data.per_row(lambda block: self.family.likelihood(at @ block.x, block.y)[1])
-            efficient = score_sums(data, residuals, self.clusters).T @ whiten
-            efficient = np.linalg.qr(efficient @ np.linalg.solve(hessian, self._whitened(matrix).T))[0]
+            efficient = np.linalg.qr(score_sums(data, residuals, self.clusters).T @ whiten @ directions)[0]
 
             def replicate(multipliers: Floats, squared: Floats) -> Floats:
                 return _quadratic_forms(multipliers @ efficient, (squared[:, None] * efficient.T) @ efficient)
@@ -168,4 +175,4 @@ def _quadratic_forms(vectors: Floats, matrices: Floats) -> Floats:
 
 
 def _p_value(observed: float, replicates: Floats) -> float:
-    return float((1 + np.sum(replicates >= _TIE * observed)) / (1 + len(replicates)))
+    return np.nan if np.isnan(observed) else float((1 + np.sum(replicates >= _TIE * observed)) / (1 + len(replicates)))

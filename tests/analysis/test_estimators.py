@@ -186,9 +186,9 @@ def test_absorbing_drops_singletons_in_turn_and_omits_what_it_explains():
 
 
 def test_effects_that_barely_connect_are_still_solved_exactly():
-    data = people(1200, seed=6).assign(worker=np.arange(1200) // 6, firm=(np.arange(1200) + 1) // 12)
-    absorbed = binreg.fit(data, "y ~ x + z", family="lpm", se="HC0", absorb=["worker", "firm"])
-    dummies = binreg.fit(data, "y ~ x + z + factor(worker) + factor(firm)", family="lpm", se="HC0")
+    data = people(1200, seed=6).assign(worker=np.arange(1200) // 6, firm=np.minimum(np.arange(1200) + 1, 1199) // 12)
+    absorbed = binreg.fit(data, "y ~ x + z", family="lpm", absorb=["worker", "firm"])
+    dummies = binreg.fit(data, "y ~ x + z + factor(worker) + factor(firm)", family="lpm")
     assert_same_tables(absorbed.coefficients(), dummies.coefficients()[1:3])
 
 

@@ -130,7 +130,9 @@ def test_batched_replicates_equal_refits_one_by_one():
     setup = binreg.fit(DATA, "y ~ x + z", family="cloglog")._fit.setup
     weights = np.random.default_rng(0).poisson(1, (5, N)).astype(float)
     expected = [Textbook(X[w > 0], DATA.y[w > 0], "cloglog", w[w > 0]).coefficients for w in weights]
-    assert_allclose(Refitter(setup.solve(), setup.estimator, setup.blocks()).many(weights, 1e-2), expected, atol=1e-4)
+    assert_allclose(
+        Refitter(setup.solve(), setup.estimator, setup.blocks()).many(weights, 1e-2)[:, 0], expected, atol=1e-4
+    )
 
 
 def test_failed_replicates_are_counted():
@@ -214,14 +216,14 @@ def test_statas_convention_uses_the_observed_information():
 
 
 def test_an_indefinite_covariance_is_repaired_in_any_units():
-    se = {"type": "cluster", "by": ["town", "wave"]}
-    fit = binreg.fit(DATA, "y ~ x + z + factor(wave)", family="lpm", se=se)
-    book = Textbook(matrix(DATA, "x", "z", *(DATA.wave == w for w in range(1, 8))), DATA.y, "lpm")
-    raw = book.sandwich(clustered(DATA.town) + clustered(DATA.wave) - clustered(DATA.town * 100 + DATA.wave))
+    se, formula = {"type": "cluster", "by": ["count", "wave"]}, "y ~ x + z + d + lat + lon + t"
+    fit = binreg.fit(DATA, formula, family="lpm", se=se)
+    book = Textbook(matrix(DATA, "x", "z", "d", "lat", "lon", "t"), DATA.y, "lpm")
+    raw = book.sandwich(clustered(DATA["count"]) + clustered(DATA.wave) - clustered(DATA["count"] * 100 + DATA.wave))
     assert np.linalg.eigvalsh(raw)[0] < 0
     assert (fit.coefficients().std_error ** 2 > np.maximum(np.diag(raw), 0)).all()
     assert any("positive semi-definite" in note for note in fit.notes)
-    other = binreg.fit(DATA.assign(x=DATA.x * 1e5), "y ~ x + z + factor(wave)", family="lpm", se=se)
+    other = binreg.fit(DATA.assign(x=DATA.x * 1e5), formula, family="lpm", se=se)
     assert_allclose(other.coefficients().p_value, fit.coefficients().p_value, rtol=1e-7)
 
 
