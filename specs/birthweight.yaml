@@ -183,7 +183,7 @@ report: |
 
   The standardised risk was {{ effect("risks", smoke=1) | percent(0) }} with smoking and
   {{ effect("risks", smoke=0) | percent(0) }} without: a difference of {{ effect("excess") | points }}
-  ({{ effect("excess") | interval("points", 1) }}) and a risk ratio of {{ effect("risk_ratio") }}
+  ({{ effect("excess") | interval("points", 1, unit=false) }}) and a risk ratio of {{ effect("risk_ratio") }}
   ({{ effect("risk_ratio") | interval }}). Lighter mothers were at higher risk, so the same odds ratio means a larger
   excess for them ({{ ref("risk_by_weight") }}).
 

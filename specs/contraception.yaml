@@ -204,19 +204,19 @@ report: |
   Two bands do not tell how sure we can be of the gap between them; the first differences of
   {{ ref("children") }} do. Ten
   years below the average age, mothers are ahead by {{ effect("children", age=-10) | points(0) }}
-  ({{ effect("children", age=-10) | interval("points", 0) }}). At the average age the gap is
-  {{ effect("children", age=0) | points(0) }} ({{ effect("children", age=0) | interval("points", 0) }}). The second
+  ({{ effect("children", age=-10) | interval("points", 0, unit=false) }}). At the average age the gap is
+  {{ effect("children", age=0) | points(0) }} ({{ effect("children", age=0) | interval("points", 0, unit=false) }}). The second
   difference, which is the widening itself, is {{ effect("widening") | points(0) }}
-  ({{ effect("widening") | interval("points", 0) }}).
+  ({{ effect("widening") | interval("points", 0, unit=false) }}).
 
   {{ figure("children") }}
 
   ## Is it the town, or the region?
 
   Averaged over all women, the urban–rural difference is {{ effect("urban", "main") | points(0) }}
-  ({{ effect("urban", "main") | interval("points", 0) }}). Towns might simply lie in districts where everyone uses
+  ({{ effect("urban", "main") | interval("points", 0, unit=false) }}). Towns might simply lie in districts where everyone uses
   more contraception. Comparing women only within their own district, as the last column of {{ ref("models") }} does,
-  leaves {{ effect("urban", "within") | points(0) }} ({{ effect("urban", "within") | interval("points", 0) }}), so the
+  leaves {{ effect("urban", "within") | points(0) }} ({{ effect("urban", "within") | interval("points", 0, unit=false) }}), so the
   region accounts for about a quarter of it. In {{ ref("robustness") }} the link and the controls hardly matter. What
   does is the sample: without the largest district the difference shrinks by about as much, and is still clear.
 

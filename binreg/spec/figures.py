@@ -87,15 +87,19 @@ class Overview(Figure):
     """The default figure: a curve where a model allows one, and else its coefficients."""
 
     type: Literal["overview"] = Field(description="The figure that suits a model.")
-    model: Text | None = Field(None, description="The model; by default the last that has regressors and predictions.")
+    model: Text | None = Field(None, description="The model; by default the last full one of the first outcome.")
 
     def models_used(self, spec: Spec) -> tuple[str, ...]:
-        def merit(name: str) -> tuple[bool, bool]:
-            model = spec.models[name]
-            return model.uses_all_columns or len(model.columns()) > 1, model.estimator != "conditional"
-
         with blame("model"):
-            return (max(reversed(spec.chosen(_given(self.model))), key=merit),)
+            names = spec.chosen(_given(self.model))
+        outcome = spec.models[names[0]].outcome_node
+
+        def merit(name: str) -> tuple[bool, ...]:
+            model = spec.models[name]
+            has_curve = (model.uses_all_columns or len(model.columns()) > 1) and model.estimator != "conditional"
+            return has_curve, model.outcome_node == outcome, not model.is_penalised, not model.filter
+
+        return (max(reversed(names), key=merit),)
 
 
 class EstimatesFigure(ModelsFigure):

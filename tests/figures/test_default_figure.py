@@ -43,6 +43,7 @@ def test_every_model_gets_a_figure(study, data, kind):
 
 def test_it_shows_the_last_model_that_has_a_curve(study):
     models = {"first": {"formula": "y ~ x"}, "second": {"formula": "y ~ z"}, "null": {"formula": "y ~ 1"}}
+    models |= {"side issue": {"formula": "d ~ k"}, "subgroup": {"formula": "y ~ k", "filter": "d == 1"}}
     assert study(None, models=models).draw("overview")[1].title == "y: predicted probability by z"
 
 
