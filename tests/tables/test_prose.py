@@ -13,12 +13,13 @@ SPEC = """
     data:
       path: HMDA
       rename: {afam: black}
-      derive: {log_ltv: log(lvrat)}
+      derive: {log_ltv: log(lvrat), square: pirat^2}
     models:
       lpm: {family: lpm, formula: deny ~ pirat + black}
       probit: {extends: lpm, family: probit}
       logit: {formula: deny ~ log(lvrat) + black}
       crossed: {formula: deny ~ pirat * black}
+      curved: {formula: deny ~ pirat + square}
       logged: {family: ols, formula: log_ltv ~ black}
     effects:
       cells: {type: prediction, models: probit, set: {black: [no, yes], pirat: 0.3}}
@@ -178,6 +179,8 @@ WITHOUT_DATA = [
     ("![a](b.png)", "type: image"),
 ]
 WITH_DATA = [
+    ("{{ sentence('coef', 'curved', 'pirat') }}", "cannot be read by itself"),
+    ("{{ sentence('coef', 'lpm', 'pirat', per=2) }}", "more than 100 points"),
     ("{{ effect('gap') | percent }}", "Use `points`"),
     ("{{ effect('odds', term='black') | percent }}", "a ratio"),
     ("{{ coef('pirat', 'probit') | points }}", "not on the scale"),

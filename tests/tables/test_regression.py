@@ -248,3 +248,8 @@ def test_labelled_zeros_and_ones_name_their_level_but_a_condition_on_them_does_n
         data=data,
     )
     assert {"Arm: Treated (ref. Control)", "a-b (degree 2)", "Arm = Control"} <= set(built.rows("regression"))
+
+
+def test_a_table_with_nothing_in_it_says_so_in_every_format(build):
+    built = build(MORTGAGES, "models: {m: {formula: deny ~ 1, diagnostics: vif}}", "formats: [docx, xlsx, md, txt]")
+    assert "There is nothing to show." in built.write().text("tables/vif.txt")

@@ -18,6 +18,7 @@ _SECTIONS = {
     "Effects": ("effects",),
     "Tests and diagnostics": ("tests", "fit", "vif", "confusion"),
 }
+_STEEP = 0.2
 _MOST_MODELS = 12  # whose formulas are listed
 
 
@@ -63,12 +64,16 @@ def _models(slots: Slots, labels: Labels, results: Sequence[ModelResult]) -> Ite
 
 def _example(spec: Spec, labels: Labels, results: Mapping[str, ModelResult], effects: Sequence[str]) -> list[str]:
     """One estimate in words, to show how the table is read: a change between levels if there is one."""
-    found = [
-        e for result in results.values() for e in result.estimates if e.block in effects and e.estimate is not None
-    ]
-    for estimate in sorted(found, key=lambda estimate: not (estimate.reference or estimate.change))[:1]:
+    found = (e for result in results.values() for e in result.estimates if e.block in effects and e.estimate)
+    for estimate in sorted(filter(_is_modest, found), key=lambda e: not (e.reference or e.change))[:1]:
         with suppress(UserError):  # not every estimate has a plain reading
             text = Sentence(spec, labels, results[estimate.model], estimate).text()
             model = f" from the model “{labels.model(estimate.model)}”" * (len(results) > 1)
             return [f"An example of how to read the estimates{model}: {text[0].lower()}{text[1:]}"]
     return []
+
+
+def _is_modest(estimate: Estimate) -> bool:
+    """A steep slope does not hold over a whole unit."""
+    is_slope = estimate.pieces and not (estimate.reference or estimate.change)
+    return not is_slope or abs(estimate.estimate or 0) < _STEEP

@@ -104,16 +104,18 @@ class Sentence:
         ]
         return series([f"{self._name(name)} is {new} rather than {old}" for name, new, old in values])
 
+    def _sources(self, term: Estimate) -> set[str]:
+        """A term's variables, with those that they follow: `age`, for a derived `age2` beside it."""
+        names = {variable for piece in term.pieces for variable in piece.variables}
+        rules = (rule.sources() for name in names if (rule := self.spec.document.data.derive.get(name)))
+        return names.union(*(sources for sources in rules if set(sources) <= set(self.result.variables)))
+
     def _require_lone_term(self) -> None:
         """A coefficient speaks for its variable only if the variable enters in no other way."""
         pieces = self.estimate.pieces
-        own = {variable for piece in pieces for variable in piece.variables}
-        shares = (
-            other
-            for other in self.result.block("coef")
-            if own & {variable for piece in other.pieces for variable in piece.variables}
-        )
-        is_entangled = any([p.expression for p in other.pieces] != [p.expression for p in pieces] for other in shares)
+        own, factors = self._sources(self.estimate), [piece.expression for piece in pieces]
+        others = (term for term in self.result.block("coef") if [p.expression for p in term.pieces] != factors)
+        is_entangled = any(own & self._sources(term) for term in others)
         if len(pieces) != 1 or pieces[0].degree is not None or is_entangled:
             cause = f"`{self.estimate.term}` cannot be read by itself: its variable is in other terms, or it has none."
             raise UserError(cause, _USE_MARGINAL)
@@ -141,6 +143,10 @@ class Sentence:
             return f"{f'the odds of {event} are' if is_odds else subject} {self._times(ratio)}"
         if unit == "other":
             raise UserError(f"A {family} model's index has no plain reading.", _USE_MARGINAL)
+        if unit == "points" and abs(step * (self.estimate.estimate or 0)) > 1:
+            raise UserError(
+                "Over this step the slope makes more than 100 points.", "Give a smaller step, as `per=0.1`."
+            )
         if unit == "points":
             return (
                 f"{subject}{about} {self._shift(lambda value: 100 * step * value, 1, ' percentage points', ' points')}"

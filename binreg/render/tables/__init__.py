@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from binreg.errors import UserError, blame, suggest
 from binreg.render.labels import Labels
-from binreg.render.table import Table
+from binreg.render.table import EMPTY, Row, Table
 from binreg.render.tables import descriptive, models, regression
 from binreg.render.tables.context import Context
 from binreg.render.text import authored
@@ -42,6 +42,8 @@ def build_table(
     with blame("tables", name):
         _check_labels(context)
         table = _BUILDERS[keys.type](context)
+    if not any(row.cells for row in table.rows):  # such as the VIFs of a model without regressors
+        table = Table(table.title, (("",),), ((Row("There is nothing to show.", (EMPTY,)),),))
     title = authored(keys.title) if keys.title else table.title
     return replace(table, name=name, title=title, notes=(*table.notes, *map(authored, keys.notes)))
 

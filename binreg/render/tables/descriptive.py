@@ -176,7 +176,8 @@ def _balance_rows(
     if not levels:
         for centre in centres:
             is_first = centre == centres[0]
-            yield Row(label, cells(None, centre, whole if is_first else {}), "plain" if is_first else "under")
+            own = cells(None, centre, whole if is_first else {})
+            yield Row(label, own) if is_first else Row(f"{label}, {centre}", own, "under")
     elif _is_plain_yes(context, variable, levels):
         yield Row(label, cells(levels[1], "share", {**whole, **found[levels[1], ()].values}))
     else:

@@ -64,6 +64,13 @@ def effect_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iter
             yield from grid.rows([Line(label), *_indented(lines)], own)
 
 
+def require_rows(context: Context, columns: Sequence[Source]) -> None:
+    for key, names in (("effects", context.keys.effects), ("tests", context.keys.tests)):
+        for name in names:
+            if not any(column.result.block(name) for column in columns):
+                raise UserError(f"No model in this table has `{name}`.", "Remove it, or add its model.", key=(key,))
+
+
 def effect_sources(context: Context, name: str, columns: Sequence[Source]) -> list[Source]:
     effect = context.spec.document.effects[name]
     return [

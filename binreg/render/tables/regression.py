@@ -24,6 +24,8 @@ def regression(context: Context) -> Table:
     panels = {authored(name): sources(context, shown) for name, shown in panels_of(context.spec, context.keys).items()}
     if not all(panels.values()):
         raise UserError("These models have no first stage to show.", "Remove `show`.", key=("show",))
+    columns_of_all = [source for columns in panels.values() for source in columns]
+    foot.require_rows(context, columns_of_all)
     grid = Grid(list(panels.values()), Format.of(context))
     headings = Headings(context, grid)
     sections: list[tuple[Row, ...]] = []
@@ -43,7 +45,7 @@ def regression(context: Context) -> Table:
     ]
     said = [headings.note(), *_control_notes(context), _hidden_note(context, panels)]
     return Table(
-        _title(context, [source for columns in panels.values() for source in columns]),
+        _title(context, columns_of_all),
         headings.columns(),
         tuple(filter(None, sections)),
         notes.estimate_notes(context, named, grid.form, said),
@@ -56,7 +58,7 @@ def effects(context: Context) -> Table:
     names = context.keys.effects
     models = [result.name for result in context.chosen() if any(result.block(name) for name in names)]
     if not models:
-        return Table(context.labels.effect(names[0]), (("",),), ((Row("None to estimate.", kind="heading"),),))
+        return Table(context.labels.effect(names[0]), (), ())
     own_labels = {column.model: column.label for column in context.keys.models}
     panels = {
         f"{context.labels.effect(name)}{' ' * index}" * (len(names) > 1): sources(

@@ -14,6 +14,7 @@ from binreg.render.numbers import MINUS
 from binreg.render.table import EMPTY, Cell, Table
 from binreg.render.text import plain
 from binreg.render.writers.layout import width
+from binreg.render.writers.padding import Padding
 from binreg.render.writers.plain import cell_text
 
 _ONE_NUMBER = re.compile(rf"([^\d<{MINUS}]*){MINUS}?[\d,]+(\.\d+)?(%?)(\D*)")
@@ -35,6 +36,7 @@ class _Sheet:
     def __init__(self, book: Any, table: Table) -> None:
         self.book, self.table = book, table
         self.sheet = book.add_worksheet(f"Table {table.number}")
+        self.padding = [Padding(table.column(index)) for index in range(len(table.columns))]
         self.formats: dict[tuple[tuple[str, Any], ...], Any] = {}
 
     def fill(self) -> None:
@@ -80,12 +82,12 @@ class _Sheet:
             return
         before, decimals, percent, after = found.groups("")
         digits = "#,##0" + re.sub(r"\d", "0", decimals) + percent
-        # `_x` leaves the room of an x, so that the points line up whatever follows them.
-        room = "_*" * max(0, 3 - len(after)) * (cell.align == "point" and bool(decimals))
-        sign = MINUS * (MINUS in cell.text)
-        pattern = ";".join(f'"{before}{minus}"{digits}"{after}"{room}'.replace('""', "") for minus in ("", sign))
-        align = {"align": "right", "indent": 1} if cell.is_aligned else {"align": "center"}
-        self.sheet.write_number(line, column, cell.value, self._format(num_format=pattern, bottom=rule, **align))
+        # `_x` leaves the room of an x.
+        left, right = ("".join(f"_{character}" for character in pad) for pad in self.padding[column - 1].of(cell))
+        pattern = f'{left}"{before}{{}}"{digits}"{after}"{right}'
+        signed = ";".join(pattern.format(sign) for sign in ("", MINUS * (MINUS in cell.text))).replace('""', "")
+        look = self._format(num_format=signed, bottom=rule, align="center")
+        self.sheet.write_number(line, column, cell.value, look)
 
     def _text(self, line: int, column: int, text: str, span: int = 1, **look: Any) -> None:
         if span > 1:

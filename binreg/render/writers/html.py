@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from html import escape
 
-from binreg.render.table import Alignment, Cell, Heading, Row, Table, with_depths
+from binreg.render.table import Cell, Heading, Row, Table, with_depths
 from binreg.render.text import Span, plain, spans
+from binreg.render.writers.padding import Padding
 
 _TAGS = {"italic": "i", "bold": "b", "sup": "sup", "sub": "sub"}
 _MOST_UPRIGHT = 9  # columns; with more, a table is printed sideways
 _SHORT_LABEL = 16  # characters; longer labels need room kept for them
 _LONGEST_UNWRAPPED = 24
-_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 def markup(text: str) -> str:
@@ -39,7 +37,7 @@ def anchor(kind: str, name: str) -> str:
 
 def fragment(table: Table) -> str:
     identity = anchor("table", table.name)
-    columns = [_Padding(table.column(index)) for index in range(len(table.columns))]
+    columns = [Padding(table.column(index)) for index in range(len(table.columns))]
     lines = [
         f'<figure class="{" ".join(_classes(table))}" id="{identity}">',
         f'<figcaption id="{identity}-title"><b>Table {table.number}.</b> {markup(table.title)}</figcaption>',
@@ -81,7 +79,7 @@ def _heading(heading: Heading) -> str:
     return f'<th scope="col{"group" * (heading.span > 1)}"{span}{ruled}>{markup(heading.text)}</th>'
 
 
-def _row(row: Row, depth: int, columns: Sequence[_Padding]) -> str:
+def _row(row: Row, depth: int, columns: Sequence[Padding]) -> str:
     classes = " ".join([row.kind] * (row.kind != "plain") + ["indented"] * row.indented)
     opening = f'<tr class="{classes}">' if classes else "<tr>"
     if not row.cells:
@@ -92,43 +90,14 @@ def _row(row: Row, depth: int, columns: Sequence[_Padding]) -> str:
     return f"{opening}{label}{cells}</tr>"
 
 
-def _cell(cell: Cell, padding: _Padding) -> str:
+def _cell(cell: Cell, padding: Padding) -> str:
     if cell.bars:
         bars = "".join(f"M{3 * i} 12v-{12 * bar:.1f}h2.6V12z" for i, bar in enumerate(cell.bars) if bar)
         box = f'viewBox="0 0 {3 * len(cell.bars)} 12" preserveAspectRatio="none"'
         return f'<td><svg class="bars" role="img" aria-label="Histogram" {box}><path d="{bars}"/></svg></td>'
     if cell.is_aligned:
-        return f"<td{padding.attributes(cell)}>{markup(cell.text)}</td>"
+        left, right = padding.of(cell)
+        pads = f' data-l="{escape(left)}"' * bool(left) + f' data-r="{escape(right)}"' * bool(right)
+        return f"<td{pads}>{markup(cell.text)}</td>"
     kind = ' class="words"' * (len(cell.text) > _LONGEST_UNWRAPPED)
     return f"<td{kind}>{markup(cell.text)}</td>"
-
-
-class _Padding:
-    """Lines numbers up in any font: the style sheet pads each with the characters that its neighbours have."""
-
-    def __init__(self, cells: Sequence[Cell]) -> None:
-        shapes = {key: tuple(map(plain, Cell(*key).halves())) for key in {_shape(c): 0 for c in cells if c.is_aligned}}
-        most: dict[tuple[str, int], str] = {}
-        for (_, align), halves in shapes.items():
-            for side, half in enumerate(halves):
-                most[align, side] = (known := most.get((align, side), "")) + _lacking(half, known)
-        self._attributes = {
-            (text, align): "".join(
-                f' data-{"lr"[side]}="{escape(pad)}"'
-                for side, half in enumerate(halves)
-                if (pad := _lacking(most[align, side], half))
-            )
-            for (text, align), halves in shapes.items()
-        }
-
-    def attributes(self, cell: Cell) -> str:
-        return self._attributes[_shape(cell)]
-
-
-def _shape(cell: Cell) -> tuple[str, Alignment]:
-    return cell.text.translate(_AS_ZEROS), cell.align
-
-
-@lru_cache(maxsize=1024)
-def _lacking(wanted: str, present: str) -> str:
-    return "".join((Counter(wanted) - Counter(present)).elements())
