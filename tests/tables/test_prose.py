@@ -20,6 +20,7 @@ SPEC = """
       logit: {formula: deny ~ log(lvrat) + black}
       crossed: {formula: deny ~ pirat * black}
       curved: {formula: deny ~ pirat + square}
+      bare: {family: lpm, formula: deny ~ 0 + black}
       logged: {family: ols, formula: log_ltv ~ black}
     effects:
       cells: {type: prediction, models: probit, set: {black: [no, yes], pirat: 0.3}}
@@ -179,6 +180,7 @@ WITHOUT_DATA = [
     ("![a](b.png)", "type: image"),
 ]
 WITH_DATA = [
+    ("{{ sentence('coef', 'bare', 'black[yes]') }}", "Without a constant"),
     ("{{ sentence('coef', 'curved', 'pirat') }}", "cannot be read by itself"),
     ("{{ sentence('coef', 'lpm', 'pirat', per=2) }}", "more than 100 points"),
     ("{{ effect('gap') | percent }}", "Use `points`"),

@@ -142,6 +142,11 @@ def test_an_each_set_gives_columns_and_panels_stack(table):
     assert [section[-1].cells[0].text for section in stacked.sections] == ["936", "1,444"]
 
 
+def test_panels_may_share_a_model(table):
+    sections = table("{keep: black, statistic: none, panels: {A: [lpm, logit], B: [lpm, probit]}}").table().sections
+    assert [[row.label for row in section[1:]] for section in sections] == [["Black", "Model", "Observations"]] * 2
+
+
 def test_headings_say_each_thing_once(table):
     alike = "models: {a: {label: Short, formula: deny ~ black}, b: {label: Long, extends: a, add: pirat}}"
     assert table("{title: T, show: marginal}", alike).table().columns[1] == (

@@ -8,14 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from binreg import limits
-from binreg.analysis.sample import draw_sample, needed_columns
+from binreg.analysis.sample import draw_sample, model_sample, needed_columns
 from binreg.arrays import Floats, Ints, Rows
 from binreg.data.expressions import Scope, numeric
 from binreg.data.frame import ALL, Coding, Frame, Values
+from binreg.design.sample import Sample
 from binreg.errors import UserError, blame, listed
 from binreg.language.nodes import Name, variables_of
 from binreg.spec.document import Spec
-from binreg.spec.models import Model
+from binreg.spec.inheritance import resolve_alone
+from binreg.spec.models import Model, ModelKeys
 from binreg.spec.tables import TableSpec
 from binreg.table_results import Weighting
 
@@ -118,8 +120,12 @@ def population(spec: Spec, table: TableSpec, frame: Frame) -> Population:
     first, model = next(iter(models.items()))
     is_alike = len({_weighting(model) for model in models.values()}) == 1
     weighting, column, _ = _weighting(model) if is_alike and table.weighted else (None, None, None)
-    if table.model or weighting == "trials":
-        found = _of_model(spec, first, frame, weighting)
+    if table.model:
+        found = _of_sample(draw_sample(spec, first, frame), model, weighting)
+    elif weighting == "trials":
+        keys = {"formula": f"{model.outcome_node} ~ 1", "trials": model.trials, "weights": model.weights}
+        with blame("models", first):
+            found = _of_sample(model_sample(resolve_alone(ModelKeys.model_validate(keys)), frame), model, weighting)
     elif column:
         with blame("models", first, "weights"):
             weights = numeric(Name(column), Scope.of(frame)).array
@@ -140,13 +146,12 @@ def _weighting(model: Model) -> tuple[Weighting | None, str | None, object]:
     return None, None, None
 
 
-def _of_model(spec: Spec, name: str, frame: Frame, weighting: Weighting | None) -> Population:
-    sample = draw_sample(spec, name, frame)
+def _of_sample(sample: Sample, model: Model, weighting: Weighting | None) -> Population:
+    frame, node = sample.frame, model.outcome_node
     if weighting is None:
         rows = sample.rows if isinstance(sample.rows, slice) else np.unique(sample.rows)
         return Population(frame, rows, frame.n_rows if isinstance(rows, slice) else len(rows))
-    counted = variables_of(spec.models[name].outcome_node)[0]
-    outcome = (counted, sample.outcome.astype(np.int32)) if weighting == "trials" else None
+    outcome = (node.name, sample.outcome.astype(np.int32)) if model.trials and isinstance(node, Name) else None
     return Population(frame, sample.rows, len(sample), sample.weights, outcome=outcome)
 
 

@@ -9,7 +9,7 @@ from binreg.errors import UserError
 from binreg.render.labels import Labels
 from binreg.render.prose.sentences import Sentence
 from binreg.render.prose.slots import Exhibit, Slots
-from binreg.results import ModelResult
+from binreg.results import Estimate, ModelResult
 from binreg.spec.document import Spec
 
 _SECTIONS = {

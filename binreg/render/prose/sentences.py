@@ -17,7 +17,7 @@ from binreg.results import Estimate, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
 
-_BASES = {"log": 1.0, "log10": log(10), "log2": log(2)}
+_BASES = {"log": 1.0, "log10": log(10)}
 _STEPS = {"SD": ("standard deviation", "standard deviations"), "IQR": ("interquartile range", "interquartile ranges")}
 _HELD = {
     "observed": "on average over the sample",
@@ -77,14 +77,10 @@ class Sentence:
         if piece is None:
             return self._scenarios(), 1
         name = self._name(piece.expression)
-        if piece.level is not None:
-            new, old = (self.labels.piece_level(piece, v) for v in (piece.level, estimate.reference or levels[0]))
+        if piece.level is not None or levels == ["0", "1"] or estimate.change == "0 to 1":
+            pair = (piece.level, estimate.reference or levels[0]) if piece.level is not None else ("1", "0")
+            new, old = (self.labels.piece_level(piece, level) for level in pair)
             return f"{name} is {new} rather than {old}", 1
-        if levels == ["0", "1"] or estimate.change == "0 to 1":
-            return (
-                f"{name} is {self.labels.piece_level(piece, '1')} rather than {self.labels.piece_level(piece, '0')}",
-                1,
-            )
         if estimate.change:
             size, _, unit = estimate.change.lstrip("+").partition(" ")
             words = f"{size.lstrip('-')} {_STEPS[unit][size != '1'] if unit in _STEPS else unit}".strip()
@@ -114,18 +110,13 @@ class Sentence:
         """A coefficient speaks for its variable only if the variable enters in no other way."""
         pieces = self.estimate.pieces
         own, factors = self._sources(self.estimate), [piece.expression for piece in pieces]
-        others = (term for term in self.result.block("coef") if [p.expression for p in term.pieces] != factors)
+        others = [term for term in self.result.block("coef") if [p.expression for p in term.pieces] != factors]
         is_entangled = any(own & self._sources(term) for term in others)
         if len(pieces) != 1 or pieces[0].degree is not None or is_entangled:
             cause = f"`{self.estimate.term}` cannot be read by itself: its variable is in other terms, or it has none."
             raise UserError(cause, _USE_MARGINAL)
-        if pieces[0].level is not None and any(
-            other.pieces
-            and other.pieces[0].expression == pieces[0].expression
-            and other.pieces[0].level == levels[0].level
-            for other in self.result.block("coef")
-            if (levels := self.result.levels.get(pieces[0].expression))
-        ):
+        levels = self.result.levels.get(pieces[0].expression, ())
+        if pieces[0].level is not None and len(levels) == len(self.result.block("coef")) - len(others):
             raise UserError("Without a constant, a level's coefficient is not a comparison.", _USE_MARGINAL)
 
     def _finding(self, step: float, outcome: str | None) -> str:
@@ -148,9 +139,8 @@ class Sentence:
                 "Over this step the slope makes more than 100 points.", "Give a smaller step, as `per=0.1`."
             )
         if unit == "points":
-            return (
-                f"{subject}{about} {self._shift(lambda value: 100 * step * value, 1, ' percentage points', ' points')}"
-            )
+            shift = self._shift(lambda value: 100 * step * value, 1, " percentage points", " points")
+            return f"{subject}{about} {shift}"
         if logged := self._logarithm(self.result.outcome.expression):
             base, name = logged[1], outcome or self._name(str(logged[0]))
             return f"{name} is {self._shift(lambda value: 100 * (exp(base * step * value) - 1), 1, '%', '%')}"
@@ -165,14 +155,13 @@ class Sentence:
 
     def _with_interval(self, show: Callable[[float], str], after: str = "") -> str:
         ends = self._ends()
-        return (
-            show(self.estimate.estimate or 0) + after + (self._interval(" to ".join(map(show, ends))) if ends else "")
-        )
+        interval = self._interval(" to ".join(map(show, ends))) if ends else ""
+        return show(self.estimate.estimate or 0) + after + interval
 
     def _times(self, ratio: Callable[[float], float]) -> str:
         low, high = map(ratio, self._ends() or (0, self.estimate.estimate or 0))
         decimals = numbers.decimals_for(min(abs(high - low) / 2, high), 2)
-        return self._with_interval(lambda value: numbers.fixed(ratio(value), decimals), " times as high")
+        return self._with_interval(lambda value: numbers.rounded(ratio(value), decimals), " times as high")
 
     def _shift(self, scale: Callable[[float], float], digits: int, unit: str, short: str) -> str:
         value, ends = scale(self.estimate.estimate or 0), self._ends()
@@ -188,9 +177,8 @@ class Sentence:
         if low < 0 <= high:
             return words(value, unit) + self._interval(f"{words(low, short)} to {words(high, short)}")
         near, far = sorted((low, high), key=abs)
-        return words(value, unit) + self._interval(
-            f"{numbers.fixed(abs(near), decimals)}{short.strip() * (short == '%')} to {words(far, short)}"
-        )
+        first = numbers.fixed(abs(near), decimals) + "%" * (short == "%")
+        return words(value, unit) + self._interval(f"{first} to {words(far, short)}")
 
     def _holding(self) -> str:
         effect = self.effect

@@ -28,29 +28,37 @@ def regression(context: Context) -> Table:
     foot.require_rows(context, columns_of_all)
     grid = Grid(list(panels.values()), Format.of(context))
     headings = Headings(context, grid)
-    sections: list[tuple[Row, ...]] = []
-    for (name, columns), terms in zip(panels.items(), _term_rows(context, grid, panels), strict=True):
-        facts = [*headings.rows(name, columns), *foot.control_rows(context, grid, columns)]
-        facts += foot.own_rows(context, grid) if len(panels) == 1 else ()
-        found = (*foot.effect_rows(context, grid, columns), *foot.rows_of_tests(context, grid, columns))
-        measures = tuple(foot.measure_rows(context, grid, columns))
-        sections += [(*terms, *found, *facts, *measures)] if name else [terms, found, (*facts, *measures)]
-    sections += [tuple(foot.own_rows(context, grid))] * (len(panels) > 1)
-    own = list(headings.named(panels))
-    named = own + [
-        (name, source)
-        for effect in context.keys.effects
-        for (name, _), source in zip(own, foot.effect_sources(context, effect, [s for _, s in own]), strict=True)
-        if source.estimates
-    ]
+    sections = tuple(filter(None, _sections(context, grid, headings, panels)))
+    named = _with_effects(context, list(headings.named(panels)))
     said = [headings.note(), *_control_notes(context), _hidden_note(context, panels)]
     return Table(
         _title(context, columns_of_all),
         headings.columns(),
-        tuple(filter(None, sections)),
+        sections,
         notes.estimate_notes(context, named, grid.form, said),
         spanners=headings.spanners,
     )
+
+
+def _sections(context: Context, grid: Grid, headings: Headings, panels: Panels) -> Iterator[tuple[Row, ...]]:
+    """Rules part the panels; without panels, they part the estimates, the effects and tests, and the facts."""
+    own = tuple(foot.own_rows(context, grid))
+    for (name, columns), terms in zip(panels.items(), _term_rows(context, grid, panels), strict=True):
+        found = (*foot.effect_rows(context, grid, columns), *foot.rows_of_tests(context, grid, columns))
+        facts = (*headings.rows(name, columns), *foot.control_rows(context, grid, columns))
+        measures = tuple(foot.measure_rows(context, grid, columns))
+        yield from [terms + found + facts + measures] if name else [terms, found, facts + own + measures]
+    if context.keys.panels:
+        yield own
+
+
+def _with_effects(context: Context, named: list[tuple[str, Source]]) -> list[tuple[str, Source]]:
+    """The notes speak of the effects in the foot too."""
+    names, columns = zip(*named, strict=True)
+    in_foot = (
+        zip(names, foot.effect_sources(context, effect, columns), strict=True) for effect in context.keys.effects
+    )
+    return named + [(name, source) for pairs in in_foot for name, source in pairs if source.estimates]
 
 
 def effects(context: Context) -> Table:
@@ -61,10 +69,8 @@ def effects(context: Context) -> Table:
         return Table(context.labels.effect(names[0]), (), ())
     own_labels = {column.model: column.label for column in context.keys.models}
     panels = {
-        f"{context.labels.effect(name)}{' ' * index}" * (len(names) > 1): sources(
-            context, [Shown(model, name, own_labels.get(model)) for model in models]
-        )
-        for index, name in enumerate(names)
+        heading: sources(context, [Shown(model, name, own_labels.get(model)) for model in models])
+        for name, heading in _effect_headings(context).items()
     }
     is_roomy = len(models) == 1 and context.style.statistics is None and context.keys.beside is not False
     usual = {"beside": True, "statistics": ("se", "ci", "p"), "stars": ()} if is_roomy else {}
@@ -80,10 +86,20 @@ def effects(context: Context) -> Table:
     )
 
 
+def _effect_headings(context: Context) -> dict[str, str]:
+    """A lone effect needs none, and two with the same label are told apart by their names."""
+    labels = {name: context.labels.effect(name) for name in context.keys.effects}
+    if len(labels) == 1:
+        return dict.fromkeys(labels, "")
+    uses = Counter(labels.values())
+    return {name: label if uses[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
+
+
 def _term_rows(context: Context, grid: Grid, panels: Panels) -> Iterator[tuple[Row, ...]]:
     keys, is_clinical = context.keys, grid.form.style.clinical
     orders = [in_order(columns) for columns in panels.values()]
-    chosen = select([estimate for order in orders for estimate in order], keys.keep, keys.drop, keys.order)
+    every = {id(estimate): estimate for order in orders for estimate in order}  # panels may share a model
+    chosen = select(list(every.values()), keys.keep, keys.drop, keys.order)
     controls = _controls(context, panels)
 
     def is_shown(estimate: Estimate) -> bool:
@@ -95,8 +111,8 @@ def _term_rows(context: Context, grid: Grid, panels: Panels) -> Iterator[tuple[R
     for (name, columns), order in zip(panels.items(), orders, strict=True):
         own = set(map(id, order))
         lines = list(Lines(columns, context.labels, references).of([e for e in chosen if id(e) in own and is_shown(e)]))
-        is_headed = bool(name) and [line.label for line in lines] != [name.strip()]
-        yield (*[Row(italic(name.strip()), kind="panel")] * is_headed, *grid.rows(lines, columns))
+        is_headed = bool(name) and [line.label for line in lines] != [name]
+        yield (*[Row(italic(name), kind="panel")] * is_headed, *grid.rows(lines, columns))
 
 
 def _is_control(estimate: Estimate, controls: Sequence[str]) -> bool:
