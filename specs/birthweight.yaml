@@ -213,5 +213,5 @@ report: |
   The study is small and from one hospital, and its share of low-weight births
   ({{ (fit("events", "adjusted") / fit("n", "adjusted")) | percent(0) }}) is several times that in the general
   population, so the absolute risks do not carry over. Smoking was recorded only as yes or no. Income, diet and
-  alcohol were not recorded, and may account for part of the association. A previous preterm labour may itself be a
+  alcohol are not in these data, and may account for part of the association. A previous preterm labour may itself be a
   result of smoking, in which case adjusting for it hides some of the harm.

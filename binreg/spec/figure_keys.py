@@ -107,6 +107,12 @@ class Figure(Section):
     )
     percent: bool = Field(False, description="Show probabilities as percentages and their differences as points.")
 
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and "caption" in given:
+            raise invalid("Unknown key `caption`.", "Write `title` for the caption.", "caption")
+        return given
+
     @model_validator(mode="after")
     def _limits_ascend(self) -> Self:
         for key, (low, high) in (("xlim", self.xlim), ("ylim", self.ylim)):

@@ -2,10 +2,12 @@
 
 import pytest
 
+from binreg.analysis.figures import check_figure
 from binreg.errors import UserError
 
 EFFECTS = {"ame": {"type": "marginal"}, "or": {"type": "odds_ratio"}}
 MISTAKES = [
+    ({"type": "roc", "caption": "Fit"}, "caption:", "Write `title`"),
     ({"type": "curves"}, "type:", "Did you mean `curve`"),
     ({"type": "roc", "x": "x"}, "x:", "Unknown key `x`"),
     ({"type": "curve", "x": "xx"}, "x:", "Did you mean `x`|The model's variables"),
@@ -42,6 +44,16 @@ def test_mistakes(study, figure, line, message):
     with pytest.raises(UserError, match=message) as raised:
         study(figure, effects=EFFECTS).draw("f")
     assert any(start in raised.value.problems[0].text for start in line.split("|"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "key"), [({"x": "xx"}, ("x",)), ({"by": "z"}, ("by",)), ({"set": {"g": "e"}}, ("set", "g"))]
+)
+def test_a_curves_variables_are_checked_without_a_fit(study, keys, key):
+    made = study({"type": "panels", "figures": [{"type": "roc"}, {"type": "curve", **keys}]})
+    with pytest.raises(UserError) as raised:
+        check_figure(made.spec, "f", made.frame)
+    assert raised.value.problems[0].key == ("figures", "f", "figures", 1, *key)
 
 
 def test_a_type_alone_is_a_figure(study):

@@ -7,11 +7,13 @@ from typing import Any
 
 from binreg.analysis.figures import curves, descriptive, diagnostics
 from binreg.analysis.fit import Fit
+from binreg.analysis.fitting import setup_of
 from binreg.data.frame import Frame
-from binreg.errors import blame
+from binreg.design.lineage import Lineage
+from binreg.errors import KeyPath, blame
 from binreg.figure_results import FigureData
 from binreg.spec.document import Spec
-from binreg.spec.figures import Panels, Single
+from binreg.spec.figures import Curve, Marginal, Panels, Single
 
 DESCRIBERS: dict[str, Callable[[Any, Sequence[Fit], Spec], FigureData]] = {
     "overview": curves.overview,
@@ -28,13 +30,28 @@ DESCRIBERS: dict[str, Callable[[Any, Sequence[Fit], Spec], FigureData]] = {
 
 
 def describe_figure(spec: Spec, name: str, frame: Frame, fits: Callable[[str], Fit]) -> FigureData:
-    def describe(figure: Single, *key: str | int) -> FigureData:
-        if not figure.needs_data:
-            return FigureData()
-        with blame("figures", name, *key):
-            return DESCRIBERS[figure.type](figure, [fits(model) for model in figure.models_used(spec)], spec)
+    described = []
+    for key, part in _parts(spec, name):
+        with blame(*key):
+            own = [fits(model) for model in part.models_used(spec)] if part.needs_data else []
+            described.append(DESCRIBERS[part.type](part, own, spec) if own else FigureData())
+    return FigureData(parts=described) if isinstance(spec.document.figures[name], Panels) else described[0]
 
+
+def check_figure(spec: Spec, name: str, frame: Frame) -> None:
+    """Raises what can be known without fitting."""
+    for key, part in _parts(spec, name):
+        with blame(*key):
+            for column in part.columns():
+                with blame(*[field for field, value in part if value == column][:1]):
+                    frame[column]
+            if isinstance(part, Curve | Marginal):
+                setups = (setup_of(spec, model, frame) for model in part.models_used(spec))
+                curves.applicable(part, part.x, {setup.name: Lineage(setup.design, setup.sample) for setup in setups})
+
+
+def _parts(spec: Spec, name: str) -> list[tuple[KeyPath, Single]]:
     figure = spec.document.figures[name]
     if isinstance(figure, Panels):
-        return FigureData(parts=[describe(part, "figures", index) for index, part in enumerate(figure.figures)])
-    return describe(figure)
+        return [(("figures", name, "figures", index), part) for index, part in enumerate(figure.figures)]
+    return [(("figures", name), figure)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,11 +12,12 @@ from binreg import limits
 from binreg.analysis.effects import estimate_effect
 from binreg.analysis.figures.groups import MOST_POINTS, facts_of, numeric, rarer_count, read
 from binreg.analysis.figures.observations import Observations
-from binreg.analysis.figures.stops import Stops, stops_across, stops_along
+from binreg.analysis.figures.stops import Stops, named_values, stops_across, stops_along
 from binreg.analysis.fit import Fit
 from binreg.arrays import Floats
 from binreg.data.frame import Values
-from binreg.errors import UserError, shorten, suggest
+from binreg.design.lineage import Lineage
+from binreg.errors import UserError, blame, shorten, suggest
 from binreg.figure_results import Dimension, Fact, FigureData, Series
 from binreg.results import Estimate
 from binreg.spec.document import Spec
@@ -78,27 +79,30 @@ def curve(figure: Curve | Marginal, fits: Sequence[Fit], spec: Spec) -> FigureDa
     if not (x := figure.x or next(filter(None, defaults), None)):
         raise UserError("No regressor is left for the curve to run along.", "Name one as `x`, or show another model.")
     found: list[_Curves] = []
-    for fit in _applicable(figure, x, fits):
+    usable = applicable(figure, x, {fit.name: fit.lineage for fit in fits})
+    for fit in (fit for fit in fits if fit.name in usable):
         found.append(_curves_of(figure, x, fit, spec.document.seed, found[0].by if found else None))
     if not any(np.isfinite(one.y).any() for own in found for one in own.series if one.role == "fit"):
         raise UserError("Nothing on this curve can be estimated.", "Look for omitted or separated terms in the model.")
     return _in_common_terms(figure, x, fits[0], found)
 
 
-def _applicable(figure: Curve | Marginal, x: str, fits: Sequence[Fit]) -> list[Fit]:
+def applicable(figure: Curve | Marginal, x: str | None, lineages: Mapping[str, Lineage]) -> list[str]:
     """The models that depend on the figure's variables. Those named outright must."""
     needed = {"x": x, "by": figure.by, "variable": figure.variable if isinstance(figure, Marginal) else None}
-    usable = list(fits)
+    usable = list(lineages)
     for key, name in ((key, name) for key, name in needed.items() if name):
-        lacking = [fit for fit in usable if not fit.lineage.depends_on(name)]
-        if lacking and (figure.models or len(lacking) == len(usable)):
-            cause = f"Model `{lacking[0].name}` does not depend on `{shorten(name)}`."
-            raise UserError(cause, suggest(name, lacking[0].design.variables, "model's variables"), key=(key,))
-        usable = [fit for fit in usable if fit.lineage.depends_on(name)]
-    for name in figure.set:
-        if not any(fit.lineage.depends_on(name) for fit in usable):
-            fix = suggest(name, usable[0].design.variables, "model's variables")
-            raise UserError(f"No model here depends on `{shorten(name)}`.", fix, key=("set", name))
+        lacking = [model for model in usable if not lineages[model].depends_on(name)]
+        if lacking and (figure.models or lacking == usable):
+            fix = suggest(name, lineages[lacking[0]].design.variables, "model's variables")
+            raise UserError(f"Model `{lacking[0]}` does not depend on `{shorten(name)}`.", fix, key=(key,))
+        usable = [model for model in usable if model not in lacking]
+    for name, texts in figure.set.items():
+        with blame("set", name):
+            if not (users := [lineages[model] for model in usable if lineages[model].depends_on(name)]):
+                fix = suggest(name, lineages[usable[0]].design.variables, "model's variables")
+                raise UserError(f"No model here depends on `{shorten(name)}`.", fix)
+            named_values(texts, name, users[0])
     return usable
 
 

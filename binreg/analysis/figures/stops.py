@@ -14,6 +14,7 @@ from binreg.analysis.fit import Fit
 from binreg.analysis.profiles import Profiles
 from binreg.arrays import Floats
 from binreg.data.frame import Values
+from binreg.design.lineage import Lineage
 from binreg.errors import UserError, blame
 from binreg.spec.figures import AlongFigure
 
@@ -25,8 +26,8 @@ class Stops:
     is_trimmed: bool = False  # whether some of the data lie beyond them
 
 
-def _named(texts: Sequence[str], name: str, fit: Fit) -> Floats:
-    profiles = Profiles(fit.lineage)
+def named_values(texts: Sequence[str], name: str, lineage: Lineage) -> Floats:
+    profiles = Profiles(lineage)
     return np.array(list(dict.fromkeys(profiles.value(name, text).array[0] for text in texts)), dtype=float)
 
 
@@ -43,7 +44,7 @@ def stops_along(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: 
         raise UserError(cause, "Remove `from` and `to`.", key=("from" if figure.start else "to",))
     if name in figure.set:
         with blame("set", name):
-            numbers = np.sort(_named(figure.set[name], name, fit))
+            numbers = np.sort(named_values(figure.set[name], name, fit.lineage))
         return Stops(numbers, is_categorical or len(numbers) < 3)
     if is_categorical:
         with blame("x"):
@@ -60,7 +61,7 @@ def _range(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: Obser
     ends = [least if least >= low - reach else low, most if most <= high + reach else high]
     for index, (key, text) in enumerate((("from", figure.start), ("to", figure.to))):
         with blame(key):
-            ends[index] = _named([text], name, fit)[0] if text else ends[index]
+            ends[index] = named_values([text], name, fit.lineage)[0] if text else ends[index]
     start, end = ends
     if start >= end:
         key = "from" if figure.start else "to"
@@ -76,7 +77,7 @@ def stops_across(figure: AlongFigure, fit: Fit, name: str, values: Values, rows:
     has_levels = fit.lineage.is_categorical(name) or rows.few_values(values.array, 5) is not None
     if name in figure.set:
         with blame("set", name):
-            return Stops(_named(figure.set[name], name, fit), has_levels)
+            return Stops(named_values(figure.set[name], name, fit.lineage), has_levels)
     if has_levels:
         with blame("by"):
             return _levels(name, values, rows, limits.FIGURE_PANELS)

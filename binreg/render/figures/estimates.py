@@ -50,7 +50,11 @@ class Measure:
         else:
             value_text, *ends = (numbers.fixed(v, decimals) for v in (value, low, high))
         value_text += "%" * (self.unit == "percent")
-        return (value_text,) if low is None and high is None else (value_text, f"({ends[0]}, {ends[1]})")
+        return (
+            (value_text,)
+            if low is None and high is None
+            else (value_text, f"({', '.join(end.replace(',', '') for end in ends)})")
+        )
 
 
 def _three(estimate: Estimate) -> tuple[float | None, float | None, float | None]:

@@ -61,6 +61,6 @@ def draw_sheet(
     for row in rows:
         for column, (layout, heading) in enumerate(zip(row.layouts, row.headings, strict=True)):
             canvas.write(_EDGE + column * cell, top + len(heading) * _PANEL.leading / 2, heading, _PANEL)
-            layout.draw(canvas, _EDGE + column * cell, top + row.head - layout.head)
+            layout.draw(canvas, _EDGE + column * cell + (cell - _GAP - layout.width) / 2, top + row.head - layout.head)
         top += row.height + _GAP
     return canvas

@@ -13,7 +13,7 @@ from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot
 from binreg.render.figures.estimates import chosen_estimates, measure_of, values_of
-from binreg.render.figures.look import MAIN, RULE, Pen
+from binreg.render.figures.look import MAIN, MUTED, RULE, Pen
 from binreg.render.figures.marks import Intervals, Mark, Points
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
@@ -51,7 +51,9 @@ def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
         upper += [Intervals(rank[own], low[own], high[own], pen.colour if hollow else _light(pen), True, width)]
         upper += [Points(rank[own], value[own], pen, size, hollow)]
         dots = [(at, place_of[row]) for at in rank[own] for row in choices[estimates[at - 1].model]]
-        lower.append(Points([x for x, _ in dots], [y for _, y in dots], pen, size, hollow))
+        x, y = np.reshape(dots, (-1, 2)).T
+        ticks = Intervals(x, y - 0.33, y + 0.33, pen.colour if pen is MAIN else MUTED, True, 1.5 * width)
+        lower.append(Points(x, y, pen, size, hollow) if size > 3 else ticks)
     ranks = Axis("whole", limits=(0.5 - len(rank) / 100, 0.5 + 1.01 * len(rank)))
     plots = [
         Plot(replace(ranks, ticks=()), measure.axis, upper, height=150),
@@ -77,7 +79,7 @@ def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
 
 
 def _light(pen: Pen) -> str:
-    return "#7fa6cc" if pen is MAIN else "#c5ccd4"
+    return "#7fa6cc" if pen is MAIN else MUTED
 
 
 def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list[Estimate]:
@@ -101,6 +103,8 @@ def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list
 def _choice(name: str, key: str, value: str, scene: Scene) -> str:
     if key == "family" and value == scene.spec.models[name].family:
         return scene.labels.family(name)
+    if key in ("add", "drop", "absorb"):  # perhaps a single variable, which then has its label
+        return scene.labels.variable(value)
     return scene.labels.expression(value) if key == "outcome" else literal(value)
 
 
