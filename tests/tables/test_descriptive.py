@@ -134,10 +134,8 @@ def test_probability_weights_weigh_means_but_not_counts_and_ignore_their_scale(d
 
 
 def test_trials_equal_the_expanded_data(build):
-    grouped = pd.DataFrame({"y": [3, 0, 5], "size": [10, 4, 5], "x": [1.0, 2.0, 4.0]})
-    built = build(
-        "data: data.csv", "models: {m: {formula: y ~ x, trials: size, family: lpm, filter: x > 1}}", data=grouped
-    )
+    grouped = pd.DataFrame({"y": [3, 1, 4], "size": [10, 4, 5], "x": [1.0, 2.0, 4.0]})
+    built = build("data: data.csv", "models: {m: {formula: y ~ x, trials: size, filter: x != 2}}", data=grouped)
     assert figures(built, "summary", "y", "yes") == approx({"n": 8, "share": 8 / 19})
     assert figures(built, "summary", "x")["sd"] == approx(np.repeat(grouped.x, grouped["size"]).std())
 

@@ -167,7 +167,7 @@ def test_omitted_terms_and_clusters_are_explained(table):
     built = table("{}", "models: {m: {formula: deny ~ pirat + twice, se: {type: cluster, by: unemp}}}")
     assert built.rows()["twice"] == ["omitted"]
     assert built.rows()["Clusters"] == ["10"]
-    assert "clustered by unemp (10 clusters)" in built.note()
+    assert "clustered by unemp (10 clusters), in parentheses." in built.note()
     assert "collinear with earlier terms: twice" in built.note()
 
 

@@ -27,8 +27,8 @@ _SUMMARY = ("n", "missing", "distinct", "mean", "sd", "min", "median", "max", "h
 _CELLS = {"count": "counts", "row": "shares of the row", "column": "shares of the column", "cell": "shares of all"}
 _ORDERED = ("min", "p25", "median", "p75", "max")
 _WEIGHTING = {
-    "frequency": "Each row counts as many times as {} says.",
-    "trials": "Each row counts as many times as {} says.",
+    "frequency": "Each row stands for the number of observations in “{}”.",
+    "trials": "Each row stands for the number of trials in “{}”.",
     "probability": "Weighted by {}; counts are of rows, unweighted.",
     "ignored": "Not weighted, unlike some of the models.",
 }

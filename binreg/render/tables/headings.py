@@ -50,7 +50,7 @@ class Headings:
         is_known = is_uniform and (not self.context.keys.title or self.quantities[0] in ("Coefficient", "Estimate"))
         shown = [] if self.has_beside or is_known else self.quantities
         common = []
-        if is_many and any(own) and len(set(families)) == 1:
+        if is_many and own and all(own) and len(set(families)) == 1:
             common, families = [families[0]], []
         if is_many and shown and is_uniform:
             common, shown = [*common, shown[0]], []

@@ -22,6 +22,7 @@ _HELD_AT = {
 _MEASURES = {"difference": "Difference in the", "ratio": "Ratio of the", "odds_ratio": "Odds ratio from the"}
 _NAMES = {"se": "standard errors", "p": italic("p") + "-values"}
 _KINDS = ("estimator", "weights", "errors", "inference", "omitted", "separated", "sample", "caution")
+_KIND_OF_ERRORS = re.compile(r"\w+ (\(\w+\) )?standard errors\.|Standard errors clustered by .*\)\.")
 _MOST_PARTICULAR = 16  # a set of hundreds of models may have a note for each
 
 
@@ -134,9 +135,9 @@ def _explain_brackets(notes: Notes, columns: Sequence[Source], form: Format) -> 
         marks = "brackets" if form.style.brackets == "[]" else "parentheses"
         parts.append(f"{numbers.level_text(form.level)} confidence intervals in {marks}")
     # Where one sentence already names the kind of errors, it can say where they stand.
-    kind = next((text for text in notes.general if re.fullmatch(r"\w+ (\(\w+\) )?standard errors\.", text)), None)
+    kind = next((text for text in notes.general if _KIND_OF_ERRORS.fullmatch(text)), None)
     if kind and list(inside) == [_NAMES["se"]]:
-        joined = "; ".join([kind[:-1] + " in parentheses", *parts[1:]]) + "."
+        joined = "; ".join([kind[:-1] + "," * kind.endswith(").") + " in parentheses", *parts[1:]]) + "."
         notes.general = {joined if text == kind else text: None for text in notes.general}
     elif parts:
         notes.say(capitalised("; ".join(parts)) + ".")
