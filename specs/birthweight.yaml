@@ -149,11 +149,11 @@ report: |
   pregnancy. No value was missing.
 
   We fitted a logistic regression with every covariate of {{ ref("baseline") }}, none of them chosen or dropped for
-  its p-value. Confidence intervals are from the profile likelihood, and p-values from the matching likelihood-ratio
-  tests. Because the outcome is common, we also standardised: each mother's risk was predicted as if she had smoked
-  and as if she had not, and both were averaged over the sample. With {{ fit("events", "adjusted") }} events for
-  eight coefficients, maximum likelihood tends to exaggerate odds ratios, so we repeated the fit with Firth's
-  penalised likelihood.
+  its p-value. Intervals for odds ratios are from the profile likelihood, and p-values from the matching
+  likelihood-ratio tests. Because the outcome is common, we also standardised: each mother's risk was predicted as if
+  she had smoked and as if she had not, and both were averaged over the sample, with intervals by the delta method.
+  With {{ fit("events", "adjusted") }} events for eight coefficients, maximum likelihood tends to exaggerate odds
+  ratios, so we repeated the fit with Firth's penalised likelihood.
 
   ## Results
 

@@ -43,7 +43,7 @@ def _cells(scene: Scene) -> list[tuple[Row, Floats]]:
 def _stacked(scene: Scene, cells: list[tuple[Row, Floats]], as_shares: bool, thickness: Floats) -> Plot:
     """A bar for each cell, the last level of the outcome first."""
     axis, places = arrange([row for row, _ in cells])
-    names, tiles = list(axis.names), []
+    names, tiles = [replace(name, least=18) for name in axis.names], []  # the headings keep this height
     for (_, counts), place, thick in zip(cells, places, thickness, strict=True):
         names[round(place) - 1] = replace(names[round(place) - 1], least=max(12, thick + 4))
         ends = np.append(0, np.cumsum(counts[::-1])) / (counts.sum() if as_shares else 1)
