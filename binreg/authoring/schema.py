@@ -14,6 +14,8 @@ from binreg.spec.document import Document
 
 Schema = dict[str, Any]
 SCALAR: Schema = {"type": ["string", "number", "boolean"]}  # binreg reads each as the text that was typed
+_SCALARS: Schema = {"type": "array", "items": SCALAR}
+_PROBE = "value"
 _NULL: Schema = {"type": "null"}
 _QUOTED_NUMBER: Schema = {"type": "string", "pattern": r"^\s*[-+]?[0-9_.]+([eE][-+]?[0-9]+)?\s*$"}
 _TRUTH_WORD: Schema = {
@@ -78,32 +80,31 @@ class _AsTyped(GenerateJsonSchema):
         if declared := schema.get("json_schema_input_schema"):
             options.append(self.generate_inner(declared))
         if tidier is not as_list and strict.get("type") != "object":  # it may know synonyms that no type lists
-            options += [SCALAR, *([{"type": "array", "items": SCALAR}] if lists else [])]
+            options += [SCALAR, *([_SCALARS] if lists else [])]
         return _any_of(*options) if len(options) > 1 else _any_of(strict, _NULL)
 
+    def tagged_union_schema(self, schema: Any) -> Schema:
+        """A figure, which one word may stand for: its type or, in a panel, its name."""
+        return _any_of(super().tagged_union_schema(schema), SCALAR)
+
     def model_schema(self, schema: Any) -> Schema:
-        full = super().model_schema(schema)
-        for name, field in schema["cls"].model_fields.items():
-            if may_be_blank(field):
-                rule = full["properties"][field.alias or name]
-                notes = {word: rule.pop(word) for word in ("description", "default") if word in rule}
-                full["properties"][field.alias or name] = _any_of(rule, _NULL) | notes
-        forms = [full, *_short_forms(schema["cls"], full["properties"])]
+        section, full = schema["cls"], super().model_schema(schema)
+        keys = full["properties"]
+        for name, field in section.model_fields.items():
+            key = field.alias or name
+            notes = {word: keys[key].pop(word) for word in ("description", "default") if word in keys[key]}
+            is_rewritten = (_stands_for(section, {key: _PROBE}) or {}).get(key, _PROBE) != _PROBE
+            keys[key] = _any_of(keys[key], *[_NULL] * may_be_blank(field), *[SCALAR, _SCALARS] * is_rewritten) | notes
+        forms = [full, *[_NULL] * (_stands_for(section, None) == {})]
+        if isinstance(meant := _stands_for(section, _PROBE), dict):
+            lone = {word: rule for word, rule in keys[next(iter(meant))].items() if word != "default"}
+            forms.append(lone | {"not": {"type": "object"}})
         return {"description": full.get("description", ""), "anyOf": forms} if forms[1:] else full
 
 
-def _short_forms(section: type[Section], properties: Schema) -> list[Schema]:
-    """Found by asking the section which key it would give a lone value to."""
-
-    def stands_for(given: Any) -> Any:
-        try:
-            return section.from_shorthand(given)
-        except PydanticCustomError:
-            return None
-
-    forms = [_NULL] if stands_for(None) == {} else []
-    if isinstance(keys := stands_for("value"), dict):
-        meant = properties[next(iter(keys))]
-        not_a_mapping = {"not": {"type": "object"}}
-        forms.append({word: rule for word, rule in meant.items() if word != "default"} | not_a_mapping)
-    return forms
+def _stands_for(section: type[Section], given: Any) -> Any:
+    """Short forms are found by asking the section what it would make of them."""
+    try:
+        return section.from_shorthand(given)
+    except PydanticCustomError:
+        return None

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from binreg.data.expressions import LEARNING_FUNCTIONS, Scope, evaluate, numeric
+from binreg.data.expressions import Scope, evaluate, numeric, spans_for
 from binreg.data.frame import Column, Constants, Frame, Loadings, Values
 from binreg.data.panel import group_mean, shifted
 from binreg.data.scores import learn_score
 from binreg.errors import UserError, blame
-from binreg.language.nodes import Node, String, as_number, calls_to
+from binreg.language.nodes import Node, String, as_number
 from binreg.language.parser import parse_expression
 from binreg.spec.data import Derived
 
-_BLOCK_ROWS = 1 << 18
 _INFINITIES = {"inf": "Inf", ".inf": "Inf", "+inf": "Inf", "-inf": "-Inf", "-.inf": "-Inf"}
 
 
@@ -34,16 +33,15 @@ def follow_rule(rule: str, constants: Constants, frame: Frame) -> Column:
 
 
 def _evaluate_in_blocks(node: Node, constants: Constants, frame: Frame) -> Values:
-    """Blocks keep the intermediate results small, unless constants or levels must be learnt from all rows."""
-    size = max(frame.n_rows, 1) if calls_to(node, "factor", *LEARNING_FUNCTIONS) else _BLOCK_ROWS
-    first = evaluate(node, Scope.of(frame, slice(0, size), constants))
+    first_span, *spans = spans_for(node, frame.n_rows)
+    first = evaluate(node, Scope.of(frame, first_span, constants))
     array = np.empty(frame.n_rows, np.int32 if first.coding else float)
-    array[:size] = first.array
-    for start in range(size, frame.n_rows, size):
-        block = evaluate(node, Scope.of(frame, slice(start, start + size), constants))
-        if block.coding != first.coding:
+    array[first_span] = first.array
+    for span in spans:
+        block = evaluate(node, Scope.of(frame, span, constants))
+        if block.coding != first.coding:  # numbers turned into levels, which differ from block to block
             return evaluate(node, Scope.of(frame, constants=constants))
-        array[start : start + size] = block.array
+        array[span] = block.array
     return Values(array, first.coding, first.is_date)
 
 

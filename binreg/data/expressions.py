@@ -31,6 +31,7 @@ from binreg.errors import UserError, listed, shorten
 from binreg.language.nodes import COMPARISONS, Call, Name, Node, Number, String, calls_to, number_text, variables_of
 from binreg.language.parser import bind, parse_expression
 
+BLOCK_ROWS = 1 << 18
 _SUMMARIES: dict[str, Callable[[Floats, Floats | None], float]] = {
     "mean": moments.mean,
     "sd": moments.standard_deviation,
@@ -70,10 +71,19 @@ def evaluate(node: Node, scope: Scope) -> Values:
 def evaluate_condition(text: str, frame: Frame) -> Bools:
     """The rows for which a filter is true. A missing value is not true."""
     node = parse_expression(text)
-    values = _truth(node, Scope.of(frame))
-    if (undefined := np.flatnonzero(np.broadcast_to(np.isinf(values), frame.n_rows))).size:
-        raise undefined_error(node, frame, undefined)
-    return np.broadcast_to(values == 1, frame.n_rows)
+    kept, undefined = np.empty(frame.n_rows, bool), np.empty(frame.n_rows, bool)
+    for span in spans_for(node, frame.n_rows):
+        values = _truth(node, Scope.of(frame, span))
+        kept[span], undefined[span] = values == 1, np.isinf(values)
+    if undefined.any():
+        raise undefined_error(node, frame, np.flatnonzero(undefined))
+    return kept
+
+
+def spans_for(node: Node, n_rows: int) -> list[slice]:
+    """Blocks keep the intermediate results small, unless constants or levels must be learnt from all rows."""
+    size = max(n_rows, 1) if calls_to(node, "factor", *LEARNING_FUNCTIONS) else BLOCK_ROWS
+    return [slice(start, start + size) for start in range(0, n_rows, size)]
 
 
 def undefined_error(node: Node, frame: Frame, rows: NDArray[Any]) -> UserError:

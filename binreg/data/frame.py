@@ -210,7 +210,7 @@ def unknown_column(name: str, known: Iterable[str]) -> UserError:
 
 def alphabetical(levels: Iterable[str]) -> tuple[str, ...]:
     """The order of text levels: ignoring case."""
-    return tuple(sorted(levels, key=lambda level: (level.lower(), level)))
+    return tuple(sorted(sorted(levels), key=str.lower))
 
 
 def day_number(text: str) -> float:

@@ -8,10 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from binreg import limits
 from binreg.arrays import Ints
 from binreg.data.frame import Values
+from binreg.errors import UserError
 
 _SPAN = 1 << 18
+_MATCHING_BYTES = 80  # for each row: keys, their order, the partner rows and the values
+
+
+def require_memory(rows: int, purpose: str) -> None:
+    """Matching rows sorts all their keys at once."""
+    if (needed := rows * _MATCHING_BYTES) > limits.MATRIX_BYTES:
+        import psutil
+
+        if needed > psutil.virtual_memory().available:
+            cause = f"{purpose} over {rows:,} rows needs about {needed / 2**30:.1f} GiB, more memory than is free."
+            raise UserError(cause, "Make the column beforehand, or build on a larger machine.")
 
 
 def numbered(values: NDArray[Any]) -> tuple[Ints, int]:

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from binreg.arrays import Ints
-from binreg.data.frame import MISSING_LEVEL, Column, Values, unknown_column
-from binreg.data.groups import find_rows, group_numbers, picked, repeated_rows
+from binreg.data.frame import MISSING_LEVEL, Coding, Column, Values, unknown_column
+from binreg.data.groups import find_rows, group_numbers, picked, repeated_rows, require_memory
 from binreg.data.readers import open_table
 from binreg.data.source import NamedTable
 from binreg.errors import UserError, blame, listed
-from binreg.language.nodes import as_number
+from binreg.language.nodes import as_number, number_text
 from binreg.spec.data import Join, Variable
 
 
@@ -37,6 +37,7 @@ class JoinedTable:
         with blame("by"):
             theirs = [self.source.read(other, variable(name)).take() for name, other in self.join.by.items()]
             n_ours, n_theirs = len(ours[0].array), len(theirs[0].array)
+            require_memory(n_ours + n_theirs, "A join")
             keys = group_numbers(map(_stacked, ours, theirs), n_ours + n_theirs)
             if (twice := repeated_rows(keys[n_ours:])).size:
                 raise UserError(
@@ -61,20 +62,19 @@ def _key_text(keys: list[Values], row: int) -> str:
 
 
 def _stacked(ours: Values, theirs: Values) -> Values:
-    """Both files' keys on one scale: text against text, and otherwise the numbers behind the levels."""
+    """Both files' keys on one scale. Labels are matched with words, since two files seldom share their codes."""
     if not (ours.coding or theirs.coding):
         return Values(np.concatenate([ours.array, theirs.array]))
-    sides = [ours.categorical(), theirs.categorical()]
-    by_text = all(side.coding and side.coding.codes is None for side in sides) or any(
-        side.coding and side.coding.codes is None and all(as_number(level) is None for level in side.coding.levels)
-        for side in sides
-    )
-    seen: dict[str | float, int] = {}
+    by_label = all(side.coding and any(as_number(x) is None for x in side.coding.levels) for side in (ours, theirs))
+    seen: dict[str, int] = {}
     parts = []
-    for side in sides:
-        names = side.coding.levels if side.coding else ()
-        codes = (side.coding and side.coding.codes) or [as_number(name) for name in names]
-        marks = [name if by_text or code is None else code for name, code in zip(names, codes, strict=True)]
-        table = [seen.setdefault(mark, len(seen)) for mark in marks]
+    for side in (ours.categorical(), theirs.categorical()):
+        coding = side.coding or Coding(())
+        texts = (
+            map(number_text, coding.codes)
+            if coding.codes and not (by_label or ours.is_date or theirs.is_date)
+            else coding.levels
+        )
+        table = [seen.setdefault(text.lstrip("0") if text.isdigit() else text, len(seen)) for text in texts]
         parts.append(np.array([*table, MISSING_LEVEL, MISSING_LEVEL])[side.array])
-    return Values(np.concatenate(parts), sides[0].coding)
+    return Values(np.concatenate(parts), Coding(tuple(seen)))

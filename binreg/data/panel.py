@@ -8,7 +8,7 @@ from binreg.arrays import Floats, Ints
 from binreg.data.dates import as_periods
 from binreg.data.expressions import Scope, evaluate, numeric
 from binreg.data.frame import Frame, Values
-from binreg.data.groups import find_rows, group_numbers, picked, repeated_rows
+from binreg.data.groups import find_rows, group_numbers, picked, repeated_rows, require_memory
 from binreg.errors import UserError, blame, listed
 from binreg.language.nodes import Name
 from binreg.language.parser import parse_expression
@@ -17,6 +17,7 @@ from binreg.spec.data import Derived
 
 def shifted(derived: Derived, frame: Frame) -> Values:
     """A lag, lead or difference. It is missing where the group has no row for the period that is wanted."""
+    require_memory(frame.n_rows, f"A {derived.form}")
     read = numeric if derived.difference else evaluate
     values = _whole(read(parse_expression(getattr(derived, derived.form)), Scope.of(frame)), frame)
     with blame("time"):

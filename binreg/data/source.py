@@ -9,7 +9,7 @@ import numpy as np
 
 from binreg.arrays import Ints
 from binreg.data.frame import Column, Frame, unknown_column
-from binreg.data.readers.table import Table, tidy
+from binreg.data.readers.table import RawNumbers, Table, tidy
 from binreg.data.variables import understood
 from binreg.errors import Problems, UserError, shorten
 from binreg.spec.data import Variable
@@ -43,6 +43,12 @@ class NamedTable:
             raise UserError(cause, "Give each its own name in the file.")
         try:
             raw = self.table.read(self.positions[name])
+            if (
+                variable.type == "categorical"
+                and isinstance(raw, RawNumbers)
+                and np.any(raw.array > np.floor(raw.array))
+            ):
+                raw = self.table.read_as_text(self.positions[name])  # sections 1.1 and 1.10 are not one level
         except UserError as error:
             raise UserError(f"Column `{shorten(name)}`: {error.problems[0].cause}", error.problems[0].fix) from None
         return understood(name, raw, variable, self.decimal, self.rows_text)

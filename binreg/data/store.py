@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import mkstemp
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,6 @@ class DiskVector:
     path: Path
     dtype: np.dtype[Any]
     length: int
-    owner: object = None  # a temporary file, which lasts as long as this vector
 
     def __len__(self) -> int:
         return self.length
@@ -94,11 +94,13 @@ class DiskVector:
 
 
 def spilled(array: NDArray[Any], folder: Path | None) -> DiskVector:
-    """The array, moved to a temporary file."""
-    file = NamedTemporaryFile(dir=folder, prefix="binreg-", suffix=".tmp")  # noqa: SIM115
-    file.write(np.ascontiguousarray(array).data)
-    file.flush()
-    return DiskVector(Path(file.name), array.dtype, len(array), file)
+    """The array, moved to a temporary file that lasts as long as the vector."""
+    handle, name = mkstemp(".tmp", "binreg-", folder)
+    vector = DiskVector(Path(name), array.dtype, len(array))
+    weakref.finalize(vector, vector.path.unlink, missing_ok=True)
+    with os.fdopen(handle, "wb") as file:
+        file.write(np.ascontiguousarray(array).data)
+    return vector
 
 
 def save_frame(frame: Frame, folder: Path) -> None:

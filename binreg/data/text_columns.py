@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ from binreg.errors import UserError, listed, shorten
 from binreg.language.nodes import as_number
 from binreg.spec.data import Variable
 
+_MAYBE_NUMBER = re.compile(r"[\W_]{0,4}(\d|[iI]nf)")
 _FEW_LEVELS = 20
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _ANSWERS = {"yes", "no", "y", "n"}
@@ -43,38 +44,44 @@ class _Reader:
 
     def __init__(self, source: TextColumn) -> None:
         self.source, self.name, self.variable = source, source.name, source.variable
-        self.texts = [_unquoted(tidy(text)) for text in source.raw.texts]
+        self.texts = _tidied(source.raw.texts)
         occurrences = np.bincount(source.raw.positions + 1, minlength=len(self.texts) + 1)[1:].tolist()
-        gaps = {*(() if source.raw.ordered else MISSING_TEXTS - set(self.variable.levels)), ""}
-        gaps.update(map(tidy, self.variable.missing or ()))
-        self.counts: dict[str, int] = defaultdict(int)
-        for text, count in zip(self.texts, occurrences, strict=True):
-            if count and text not in gaps:
-                self.counts[text] += count
+        self.counts = _totals(self.texts, occurrences)
+        gaps = () if source.raw.ordered else MISSING_TEXTS - set(self.variable.levels)
+        for text in ("", *gaps, *map(tidy, self.variable.missing or ())):
+            self.counts.pop(text, None)
         self.filled = [text for text in self.counts if text not in MISSING_NUMBERS]
+        self.with_digits = list(
+            filter(_MAYBE_NUMBER.match, self.filled)
+        )  # spares names and free text the slow patterns
 
     def column(self) -> Column:
         raw, variable = self.source.raw, self.variable
         if variable.type == "date" or variable.date_format:
             return self._dates()
         if raw.ordered and variable.type != "numeric":
-            return self._levels({text: text for text in self.counts}, tuple(self.counts))
+            return self._levels(tuple(self.counts), {})
         if self.filled and all(text.lower() in _TRUTHS for text in self.filled):
             return self._numbers({text: _TRUTHS[text.lower()] for text in self.filled})
         if (numbers := self._as_numbers()) is not None:
             return numbers
-        if not variable.is_categorical and self._mostly(list(filter(dates.looks_like_date, self.filled))):
+        if not variable.is_categorical and self._looks_like_dates():
             return self._dates()
-        spellings = self._spellings()
-        return self._levels(spellings, alphabetical(set(spellings.values())))
+        merged = self._merged_spellings()
+        return self._levels(alphabetical(text for text in self.counts if text not in merged), merged)
 
     def _mostly(self, some: Collection[str]) -> bool:
-        rows = sum(self.counts[text] for text in some)
-        return 2 * len(some) > len(self.filled) or 2 * rows > sum(self.counts[text] for text in self.filled)
+        if not some or 2 * len(some) > len(self.filled):
+            return bool(some)
+        return 2 * sum(map(self.counts.__getitem__, some)) > sum(map(self.counts.__getitem__, self.filled))
+
+    def _looks_like_dates(self) -> bool:
+        some = self.filled[:: len(self.filled) // 200 + 1]
+        return any(map(dates.looks_like_date, some)) and self._mostly(list(filter(dates.looks_like_date, self.filled)))
 
     def _as_numbers(self) -> Column | None:
         readings = self._readings()
-        odd = [text for text in self.filled if text not in readings]
+        odd = [text for text in self.filled if text not in readings] if readings else self.filled
         insists = self.variable.type == "numeric"
         if odd and (insists or (self._mostly(readings) and not self._is_honest_category(readings, odd))):
             fix = f"correct the file, or list it under `missing` for `{self.name}` in `data: variables`."
@@ -88,7 +95,8 @@ class _Reader:
         return self._numbers(numbers, f"`{self.name}` is in percent: 12% is read as 12." if "%" in units else None)
 
     def _readings(self) -> Readings:
-        point, comma = (self._read_with(mark) for mark in ".,")
+        point = self._read_with(".")
+        comma = self._read_with(",") if any("." in text or "," in text for text in self.with_digits) else point
         if len(point) != len(comma) or point == comma:
             return max(point, comma, key=len)
         if self.source.decimal is None and len(point) == len(self.filled):
@@ -100,7 +108,7 @@ class _Reader:
         return comma if self.source.decimal == "," else point
 
     def _read_with(self, mark: str) -> Readings:
-        return {text: reading for text in self.filled if (reading := read_number(text, mark))}
+        return {text: reading for text in self.with_digits if (reading := read_number(text, mark))}
 
     def _is_honest_category(self, readings: Readings, odd: list[str]) -> bool:
         """As `0, 1, 2, 3+` is: a few whole numbers, beside ranges or words too common to be slips."""
@@ -111,7 +119,10 @@ class _Reader:
         return few and all(_RANGE.fullmatch(t) or (self.counts[t] >= common and not means_missing(t)) for t in odd)
 
     def _are_identifiers(self, numbers: Mapping[str, float]) -> bool:
-        """Whole numbers that the file declares to be text, or that have more digits than floating point holds."""
+        """Whole numbers that the file calls text, or spellings that would lose a difference by becoming numbers."""
+        fractions = [number for number in numbers.values() if not number.is_integer()]
+        if self.variable.type == "categorical" and len(set(fractions)) < len(fractions):
+            return True
         if self.source.raw.declared and numbers and all(number.is_integer() for number in numbers.values()):
             return True
         return any(text.isdigit() and number >= EXACT_INTEGERS for text, number in numbers.items())
@@ -140,44 +151,60 @@ class _Reader:
         rarest = min(odd, key=self.counts.__getitem__)
         rows = np.flatnonzero(np.array([*(text == rarest for text in self.texts), False])[self.source.raw.positions])
         others = f" It also has {listed([text for text in odd if text != rarest], 4)}." if len(odd) > 1 else ""
+        if rows[-1] < 2 < len(self.source.raw.positions):
+            fix += " A row of units or questions below the header is left out with `skip_rows`."
         return UserError(
             f"`{self.name}` holds {kind}, but has `{shorten(rarest, 40)}` in {self.source.rows_text(rows)}.{others}",
             f"{fix} If its values are categories, give it `type: categorical`.",
         )
 
-    def _spellings(self) -> dict[str, str]:
-        """Each text's level: of those that differ only in case, the one that the spec names or else the commonest."""
-        if self.variable.case == "keep":
-            return {text: text for text in self.counts}
+    def _merged_spellings(self) -> dict[str, str]:
+        """Texts that differ only in case give way to the one that the spec names, or else to the commonest."""
+        if self.variable.case == "keep" or len(set(map(str.casefold, self.counts))) == len(self.counts):
+            return {}
         groups = defaultdict(list)
         for text in self.counts:
             groups[text.casefold()].append(text)
         named = {*self.variable.levels, *self.variable.event, self.variable.reference}
-        spellings: dict[str, str] = {}
-        for group in groups.values():
-            if len(group) == 1 or set(group) <= named:
-                spellings |= {text: text for text in group}
-                continue
+        merged: dict[str, str] = {}
+        for group in (group for group in groups.values() if len(group) > 1 and not named.issuperset(group)):
             if not (self.variable.case or self.variable.levels or _are_one_word(group)):
                 raise UserError(
                     f"`{self.name}` has {listed(group)}, which differ only in letter case.",
                     f"In `data: variables`, give `{self.name}` either `case: merge` or `case: keep`.",
                 )
-            spellings |= dict.fromkeys(group, max(group, key=lambda text: (text in named, self.counts[text], text)))
-        return spellings
+            level = max(group, key=lambda text: (text in named, self.counts[text], text))
+            merged |= {text: level for text in group if text != level}
+        return merged
 
     def _numbers(self, numbers: Mapping[str, float], note: str | None = None, is_date: bool = False) -> Column:
         table = np.array([*(numbers.get(text, np.nan) for text in self.texts), np.nan])
         return Column(table[self.source.raw.positions], is_date=is_date, label=self.source.raw.label, note=note)
 
-    def _levels(self, spellings: Mapping[str, str], levels: tuple[str, ...]) -> Column:
+    def _levels(self, levels: tuple[str, ...], merged: Mapping[str, str]) -> Column:
         codes = {as_number(code) for code in self.variable.missing or ()} - {None}
-        coding = Coding(tuple(level for level in levels if not codes or as_number(level) not in codes))
-        table = [coding.positions.get(spellings.get(text, ""), MISSING_LEVEL) for text in self.texts]
-        merged = [text for text, level in spellings.items() if text != level]
+        coding = Coding(tuple(level for level in levels if as_number(level) not in codes) if codes else levels)
+        table = [coding.positions.get(merged.get(text, text), MISSING_LEVEL) for text in self.texts]
         note = f"In `{self.name}`, {listed(merged, 5)} took the usual spelling." if merged else None
         positions = np.array([*table, MISSING_LEVEL], np.int32)[self.source.raw.positions]
         return Column(positions, coding, label=self.source.raw.label, note=note)
+
+
+def _tidied(texts: Sequence[str]) -> Sequence[str]:
+    joined = f"|{'|'.join(texts)}|"  # one look at all of a million identifiers finds that none needs it
+    is_tidy = joined.isascii() and joined.isprintable() and not any(part in joined for part in ("  ", "| ", " |", '"'))
+    return texts if is_tidy else [_unquoted(tidy(text)) for text in texts]
+
+
+def _totals(texts: Sequence[str], counts: list[int]) -> dict[str, int]:
+    """Of the texts that occur, some of which tidying may have made equal."""
+    totals = dict(zip(texts, counts, strict=True))
+    if len(totals) == len(texts) and 0 not in counts:
+        return totals
+    totals = dict.fromkeys(texts, 0)
+    for text, count in zip(texts, counts, strict=True):
+        totals[text] += count
+    return {text: count for text, count in totals.items() if count}
 
 
 def _unquoted(text: str) -> str:
@@ -190,4 +217,8 @@ def _are_one_word(spellings: list[str]) -> bool:
     folded = spellings[0].casefold()
     words = [word for text in spellings for word in re.findall(r"[^\W\d_]+", text)]
     is_ordinary = all(word.islower() or word.isupper() or word.istitle() for word in words)
-    return folded in _ANSWERS or (is_ordinary and bool(re.search(r"(?<!\w)[^\W\d_]{3,}(?!\w)", folded)))
+    return (
+        folded in _ANSWERS
+        or folded in MISSING_NUMBERS
+        or (is_ordinary and bool(re.search(r"(?<!\w)[^\W\d_]{3,}(?!\w)", folded)))
+    )

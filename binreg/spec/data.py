@@ -133,7 +133,12 @@ class DataFile(Section):
     encoding: Text | None = Field(None, description="The text encoding, such as `utf-8` or `cp1252`.")
     delimiter: Text | None = Field(None, description="The character between a text file's columns, or `tab`.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark of numbers written as text.")
-    header_row: int | None = Field(None, ge=1, description="The row that holds the column names, counted from 1.")
+    header_row: int | None = Field(
+        None, ge=1, le=10_000, description="The row that holds the column names, counted from 1."
+    )
+    skip_rows: int | None = Field(
+        None, ge=0, le=10_000, description="How many rows of units or questions follow the header."
+    )
     footer_rows: int | None = Field(None, ge=0, description="How many rows of totals or notes end the table.")
 
     @field_validator("encoding")

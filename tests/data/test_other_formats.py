@@ -215,3 +215,8 @@ def test_a_cell_merged_down_several_rows_speaks_for_each(tmp_path):
     book.active.merge_cells("C3:C4")
     book.save(tmp_path / "d.xlsx")
     assert read_all(tmp_path, name="d.xlsx")["state"] == ["Ohio", "Ohio", None]
+
+
+def test_a_sheets_numbers_are_never_read_again_as_text(tmp_path):
+    pd.DataFrame({"y": ["1,5", "2,5"], "x": [1.234, "NA"]}).to_excel(tmp_path / "d.xlsx", index=False)
+    assert read_all(tmp_path, name="d.xlsx") == {"y": [1.5, 2.5], "x": [1.234, None]}

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from data_tools import cells, prepared, read_all, refusal, table_of, write_spec
 
-from binreg.data import derive, steps, store
+from binreg.data import expressions, steps, store
 from binreg.data.from_pandas import frame_from_pandas
+from binreg.data.groups import require_memory
 from binreg.data.prepare import prepare
 from binreg.spec.load import load_spec
 
@@ -180,6 +181,16 @@ def test_a_join_on_several_keys_written_differently(tmp_path):
     assert cells(frame, "v") == [20, 30, None, None]
 
 
+def test_labelled_keys_are_matched_by_label_and_never_by_a_code_of_chance(tmp_path):
+    for name, states in (("d.dta", ["Iowa", "Ohio"]), ("e.dta", ["Ohio", "Utah"])):
+        pd.DataFrame({"state": pd.Categorical(states), name[0]: [1, 2]}).to_stata(tmp_path / name, write_index=False)
+    assert read_all(tmp_path, name="d.dta", join={"path": "e.dta", "by": "state"})["e"] == [None, 1]
+
+
+def test_matching_rows_is_refused_where_memory_is_short():
+    assert "more memory than is free" in refusal(require_memory, 10**15, "A join")
+
+
 @pytest.mark.parametrize(
     ("other", "words"),
     [
@@ -197,7 +208,11 @@ def test_a_table_kept_on_disk_equals_one_kept_in_memory(tmp_path, monkeypatch):
     definitions = {"v": 'ifelse(x > 0, x, "none")', "w": "log(x)", "pc": {"pca": ["x", "y"]}}
     spec = load_spec(write_spec(tmp_path, DATA, derive=definitions, filter='g != "c"', variables={"y": {"event": 1}}))
     in_memory = prepare(spec)
-    for module, limit, value in [(steps, "MEMORY_CELLS", 0), (store, "RESIDENT_ROWS", 0), (derive, "_BLOCK_ROWS", 2)]:
+    for module, limit, value in [
+        (steps, "MEMORY_CELLS", 0),
+        (store, "RESIDENT_ROWS", 0),
+        (expressions, "BLOCK_ROWS", 2),
+    ]:
         monkeypatch.setattr(module, limit, value)
     store.save_frame(prepare(spec, tmp_path / "scratch"), tmp_path / "saved")
     loaded = store.load_frame(tmp_path / "saved")

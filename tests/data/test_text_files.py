@@ -55,6 +55,7 @@ SAVED = {
     "trailing delimiters in rows only": "y,kg,cover\n" + BODY.replace("\n", ",\n"),
     "trailing delimiter in header only": "y,kg,cover,\n" + BODY,
     "footnotes": CLEAN + "\nSource: the office\n* provisional figures,,\n",
+    "qualtrics": 'y,kg,cover\nLow?,"Weight,\nin kg",Cover\n' + ",".join(['"{""ImportId"":""Q""}"'] * 3) + "\n" + BODY,
     "dos end mark": CLEAN + "\x1a",
     **{f"missing as {mark}": CLEAN.replace(",,", f",{mark},") for mark in ["NA", ".", "#N/A", "n/a", " ", ".a"]},
 }
@@ -83,6 +84,8 @@ def test_compressed(tmp_path, name, compress):
         ("y,x\nДа,1\nНикогда,2\n".encode("cp1251"), "`encoding`"),
         (CLEAN.encode("utf-16-le"), "`encoding`"),
         (bytes(range(256)) * 9, "`encoding`"),
+        ('y,x\n"1,2",1.500\n"2,3",2.250\n', "`1.500` in `x` could be"),
+        (CLEAN.replace("cover\n", "cover\n,kilos,\n"), "`skip_rows`"),
         ("y;x\n0;1.500\n1;2.250\n", "`1.500` in `x` could be 1.5 or 1500"),
         ('y,x\n0,"1,500"\n1,"2,250"\n', "could be 1500 or 1.5"),
     ],
@@ -92,8 +95,15 @@ def test_what_could_be_misread_is_refused(tmp_path, content, words):
 
 
 def test_the_spec_can_state_everything(tmp_path):
-    content = "a:b\ny:x\nДа:1.500\nНет:2.250\nTotal:3.750\n".encode("cp1251")
-    keys = {"encoding": "windows-1251", "delimiter": ":", "decimal": ",", "header_row": 2, "footer_rows": 1}
+    content = "a:b\ny:x\n:kg\nДа:1.500\nНет:2.250\nTotal:3.750\n".encode("cp1251")
+    keys = {
+        "encoding": "windows-1251",
+        "delimiter": ":",
+        "decimal": ",",
+        "header_row": 2,
+        "skip_rows": 1,
+        "footer_rows": 1,
+    }
     assert read_all(tmp_path, content, **keys) == {"y": ["Да", "Нет"], "x": [1500, 2250]}
 
 
@@ -108,6 +118,16 @@ def test_unused_columns_never_cause_a_refusal(tmp_path):
     assert list(prepared(tmp_path, content, formula="y ~ x").columns) == ["y", "x"]
     swept = prepared(tmp_path, content, formula="y ~ . - typo - twice - day")
     assert "`1O` in row 1" in refusal(swept.__getitem__, "typo")
+
+
+def test_a_header_may_start_like_a_comment(tmp_path):
+    assert read_all(tmp_path, "# made today\n# of children,y\n2,1\n") == {"# of children": [2], "y": [1]}
+
+
+def test_codes_that_equal_as_numbers_stay_apart_as_levels(tmp_path):
+    content, variables = "y,x\n0.5,1.1\n10.5,1.10\n2.5,2\n", {name: {"type": "categorical"} for name in "xy"}
+    frame = prepared(tmp_path, content, variables=variables)
+    assert (frame["x"].coding.levels, frame["y"].coding.levels) == (("1.1", "1.10", "2"), ("0.5", "2.5", "10.5"))
 
 
 def test_long_identifiers_stay_distinct(tmp_path):

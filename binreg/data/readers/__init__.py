@@ -9,7 +9,7 @@ from binreg.data.readers.table import Table
 from binreg.errors import UserError, listed, suggest
 from binreg.spec.data import DataFile
 
-_LAYOUT = ("header_row", "footer_rows")
+_LAYOUT = ("header_row", "skip_rows", "footer_rows")
 # For each format: its module, which is imported only when needed, its extensions, and the keys that apply to it.
 _FORMATS = {
     "csv": ("delimited", (), ("encoding", "delimiter", *_LAYOUT)),

@@ -28,6 +28,7 @@ from binreg.errors import UserError, counted, shorten
 from binreg.spec.data import DataFile
 
 _TEXT = pa.dictionary(pa.int32(), pa.binary())  # decoded later, so that stray bytes trouble only their own column
+_MOMENT, _ISO_DATE = pa.timestamp("s"), re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 _NULLS = [*MISSING_NUMBERS, *(f" {text}" for text in MISSING_NUMBERS)]
 
 
@@ -65,11 +66,19 @@ class _Delimited(ScannedTable):
     def read(self, column: int) -> Raw:
         pa.default_memory_pool().release_unused()  # what earlier columns held, which Arrow would keep for itself
         cells = self.take(column)
-        if not pa.types.is_dictionary(cells.type):
+        if cells.type == _MOMENT:
+            return RawNumbers(self._data_rows(arrow.gather(cells.chunks, len(cells))) / 86_400, is_date=True)
+        if cells.type == pa.float64():
             numbers = arrow.gather(cells.chunks, len(cells))
             if not exceeds_floats(numbers):
                 return RawNumbers(self._data_rows(numbers))
-            cells = self._parse({column: _TEXT}).column(0)
+            return self.read_as_text(column)
+        return self._texts(cells)
+
+    def read_as_text(self, column: int) -> Raw:
+        return self._texts(self._parse({column: _TEXT}).column(0))
+
+    def _texts(self, cells: Any) -> RawTexts:
         raw = arrow.dictionary_texts(cells)
         with _reading(self.file):
             texts = [text.decode() for text in cast(list[bytes], raw.texts)]
@@ -80,16 +89,22 @@ class _Delimited(ScannedTable):
 
     def _study_top(self, lines: list[str]) -> None:
         reader = self._rows(lines)
-        top = [(row, reader.line_num) for row in islice(reader, layout.EDGE_ROWS + (self.file.header_row or 0))]
+        top = [
+            (row, reader.line_num)
+            for row in islice(reader, layout.EDGE_ROWS + (self.file.header_row or 0) + (self.file.skip_rows or 0))
+        ]
         header = layout.find_header([row for row, _ in top], self.file.header_row, self.file.path)
-        self.skipped_lines = top[header][1]
-        self.body = [row for row, _ in top[header + 1 :] if layout.filled(row)]
+        skipped = layout.count_subheadings([row for row, _ in top[header + 1 :]], self.file.skip_rows)
+        self.skipped_lines = top[min(header + skipped, len(top) - 1)][1]
+        self.body = [row for row, _ in top[header + 1 + skipped :] if layout.filled(row)]
         if not self.body:
             raise UserError(f"`{self.file.path}` has column names but no rows.", "Check that the file is complete.")
         self.names = _aligned(top[header][0], self.body)
-        self.decimal = self.file.decimal or decimal_mark(cell for row in self.body for cell in row[:500])
+        shown = decimal_mark(cell for row in self.body for cell in row[:500])
+        # A mark that is unusual beside this delimiter may come from codes such as `1,2`, so it settles no doubt.
+        self.decimal = self.file.decimal or (None if (self.delimiter, shown) in ((",", ","), (";", ".")) else shown)
         # The mark of the numbers that pyarrow may read by itself. Between semicolons, `1.500` needs a closer look.
-        self.number_mark = self.decimal or ("," if self.delimiter == ";" else ".")
+        self.number_mark = self.file.decimal or shown or ("," if self.delimiter == ";" else ".")
 
     def _has_broken_cells(self, lines: list[str]) -> bool:
         """Whether a quoted cell holds a line break. One that holds whole rows would silently swallow them."""
@@ -108,16 +123,18 @@ class _Delimited(ScannedTable):
         return True
 
     def scan(self, columns: list[int]) -> list[Any]:
-        types = {column: pa.float64() if self._starts_as_numbers(column) else _TEXT for column in columns}
+        types = {column: self._type_at_top(column) for column in columns}
         table = self._parse(types)
         if self.length is None:
             self._find_data_rows(table)
         return table.columns
 
-    def _starts_as_numbers(self, column: int) -> bool:
+    def _type_at_top(self, column: int) -> Any:
         cells = [row[column] for row in self.body if column < len(row) and row[column] not in MISSING_NUMBERS]
         plain = re.compile(rf" *-?[0-9]*(\{self.number_mark}[0-9]+)?([eE][-+]?[0-9]+)? *")
-        return all(map(plain.fullmatch, cells))
+        if all(map(plain.fullmatch, cells)):
+            return pa.float64()
+        return _MOMENT if all(map(_ISO_DATE.fullmatch, cells)) else _TEXT
 
     def _parse(self, types: dict[int, Any], read: Callable[..., Any] = pyarrow.csv.read_csv) -> Any:
         """The file's top sets the types and the pace; what pyarrow then meets further down may revise either."""

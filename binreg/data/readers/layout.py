@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
 from binreg import limits
@@ -12,7 +13,7 @@ from binreg.errors import UserError, shorten
 
 Cells = Sequence[str]
 EDGE_ROWS = 200  # how many rows are looked at, at each end
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?|totaal)( général| general)?:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|average|summe|gesamt|totale?|totaal)( général| general)?:?", re.IGNORECASE)
 
 
 def filled(row: Cells) -> int:
@@ -21,7 +22,7 @@ def filled(row: Cells) -> int:
 
 def find_header(rows: Sequence[Cells], stated: int | None, file: str) -> int:
     """The position of the first row that is about as full as the table's."""
-    counts = [0 if row and row[0].startswith("# ") else filled(row) for row in rows]
+    counts = [0 if _is_comment(row, below) else filled(row) for row, below in pairwise([*rows, []])]
     if not any(counts):
         raise UserError(f"`{file}` is empty.", "Name a file with a row of column names and rows of data.")
     if max(map(len, rows)) > limits.FILE_COLUMNS:
@@ -39,6 +40,17 @@ def find_header(rows: Sequence[Cells], stated: int | None, file: str) -> int:
             "Add a row of names, or say which row has them with `header_row`.",
         )
     return header
+
+
+def _is_comment(row: Cells, below: Cells) -> bool:
+    """Unlike `# of children`, which has data below it."""
+    return bool(row) and row[0].startswith("# ") and not any(map(looks_numeric, below))
+
+
+def count_subheadings(rows: Sequence[Cells], stated: int | None) -> int:
+    """The rows between header and data. Qualtrics puts the questions there, and then its own identifiers."""
+    is_qualtrics = len(rows) > 2 and any(cell.startswith('{"ImportId"') for cell in rows[1])
+    return 2 * is_qualtrics if stated is None else stated
 
 
 def count_footer(rows: Sequence[Cells], stated: int | None, file: str) -> int:

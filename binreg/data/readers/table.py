@@ -57,6 +57,10 @@ class Table:
     def read(self, column: int) -> Raw:
         raise NotImplementedError
 
+    def read_as_text(self, column: int) -> Raw:
+        """For a format that keeps how its numbers were typed."""
+        return self.read(column)
+
     def __len__(self) -> int:
         raise NotImplementedError
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import zipfile
 from collections.abc import Callable
 from functools import partial
@@ -82,7 +83,7 @@ class _Sheet(Table):
     def __init__(self, rows: list[list[Any]], file: DataFile) -> None:
         top = _texts(rows[: layout.EDGE_ROWS + (file.header_row or 0)])
         header = layout.find_header(top, file.header_row, file.path)
-        self.names, self.rows = top[header], rows[header + 1 :]
+        self.names, self.rows = top[header], rows[header + 1 + (file.skip_rows or 0) :]
         kept = [index for index, row in enumerate(self.rows) if any(map(_is_filled, row))]
         ending = _texts([self.rows[index] for index in kept[-layout.EDGE_ROWS :]])
         kept = kept[: max(0, len(kept) - layout.count_footer(ending, file.footer_rows, file.path))]
@@ -98,7 +99,12 @@ class _Sheet(Table):
         cells = [row[column] for row in self.rows]
         if all(isinstance(cell, int | float) or cell == "" for cell in cells):
             return RawNumbers(np.array([np.nan if cell == "" else cell for cell in cells], dtype=float))
-        return from_cells(cells)
+        return from_cells(map(_beyond_doubt, cells))
+
+
+def _beyond_doubt(cell: Any) -> Any:
+    """The number 1.234 among texts must not pass for a thousand and more."""
+    return f"{cell}0" if isinstance(cell, float) and re.fullmatch(r"-?\d{1,3}\.\d{3}", repr(cell)) else cell
 
 
 def _is_filled(cell: Any) -> bool:
