@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import io
 import os
+import re
 import signal
 import sys
 from contextlib import closing, redirect_stderr
@@ -51,7 +52,9 @@ def run(arguments: argparse.Namespace) -> int:
             succeeded = run_snakemake(request, arguments.cores, words, verbose=arguments.verbose)
         statuses = {_conclude(build, plan, console, was_stale=plan in stale) for plan in build.plans}
     if not succeeded and statuses == {0}:
-        console.complain(f"{log.getvalue()}Snakemake did not finish the build.")
+        # A wrong argument comes after a hundred lines of usage.
+        said = re.sub(r"^usage: .*?^\S+ error:", "Snakemake:", log.getvalue(), flags=re.M | re.S)
+        console.complain(f"{said}Snakemake did not finish the build.")
         return 1
     return 1 if 1 in statuses else max(statuses)
 

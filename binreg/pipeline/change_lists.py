@@ -26,7 +26,7 @@ class Listing:
 
 def headline(changes: Changes) -> str:
     largest = max((abs(move.size) for move in changes.moves if move.size is not None), default=None)
-    by = f", by up to {largest:.2f} standard errors" if largest is not None else ""
+    by = f", by up to {max(largest, 0.01):,.2f} standard errors" if largest is not None else ""
     counts = [
         (len({sample.model for sample in changes.samples}), "sample", "changed"),
         (len(changes.moves), "estimate", f"moved{by}"),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from binreg.pipeline.history import Numbers, RowKey, Version
 
 SAMPLE_TERMS = {"n": "observations", "events": "events", "clusters": "clusters"}
-_ROUNDING = 1e-9  # another processor or BLAS moves the last digits, which is no change
+_ROUNDING = 1e-6  # another processor, library or stopping rule moves the last digits, which is no change
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,11 @@ def compare(before: Version, after: Version) -> Changes:
     samples, moves, measures = [], list[Move](), list[Move]()
     for key, new in after.rows.items():
         old = before.rows.get(key)
-        if old is None or _is_same(old, new):
+        if old is None or old == new:
             continue
-        if key.block == "fit" and key.term in SAMPLE_TERMS:
+        if key.block == "fit" and key.term in SAMPLE_TERMS:  # one row in millions is still a change
             samples.append(SampleChange(key.model, SAMPLE_TERMS[key.term], old.estimate or 0, new.estimate or 0))
-        else:
+        elif not _is_rounding(old, new):
             (measures if key.block in ("fit", "vif") else moves).append(_move(key, old, new, after))
     moves.sort(key=lambda move: (not move.remarks, -abs(move.size or 0)))
     added, removed = _only_in(after.rows, before.rows), _only_in(before.rows, after.rows)
@@ -80,12 +80,16 @@ def _only_in(rows: Mapping[RowKey, Numbers], others: Mapping[RowKey, Numbers]) -
     return tuple(key for key in rows if key not in others)
 
 
-def _is_same(old: Numbers, new: Numbers) -> bool:
-    def close(a: float | None, b: float | None, scale: float) -> bool:
-        return a is b if a is None or b is None else math.isclose(a, b, rel_tol=_ROUNDING, abs_tol=_ROUNDING * scale)
+def _is_rounding(old: Numbers, new: Numbers) -> bool:
+    def close(name: str) -> bool:
+        a, b = getattr(old, name), getattr(new, name)
+        if a is None or b is None:
+            return a is b
+        # Against its standard error where it has one: a large estimate may be a very precise one.
+        scale = 1 if name == "p_value" else old.std_error or abs(a)
+        return math.isclose(a, b, rel_tol=1e-12, abs_tol=_ROUNDING * scale if math.isfinite(scale) else 0)
 
-    spread = old.std_error or 0
-    return old == new or all(map(close, old, new, Numbers(spread, 0, 1, spread, spread)))  # type: ignore[arg-type]
+    return all(map(close, Numbers._fields))
 
 
 def _move(key: RowKey, old: Numbers, new: Numbers, after: Version) -> Move:

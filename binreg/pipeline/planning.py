@@ -157,7 +157,8 @@ class _Planner:
                 own = _causes({f"figure `{name}`": [figure.computed(), self.recipes.of(figure.columns())]})
                 causes = _merged([self.sample, _inherited(fits), own])
                 needs.append(self._add("figure", name, causes, [*self.frame, *fits]))
-            own = _causes({f"the look of figure `{name}`": [figure.model_dump(mode="json"), list(files.values())]})
+            written = figure.model_dump(mode="json", exclude_unset=True)  # a panel inherits only what it leaves unset
+            own = _causes({f"the look of figure `{name}`": [written, list(files.values())]})
             causes = _merged([self.data, _inherited(needs), look, own])
             self._add("draw", name, causes, [self.frame[0], *needs], files)
 
