@@ -16,10 +16,11 @@ from binreg.cli import options
 from binreg.cli.console import Console
 from binreg.errors import counted
 from binreg.pipeline.build import Build
-from binreg.pipeline.engine import available_cores, run_snakemake
+from binreg.pipeline.engine import run_snakemake
 from binreg.pipeline.files import remove
 from binreg.pipeline.plan import Plan
 from binreg.pipeline.records import Receipt, read
+from binreg.pipeline.sizes import available_cores
 
 _MOST_PROBLEMS = 20
 

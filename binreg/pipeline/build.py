@@ -103,10 +103,10 @@ class Build:
         return [self._path(plan, need) for need in step.needs if will_run or plan.record(need).exists()]
 
     def threads(self, wildcards: Any) -> int:
-        if not sizes.is_big(*self._job(wildcards)):
-            return 1
-        settings = self.workflow.resource_settings
-        return _CLUSTER_THREADS if settings.nodes or not settings.cores else settings.cores
+        job, settings = self._job(wildcards), self.workflow.resource_settings
+        if settings.nodes or not settings.cores or not self.workflow.is_main_process:
+            return min(_CLUSTER_THREADS, sizes.available_cores()) if sizes.is_big(*job) or sizes.is_long(*job) else 1
+        return settings.cores if sizes.is_big(*job) else 1
 
     def memory(self, wildcards: Any) -> int:
         return sizes.memory_mb(*self._job(wildcards))

@@ -10,6 +10,7 @@ from pathlib import Path
 from binreg import bundled
 from binreg.pipeline.files import write_whole
 from binreg.pipeline.request import Request
+from binreg.pipeline.sizes import available_cores
 
 _JOBS_WEIGHED = 128  # at a time, since Snakemake's scheduler otherwise takes time quadratic in the number of models
 
@@ -26,10 +27,6 @@ def run_snakemake(request: Request, cores: int | None, words: Sequence[str], *, 
     if words:
         return _run_command(stored.relative_to(request.root), cores, words)
     return _run_locally(stored, cores or available_cores(), verbose)
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _run_locally(stored: Path, cores: int, verbose: bool) -> bool:

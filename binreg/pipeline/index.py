@@ -9,7 +9,7 @@ from pathlib import Path
 from binreg.pipeline import provenance
 from binreg.pipeline.digests import code_digest, digest, templates_digest
 from binreg.pipeline.files import write_whole
-from binreg.pipeline.publishing import MANIFEST
+from binreg.pipeline.publishing import MANIFEST, read_manifest
 from binreg.pipeline.request import INDEX, Request
 
 _MARK = b"<!-- binreg rewrites this page for as long as this line is here: "
@@ -34,9 +34,10 @@ def update(request: Request) -> None:
 
 
 def _stamp(request: Request) -> bytes:
-    return (
-        _MARK + f"{digest([_reports(request.out), templates_digest(request.templates), code_digest()])} -->\n".encode()
-    )
+    """Of all that the page shows, which includes a link for each format that a report has."""
+    reports = _reports(request.out)
+    files = [[file for file in read_manifest(request.out / name) if "/" not in file] for name, _ in reports]
+    return _MARK + f"{digest([reports, files, templates_digest(request.templates), code_digest()])} -->\n".encode()
 
 
 def _reports(out: Path) -> list[tuple[str, str]]:

@@ -163,7 +163,7 @@ class _Planner:
             self._add("draw", name, causes, [self.frame[0], *needs], files)
 
     def _look_of_figures(self) -> Causes:
-        """An unlabelled model is named by its family unless another shares it, so all models count."""
+        """All models count: one goes by its family unless another shares it, and a column's name is taken whole."""
         document = self.document
         variables = {name: [v.label, v.labels] for name, v in document.data.variables.items() if v.label or v.labels}
         models = {
@@ -171,7 +171,8 @@ class _Planner:
             for name, model in self.spec.models.items()
         }
         effects = {name: effect.label for name, effect in document.effects.items() if effect.label}
-        return _causes({"a label": [variables, models, effects], "`formats`": "png" in document.formats})
+        named = sorted({name for model in self.spec.models.values() for name in model.columns()})
+        return _causes({"a label": [variables, models, effects, named], "`formats`": "png" in document.formats})
 
     def _plan_report(self) -> None:
         request = self.request

@@ -2,7 +2,6 @@
 # Needs `pip install snakemake-executor-plugin-slurm`, and a project folder that the nodes share.
 executor: slurm
 jobs: 50
-max-threads: 8
 latency-wait: 60
 default-resources:
   runtime: 120 # minutes

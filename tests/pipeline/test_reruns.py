@@ -35,7 +35,7 @@ EDITS = {
     "effect": ("type: marginal,", "type: marginal, at: typical,", set(), {"large"}, True),
     "level": ("title:", "level: 0.9\ntitle:", {"small", "large"}, {"small", "large"}, True),
     "family": ("family: probit", "family: lpm", {"large"}, {"large"}, True),
-    "new column": ("y ~ x}", "y ~ x + w2}", {"small"}, {"small"}, False),
+    "new column": ("y ~ x}", "y ~ x + w2}", {"small"}, {"small"}, True),
     "new model": ("models:\n", "models:\n  third: {formula: y ~ w}\n", {"third"}, {"third"}, True),
     "unused derivation": ("w2: w^2", "w2: w^3", set(), set(), False),
     "used derivation": ("w2: w^2", "x: x^2", {"small", "large"}, {"small", "large"}, True),
@@ -166,6 +166,10 @@ def test_the_index_lists_reports_unless_it_is_the_users_own(project):
     project.build()
     assert "study/report.html" in index.read_text() and "one/report.html" in index.read_text()
     assert not project.build().steps
+    assert "study/changes.html" in index.read_text()
+    project.add("history: false")
+    project.build()
+    assert "study/changes.html" not in index.read_text()
     index.write_text("mine")
     project.edit("A study", "A new title")
     project.build()
