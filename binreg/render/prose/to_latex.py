@@ -27,6 +27,7 @@ _FIXED = {
 }
 _SECTIONS = {"h2": r"\section{", "h3": r"\subsection{", "h4": r"\subsubsection{"}
 _BARRIER = "\\settlefloats\n"  # so that tables and figures keep their order, and stay near their text
+_MOST_ADRIFT = 2
 _SIDEWAYS = "\\begin{landscape}\n"
 _COUNTERS = ("enumi", "enumii", "enumiii", "enumiv")
 _BOXES = ("heading", "table", "blockquote")  # a footnote's text would be lost inside them
@@ -39,7 +40,7 @@ class LatexProse:
         self._first = 0  # the footnotes that earlier texts had
         self._cited: set[int] = set()
         self._waiting: list[str] = []
-        self._boxes = self._lists = 0
+        self._boxes = self._lists = self._floats = 0
         self._headed: set[Exhibit] = set()
 
     def render(self, parsed: Parsed) -> str:
@@ -102,6 +103,7 @@ class LatexProse:
         if not isinstance(first, Exhibit):
             return ""
         self._headed.add(first)
+        self._floats = 0
         return _BARRIER + _SIDEWAYS * (_SIDEWAYS in self.exhibits[first].latex)
 
     def _value(self, value: Value) -> str:
@@ -116,6 +118,11 @@ class LatexProse:
         text = self.exhibits[exhibit].latex
         if exhibit in self._headed:
             return text.replace("[!htbp]", "[H]", 1).replace(_SIDEWAYS, "", 1)
+        # The prose may run on past a float or two, to fill the page; what does not float waits for those before it.
+        self._floats += 1
+        if self._floats <= _MOST_ADRIFT and "{longtable}" not in text and _SIDEWAYS not in text:
+            return text
+        self._floats = 1
         return _BARRIER + text
 
     def _footnote(self, number: int) -> str:

@@ -133,7 +133,7 @@ def vif(context: Context) -> Table:
     said = [f"Each factor is 1/(1 − {italic('R')}²) from regressing the term on the others."]
     if any((estimate.estimate or 0) > VIF_FLAG for own in factors for estimate in own.values()):
         said.append(f"† Above {VIF_FLAG:g}: the term is nearly collinear with others.")
-    columns = tuple((context.model_heading(result.name) if len(results) > 1 else "VIF",) for result in results)
+    columns = tuple((context.model_heading(result.name) if len(context.results) > 1 else "VIF",) for result in results)
     return Table("Variance inflation factors", columns, (tuple(rows),), tuple(said))
 
 
