@@ -18,6 +18,7 @@ from binreg.arrays import Bools, Floats
 from binreg.design.lineage import Scenario
 from binreg.results import Estimate, Note, Status
 from binreg.spec.effects import Effect
+from binreg.stats.covariance import NEGLIGIBLE
 from binreg.stats.families import FAMILIES, LINEAR, Family
 from binreg.stats.inference import Inference, from_draws
 from binreg.stats.parallel import single_threaded_blas
@@ -166,6 +167,9 @@ class _Calculation:
             np.where(known, values.clip(-1e100, 1e100).std(axis=0, ddof=1), np.nan)
             for values in (spreading, self.back.mean(spreading))
         )
+        # Resamples that must all hold every cluster are all the same.
+        collapsed = linked < NEGLIGIBLE * np.linalg.norm(jacobian @ fit.covariance.classical_root, axis=1)
+        linked[collapsed] = reported[collapsed] = np.nan
         inference = from_draws(estimates, linked, draws, fit.setup.level)
         return replace(self._reported(inference, averages), std_error=reported), drawn.method
 

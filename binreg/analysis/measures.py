@@ -118,8 +118,10 @@ def _null_log_likelihood(fit: Fit, data: Blocks) -> float:
         from scipy.special import gammaln
 
         groups = fit.setup.fixed_effects.ways[0].within(data)
-        sizes, events = groups.sizes(), groups.sizes(data.y)
-        return float(np.sum(gammaln(events + 1) + gammaln(sizes - events + 1) - gammaln(sizes + 1)))
+        copies = data.weights if data.counted and data.weights is not None else np.ones(len(data))
+        sizes, events = groups.sizes(copies), groups.sizes(data.y * copies)
+        shares = groups.sizes(data.weights) / sizes
+        return float(shares @ (gammaln(events + 1) + gammaln(sizes - events + 1) - gammaln(sizes + 1)))
     share = mean(data.y, data.weights)
     fitted = share if _has_constant(fit) else float(fit.setup.family.mean(np.zeros(1))[0])
     total = len(data) if data.weights is None else data.weights.sum()

@@ -112,7 +112,7 @@ class Setup:
                 return partial(fit_deming, error_ratio=model.error_ratio or 1.0)
             return self.absorbing(linear)
         if model.estimator == "conditional":
-            return partial(fit_conditional, effects=self.fixed_effects)
+            return partial(fit_conditional, effects=self.fixed_effects, counts=self.sample.counts)
         if model.absorb:
             return partial(absorbed.fit_absorbed_glm, effects=self.fixed_effects, family=self.family, observed=observed)
         if model.estimator == "nls":
@@ -158,6 +158,11 @@ def _check_estimator(setup: Setup) -> None:
     if model.estimator == "deming" and any(len(t.factors) > 1 or t.factors[0].coding for t in design.terms[1:]):
         cause = "Deming regression treats every regressor as a noisy measurement, which levels and products are not."
         raise UserError(cause, "Use numeric regressors only.", key=("formula",))
+    if model.estimator == "conditional" and setup.sample.weight_type == "probability":
+        groups, weights = setup.fixed_effects.ways[0], np.asarray(setup.sample.fit_weights)
+        if not np.allclose(groups.label(weights)[groups.codes], weights, rtol=1e-9, atol=0):
+            cause = f"The weights vary within `{model.absorb[0]}`, whose rows share one likelihood."
+            raise UserError(cause, "Give each group one weight.", key=("weights",))
     if model.estimator == "mle" and setup.family.is_probability and model.short_panels != "allow":
         for name, groups in zip(model.absorb, setup.fixed_effects.ways, strict=True):
             if (median := quantiles(groups.sizes(setup.sample.counts), [0.5])[0]) < SHORT_PANEL_ROWS:

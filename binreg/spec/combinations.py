@@ -84,8 +84,6 @@ def _weights(model: Model) -> Refusals:
         yield "se", "Rows that stand for several observations have no single place in time.", "Cluster by period."
     if weights == "precision" and kind == "survey":
         yield "se", "A survey design has no use for precision weights.", "Use probability weights."
-    if (weights or model.trials) and model.estimator == "conditional":
-        yield "estimator", "The conditional likelihood takes no weights or trials.", "Give one row per observation."
 
 
 def _penalty(model: Model) -> Refusals:

@@ -21,36 +21,39 @@ from binreg.stats.solution import Solution, require_enough_rows
 _NEVER = -1e30  # the log of a count of zero, kept finite so that differences of it are defined
 
 
-def fit_conditional(data: Blocks, effects: FixedEffects) -> Solution:
+def fit_conditional(data: Blocks, effects: FixedEffects, counts: Floats | None) -> Solution:
+    """`counts` are the sample's frequency weights. Any further weight is that of a whole group."""
     data = with_variation(data, effects, LOGIT)
-    if solution := _fit(data, effects):
+    if solution := _fit(data, effects, counts):
         return solution
     # The same rows are separated whether the groups' effects are conditioned away or estimated.
     unconditional = fit_absorbed_glm(data, effects, LOGIT)
     everything = np.arange(len(effects.ways[0].codes))
     left = np.isin(data.of_sample(everything), unconditional.data.of_sample(everything))
-    if solution := _fit(data.subset(left), effects, patient=True):
+    if solution := _fit(data.subset(left), effects, counts, patient=True):
         return replace(solution, before_separation=unconditional.collinear)
     raise not_converged()
 
 
-def _fit(data: Blocks, effects: FixedEffects, patient: bool = False) -> Solution | None:
+def _fit(data: Blocks, effects: FixedEffects, counts: Floats | None, patient: bool = False) -> Solution | None:
     effects = effects.within(data)
     swept = sweep(replace(data, keep=False), effects)[0]
     basis = find_basis(swept)
     require_enough_rows(data, basis.rank)
     data = basis.apply(swept)
     x, residuals = data.whole("A conditional logit").T, np.empty(len(data))
-    batches = _batches(effects.ways[0], data)
+    copies = np.ones(len(data)) if counts is None else data.of_sample(counts)
+    weights = np.ones(len(data)) if data.weights is None else data.weights
+    batches = _batches(effects.ways[0], data, copies.astype(int))
 
     def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
         index = x @ coefficients
-        weights = np.ones(len(data)) if data.weights is None else data.weights  # of whole groups, when resampled
 
         def of_batch(rows: Ints) -> tuple[float, Floats]:
-            log_sums, chances, spread = _recursion(index[rows], x[rows], data.y[rows].sum(axis=0), weights[rows[0]])
+            group_weights = weights[rows[0]] / copies[rows[0]]
+            log_sums, chances, spread = _recursion(index[rows], x[rows], data.y[rows].sum(axis=0), group_weights)
             residuals[rows] = data.y[rows] - chances
-            return (np.sum(index[rows] * data.y[rows], axis=0) - log_sums) @ weights[rows[0]], spread
+            return (np.sum(index[rows] * data.y[rows], axis=0) - log_sums) @ group_weights, spread
 
         values, spreads = zip(*map_ordered(of_batch, batches), strict=True)
         return float(sum(values)), (residuals * weights) @ x, np.sum(spreads, axis=0)
@@ -62,10 +65,12 @@ def _fit(data: Blocks, effects: FixedEffects, patient: bool = False) -> Solution
     return Solution(data, basis, result.coefficients, information, residuals, log_likelihood=value)
 
 
-def _batches(groups: Groups, data: Blocks) -> list[Ints]:
+def _batches(groups: Groups, data: Blocks, copies: Ints) -> list[Ints]:
     """Groups of one size side by side: each batch is a matrix of rows, with a column for each group."""
-    sizes, events = groups.sizes(), groups.sizes(data.y)
+    sizes, events = groups.sizes(1.0 * copies).astype(int), groups.sizes(data.y * copies)
+    require_room(16 * sizes.sum(), "A conditional logit")
     order, starts, batches = np.argsort(groups.codes, kind="stable"), np.cumsum(sizes) - sizes, []
+    order = np.repeat(order, copies[order])
     for size in np.unique(sizes):
         chosen = np.flatnonzero(sizes == size)
         chosen = chosen[np.argsort(events[chosen], kind="stable")]

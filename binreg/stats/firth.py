@@ -14,14 +14,21 @@ from binreg.stats.glm import reach, solution_at
 from binreg.stats.newton import Objective, not_converged
 from binreg.stats.solution import Solution, require_enough_rows
 
-_EXACT_HESSIAN_COST = 2e8
+_EXACT_HESSIAN_COST = 2e7
 
 
 def fit_firth(data: Blocks) -> Solution:
     basis = find_basis(data)
     require_enough_rows(data, basis.rank)
     data = basis.apply(data)
-    objective = Objective(lambda at: _derivatives(data, at), lambda step: reach(data, step), tolerance=1e-15)
+    # Small samples are where the penalty's own curvature matters, and where it is cheap. Without it, steps are short.
+    exact = len(data) * data.width**3 < _EXACT_HESSIAN_COST
+    objective = Objective(
+        lambda at: _derivatives(data, at, exact),
+        lambda step: reach(data, step),
+        1e-8 if exact else 1e-14,
+        is_concave=False,
+    )
     result = objective.maximise(np.zeros(basis.rank))
     if not result.converged:
         raise not_converged()
@@ -41,24 +48,20 @@ def fit_firth(data: Blocks) -> Solution:
     return replace(solution, residuals=residuals, prior_meat=meat, objective=objective, family=None)
 
 
-def _derivatives(data: Blocks, coefficients: Floats) -> tuple[float, Floats, Floats]:
+def _derivatives(data: Blocks, coefficients: Floats, exact: bool) -> tuple[float, Floats, Floats]:
     (information,) = data.sum(lambda b: (gram(b.x, b.weighted(LOGIT.information(coefficients @ b.x))),))
     if (root := inverse_root(information)) is None:
         return -np.inf, np.zeros(data.width), information
-    # Small samples are where the penalty's own curvature matters, and where it is cheap.
-    exact = len(data) * data.width**3 < _EXACT_HESSIAN_COST
 
-    def of_block(block: Block) -> tuple[float, Floats, Floats, Floats, Floats]:
+    def of_block(block: Block) -> tuple[float, Floats, Floats, Floats]:
         index, whitened = coefficients @ block.x, root.T @ block.x
         value, score, slope = map(block.weighted, LOGIT.likelihood(index, block.y))
         tilt, leverage = 1 - 2 * LOGIT.mean(index), slope * np.sum(whitened**2, axis=0)
-        third = np.stack([(gram(whitened, slope * tilt * column)).ravel() for column in block.x]) if exact else tilt[:0]
-        bend = gram(block.x, leverage * (3 * tilt**2 - 1) / 4) if exact else tilt[:0]
-        rough = gram(block.x, leverage * (1 - tilt**2) / 4)
-        return value.sum(), block.x @ (score + leverage * tilt / 2), rough, bend, third
+        gradient = block.x @ (score + leverage * tilt / 2)
+        if not exact:  # as if the pseudo-observations stood still
+            return value.sum(), gradient, gram(block.x, leverage * (1 - tilt**2) / 4), np.zeros((len(root), 0))
+        third = np.stack([gram(whitened, slope * tilt * column).ravel() for column in block.x])
+        return value.sum(), gradient, gram(block.x, leverage * (1 - 3 * tilt**2) / 4), third
 
-    value, gradient, rough, bend, third = data.sum(of_block)
-    hessian = information - bend + third @ third.T / 2 if exact else None
-    if hessian is None or inverse_root(hessian) is None:
-        hessian = information + rough
-    return value - float(np.log(np.abs(np.diag(root))).sum()), gradient, hessian
+    value, gradient, bend, third = data.sum(of_block)
+    return value - float(np.log(np.abs(np.diag(root))).sum()), gradient, information + bend + third @ third.T / 2

@@ -124,7 +124,9 @@ def _conjugate_gradients(
         if not (going := np.flatnonzero(size > tolerances**2)).size:
             return solution
         image = apply(heading := np.ascontiguousarray(direction[:, going]))
-        length = size[going] / np.maximum(np.sum(heading * image, axis=0), 1e-300)
+        if not np.all((bend := np.sum(heading * image, axis=0)) > 1e-100 * size[going]):
+            break
+        length = size[going] / bend
         solution[:, going] += length * heading
         residual[:, going] -= length * image
         scaled = residual[:, going] / diagonal

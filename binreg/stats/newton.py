@@ -1,4 +1,4 @@
-"""Newton's method with step halving, for any concave objective."""
+"""Newton's method with step halving, for any smooth objective."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from binreg.arrays import Floats
 from binreg.errors import UserError
 from binreg.stats.basis import solve
 
+_MOST_EVALUATIONS = 400
 CLOSE_ENOUGH = 1e-12  # a squared distance from the maximum, in standard errors
 
 
@@ -27,18 +28,30 @@ class Objective:
     derivatives: Callable[[Floats], tuple[float, Floats, Floats]]  # the value, the gradient and minus the Hessian
     reach: Callable[[Floats], float]  # the largest change that a step makes in any row's index
     tolerance: float = 1e-8
+    is_concave: bool = True
 
     def point(self, coefficients: Floats, free: Floats | None = None) -> Point:
         """With `free`, the step stays in the span of its columns."""
         value, gradient, hessian = self.derivatives(coefficients)
         if free is not None:
             gradient, hessian = gradient @ free, free.T @ hessian @ free
-        if (step := solve(hessian, gradient)) is None:
+        step = solve(hessian, gradient)
+        if step is None and not self.is_concave and np.isfinite(value):
+            step = solve(_bent_down(hessian), gradient)
+        if step is None:
             return Point(value, None)
         return Point(value, step if free is None else free @ step, float(step @ gradient))
 
     def maximise(self, start: Floats, free: Floats | None = None, patient: bool = True) -> Climb:
         return climb(lambda at: self.point(at, free), start, self.reach, self.tolerance, patient)
+
+
+def _bent_down(hessian: Floats) -> Floats:
+    """The same curvatures with their signs dropped, so that a step leaves a saddle rather than seeks it."""
+    scale = np.sqrt(np.abs(np.diag(hessian)) + 1e-300)
+    values, vectors = np.linalg.eigh(hessian / scale / scale[:, None])
+    vectors = vectors * scale[:, None]
+    return (vectors * np.maximum(np.abs(values), 1e-10)) @ vectors.T
 
 
 @dataclass(frozen=True)
@@ -65,27 +78,24 @@ def climb(
     That proves a finite maximum exists: under separation every Newton step moves some index by about one, however
     flat the likelihood has become. Unless `patient`, the climb stops at the first sign of such a drift.
     """
-    at, point, step = start, evaluate(start), np.zeros_like(start)
-    for _ in range(300):
-        if point.step is None:
+    at, point, step, shrunk = start, evaluate(start), np.zeros_like(start), 0
+    for _ in range(_MOST_EVALUATIONS):
+        if point.step is None or shrunk > 40:
             break
-        step = point.step
-        if point.decrement < 1e-4:
+        step = point.step / 2**shrunk
+        if point.decrement < 1e-4 and not shrunk:
             moved = reach(step)
             if moved < 1e-3 and moved * np.sqrt(abs(point.decrement)) < tolerance:
                 return Climb(at + step, point.value + point.decrement / 2, step, "converged")
             if moved > 0.05 and not patient:
                 return Climb(at, point.value, step, "drifting")
-        for _ in range(50):
-            trial = evaluate(at + step)
-            if trial.value >= point.value - 1e-12 * (1 + abs(point.value)) and (
-                trial.step is not None or trial.value - point.value < 1e-3 or reach(step) < 5
-            ):
-                break
-            step = step / 2
+        trial = evaluate(at + step)
+        climbs = trial.value >= point.value - 1e-12 * (1 + abs(point.value))
+        # A long step into a region so flat that the Hessian is singular has overshot, even if it gained.
+        if climbs and (trial.step is not None or trial.value - point.value < 1e-3 or reach(step) < 5):
+            at, point, shrunk = at + step, trial, 0
         else:
-            break
-        at, point = at + step, trial
+            shrunk += 1
     return Climb(at, point.value, step, "stuck")
 
 

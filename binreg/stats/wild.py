@@ -171,7 +171,8 @@ def _dots(a: Floats, b: Floats) -> Floats:
 def _quadratic_forms(vectors: Floats, matrices: Floats) -> Floats:
     if len(matrices) == 1:
         return _dots(vectors, vectors @ np.linalg.pinv(matrices[0]))
-    return _dots(vectors, np.linalg.solve(matrices, vectors[..., None])[..., 0])
+    ridge = 1e-14 * np.einsum("rii->r", matrices).max() * np.eye(vectors.shape[1])  # a replicate may be singular
+    return _dots(vectors, np.linalg.solve(matrices + ridge, vectors[..., None])[..., 0])
 
 
 def _p_value(observed: float, replicates: Floats) -> float:

@@ -250,3 +250,21 @@ def test_the_conditional_logit_matches_enumerating_every_choice_of_events():
 def test_combinations_without_a_meaning_are_refused(keys, words):
     with pytest.raises(UserError, match=words):
         binreg.fit(IV.assign(pair=IV.t // 4), "y ~ x + z", **keys)
+
+
+def test_a_weighted_conditional_logit_equals_the_expanded_data():
+    keys, data = {"absorb": "town", "estimator": "conditional"}, DATA.assign(size=1 + DATA.town % 3)
+
+    def numbers(rows, **more):
+        fit = binreg.fit(rows, "y ~ x + z", **keys, **more)
+        return pd.concat([fit.coefficients(), fit.measures()])
+
+    for se in ("classical", "jackknife"):
+        weighted = numbers(data, se=se, weights={"column": "count", "type": "frequency"})
+        assert_same_tables(weighted, numbers(data.loc[data.index.repeat(data["count"])], se=se))
+    copies = pd.concat(data[data["size"] > copy].assign(town=data.town + 100 * copy) for copy in range(3))
+    assert_allclose(
+        numbers(data, weights={"column": "size", "type": "probability"}).estimate[:2], numbers(copies).estimate[:2]
+    )
+    with pytest.raises(UserError, match="vary within `town`"):
+        numbers(data, weights={"column": "weight", "type": "probability"})
