@@ -37,12 +37,15 @@ def _run_locally(stored: Path, cores: int, verbose: bool) -> bool:
 
     output = types.OutputSettings(quiet=None if verbose else {enums.Quietness.RULES, enums.Quietness.PROGRESS})
     output.enable_file_logging = False
+    # A service's account may have no home to keep a cache in, and a container's no name for the log's header.
+    uncached = types.StorageSettings(shared_fs_usage=types.SharedFSUsage.all() - {types.SharedFSUsage.SOURCE_CACHE})
+    os.environ.setdefault("LNAME", "binreg")
     with SnakemakeApi(output) as api:
         try:
             workflow = api.workflow(
                 types.ResourceSettings(cores=cores),
                 types.ConfigSettings(config={"request": stored.name}),
-                workflow_settings=types.WorkflowSettings(runtime_source_cache_path=stored.with_name("sources")),
+                storage_settings=uncached,
                 snakefile=bundled.SNAKEFILE,
                 workdir=stored.parent,  # so that Snakemake's own files lie inside the build state, fresh each time
             )

@@ -22,14 +22,15 @@ class Failure(Record):
     details: str = ""
 
     @classmethod
-    def of(cls, error: Exception, step: Step) -> Failure:
+    def of(cls, error: Exception, plan: Plan, step: Step) -> Failure:
         if isinstance(error, UserError):
             return cls(messages=tuple(map(str, error.problems)), status=2)
         doing = f"`{step.rule}`" + (f" of `{step.name}`" if step.name else "")
         details = "".join(traceback.format_exception(error))
         if isinstance(error, MemoryError):
             return cls(messages=(f"The machine ran out of memory in step {doing}.",), status=1, details=details)
-        if isinstance(error, OSError) and error.strerror and not isinstance(error, FileNotFoundError):
+        is_lost_state = isinstance(error, FileNotFoundError) and str(error.filename).startswith(str(plan.state))
+        if isinstance(error, OSError) and error.strerror and not is_lost_state:
             return cls(messages=(f"Step {doing} failed: {error}",), status=1, details=details)
         message = (
             f"Step {doing} failed with {type(error).__name__}: {error}\n"

@@ -21,7 +21,7 @@ def refuse_large_changes(changes: Changes, limits: History) -> None:
     if (most := limits.max_move) is not None:
         moves = [move for move in changes.moves if move.lost_its_number or abs(move.size or 0) > most]
         lines = [_move_text(move) for move in sorted(moves, key=lambda move: -abs(move.size or 0))]
-        _refuse(lines, f"{counted(len(lines), 'estimate')} moved by more than {most:g} standard errors", "max_move")
+        _refuse(lines, f"{counted(len(lines), 'estimate')} moved by more than {most:g} SE", "max_move")
 
 
 def _refuse(lines: list[str], what: str, key: str) -> None:

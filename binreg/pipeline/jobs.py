@@ -36,7 +36,7 @@ def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure
                 _confirm_unchanged(plan, step)
         write_whole(plan.record(step), (record or Record()).model_dump_json().encode())
     except Exception as error:
-        return Failure.of(error, step)
+        return Failure.of(error, plan, step)
     return None
 
 

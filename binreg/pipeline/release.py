@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from binreg.pipeline import history, index, provenance, publishing, state
-from binreg.pipeline.change_lists import changed_inputs, headline, listings
-from binreg.pipeline.changes import Changes, compare
+from binreg.pipeline.change_lists import headline
+from binreg.pipeline.changes import compare
 from binreg.pipeline.digests import digest, file_digest
 from binreg.pipeline.files import files_in, remove_drafts, write_whole
 from binreg.pipeline.guard import refuse_large_changes
@@ -22,7 +22,6 @@ from binreg.spec.document import Spec
 
 CHANGES_PAGE = "changes.html"
 _OUT_LOCK = ".binreg.lock"  # builds of several projects may share an output folder
-_MOST_ON_PAGE = 300
 
 
 def publish(plan: Plan, step: Step, store: Path) -> Receipt:
@@ -96,27 +95,15 @@ class _Entry:
         return cls(latest, number, False, earlier)
 
     @property
-    def changes(self) -> Changes | None:
-        return compare(self.earlier[1], self.version) if self.earlier else None
-
-    @property
     def notes(self) -> list[str]:
-        changes = self.changes if self.is_new else None
-        return [f"Results changed: {headline(changes)}. See `binreg diff`."] if changes else []
+        if not (self.is_new and self.earlier):
+            return []
+        return [f"Results changed: {headline(compare(self.earlier[1], self.version))}. See `binreg diff`."]
 
     def page(self, plan: Plan) -> str:
-        from binreg.render.pages import Pages
-        from binreg.render.report import title_of
+        from binreg.pipeline.changes_page import changes_page  # a build with nothing to do needs no renderer
 
-        context: dict[str, object] = {
-            "title": title_of(plan.spec),
-            "number": self.number,
-            "earlier": None,
-        }
-        if self.earlier and (changes := self.changes) is not None:
-            context |= {"earlier": self.earlier[0], "inputs": changed_inputs(self.earlier[1], self.version)}
-            context |= {"headline": headline(changes), "listings": listings(changes, _MOST_ON_PAGE, minus="−")}
-        return Pages(plan.request.templates).html(CHANGES_PAGE, str(context), **context)
+        return changes_page(plan, self.number, self.version, self.earlier)
 
 
 def _version(spec: Spec, rendered: Path) -> Version:

@@ -51,6 +51,13 @@ def test_quiet_prints_nothing_and_verbose_shows_snakemakes_log(project):
     assert "localrule fit" in project.build("--verbose").err
 
 
+def test_a_schedulers_bare_environment_is_enough(project):
+    project.add_figure()
+    kept = {name: value for name, value in os.environ.items() if name == "PYTHONPATH"}
+    outcome = project.finish(project.start("build", "--quiet", env=kept | {"HOME": os.devnull, "LC_ALL": "C"}))
+    assert (outcome.status, outcome.out, outcome.err) == (0, "", "")
+
+
 def test_a_fault_of_ours_gives_status_1_and_no_traceback(project, monkeypatch):
     monkeypatch.setattr(computing, "fit_model", lambda *_: 1 / 0)
     outcome = project.run("build")

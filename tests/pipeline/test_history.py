@@ -87,7 +87,7 @@ def test_only_a_change_of_results_makes_a_version(project):
 
 
 @pytest.mark.parametrize(
-    ("limit", "words"), [("max_move: 3", "more than 3 standard errors"), ("max_sample_change: 20%", "300 to 200")]
+    ("limit", "words"), [("max_move: 3", "more than 3 SE"), ("max_sample_change: 20%", "300 to 200")]
 )
 def test_a_large_change_fails_the_build_until_it_is_accepted(project, limit, words):
     project.add(f"history:\n  {limit}")

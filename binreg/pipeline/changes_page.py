@@ -1,0 +1,26 @@
+"""changes.html, the page beside a report."""
+
+from __future__ import annotations
+
+from markupsafe import Markup
+
+from binreg.pipeline.change_lists import changed_inputs, headline, listings
+from binreg.pipeline.changes import compare
+from binreg.pipeline.history import Version
+from binreg.pipeline.plan import Plan
+from binreg.render.pages import Pages
+from binreg.render.report import title_of
+from binreg.render.text import authored, plain
+from binreg.render.writers.html import markup
+
+_MOST_ROWS = 300
+
+
+def changes_page(plan: Plan, number: int, version: Version, earlier: tuple[int, Version] | None) -> str:
+    title = authored(title_of(plan.spec))
+    values = {"title": Markup(markup(title)), "plain_title": plain(title), "number": number, "earlier": None}
+    if earlier:
+        changes = compare(earlier[1], version)
+        values |= {"earlier": earlier[0], "inputs": changed_inputs(earlier[1], version)}
+        values |= {"headline": headline(changes), "listings": listings(changes, _MOST_ROWS, minus="−")}
+    return Pages(plan.request.templates).html("changes.html", str(values), **values)
