@@ -34,6 +34,9 @@ def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure
                 record = work(plan, step, store)
             finally:
                 _confirm_unchanged(plan, step)
+        if unhashed := [path for path, content in step.files.items() if not content]:
+            fix = "Save it as a file: binreg cannot tell when a pipe or a device has new content."
+            raise UserError("This is not a regular file.", fix, file=str(unhashed[0]))
         write_whole(plan.record(step), (record or Record()).model_dump_json().encode())
     except Exception as error:
         return Failure.of(error, plan, step)

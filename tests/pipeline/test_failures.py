@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import threading
 import time
 
 import pytest
@@ -72,6 +73,15 @@ def test_a_name_that_cannot_be_a_folder_of_its_own_is_refused(project, name):
     outcome = project.run("build", "specs", str(other))
     assert outcome.status == 2 and "Rename" in outcome.err
     assert not (project.root / "reports").exists()
+
+
+def test_a_spec_from_a_pipe_is_refused_since_its_changes_could_not_be_seen(project):
+    text = project.spec.read_text()
+    project.spec.unlink()
+    os.mkfifo(project.spec)
+    threading.Thread(target=project.spec.write_text, args=[text], daemon=True).start()
+    outcome = project.run("build")
+    assert outcome.status == 2 and "specs/study.yaml" in outcome.err and not project.report.exists()
 
 
 def test_data_rewritten_while_they_are_read_are_not_kept(project, monkeypatch):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from binreg.cli import console
 from binreg.pipeline import jobs, sizes
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="helpers are forked on Linux only")
@@ -59,6 +60,18 @@ def test_helpers_die_with_the_build(project):
     while any(map(is_running, helpers)):
         time.sleep(0.01)
     assert not any(project.root.glob(".binreg/*/fit/*.json"))
+
+
+def test_a_terminal_shows_progress_on_one_line(project, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(console, "_SECONDS_BETWEEN_REDRAWS", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    project.edit("y ~ x}", "y ~ x, se: {type: bootstrap, reps: 199}}")
+    planned, rest = project.build().out.split("\n", 1)
+    *progress, last = rest.split("\r\x1b[K")
+    assert (planned, last) == ("study: 2 models to fit", "Built reports/study/report.html\n")
+    assert progress[0] == "[0/8] study: read the data"
+    assert any("study: fit small (" in line for line in progress)
 
 
 def test_big_steps_run_one_at_a_time(project, monkeypatch):
