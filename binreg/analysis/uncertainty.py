@@ -21,7 +21,7 @@ from binreg.stats.wild import WEBB_BELOW, Wild
 
 DEFAULT_REPS = {"bootstrap": 2000, "wild": 9999}
 FEW_CLUSTERS = 20
-_FEW = f"Under {FEW_CLUSTERS} clusters, these errors tend to be too small; the jackknife or wild bootstrap is safer."
+_FEW = f"With under {FEW_CLUSTERS} clusters these errors may be too small."
 _REPAIRED = "The covariance was not positive semi-definite, so its negative eigenvalues were set to zero."
 _ONE_ROW = "A row with a leverage of one leaves no residual, so the model’s overall error variance stands in for it."
 _ONE_CLUSTER = "Where a term rests on one cluster alone, its error assumes that the cluster’s rows are independent."

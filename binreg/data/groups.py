@@ -32,7 +32,7 @@ def numbered(values: NDArray[Any]) -> tuple[Ints, int]:
     low, high = values.min(), values.max()
     codes = np.empty(len(values), np.int32)
     spans = [slice(start, start + _SPAN) for start in range(0, len(values), _SPAN)]
-    if high - low < min(4 * len(values), 2**30):  # small whole numbers need no sort
+    if high - low < min(16 * len(values), 2**26):  # small whole numbers need no sort
         for span in spans:
             codes[span] = values[span] - low
         if all(np.array_equal(codes[span] + low, values[span]) for span in spans):
@@ -40,7 +40,8 @@ def numbered(values: NDArray[Any]) -> tuple[Ints, int]:
             present[codes] = True
             numbers = np.cumsum(present, dtype=np.int32) - 1
             return codes if present.all() else numbers[codes], int(numbers[-1]) + 1
-    distinct = np.unique(values)
+    distinct = np.sort(values)  # faster than np.unique, which hashes
+    distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
     for span in spans:
         codes[span] = np.searchsorted(distinct, values[span])
     return codes, len(distinct)

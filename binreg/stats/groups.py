@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binreg.arrays import Floats, Ints
-from binreg.stats.blocks import Block, Blocks, spans_of
+from binreg.data.groups import numbered
+from binreg.stats.blocks import Block, Blocks
 
 
 @dataclass(frozen=True)
@@ -21,21 +22,7 @@ class Groups:
 
     @classmethod
     def of(cls, values: NDArray[Any]) -> Groups:
-        low, high = values.min(), values.max()
-        codes, spans = np.empty(len(values), np.int32), spans_of(len(values), 1)
-        if high - low < min(16 * len(values), 2**26):  # small whole numbers need no sort
-            for span in spans:
-                codes[span] = values[span] - low
-            if all(np.array_equal(codes[span] + low, values[span]) for span in spans):
-                present = np.zeros(int(high - low) + 1, bool)
-                present[codes] = True
-                numbers = np.cumsum(present, dtype=np.int32) - 1
-                return cls(codes if present.all() else numbers[codes], int(numbers[-1]) + 1)
-        distinct = np.sort(values)
-        distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
-        for span in spans:
-            codes[span] = np.searchsorted(distinct, values[span])
-        return cls(codes, len(distinct))
+        return cls(*numbered(values))
 
     def within(self, data: Blocks) -> Groups:
         """For the rows that a fit has left."""
