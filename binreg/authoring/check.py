@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from binreg import project
+from binreg.analysis.figures import check_figure
 from binreg.analysis.fitting import check_model
 from binreg.analysis.summary import check_requests
 from binreg.analysis.tables import check_table
 from binreg.authoring.remainder import Remainder
 from binreg.data.frame import Frame
 from binreg.data.prepare import prepare_lazily
-from binreg.errors import Problem, Problems, UserError, blame, counted
+from binreg.errors import Problem, Problems, UserError, counted
 from binreg.pipeline.expectations import check_expectations
 from binreg.render.report import check_report
 from binreg.spec.document import Spec
@@ -82,13 +83,7 @@ def _checks(spec: Spec, frame: Frame) -> Iterator[Callable[[], object]]:
     yield partial(check_requests, spec, frame)
     yield partial(check_expectations, spec, frame)
     yield from (partial(check_table, spec, name, frame) for name in spec.document.tables)
-    for name, figure in spec.document.figures.items():
-        yield from (partial(_check_column, frame, column, "figures", name) for column in figure.columns())
-
-
-def _check_column(frame: Frame, name: str, *key: str) -> None:
-    with blame(*key):
-        frame[name]
+    yield from (partial(check_figure, spec, name, frame) for name in spec.document.figures)
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 
@@ -144,11 +145,13 @@ class DataFile(Section):
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
-        try:
-            "".encode(name or "utf-8")  # refuses the codecs that are not for text, such as zip
-            return name and codecs.lookup(name).name
-        except (LookupError, ValueError):
-            raise invalid(f"`{name}` is not a text encoding.", "Common ones are utf-8, cp1252 and utf-16.") from None
+        if name is None:
+            return None
+        with suppress(LookupError, ValueError):
+            "".encode(name)  # refuses the codecs that are not for text, such as zip
+            if (known := codecs.lookup(name).name) not in ("idna", "punycode", "unicode-escape", "raw-unicode-escape"):
+                return known
+        raise invalid(f"`{name}` is not a text encoding.", "Common ones are utf-8, cp1252 and utf-16.")
 
     @field_validator("delimiter")
     @classmethod

@@ -56,7 +56,8 @@ class _Delimited(ScannedTable):
         sample = read_sample(path, file)
         self.encoding, self.delimiter = sample.encoding, file.delimiter or find_delimiter(sample.lines)
         self._study_top(sample.lines)
-        self.is_simple = not self._has_broken_cells(sample.lines)  # one line to a row, which is quicker to read
+        self.is_simple = not self._has_broken_cells(sample.lines)  # every line is a whole row, which is quicker to read
+        self.is_long = sample.estimated_lines > len(sample.lines)
         ending = [row for row in self._rows(sample.last_lines[-layout.EDGE_ROWS :]) if layout.filled(row)]
         self.footer_rows = layout.count_footer(ending, file.footer_rows, file.path)
         self.footer = ending[max(0, len(ending) - self.footer_rows) :]
@@ -158,11 +159,14 @@ class _Delimited(ScannedTable):
         reading = pyarrow.csv.ReadOptions(
             column_names=list(map(str, range(len(self.names)))),
             skip_rows=self.skipped_lines,
+            use_threads=self.is_long,
             encoding="utf8" if self.encoding.replace("_", "-").startswith("utf-8") else self.encoding,
             block_size=1 << 20 if self.is_simple else limits.LINE_BYTES,
         )
         parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.delimiter, newlines_in_values=not self.is_simple, invalid_row_handler=self._odd_row
+            delimiter=self.delimiter,
+            newlines_in_values=not self.is_simple,
+            invalid_row_handler=None if self.is_simple else self._odd_row,
         )
         converting = pyarrow.csv.ConvertOptions(
             include_columns=list(map(str, types)),

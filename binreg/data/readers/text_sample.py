@@ -33,14 +33,15 @@ def read_sample(path: Path, file: DataFile) -> TextSample:
     with io.BufferedReader(pa.input_stream(path)) as stream:
         head = _head(stream, file)
         is_whole = not stream.peek(1)
-    encoding = file.encoding or _encoding(head, file)
+    size, tail = (
+        (len(head), b"") if is_whole else _unpacked_tail(path, file) if path.suffix in _COMPRESSED else _tail(path)
+    )
+    encoding = file.encoding or _encoding(head + tail.partition(b"\n")[2] if head.isascii() else head, file)
     lines = _lines(head.decode(encoding, "replace").removeprefix("\ufeff"))
     if lines and "\0" in lines[0]:
         raise _not_text(file)
-    if is_whole:
-        return TextSample(encoding, lines, lines, len(lines))
-    size, tail = _unpacked_tail(path, file) if path.suffix in _COMPRESSED else _tail(path)
-    return TextSample(encoding, lines, _lines(tail.decode(encoding, "replace"))[1:], len(lines) * size / len(head))
+    last_lines = lines if is_whole else _lines(tail.decode(encoding, "replace"))[1:]
+    return TextSample(encoding, lines, last_lines, len(lines) * size / max(len(head), 1))
 
 
 def _tail(path: Path) -> tuple[int, bytes]:
@@ -67,7 +68,7 @@ def find_delimiter(lines: list[str]) -> str:
         return candidates[0] if candidates else " "
     import clevercsv  # a tenth of a second, which most files have no need of
 
-    dialect = clevercsv.Sniffer().sniff("".join(top), delimiters=candidates)
+    dialect = clevercsv.Sniffer().sniff("".join(top).replace("\0", ""), delimiters=candidates)
     return (dialect and dialect.delimiter) or candidates[0]
 
 
