@@ -19,7 +19,7 @@ _INFINITIES = {"inf": "Inf", ".inf": "Inf", "+inf": "Inf", "-inf": "-Inf", "-.in
 def derive(derived: Derived, frame: Frame) -> tuple[Column, Loadings | None]:
     if derived.by or derived.time:
         values = (group_mean if derived.mean else shifted)(derived, frame)
-        return Column(values.array, values.coding, values.is_date), None
+        return Column(values.array, values.coding, values.is_date, definition=getattr(derived, derived.form)), None
     if measures := derived.pca or derived.factor:
         rule, loadings = learn_score(derived.form, measures, frame)
         return follow_rule(rule, {}, frame), loadings
@@ -29,7 +29,7 @@ def derive(derived: Derived, frame: Frame) -> tuple[Column, Loadings | None]:
 
 def follow_rule(rule: str, constants: Constants, frame: Frame) -> Column:
     values = _evaluate_in_blocks(parse_expression(rule), constants, frame)
-    return Column(values.array, values.coding, values.is_date, rule=rule, constants=constants)
+    return Column(values.array, values.coding, values.is_date, rule=rule, constants=constants, definition=rule)
 
 
 def _evaluate_in_blocks(node: Node, constants: Constants, frame: Frame) -> Values:

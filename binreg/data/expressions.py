@@ -87,13 +87,19 @@ def spans_for(node: Node, n_rows: int) -> list[slice]:
 
 
 def undefined_error(node: Node, frame: Frame, rows: NDArray[Any]) -> UserError:
-    culprits = [name for name in variables_of(node) if frame[name].take(rows).undefined.any()]
-    rule = frame[culprits[0]].rule if culprits else None
-    subject = f"`{culprits[0] if culprits else shorten(str(node))}`" + (
-        f", which is `{shorten(rule)}`," if rule else ""
-    )
+    """Names the first step that had no value, which may lie several derived columns back."""
+    subject, sources = f"`{shorten(str(node))}`", variables_of(node)
     fix = "Filter those rows out, or change the expression: `log1p` and `asinh` are defined at 0."
-    if calls_to(parse_expression(rule) if rule else node, "cut"):
+    while culprit := next(
+        (name for name in sources if name in frame.columns and frame[name].take(rows).undefined.any()), None
+    ):
+        column = frame[culprit]
+        rows, sources = rows[column.take(rows).undefined], column.sources
+        if column.definition:
+            subject, node = f"`{culprit}`, from `{shorten(column.definition)}`,", parse_expression(column.definition)
+        else:
+            subject, fix = f"`{culprit}`", "Filter those rows out, or give the column `missing: [Inf, -Inf]`."
+    if calls_to(node, "cut"):
         fix = "Widen the breaks (-Inf and Inf are allowed), or filter those rows out."
     return UserError(f"{subject} has no finite value in {frame.rows_text(rows)}.", fix)
 

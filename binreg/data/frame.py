@@ -125,6 +125,7 @@ class Column:
     event: tuple[str, ...] = ()
     rule: str | None = None  # the row-wise expression that derived it, while that still holds in the frame
     constants: Constants = field(default_factory=dict)  # what the rule learnt
+    definition: str | None = None  # the expression that derived it, for messages, even if it no longer holds
     note: str | None = None  # what reading changed, such as merged spellings
 
     @property

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from binreg.data.files import Files
 from binreg.data.frame import Frame
 from binreg.data.readers.table import Raw, RawNumbers, RawTexts, Table, cell_text, exceeds_floats, from_integers
 from binreg.data.source import NamedTable
-from binreg.data.steps import Steps
+from binreg.data.steps import run_steps
 from binreg.errors import UserError
 from binreg.spec.base import validate
 from binreg.spec.data import Preparation
@@ -28,7 +29,8 @@ def frame_from_pandas(
     """
     steps = options if isinstance(options, Preparation) else validate(Preparation, dict(options or {}))
     rename = {old: new for old, new in steps.rename.items() if earlier is None or old in data.columns}
-    return Steps(NamedTable(_PandasTable(data), "the data", rename), steps, earlier=earlier).frame(None)
+    files = Files(NamedTable(_PandasTable(data), "the data", rename), steps)
+    return run_steps(files, earlier=earlier.learnt if earlier else None)
 
 
 class _PandasTable(Table):

@@ -7,10 +7,11 @@ from pathlib import Path
 from tempfile import gettempdir
 
 from binreg import limits
+from binreg.data.files import Files
 from binreg.data.frame import Column, Frame
 from binreg.data.readers import open_table
 from binreg.data.source import NamedTable
-from binreg.data.steps import Steps
+from binreg.data.steps import run_steps, selected_names
 from binreg.data.store import LazyColumns
 from binreg.errors import Problems, UserError, blame
 from binreg.spec.document import Spec
@@ -33,12 +34,11 @@ def prepare_lazily(spec: Spec, scratch: Path | None = None) -> Frame:
     if scratch:
         scratch.mkdir(parents=True, exist_ok=True)
     with spec.source.locating(), blame("data"):
-        source = NamedTable(open_table(data, folder), data.path, data.rename, data.decimal)
-        steps = Steps(source, data, folder, scratch or Path(gettempdir()))
-        if spec.columns() is None and (count := len(steps.selected)) > limits.DESIGN_COLUMNS:
+        files = Files(NamedTable(open_table(data, folder), data.path, data.rename, data.decimal), data, folder)
+        if spec.columns() is None and (count := len(selected_names(files))) > limits.DESIGN_COLUMNS:
             cause = f"`.` would stand for {count:,} columns, and a model takes at most {limits.DESIGN_COLUMNS:,}."
             raise UserError(cause, "Name the columns in the formula, or under `select`.")
-        frame = steps.frame(spec.columns(), design)
+        frame = run_steps(files, spec.columns(), design, scratch or Path(gettempdir()))
 
     def located(name: str) -> Column:
         with spec.source.locating(), blame("data"):

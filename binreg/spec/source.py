@@ -72,7 +72,9 @@ def read_yaml(path: Path) -> tuple[Any, Source]:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError("The file is not UTF-8 text.", "Save it as UTF-8.", file=str(path), line=line) from None
     # A spec pasted from a web page is often indented with no-break spaces, which YAML would take as part of each key.
-    text = re.sub(r"(?m)^[ \xa0]+", lambda spaces: " " * len(spaces[0]), re.sub(r"\r\n?", "\n", text))
+    text = re.sub(
+        r"(?m)^[ \xa0]*(\w+:\xa0)?", lambda start: start[0].replace("\xa0", " "), re.sub(r"\r\n?", "\n", text)
+    )
     return _Reader(unicodedata.normalize("NFC", text), str(path)).read()
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from data_tools import cells, prepared, read_all, refusal, table_of, write_spec
 
+import binreg
 from binreg.data import expressions, steps, store
 from binreg.data.from_pandas import frame_from_pandas
 from binreg.data.groups import require_memory
@@ -82,6 +83,19 @@ def test_select_is_what_the_dot_stands_for(tmp_path):
 )
 def test_mistakes(tmp_path, keys, words):
     assert words in refusal(read_all, tmp_path, DATA, **keys)
+
+
+@pytest.mark.parametrize(
+    ("definitions", "words"),
+    [
+        ({"x": "log(x)"}, "`x`, from `log(x)`, has no finite value in row 1"),
+        ({"a": "1 / y", "x": "2 * a"}, "`a`, from `1 / y`, has no finite value in row 2"),
+        ({"x": {"cut": "x", "breaks": [0, 9]}}, "Widen the breaks"),
+    ],
+)
+def test_an_undefined_value_is_traced_to_its_expression(definitions, words):
+    table = pd.DataFrame({"y": [1, 0, 1, 1], "x": [0, 1, 2, 3]})
+    assert words in refusal(binreg.fit, table, "y ~ x", derive=definitions)
 
 
 def test_a_survey_keeps_its_design_from_before_the_filter(tmp_path):

@@ -78,6 +78,7 @@ def test_compressed(tmp_path, name, compress):
         ("y,x\n", "no rows"),
         ("1,2\n3,4\n", "no row of column names"),
         (CLEAN.replace("no,-7.25,Coop", "no,-7,25,Coop"), "Line 4 of `data.csv` has 4 cells but the header has 3"),
+        ("id,kg,y\n1,82,5,no\n2,70,3,yes\n", "Line 2 of `data.csv` has 4 cells"),
         (CLEAN + "no,8", "Line 6 of `data.csv` has 2 cells"),
         (CLEAN.replace("None", '"None'), "quote in line 2"),
         (CLEAN + "Total,1275.25,\n", "footer_rows: 1"),
@@ -111,6 +112,7 @@ def test_a_row_missing_in_the_used_columns_is_not_an_empty_row(tmp_path):
     frame = prepared(tmp_path, "y,x,z\n1,2,3\n,,\n,,9\n0,4,5\n", formula="y ~ x")
     assert cells(frame, "x") == [2, None, 4]
     assert frame.row_numbers([0, 1, 2]).tolist() == [1, 3, 4]
+    assert read_all(tmp_path, "y,x\n1,2\nNA,NA\n,\n")["x"] == [2, None]
 
 
 def test_unused_columns_never_cause_a_refusal(tmp_path):

@@ -30,7 +30,7 @@ def formulas(spec):
         PLAIN.replace("\n", "\r\n"),
         PLAIN.replace("\n", "\r"),
         PLAIN.replace("é", "e\u0301"),
-        PLAIN.replace("  ", "\xa0\xa0"),
+        PLAIN.replace("  ", "\xa0\xa0").replace(": ", ":\xa0"),
         f"---\n# a comment\n{PLAIN}...\n",
         PLAIN + "effects:\n  # none yet\ndefaults:\n",
         PLAIN.replace("  m:\n    formula: y ~ x", "  m:\n    <<: {formula: y ~ x, filter: x > 0}"),

@@ -1,11 +1,10 @@
-"""CSV, TSV and their like, perhaps compressed. Python studies the file's first rows; pyarrow reads them all."""
+"""CSV, TSV and their like, perhaps compressed. pyarrow reads the rows, once their shape is known."""
 
 from __future__ import annotations
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -22,13 +21,14 @@ from binreg.arrays import Bools
 from binreg.data.absent import MISSING_NUMBERS
 from binreg.data.readers import arrow, layout
 from binreg.data.readers.table import Raw, RawNumbers, RawTexts, ScannedTable, Table, check_length, exceeds_floats
-from binreg.data.readers.text_sample import find_delimiter, read_sample
-from binreg.data.text_numbers import decimal_mark
+from binreg.data.readers.text_sample import read_sample
+from binreg.data.readers.text_shape import split_rows, study
 from binreg.errors import UserError, counted, shorten
 from binreg.spec.data import DataFile
 
 _TEXT = pa.dictionary(pa.int32(), pa.binary())  # decoded later, so that stray bytes trouble only their own column
 _MOMENT, _ISO_DATE = pa.timestamp("s"), re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+_THREADED_ROWS = 10_000
 _NULLS = [*MISSING_NUMBERS, *(f" {text}" for text in MISSING_NUMBERS)]
 
 
@@ -53,16 +53,11 @@ def _reading(file: DataFile) -> Iterator[None]:
 class _Delimited(ScannedTable):
     def __init__(self, path: Path, file: DataFile) -> None:
         self.path, self.file = path, file
-        sample = read_sample(path, file)
-        self.encoding, self.delimiter = sample.encoding, file.delimiter or find_delimiter(sample.lines)
-        self._study_top(sample.lines)
-        self.is_simple = not self._has_broken_cells(sample.lines)  # every line is a whole row, which is quicker to read
-        self.is_long = sample.estimated_lines > len(sample.lines)
-        ending = [row for row in self._rows(sample.last_lines[-layout.EDGE_ROWS :]) if layout.filled(row)]
-        self.footer_rows = layout.count_footer(ending, file.footer_rows, file.path)
-        self.footer = ending[max(0, len(ending) - self.footer_rows) :]
-        check_length(sample.estimated_lines, file.path)
-        super().__init__(column_bytes=8 * sample.estimated_lines)
+        self.shape = shape = study(read_sample(path, file), file)
+        self.names, self.decimal = shape.names, shape.decimal
+        self.is_simple = not shape.has_broken_cells  # every line is a whole row, which is quicker to read
+        check_length(shape.estimated_rows, file.path)
+        super().__init__(column_bytes=8 * shape.estimated_rows)
 
     def read(self, column: int) -> Raw:
         pa.default_memory_pool().release_unused()  # what earlier columns held, which Arrow would keep for itself
@@ -85,44 +80,6 @@ class _Delimited(ScannedTable):
             texts = [text.decode() for text in cast(list[bytes], raw.texts)]
         return RawTexts(self._data_rows(raw.positions), texts)
 
-    def _rows(self, lines: Iterable[str]) -> Any:
-        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
-
-    def _study_top(self, lines: list[str]) -> None:
-        reader = self._rows(lines)
-        top = [
-            (row, reader.line_num)
-            for row in islice(reader, layout.EDGE_ROWS + (self.file.header_row or 0) + (self.file.skip_rows or 0))
-        ]
-        header = layout.find_header([row for row, _ in top], self.file.header_row, self.file.path)
-        skipped = layout.count_subheadings([row for row, _ in top[header + 1 :]], self.file.skip_rows)
-        self.skipped_lines = top[min(header + skipped, len(top) - 1)][1]
-        self.body = [row for row, _ in top[header + 1 + skipped :] if layout.filled(row)]
-        if not self.body:
-            raise UserError(f"`{self.file.path}` has column names but no rows.", "Check that the file is complete.")
-        self.names = _aligned(top[header][0], self.body)
-        shown = decimal_mark(cell for row in self.body for cell in row[:500])
-        # A mark that is unusual beside this delimiter may come from codes such as `1,2`, so it settles no doubt.
-        self.decimal = self.file.decimal or (None if (self.delimiter, shown) in ((",", ","), (";", ".")) else shown)
-        # The mark of the numbers that pyarrow may read by itself. Between semicolons, `1.500` needs a closer look.
-        self.number_mark = self.file.decimal or shown or ("," if self.delimiter == ";" else ".")
-
-    def _has_broken_cells(self, lines: list[str]) -> bool:
-        """Whether a quoted cell holds a line break. One that holds whole rows would silently swallow them."""
-        if not any(line.count('"') % 2 for line in lines):
-            return False
-        reader, start = self._rows(lines), 1
-        for row in reader:
-            for cell in row if reader.line_num > start + 1 else ():
-                counts = {line.count(self.delimiter) + 1 for line in cell.splitlines()[1:-1] if line}
-                if counts == {len(self.names)} and len(self.names) > 1:
-                    raise UserError(
-                        f"A quote in line {start:,} of `{self.file.path}` is not closed, so it swallows the next rows.",
-                        "Close it or remove it.",
-                    )
-            start = reader.line_num + 1
-        return True
-
     def scan(self, columns: list[int]) -> list[Any]:
         types = {column: self._type_at_top(column) for column in columns}
         table = self._parse(types)
@@ -131,8 +88,8 @@ class _Delimited(ScannedTable):
         return table.columns
 
     def _type_at_top(self, column: int) -> Any:
-        cells = [row[column] for row in self.body if column < len(row) and row[column] not in MISSING_NUMBERS]
-        plain = re.compile(rf" *-?[0-9]*(\{self.number_mark}[0-9]+)?([eE][-+]?[0-9]+)? *")
+        cells = [row[column] for row in self.shape.body if column < len(row) and row[column] not in MISSING_NUMBERS]
+        plain = re.compile(rf" *-?[0-9]*(\{self.shape.number_mark}[0-9]+)?([eE][-+]?[0-9]+)? *")
         if all(map(plain.fullmatch, cells)):
             return pa.float64()
         return _MOMENT if all(map(_ISO_DATE.fullmatch, cells)) else _TEXT
@@ -158,13 +115,13 @@ class _Delimited(ScannedTable):
     def _arrow_options(self, types: dict[int, Any]) -> tuple[Any, ...]:
         reading = pyarrow.csv.ReadOptions(
             column_names=list(map(str, range(len(self.names)))),
-            skip_rows=self.skipped_lines,
-            use_threads=self.is_long,
-            encoding="utf8" if self.encoding.replace("_", "-").startswith("utf-8") else self.encoding,
+            skip_rows=self.shape.skipped_lines,
+            use_threads=self.shape.estimated_rows > _THREADED_ROWS,
+            encoding="utf8" if self.shape.encoding.replace("_", "-").startswith("utf-8") else self.shape.encoding,
             block_size=1 << 20 if self.is_simple else limits.LINE_BYTES,
         )
         parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.delimiter,
+            delimiter=self.shape.delimiter,
             newlines_in_values=not self.is_simple,
             invalid_row_handler=None if self.is_simple else self._odd_row,
         )
@@ -172,14 +129,14 @@ class _Delimited(ScannedTable):
             include_columns=list(map(str, types)),
             column_types={str(column): kind for column, kind in types.items()},
             null_values=_NULLS,
-            decimal_point=self.number_mark,
+            decimal_point=self.shape.number_mark,
         )
         return reading, parsing, converting
 
     def _odd_row(self, row: Any) -> str:
         """What pyarrow is to do with a row that has too few or too many cells."""
-        cells: list[str] = next(self._rows([row.text.rstrip("\x1a")]), [])
-        if cells in self.footer:
+        cells: list[str] = next(split_rows([row.text.rstrip("\x1a")], self.shape.delimiter), [])
+        if cells in self.shape.footer:
             self.skipped_notes.append(row.text)
         elif layout.filled(cells):
             self.is_ragged = True
@@ -187,23 +144,23 @@ class _Delimited(ScannedTable):
         return "skip"
 
     def _ragged_error(self) -> UserError:
-        with io.TextIOWrapper(pa.input_stream(self.path), self.encoding, "replace", newline="") as stream:
-            reader = csv.reader(islice(stream, self.skipped_lines, None), delimiter=self.delimiter)
+        with io.TextIOWrapper(pa.input_stream(self.path), self.shape.encoding, "replace", newline="") as stream:
+            reader = csv.reader(islice(stream, self.shape.skipped_lines, None), delimiter=self.shape.delimiter)
             ragged = (row for row in reader if len(row) != len(self.names) and layout.filled(row))
             cells = next(ragged, [""])
-            line = self.skipped_lines + reader.line_num - sum(cell.count("\n") for cell in cells)
+            line = self.shape.skipped_lines + reader.line_num - sum(cell.count("\n") for cell in cells)
         return UserError(
             f"Line {line:,} of `{self.file.path}` has {counted(len(cells), 'cell')} but the header has "
-            f"{len(self.names)}: `{shorten(self.delimiter.join(cells), 60)}`.",
-            f"Mend the line: a cell that holds {self.delimiter!r} needs double quotes, and each quote its pair. "
+            f"{len(self.names)}: `{shorten(self.shape.delimiter.join(cells), 60)}`.",
+            f"Mend the line: a cell that holds {self.shape.delimiter!r} needs double quotes, and each quote its pair. "
             "If the table was misjudged, give `delimiter`, `header_row` or `footer_rows`.",
         )
 
     def _find_data_rows(self, table: Any) -> None:
         """Leave out the footer, and the rows of bare delimiters that spreadsheets write."""
-        footer_rows = max(0, self.footer_rows - len(self.skipped_notes))
+        footer_rows = max(0, self.shape.footer_rows - len(self.skipped_notes))
         kept = _any_filled(table.columns, table.num_rows)
-        if not kept.all() and table.num_columns < len(self.names):
+        if not kept.all():  # whether a row is empty or only missing here, the other columns must tell
             kept = self._parse(dict.fromkeys(range(len(self.names)), pa.binary()), _filled_rows)
         if footer_rows:
             kept[np.flatnonzero(kept)[-footer_rows:]] = False
@@ -225,14 +182,3 @@ def _any_filled(columns: Iterable[Any], length: int) -> Bools:
         if not filled.all():
             filled |= np.concatenate([arrow.filled(chunk) for chunk in column.chunks])
     return filled
-
-
-def _aligned(names: list[str], body: list[list[str]]) -> list[str]:
-    """The header, made as wide as the rows where only it or only they end in a delimiter, or R left out a name."""
-    width = Counter(map(len, body)).most_common(1)[0][0]
-    if not any(names[width:]) and not any(cell for row in body for cell in row[len(names) :]):
-        return (names + [""] * width)[:width]
-    row_names = [row[0] for row in body]
-    if all(len(row) == len(names) + 1 for row in body) and len(set(row_names)) == len(row_names):
-        return ["", *names]
-    return names

@@ -1,4 +1,4 @@
-"""The two ends of a text file, which show its encoding, its delimiter and roughly its length."""
+"""The two ends of a text file, which show its encoding and roughly its length."""
 
 from __future__ import annotations
 
@@ -58,18 +58,6 @@ def _unpacked_tail(path: Path, file: DataFile) -> tuple[int, bytes]:
                 cause = f"`{file.path}` unpacks to more than {limits.COMPRESSION_RATIO} times its size."
                 raise UserError(cause, "If it is what you expect, unpack it first.")
     return size, tail
-
-
-def find_delimiter(lines: list[str]) -> str:
-    top = [line[:2_000] for line in lines[:60] if line.strip()]
-    lines_with = {mark: sum(mark in line for line in top) for mark in ",;\t|"}
-    candidates = [mark for mark, count in lines_with.items() if 2 * count > max(lines_with.values())]
-    if len(candidates) < 2:
-        return candidates[0] if candidates else " "
-    import clevercsv  # a tenth of a second, which most files have no need of
-
-    dialect = clevercsv.Sniffer().sniff("".join(top).replace("\0", ""), delimiters=candidates)
-    return (dialect and dialect.delimiter) or candidates[0]
 
 
 def _head(stream: io.BufferedReader, file: DataFile) -> bytes:

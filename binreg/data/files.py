@@ -1,0 +1,89 @@
+"""The columns of the main file and of those joined to it, as one table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from binreg.arrays import Bools
+from binreg.data.frame import ALL, Column, JoinCount, unknown_column
+from binreg.data.join import JoinedTable
+from binreg.data.source import NamedTable
+from binreg.errors import KeyPath, Problems, UserError, blame
+from binreg.language.nodes import variables_of
+from binreg.language.parser import parse_expression
+from binreg.spec.data import Preparation
+
+
+class Files:
+    """Problems are keyed within the `data` section."""
+
+    def __init__(self, main: NamedTable, options: Preparation, folder: Path = Path()) -> None:
+        self.main, self.options = main, options
+        self.joined: list[JoinedTable] = []
+        for index, join in enumerate(options.join):
+            with blame("join", index):
+                self.joined.append(JoinedTable(join, folder))
+        self.names = dict.fromkeys([*main.positions, *(name for joined in self.joined for name in joined.names)])
+
+    def check_names(self) -> None:
+        """Each name in the section must be known by the time that it is used, even in a column that nobody uses."""
+        options, problems, known = self.options, Problems(), dict.fromkeys(self.main.positions)
+
+        def check(key: KeyPath, names: Iterable[str]) -> None:
+            for name in names:
+                with problems.under(*key):
+                    if name in options.derive and name not in known:
+                        raise UserError(f"`{name}` is used before it is derived.", "Move its definition further up.")
+                    if name not in known:
+                        raise unknown_column(name, known)
+
+        for index, joined in enumerate(self.joined):
+            check(("join", index, "by"), joined.join.by)
+            known |= dict.fromkeys(joined.names)
+        for name, derived in options.derive.items():
+            check(("derive", name), derived.sources())
+            known[name] = None
+        check(("filter",), variables_in(options.filter))
+        for index, name in enumerate(options.select):
+            check(("select", index), [name])
+        for name in options.variables:
+            check(("variables", name), [name])
+        problems.raise_any()
+
+    def plan(self, names: Iterable[str]) -> int:
+        """Say which columns will be read. Returns the number of rows."""
+        self.planned = list(names)
+        self.main.plan(self.planned)
+        if not (n_rows := len(self.main.table)):
+            raise UserError(f"`{self.main.file}` has no rows of data.", "Check that it is complete.")
+        return n_rows
+
+    def match(self, column: Callable[[str], Column]) -> None:
+        for index, joined in enumerate(self.joined):
+            keys = [column(name).take() for name in joined.join.by]
+            with blame("join", index):
+                joined.match(keys, self.options.variable, self.planned)
+
+    def read(self, name: str) -> Column:
+        holders: list[NamedTable | JoinedTable] = [joined for joined in self.joined if name in joined.names]
+        holders += [self.main] if name in self.main.positions else []
+        if not holders:
+            raise unknown_column(name, self.names)
+        variable = self.options.variable(name)
+        if name in self.options.derive:  # these keys speak of the derived column that replaces this one
+            kind = None if variable.type == "numeric" else variable.type
+            variable = variable.model_copy(update={"type": kind, "levels": (), "reference": None})
+        with blame("variables", name):
+            if len(holders) > 1:
+                fix = "Give one of them another name with `rename`, or leave it out of the join's `select`."
+                raise UserError(f"Two of the files have a column `{name}`.", fix)
+            return holders[0].read(name, variable)
+
+    def join_counts(self, kept: Bools | None) -> tuple[JoinCount, ...]:
+        matches = {joined: joined.rows[ALL if kept is None else kept] >= 0 for joined in self.joined}
+        return tuple(JoinCount(Path(j.join.path).name, int(m.sum()), int((~m).sum())) for j, m in matches.items())
+
+
+def variables_in(expression: str | None) -> tuple[str, ...]:
+    return variables_of(parse_expression(expression)) if expression else ()

@@ -1,0 +1,108 @@
+"""What the two ends of a text file say about the table in it."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from binreg.data.readers import layout
+from binreg.data.readers.text_sample import TextSample
+from binreg.data.text_numbers import decimal_mark
+from binreg.errors import UserError
+from binreg.spec.data import DataFile
+
+
+@dataclass(frozen=True)
+class TextShape:
+    encoding: str
+    delimiter: str
+    names: list[str]
+    skipped_lines: int  # above the first row of data
+    body: list[list[str]]  # the first rows of data
+    footer: list[list[str]]
+    footer_rows: int
+    decimal: str | None  # the mark that settles what `1,500` means
+    number_mark: str  # the mark of those numbers that need no closer look
+    has_broken_cells: bool
+    estimated_rows: float
+
+
+def split_rows(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def study(sample: TextSample, file: DataFile) -> TextShape:
+    delimiter = file.delimiter or _find_delimiter(sample.lines)
+    header, skipped_lines, body = _top(sample.lines, delimiter, file)
+    names = _aligned(header, body, is_quoted=sample.lines[skipped_lines].startswith('"'))
+    has_broken_cells = _has_broken_cells(sample.lines, delimiter, len(names), file)
+    last_lines = sample.last_lines[skipped_lines if sample.last_lines is sample.lines else 0 :][-layout.EDGE_ROWS :]
+    ending = [row for row in split_rows(last_lines, delimiter) if layout.filled(row)]
+    footer_rows = layout.count_footer(ending, file.footer_rows, file.path)
+    shown = decimal_mark(cell for row in body for cell in row[:500])
+    return TextShape(
+        sample.encoding,
+        delimiter,
+        names,
+        skipped_lines,
+        body,
+        ending[max(0, len(ending) - footer_rows) :],
+        footer_rows,
+        # A mark that is unusual beside this delimiter may come from codes such as `1,2`, so it settles no doubt.
+        decimal=file.decimal or (None if (delimiter, shown) in ((",", ","), (";", ".")) else shown),
+        number_mark=file.decimal or shown or ("," if delimiter == ";" else "."),
+        has_broken_cells=has_broken_cells,
+        estimated_rows=sample.estimated_lines,
+    )
+
+
+def _find_delimiter(lines: list[str]) -> str:
+    top = [line[:2_000] for line in lines[:60] if line.strip()]
+    lines_with = {mark: sum(mark in line for line in top) for mark in ",;\t|"}
+    candidates = [mark for mark, count in lines_with.items() if 2 * count > max(lines_with.values())]
+    if len(candidates) < 2:
+        return candidates[0] if candidates else " "
+    import clevercsv  # a tenth of a second, which most files have no need of
+
+    dialect = clevercsv.Sniffer().sniff("".join(top).replace("\0", ""), delimiters=candidates)
+    return (dialect and dialect.delimiter) or candidates[0]
+
+
+def _top(lines: list[str], delimiter: str, file: DataFile) -> tuple[list[str], int, list[list[str]]]:
+    """The header, the number of lines above the data, and the first rows of data."""
+    reader, rows, ends = split_rows(lines, delimiter), [], []
+    for row in islice(reader, layout.EDGE_ROWS + (file.header_row or 0) + (file.skip_rows or 0)):
+        rows.append(row)
+        ends.append(reader.line_num)
+    header = layout.find_header(rows, file.header_row, file.path)
+    first = header + 1 + layout.count_subheadings(rows[header + 1 :], file.skip_rows)
+    if not (body := list(filter(layout.filled, rows[first:]))):
+        raise UserError(f"`{file.path}` has column names but no rows.", "Check that the file is complete.")
+    return rows[header], ends[first - 1], body
+
+
+def _aligned(names: list[str], body: list[list[str]], is_quoted: bool) -> list[str]:
+    """The header, made as wide as the rows where only it or only they end in a delimiter, or R left out a name."""
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    if not any(names[width:]) and not any(cell for row in body for cell in row[len(names) :]):
+        return (names + [""] * width)[:width]
+    has_row_names = is_quoted and len({row[0] for row in body}) == len(body)
+    return ["", *names] if has_row_names and all(len(row) == len(names) + 1 for row in body) else names
+
+
+def _has_broken_cells(lines: list[str], delimiter: str, width: int, file: DataFile) -> bool:
+    """Whether a quoted cell holds a line break. One that holds whole rows would silently swallow them."""
+    if not any(line.count('"') % 2 for line in lines):
+        return False
+    reader, start = split_rows(lines, delimiter), 1
+    for row in reader:
+        for cell in row if reader.line_num > start + 1 and width > 1 else ():
+            if {line.count(delimiter) + 1 for line in cell.splitlines()[1:-1] if line} == {width}:
+                cause = f"A quote in line {start:,} of `{file.path}` is not closed, so it swallows the next rows."
+                raise UserError(cause, "Close it or remove it.")
+        start = reader.line_num + 1
+    return True
