@@ -20,10 +20,11 @@ from binreg.language.nodes import as_number
 from binreg.spec.data import Variable
 
 _MAYBE_NUMBER = re.compile(r"[\W_]{0,4}(\d|[iI]nf)")
+_WITH_UNIT = re.compile(r"[-−]?[\d.,]+ ?([^\d.,\s]\D*)")
 _FEW_LEVELS = 20
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _ANSWERS = {"yes", "no", "y", "n"}
-_RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?(-|–|to) ?\d+|\d+ (or|and) \w+|\w+( than)? \d+", re.IGNORECASE)
+_RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?(-|–|to) ?\d+|\d+ (or|and) \w+|[a-z]+( than)? \d+", re.IGNORECASE)
 Readings = dict[str, tuple[float, str]]  # each text's number and unit sign
 
 
@@ -67,6 +68,8 @@ class _Reader:
             return numbers
         if not variable.is_categorical and self._looks_like_dates():
             return self._dates()
+        if not variable.is_categorical:
+            self._refuse_amounts_with_a_unit()
         merged = self._merged_spellings()
         return self._levels(alphabetical(text for text in self.counts if text not in merged), merged)
 
@@ -74,6 +77,15 @@ class _Reader:
         if not some or 2 * len(some) > len(self.filled):
             return bool(some)
         return 2 * sum(map(self.counts.__getitem__, some)) > sum(map(self.counts.__getitem__, self.filled))
+
+    def _refuse_amounts_with_a_unit(self) -> None:
+        some = self.with_digits[:200]
+        units = {match[1] if (match := _WITH_UNIT.fullmatch(text)) else None for text in some}
+        if len(some) > _FEW_LEVELS and len(units) == 1 and None not in units and self._mostly(self.with_digits):
+            raise UserError(
+                f"`{self.name}` holds amounts with a unit, such as `{some[0]}`, and each would become a level.",
+                "Remove the unit in the file. If they are categories, give it `type: categorical` in `data: variables`.",
+            )
 
     def _looks_like_dates(self) -> bool:
         some = self.filled[:: len(self.filled) // 200 + 1]

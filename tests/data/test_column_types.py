@@ -44,6 +44,7 @@ def test_levels_are_alphabetical_ignoring_case(tmp_path):
         (["1", "2", "3", "Refused"] * 9, "`Refused`"),
         ([*map(str, range(18, 90)), "90+"], "`90+`"),
         (["1.5", "2.5", "3,5"], "`3,5` in row 3"),
+        ([f"{number}.5 kg" for number in range(40)], "amounts with a unit, such as `0.5 kg`"),
         (["12%", "0.15"], "mixes units"),
         (["$12", "€15"], "mixes units"),
         (["AA", "Aa", "aa"], "`case: merge` or `case: keep`"),

@@ -137,7 +137,7 @@ def test_long_identifiers_stay_distinct(tmp_path):
     assert read_all(tmp_path, "y,id\n" + "".join(f"1,{id}\n" for id in ids))["id"] == ids
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_what_lies_below_the_sample_is_read_too(tmp_path, monkeypatch, encoding):
     monkeypatch.setattr(text_sample, "_HEAD_BYTES", 3_000)
     monkeypatch.setattr(text_sample, "_TAIL_BYTES", 600)
@@ -147,6 +147,12 @@ def test_what_lies_below_the_sample_is_read_too(tmp_path, monkeypatch, encoding)
     found = read_all(tmp_path, ("y,x,g\n" + "\n".join(rows) + "\n,,\nSource: the office\n").encode(encoding))
     assert found["x"] == [i + 0.5 for i in range(2_000)]
     assert found["g"][1_499:1_502] == ["a", "é b", "a"]
+
+
+def test_a_stray_quote_far_down_swallows_no_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(text_sample, "_HEAD_BYTES", 100)
+    rows = ['1,2,"' if row in (500, 510) else "0,1,a" for row in range(1_000)]
+    assert "quote in line 502" in refusal(prepared, tmp_path, "y,x,g\n" + "\n".join(rows), formula="y ~ x")
 
 
 def test_a_plain_csv_file_needs_no_pandas(tmp_path):

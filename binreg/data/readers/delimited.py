@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -53,11 +52,12 @@ def _reading(file: DataFile) -> Iterator[None]:
 class _Delimited(ScannedTable):
     def __init__(self, path: Path, file: DataFile) -> None:
         self.path, self.file = path, file
-        self.shape = shape = study(read_sample(path, file), file)
+        self.sample = sample = read_sample(path, file)
+        check_length(sample.estimated_lines, file.path)
+        self.shape = shape = study(sample, file)
         self.names, self.decimal = shape.names, shape.decimal
-        self.is_simple = not shape.has_broken_cells  # every line is a whole row, which is quicker to read
-        check_length(shape.estimated_rows, file.path)
-        super().__init__(column_bytes=8 * shape.estimated_rows)
+        self.is_simple = not sample.has_open_quotes  # every line is a whole row, which is quicker to read
+        super().__init__(column_bytes=8 * sample.estimated_lines)
 
     def read(self, column: int) -> Raw:
         pa.default_memory_pool().release_unused()  # what earlier columns held, which Arrow would keep for itself
@@ -116,8 +116,8 @@ class _Delimited(ScannedTable):
         reading = pyarrow.csv.ReadOptions(
             column_names=list(map(str, range(len(self.names)))),
             skip_rows=self.shape.skipped_lines,
-            use_threads=self.shape.estimated_rows > _THREADED_ROWS,
-            encoding="utf8" if self.shape.encoding.replace("_", "-").startswith("utf-8") else self.shape.encoding,
+            use_threads=self.sample.estimated_lines > _THREADED_ROWS,
+            encoding="utf8" if self.sample.encoding.replace("_", "-").startswith("utf-8") else self.sample.encoding,
             block_size=1 << 20 if self.is_simple else limits.LINE_BYTES,
         )
         parsing = pyarrow.csv.ParseOptions(
@@ -144,11 +144,10 @@ class _Delimited(ScannedTable):
         return "skip"
 
     def _ragged_error(self) -> UserError:
-        with io.TextIOWrapper(pa.input_stream(self.path), self.shape.encoding, "replace", newline="") as stream:
-            reader = csv.reader(islice(stream, self.shape.skipped_lines, None), delimiter=self.shape.delimiter)
-            ragged = (row for row in reader if len(row) != len(self.names) and layout.filled(row))
-            cells = next(ragged, [""])
-            line = self.shape.skipped_lines + reader.line_num - sum(cell.count("\n") for cell in cells)
+        skipped = self.shape.skipped_lines
+        reader = csv.reader(islice(self.sample.all_lines(), skipped, None), delimiter=self.shape.delimiter)
+        cells = next((row for row in reader if len(row) != len(self.names) and layout.filled(row)), [""])
+        line = skipped + reader.line_num - sum(cell.count("\n") for cell in cells)
         return UserError(
             f"Line {line:,} of `{self.file.path}` has {counted(len(cells), 'cell')} but the header has "
             f"{len(self.names)}: `{shorten(self.shape.delimiter.join(cells), 60)}`.",

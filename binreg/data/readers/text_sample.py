@@ -1,21 +1,24 @@
-"""The two ends of a text file, which show its encoding and roughly its length."""
+"""A first look at a text file: its two ends, its encoding and roughly its length."""
 
 from __future__ import annotations
 
 import io
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
 
 from binreg import limits
+from binreg.data.readers.table import check_length
 from binreg.errors import UserError
 from binreg.spec.data import DataFile
 
 _HEAD_BYTES, _TAIL_BYTES = 1 << 20, 1 << 16
-_COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
+_BLOCK_BYTES = 1 << 18
 # In order of preference. Tables hold too few words to tell the other code pages apart, so those must be stated.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _GIBBERISH = re.compile(r"[\x80-\u2122]{4}")
@@ -23,41 +26,58 @@ _GIBBERISH = re.compile(r"[\x80-\u2122]{4}")
 
 @dataclass(frozen=True)
 class TextSample:
+    path: Path
     encoding: str
     lines: list[str]
     last_lines: list[str]
     estimated_lines: float
+    has_open_quotes: bool  # whether a line anywhere in the file has an odd number of quotes
+
+    def all_lines(self) -> Iterator[str]:
+        with io.TextIOWrapper(pa.input_stream(self.path), self.encoding, "replace", newline="") as stream:
+            yield from stream
 
 
 def read_sample(path: Path, file: DataFile) -> TextSample:
     with io.BufferedReader(pa.input_stream(path)) as stream:
         head = _head(stream, file)
-        is_whole = not stream.peek(1)
-    size, tail = (
-        (len(head), b"") if is_whole else _unpacked_tail(path, file) if path.suffix in _COMPRESSED else _tail(path)
-    )
-    encoding = file.encoding or _encoding(head + tail.partition(b"\n")[2] if head.isascii() else head, file)
+    check_length(head.count(b"\n") * path.stat().st_size / max(len(head), 1), file.path)
+    skim = _Skim(path, file)
+    encoding = file.encoding or _encoding((skim.accented or head) if head.isascii() else head, file)
     lines = _lines(head.decode(encoding, "replace").removeprefix("\ufeff"))
     if lines and "\0" in lines[0]:
         raise _not_text(file)
-    last_lines = lines if is_whole else _lines(tail.decode(encoding, "replace"))[1:]
-    return TextSample(encoding, lines, last_lines, len(lines) * size / max(len(head), 1))
+    last_lines = lines if skim.size == len(head) else _lines(skim.tail.decode(encoding, "replace"))[1:]
+    return TextSample(
+        path, encoding, lines, last_lines, len(lines) * skim.size / max(len(head), 1), skim.has_open_quotes
+    )
 
 
-def _tail(path: Path) -> tuple[int, bytes]:
-    with path.open("rb") as stream:
-        return stream.seek(-_TAIL_BYTES, io.SEEK_END) + _TAIL_BYTES, stream.read()
+class _Skim:
+    """What one quick pass over all the bytes shows."""
 
+    def __init__(self, path: Path, file: DataFile) -> None:
+        self.size, self.quotes, self.has_open_quotes = 0, 0, False
+        self.tail = b""
+        self.accented = b""  # the first lines that are more than ASCII
+        most = max(10**8, limits.COMPRESSION_RATIO * path.stat().st_size)
+        with pa.input_stream(path) as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                self._see(block)
+                if self.size > most:
+                    cause = f"`{file.path}` unpacks to more than {limits.COMPRESSION_RATIO} times its size."
+                    raise UserError(cause, "If it is what you expect, unpack it first.")
 
-def _unpacked_tail(path: Path, file: DataFile) -> tuple[int, bytes]:
-    size, tail, most = 0, b"", max(10**8, limits.COMPRESSION_RATIO * path.stat().st_size)
-    with pa.input_stream(path) as stream:
-        while block := stream.read(_HEAD_BYTES):
-            size, tail = size + len(block), (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            if size > most:
-                cause = f"`{file.path}` unpacks to more than {limits.COMPRESSION_RATIO} times its size."
-                raise UserError(cause, "If it is what you expect, unpack it first.")
-    return size, tail
+    def _see(self, block: bytes) -> None:
+        if not (self.accented or (block.isascii() and self.tail.isascii())):
+            lines = (self.tail + block).rpartition(b"\n")[0]
+            self.accented = b"" if lines.isascii() else lines
+        self.size, self.tail = self.size + len(block), (self.tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        if not self.has_open_quotes and (self.quotes % 2 or b'"' in block):
+            content, line_end = np.frombuffer(block, np.uint8), "\n" if b"\n" in block else "\r"
+            places, ends = (np.flatnonzero(content == ord(mark)) for mark in ('"', line_end))
+            self.has_open_quotes = bool(((self.quotes + np.searchsorted(places, ends)) % 2).any())
+            self.quotes += len(places)
 
 
 def _head(stream: io.BufferedReader, file: DataFile) -> bytes:

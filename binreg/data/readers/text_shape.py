@@ -18,7 +18,6 @@ from binreg.spec.data import DataFile
 
 @dataclass(frozen=True)
 class TextShape:
-    encoding: str
     delimiter: str
     names: list[str]
     skipped_lines: int  # above the first row of data
@@ -27,8 +26,6 @@ class TextShape:
     footer_rows: int
     decimal: str | None  # the mark that settles what `1,500` means
     number_mark: str  # the mark of those numbers that need no closer look
-    has_broken_cells: bool
-    estimated_rows: float
 
 
 def split_rows(lines: Iterable[str], delimiter: str) -> Any:
@@ -39,13 +36,13 @@ def study(sample: TextSample, file: DataFile) -> TextShape:
     delimiter = file.delimiter or _find_delimiter(sample.lines)
     header, skipped_lines, body = _top(sample.lines, delimiter, file)
     names = _aligned(header, body, is_quoted=sample.lines[skipped_lines].startswith('"'))
-    has_broken_cells = _has_broken_cells(sample.lines, delimiter, len(names), file)
+    if sample.has_open_quotes:
+        _check_quotes(sample.all_lines(), delimiter, len(names), file)
     last_lines = sample.last_lines[skipped_lines if sample.last_lines is sample.lines else 0 :][-layout.EDGE_ROWS :]
     ending = [row for row in split_rows(last_lines, delimiter) if layout.filled(row)]
     footer_rows = layout.count_footer(ending, file.footer_rows, file.path)
     shown = decimal_mark(cell for row in body for cell in row[:500])
     return TextShape(
-        sample.encoding,
         delimiter,
         names,
         skipped_lines,
@@ -55,8 +52,6 @@ def study(sample: TextSample, file: DataFile) -> TextShape:
         # A mark that is unusual beside this delimiter may come from codes such as `1,2`, so it settles no doubt.
         decimal=file.decimal or (None if (delimiter, shown) in ((",", ","), (";", ".")) else shown),
         number_mark=file.decimal or shown or ("," if delimiter == ";" else "."),
-        has_broken_cells=has_broken_cells,
-        estimated_rows=sample.estimated_lines,
     )
 
 
@@ -94,10 +89,8 @@ def _aligned(names: list[str], body: list[list[str]], is_quoted: bool) -> list[s
     return ["", *names] if has_row_names and all(len(row) == len(names) + 1 for row in body) else names
 
 
-def _has_broken_cells(lines: list[str], delimiter: str, width: int, file: DataFile) -> bool:
-    """Whether a quoted cell holds a line break. One that holds whole rows would silently swallow them."""
-    if not any(line.count('"') % 2 for line in lines):
-        return False
+def _check_quotes(lines: Iterable[str], delimiter: str, width: int, file: DataFile) -> None:
+    """A quoted cell may hold line breaks, but one that holds whole rows would silently swallow them."""
     reader, start = split_rows(lines, delimiter), 1
     for row in reader:
         for cell in row if reader.line_num > start + 1 and width > 1 else ():
@@ -105,4 +98,3 @@ def _has_broken_cells(lines: list[str], delimiter: str, width: int, file: DataFi
                 cause = f"A quote in line {start:,} of `{file.path}` is not closed, so it swallows the next rows."
                 raise UserError(cause, "Close it or remove it.")
         start = reader.line_num + 1
-    return True
