@@ -30,4 +30,6 @@ class TableData(Record):
     rows: int = 0  # of the data that were described
     weights: str | None = None  # the column of weights or trials
     weighting: Weighting | None = None
+    design: tuple[str, ...] = ()  # the columns by which the models take rows to depend on each other
+    clusters: int | None = None  # behind the errors and tests; None beside a design means that there are none
     notes: tuple[str, ...] = ()  # what reading the file changed

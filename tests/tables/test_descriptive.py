@@ -162,3 +162,38 @@ def test_a_balance_table_counts_zeros_and_ones(build, data):
     built = build("data: data.csv", "models: {m: {formula: y ~ d}}", "tables: {t: {type: balance, by: y}}", data=ones)
     among = ones.d[ones.y == "no"]
     assert built.rows()["d"][0] == f"{among.sum()} ({among.mean():.1%})"
+
+
+@pytest.fixture(scope="module")
+def clustered(data):
+    return data.dropna().assign(c=lambda rows: np.arange(len(rows)) % 30, s=lambda rows: rows.c % 3)
+
+
+def test_errors_and_tests_follow_the_models_clusters(describe, clustered):
+    built, n = describe(clustered, "se: {type: cluster, by: c}"), len(clustered)
+    keys = {"cov_type": "cluster", "cov_kwds": {"groups": clustered.c, "use_correction": False}}
+    t = smf.ols("x ~ y", clustered).fit(**keys).tvalues.iloc[1] * np.sqrt(29 / 30)
+    assert figures(built, "balance", "x")["p"] == approx(2 * stats.t.sf(abs(t), 29), rel=1e-8, abs=0)
+    errors = smf.ols("x ~ 0 + g", clustered).fit(**keys).bse * np.sqrt(30 / 29)
+    found = [s.values["se"] for s in built.described["means"].statistics if s.variable == "x" and s.group]
+    assert found == approx(list(errors))
+    assert "clustering by c (30 clusters)" in built.note("means")
+    # Copies of a row within its cluster are no new evidence.
+    copied = describe(pd.concat([clustered] * 4), "se: {type: cluster, by: c}")
+    assert figures(copied, "balance", "g")["p"] == approx(figures(built, "balance", "g")["p"])
+    alone = describe(clustered.assign(c=np.arange(n)), "se: {type: cluster, by: c}")
+    pearson = stats.chi2_contingency(pd.crosstab(clustered.g, clustered.y)).pvalue
+    assert figures(alone, "balance", "g")["p"] == approx(pearson, abs=0.03)
+
+
+def test_a_surveys_strata_enter_the_error_of_a_mean(describe, clustered):
+    built = describe(clustered, "se: {type: survey, by: c, strata: s}")
+    totals = ((clustered.x - clustered.x.mean()) / len(clustered)).groupby([clustered.s, clustered.c]).sum()
+    assert figures(built, "means", "x")["se"] == approx(np.sqrt(10 * totals.groupby("s").var().sum()))
+
+
+def test_no_error_or_test_is_given_for_a_design_that_it_cannot_follow(describe, clustered):
+    built = describe(clustered, "se: {type: cluster, by: [c, w]}")
+    assert figures(built, "balance", "x")["p"] is None
+    assert figures(built, "balance", "g")["p"] is None
+    assert "Standard errors are left out" in built.note("means")

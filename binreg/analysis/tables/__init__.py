@@ -47,6 +47,8 @@ class _Job:
         if not found:
             raise UserError("There is no variable to describe.", "Name some under `variables`, beside any in `by`.")
         facts = {"by": self.table.by, "weights": self.rows.weight_column, "weighting": self.rows.weighting}
+        clusters = self.rows.clustering.clusters.count if self.rows.clustering else None
+        more = {"design": self.rows.design, "clusters": clusters, **more}
         return TableData(statistics=found, **{**facts, "rows": self.rows.size, **more})
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from binreg import limits
 from binreg.analysis.sample import draw_sample, model_sample, needed_columns
+from binreg.analysis.tables.clustering import Clustering
 from binreg.arrays import Floats, Ints, Rows
 from binreg.data.expressions import Scope, numeric
 from binreg.data.frame import ALL, Coding, Frame, Values
@@ -35,6 +36,8 @@ class Population:
     weight_column: str | None = None
     # With `trials`, a row stands once for its events and once for its non-events, and this column says which.
     outcome: tuple[str, Ints] | None = None
+    design: tuple[str, ...] = ()  # the columns by which the models' errors take rows to depend on each other
+    clustering: Clustering | None = None  # None beside a design: no error or test here would be right for it
 
     @property
     def counts(self) -> Floats | None:
@@ -134,7 +137,22 @@ def population(spec: Spec, table: TableSpec, frame: Frame) -> Population:
     else:
         found = Population(frame, ALL, frame.n_rows)
     is_ignored = weighting is None and any(_weighting(model)[0] for model in models.values())
-    return replace(found, weighting="ignored" if is_ignored else weighting, weight_column=column)
+    found = replace(found, weighting="ignored" if is_ignored else weighting, weight_column=column)
+    return _with_design(found, models.values()) if table.type in ("balance", "means") else found
+
+
+def _with_design(rows: Population, models: Iterable[Model]) -> Population:
+    """One model that allows for dependence is reason enough for the table to."""
+    designs = {(model.se.type, model.se.columns): model.se for model in models if model.se.columns}
+    rows = replace(rows, design=tuple(dict.fromkeys(name for _, names in designs for name in names)))
+    errors = next(iter(designs.values()), None)
+    if errors is None or len(designs) > 1 or errors.type not in ("cluster", "survey") or len(errors.by) > 1:
+        return rows
+    if not errors.by and rows.counts is not None:  # each of a row's observations would be a cluster
+        return rows
+    clusters, strata = (rows.values(name) if name else None for name in (next(iter(errors.by), None), errors.strata))
+    weights = np.ones(rows.size) if rows.weights is None else rows.weights
+    return replace(rows, clustering=Clustering.of(clusters, strata, weights))
 
 
 def _weighting(model: Model) -> tuple[Weighting | None, str | None, object]:

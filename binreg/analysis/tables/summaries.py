@@ -67,9 +67,12 @@ def _moments(rows: Population, x: Floats, weights: Floats | None) -> Figures:
     return {name: float(value) if isfinite(value) else None for name, value in found.items()}
 
 
-def of_numbers(rows: Population, x: Floats, part: Rows = ALL) -> Figures:
-    figures, x, weights = _sorted(rows, x[part], part)
-    return figures | _moments(rows, x, weights)
+def of_numbers(rows: Population, x: Floats, part: Ints) -> Figures:
+    figures, ordered, weights = _sorted(rows, x[part], part)
+    figures |= _moments(rows, ordered, weights)
+    if rows.design:
+        figures["se"] = rows.clustering.error(x, part) if rows.clustering else None
+    return figures
 
 
 def _histogram(x: Floats, weights: Floats | None) -> tuple[float, ...]:
@@ -137,7 +140,8 @@ def compare(rows: Population, name: str, groups: Groups) -> list[Statistics]:
         values = values.with_positions(values.array == 1, Coding(("0", "1")))  # counted, like any yes/no variable
     if not values.coding:
         each = [of_numbers(rows, values.array, part) for part in groups.values()]
-        whole = of_numbers(rows, values.array, everyone) | _difference(each, "mean") | {"p": _welch(each)}
+        p = _test_means(rows, values.array, groups, each)
+        whole = of_numbers(rows, values.array, everyone) | _difference(each, "mean") | {"p": p}
         return [
             Statistics(variable=name, group=g, values=v) for g, v in zip([(), *groups], [whole, *each], strict=True)
         ]
@@ -146,7 +150,7 @@ def compare(rows: Population, name: str, groups: Groups) -> list[Statistics]:
     overall, *parts = (
         of_levels(rows, name, values, g, p, keep[keep >= 0]) for g, p in {(): everyone, **groups}.items()
     )
-    comparisons = [{"p": _pearson(rows, values.array, groups)}]
+    comparisons = [{"p": _test_shares(rows, values.array, groups)}]
     comparisons += [_difference([part[index].values for part in parts], "share") for index in range(1, len(overall))]
     compared = [
         own.model_copy(update={"values": own.values | more}) for own, more in zip(overall, comparisons, strict=True)
@@ -161,6 +165,18 @@ def _difference(groups: Sequence[Figures], centre: str) -> Figures:
         return {}
     variances = [p * (1 - p) for p in centres] if centre == "share" else [(g["sd"] or 0) ** 2 for g in groups]
     return {"difference": (gap := centres[1] - centres[0]), "smd": quotient(gap, sqrt(max(sum(variances), 0) / 2))}
+
+
+def _test_means(rows: Population, x: Floats, groups: Groups, each: Sequence[Figures]) -> float | None:
+    if rows.design:
+        return rows.clustering.test_means(x, groups.values()) if rows.clustering else None
+    return _welch(each)
+
+
+def _test_shares(rows: Population, codes: Ints, groups: Groups) -> float | None:
+    if rows.design:
+        return rows.clustering.test_shares(codes, groups.values()) if rows.clustering else None
+    return _pearson(rows, codes, groups)
 
 
 def _welch(groups: Sequence[Figures]) -> float | None:

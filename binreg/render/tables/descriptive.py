@@ -61,6 +61,17 @@ def _notes(context: Context, *own: str) -> tuple[str, ...]:
     return tuple(filter(None, (*own, sample, weights)))
 
 
+def _has_errors(context: Context) -> bool:
+    return not context.data.design or context.data.clusters is not None
+
+
+def _design_note(context: Context, what: str, method: str = "") -> str:
+    names = series([context.labels.variable(name) for name in context.data.design])
+    if context.data.clusters is None:
+        return f"{what} are left out: unlike the models’, they could not allow for dependence by {names}."
+    return f"{what}{method} allow for clustering by {names} ({context.data.clusters:,} clusters)."
+
+
 def _decimals(context: Context, values: Mapping[str, float | None]) -> int:
     """About three figures of the variable's spread."""
     size = values.get("sd") or abs(values.get("mean") or 0)
@@ -127,6 +138,7 @@ def balance(context: Context) -> Table:
     (by,), variables, groups = context.data.by, _by_variable(context), _groups(context)
     shown = context.keys.show or ("overall", "smd")
     compared = [name for name in ("difference", "smd", "p") if name in shown and (len(groups) == 2 or name == "p")]
+    compared = [name for name in compared if name != "p" or _has_errors(context)]
     groups += [()] * ("overall" in shown)
     sizes = variables.pop(by)
     columns = [(context.labels.variable(by), _level(context, by, g[0])) if g else ("", "Overall") for g in groups]
@@ -149,7 +161,13 @@ def balance(context: Context) -> Table:
         said.append(
             f"Differences are {second} minus {first}" + "; SMD divides by the pooled SD" * ("smd" in compared) + "."
         )
-    if "p" in compared:
+    if "p" in shown and context.data.design:
+        said.append(
+            _design_note(
+                context, f"{italic('p')}-values", " are from Wald tests of means and score tests of shares, and"
+            )
+        )
+    elif "p" in shown:
         kish = " on the effective sample size" * (context.data.weighting == "probability")
         said.append(
             f"{italic('p')}-values are from Welch’s test or Pearson’s χ²{kish}, with rows taken as independent."
@@ -271,7 +289,7 @@ def _numeric_label(context: Context, statistics: Statistics) -> str:
 def means(context: Context) -> Table:
     by = context.data.by
     variables = [{group: own for (_, group), own in found.items()} for found in _by_variable(context).values()]
-    shown = ("n", "mean", "sd", "se") if len(variables) < 3 else ("n", "mean", "sd")
+    shown = ("n", "mean", "sd", "se") if len(variables) < 3 and _has_errors(context) else ("n", "mean", "sd")
     names = [_numeric_label(context, found[()]) for found in variables]
     columns = tuple((name, _HEADINGS[statistic]) for name in names for statistic in shown)
 
@@ -290,7 +308,8 @@ def means(context: Context) -> Table:
             rows.append(Row(context.labels.at(zip(by, heading := group[:-1], strict=False)), kind="heading"))
         rows.append(Row(_level(context, by[-1], group[-1]), cells(group), indented=len(by) > 1))
     title = f"Means by {series([context.labels.variable(name) for name in by])}"
-    said = "Standard errors take the rows as independent." * ("se" in shown)
+    said = "Standard errors take the rows as independent."
+    said = (_design_note(context, "Standard errors") if context.data.design else said) * (len(variables) < 3)
     sections = (tuple(rows), (Row("All", cells(())),))
     return Table(title, columns, sections, _notes(context, said), stub=context.labels.variable(by[-1]), spanners=1)
 
