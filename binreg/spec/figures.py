@@ -39,6 +39,7 @@ class AlongFigure(ModelsFigure):
         {}, description="Other variables to fix at one value; for `x` or `by`, their values."
     )
     scale: Literal["response", "link"] = Field("response", description="The expected outcome, or the model's index.")
+    xscale: Literal["linear", "log"] = Field("linear", description="`log` gives `x` a logarithmic axis.")
     band: bool = Field(True, description="Whether confidence bands are drawn.")
     split: Literal["auto", "models", "by", "none"] = Field("auto", description="What gets a panel of its own.")
 

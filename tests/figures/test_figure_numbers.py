@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 from statsmodels.stats.proportion import proportion_confint
 
+from binreg.errors import UserError
 from binreg.render.figures.distributions import smooth
 
 WITH_DATA = [
@@ -160,3 +161,21 @@ def test_many_rows_give_bounded_data_that_keep_the_rare_events(study, invented):
     (curve,) = made.describe("3").series
     area = next(measure.estimate for measure in made.result("m").block("fit") if measure.term == "auc")
     assert np.trapezoid(curve.y, curve.x) == pytest.approx(area, abs=1e-4)
+
+
+@pytest.mark.parametrize("xscale", ["linear", "log"])
+def test_a_curve_in_a_logarithm_has_no_corners(study, data, xscale):
+    rows = data.assign(size=np.linspace(1, 900, len(data)))
+    made = study(
+        {"type": "curve", "x": "size", "xscale": xscale}, {"family": "ols", "formula": "v ~ log(size) + d"}, rows
+    )
+    described = made.describe("f")
+    x = np.array(described.having("fit")[0].x)
+    assert (x[1:] / x[:-1]).max() < 1.2
+    assert sum(described.having("counts")[0].n) == len(rows)
+    made.draw("f")
+
+
+def test_a_logarithmic_axis_needs_positive_values(study):
+    with pytest.raises(UserError, match="cannot reach"):
+        study({"type": "curve", "x": "x", "xscale": "log"}).describe("f")

@@ -118,11 +118,14 @@ def _curves_of(figure: Curve | Marginal, x: str, fit: Fit, seed: int, first_by: 
 def _from_data(figure: Curve | Marginal, x: str, fit: Fit, seed: int, by: Stops | None) -> _Curves:
     rows, columns = read(fit, Observations.of(fit, seed), x=x, by=figure.by)
     along = stops_along(figure, fit, x, columns["x"], rows)
+    if figure.xscale == "log" and along.numbers[0] <= 0:
+        cause = f"A logarithmic axis cannot reach {along.numbers[0]:g}, where `{x}` starts."
+        raise UserError(cause, "Give a `from` above 0, or remove `xscale`.", key=("xscale",))
     if figure.by and (not by or by.are_levels):  # percentiles are the first model's, so that one legend serves all
         by = stops_across(figure, fit, figure.by, columns["by"], rows)
     curves = _Curves(along, by, numeric(x, columns["x"], rows), [], ["trimmed"] if along.is_trimmed else [])
     if not along.are_levels and (style := _data_style(figure, x, fit, by)) != "none":
-        _add_observed(curves, style, fit, rows, columns)
+        _add_observed(curves, style, fit, rows, columns, figure.xscale == "log")
     return curves
 
 
@@ -154,7 +157,9 @@ def _data_style(figure: Curve | Marginal, x: str, fit: Fit, by: Stops | None) ->
     return "histogram" if is_adjusted or figure.scale == "link" or (by and not by.are_levels) else "bins"
 
 
-def _add_observed(curves: _Curves, style: str, fit: Fit, rows: Observations, columns: dict[str, Values]) -> None:
+def _add_observed(
+    curves: _Curves, style: str, fit: Fit, rows: Observations, columns: dict[str, Values], is_log: bool
+) -> None:
     """The data of each group. Curves at percentiles of `by` have no rows of their own, so they share all."""
     x, by, (start, end) = columns["x"].array, curves.by, curves.along.numbers[[0, -1]]
     rows = rows.where((x >= start) & (x <= end))
@@ -163,7 +168,9 @@ def _add_observed(curves: _Curves, style: str, fit: Fit, rows: Observations, col
         if not (members := rows.where(columns["by"].array == number) if is_split else rows).rows:
             continue
         facts = facts_of(members, members)
-        if style == "histogram":
+        if style == "histogram" and is_log:
+            series = _log_histogram(fit, members, x, start, end)
+        elif style == "histogram":
             series = _histogram(fit, members, x, end - start, curves.dimension)
         elif style == "bins":
             series = _bins(fit, members, x, 8 if is_split else 14)
@@ -180,6 +187,13 @@ def _histogram(fit: Fit, rows: Observations, x: Floats, span: float, dimension: 
     weight = rows.totals(lambda chunk: ((x[chunk] - first) / step * (1 - 1e-9)).astype(np.intp), bars + 2).weight
     middles, half = first + (np.flatnonzero(weight) + 0.5) * step, min(step, span / 15) / 2
     return Series.of("counts", fit.name, x=middles, low=middles - half, high=middles + half, n=weight[weight > 0])
+
+
+def _log_histogram(fit: Fit, rows: Observations, x: Floats, start: float, end: float) -> Series:
+    edges = np.geomspace(start, end, 16)
+    weight = rows.totals(lambda chunk: np.searchsorted(edges[1:-1], x[chunk]), len(edges) - 1).weight
+    low, high = edges[:-1][weight > 0], edges[1:][weight > 0]
+    return Series.of("counts", fit.name, x=np.sqrt(low * high), low=low, high=high, n=weight[weight > 0])
 
 
 def _bins(fit: Fit, rows: Observations, x: Floats, most: int) -> Series:

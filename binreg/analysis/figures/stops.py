@@ -18,6 +18,8 @@ from binreg.design.lineage import Lineage
 from binreg.errors import UserError, blame
 from binreg.spec.figures import AlongFigure
 
+_STEEP = 20  # the ratio of a range's ends from which even steps would show as corners
+
 
 @dataclass(frozen=True)
 class Stops:
@@ -42,6 +44,8 @@ def stops_along(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: 
     if has_range and (is_categorical or name in figure.set):
         cause = f"`{name}` has levels or `set` values, so it takes no range."
         raise UserError(cause, "Remove `from` and `to`.", key=("from" if figure.start else "to",))
+    if figure.xscale == "log" and (is_categorical or values.is_date):
+        raise UserError(f"`{name}` is not an amount, so it has no logarithm.", "Remove `xscale`.", key=("xscale",))
     if name in figure.set:
         with blame("set", name):
             numbers = np.sort(named_values(figure.set[name], name, fit.lineage))
@@ -58,6 +62,7 @@ def stops_along(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: 
 def _range(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: Observations) -> Stops:
     (least, most), (low, high) = rows.extent(values.array), rows.quantiles(values.array, [0.005, 0.995])
     reach = (high - low) / 4 or np.inf  # a few far values must not squeeze all the others into a corner
+    reach = np.inf if figure.xscale == "log" else reach
     ends = [least if least >= low - reach else low, most if most <= high + reach else high]
     for index, (key, text) in enumerate((("from", figure.start), ("to", figure.to))):
         with blame(key):
@@ -66,8 +71,12 @@ def _range(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: Obser
     if start >= end:
         key = "from" if figure.start else "to"
         raise UserError(f"The range of `{name}` does not ascend.", "Give a `from` below `to`.", key=(key,))
-    even = np.linspace(start, end, 25 if figure.at == "observed" else 61)
-    dense = rows.quantiles(values.array, np.linspace(0.02, 0.98, len(even) // 4))  # where a skewed variable bends
+    count = 25 if figure.at == "observed" else 61
+    even = np.linspace(start, end, count)
+    if start > 0 and (figure.xscale == "log" or end > _STEEP * start):  # a logarithm bends most near its low end
+        ratios = np.geomspace(start, end, count)
+        even = ratios if figure.xscale == "log" else np.append(even, ratios[ratios < even[count // 6]])
+    dense = rows.quantiles(values.array, np.linspace(0.02, 0.98, count // 4))  # where a skewed variable bends
     numbers = np.union1d(even, dense[(dense > start) & (dense < end)])
     is_trimmed = (not figure.start and start > least) or (not figure.to and end < most)
     return Stops(np.unique(np.round(numbers * 86_400)) / 86_400 if values.is_date else numbers, False, bool(is_trimmed))

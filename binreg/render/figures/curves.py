@@ -69,7 +69,8 @@ def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
     title = scene.titled(f"{what}{',' * is_change} by {series(along)}")
     names = [label_of(identity_of(own, varying(traits))) for own in traits]
     text = numbers.number if is_index else partial(scene.amount, is_difference=is_change)
-    labels = (along[0], axis_title)[:: -1 if scene.data.x.levels else 1]
+    is_log = figure.xscale == "log" and not scene.data.x.levels
+    labels = (along[0] + " (log scale)" * is_log, axis_title)[:: -1 if scene.data.x.levels else 1]
     if scene.data.x.levels:
         alt = f"Dot plot with intervals. {title}."
     else:
@@ -143,12 +144,13 @@ def _lines_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, member
         elif seen.role == "bins":
             data.append(Points(x, y, pen, 4.2, hollow=True))
         elif isinstance(figure, Curve) and figure.data == "jitter":
-            data.append(cloud(jittered(x, random), y + scene.is_binary * random.uniform(-0.04, 0.04, len(y)), pen))
+            x = np.exp(jittered(np.log(x), random)) if figure.xscale == "log" else jittered(x, random)
+            data.append(cloud(x, y + scene.is_binary * random.uniform(-0.04, 0.04, len(y)), pen))
         else:
             on_top = (y == 1) & scene.is_binary
             data += [Rug(x[own], pen.colour, own is on_top, lane) for own in (on_top, ~on_top) if own.any()]
     marks = [*bands, *_guides(figure, scene, "y"), *data, *lines]
-    return Plot(Axis(scene.position_unit(scene.data.x)), values, marks)
+    return Plot(Axis("log" if figure.xscale == "log" else scene.position_unit(scene.data.x)), values, marks)
 
 
 def _levels_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, members: list[int], values: Axis) -> Plot:
