@@ -240,3 +240,24 @@ def test_the_index_links_each_report(with_prose, tmp_path):
     assert '<a class="title" href="out/report.html">A &lt;b&gt;</a>' in page
     assert 'href="out/results.csv"' in page
     assert 'href="two%20words/report.html"' in page
+
+
+def test_sentences_set_one_effect_against_another(build):
+    built = build("""
+        data: HMDA
+        models: {m: {family: lpm, formula: deny ~ afam * single}}
+        effects:
+          gaps: {type: difference, from: {afam: no}, to: {afam: yes}, set: {single: [no, yes]}, compare: single}
+          risks: {type: prediction, set: {afam: no, single: [no, yes]}, compare: single}
+          cells: {type: prediction, set: {afam: [no, yes]}}
+        tables: {t: {type: effects, effects: cells, statistic: se, stars: true}}
+        report: '{{ sentence("gaps") }} {{ sentence("risks") }}'
+    """).write()
+    page, second = built.text("report.html"), coefficient(built, "m", "afam[yes]:single[yes]")
+    assert (
+        "Where “single” is yes rather than no, the difference in the probability of “deny” that is seen when “afam” is "
+        f"yes rather than no is {abs(100 * second):.1f} percentage points {'higher' if second > 0 else 'lower'}"
+    ) in page
+    first = 100 * coefficient(built, "m", "single[yes]")
+    assert f"rather than no and “afam” is no, the probability of “deny” is {first:.1f} percentage points higher" in page
+    assert "*" not in str(built.rows())  # that a probability is not zero is no finding

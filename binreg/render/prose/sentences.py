@@ -41,13 +41,14 @@ class Sentence:
 
     def text(self, per: float | None = None, subject: str | None = None, outcome: str | None = None) -> str:
         """`per`: the step in a numeric variable, in percent if it is logged. The other two replace our words."""
-        if self.effect.compare:
-            raise UserError(
-                "There is no sentence for an effect with `compare`.", "Write your own around `effect(...)`."
-            )
         comparison, step = self._comparison(per)
-        conditions = [f"{self._name(name)} is {self.labels.value(name, value)}" for name, value in self.estimate.at]
-        clauses = [*filter(None, [comparison]), *conditions]
+        at, compared = dict(self.estimate.at), self.effect.compare
+        against = self._condition(compared, at.pop(compared)).replace(" vs. ", " rather than ", 1) if compared else ""
+        conditions = [self._condition(name, value) for name, value in at.items()]
+        if against and comparison:  # one effect against another
+            opening = subject or f"Where {series([against, *conditions])}"
+            return f"{opening}, {self._second_finding(comparison, step, outcome)}."
+        clauses = [*filter(None, [comparison, against]), *conditions]
         opening = subject or (f"Where {series(clauses)}" if clauses else "Overall")
         if self.estimate.estimate is None:
             return f"{opening}, the data give no estimate."
@@ -55,6 +56,9 @@ class Sentence:
 
     def _name(self, expression: str) -> str:
         return f"“{self.labels.expression(expression)}”"
+
+    def _condition(self, name: str, value: str) -> str:
+        return f"{self._name(name)} is {self.labels.value(name, value)}"
 
     def _logarithm(self, expression: str) -> tuple[Node, float] | None:
         """What the expression is a logarithm of, even by way of a derived column, and the log of its base."""
@@ -119,13 +123,42 @@ class Sentence:
         if pieces[0].level is not None and len(levels) == len(self.result.block("coef")) - len(others):
             raise UserError("Without a constant, a level's coefficient is not a comparison.", _USE_MARGINAL)
 
+    def _event(self, outcome: str | None) -> str:
+        return outcome or f"“{self.labels.event(self.result, brief=True)}”"
+
+    def _predicted(self, outcome: str | None) -> str:
+        return "the probability of " * (self.result.event is not None) + self._event(outcome)
+
+    def _second_finding(self, comparison: str, step: float, outcome: str | None) -> str:
+        """Signed, so "higher" and "lower" are of the difference itself and not of its size."""
+        unit, between = unit_of(self.spec, self.estimate), f"that is seen when {comparison}"
+        if self.estimate.estimate is None:
+            return "the data give no estimate"
+        if unit == "other":
+            raise UserError(f"A {self.result.family} model's index has no plain reading.", "Remove `scale: link`.")
+        if unit == "ratio":
+            of = f"odds ratio of {self._event(outcome)}" if self.effect.measure == "odds_ratio" else ""
+            finding = f"{of or f'ratio in {self._predicted(outcome)}'} {between} is {self._times(lambda v: v**step)}"
+        else:
+            size = self._points(step) if unit == "points" else self._shift(lambda value: step * value, 3, "", "")
+            finding = f"difference in {self._predicted(outcome)} {between} is{self._about()} {size}"
+        return f"the {finding}{self._holding()}"
+
+    def _about(self) -> str:
+        is_slope = self.effect.type == "marginal" and not self.estimate.change and not self.estimate.reference
+        return " about" * (is_slope and not self.spec.models[self.result.name].is_linear)
+
+    def _points(self, step: float) -> str:
+        if abs(step * (self.estimate.estimate or 0)) > 1 + bool(self.effect.compare):
+            raise UserError(
+                "Over this step the slope makes more than 100 points.", "Give a smaller step, as `per=0.1`."
+            )
+        return self._shift(lambda value: 100 * step * value, 1, " percentage points", " points")
+
     def _finding(self, step: float, outcome: str | None) -> str:
         effect, family, unit = self.effect, self.result.family, unit_of(self.spec, self.estimate)
-        event = outcome or f"“{self.labels.event(self.result, brief=True)}”"
-        subject = f"the probability of {event} is" if self.result.event is not None else f"{event} is"
-        is_slope = effect.type == "marginal" and not self.estimate.change and not self.estimate.reference
-        about = " about" * (is_slope and not self.spec.models[self.result.name].is_linear)
-        if effect.type == "prediction" and unit != "other":
+        event, subject = self._event(outcome), f"{self._predicted(outcome)} is"
+        if effect.type == "prediction" and unit != "other" and not effect.compare:
             show = numbers.percent if unit == "probability" else numbers.number
             return f"{subject} predicted to be {self._with_interval(show)}"
         if unit == "ratio" or (effect.type == "coefficient" and family in ("logit", "poisson")):
@@ -134,13 +167,8 @@ class Sentence:
             return f"{f'the odds of {event} are' if is_odds else subject} {self._times(ratio)}"
         if unit == "other":
             raise UserError(f"A {family} model's index has no plain reading.", _USE_MARGINAL)
-        if unit == "points" and abs(step * (self.estimate.estimate or 0)) > 1:
-            raise UserError(
-                "Over this step the slope makes more than 100 points.", "Give a smaller step, as `per=0.1`."
-            )
         if unit == "points":
-            shift = self._shift(lambda value: 100 * step * value, 1, " percentage points", " points")
-            return f"{subject}{about} {shift}"
+            return f"{subject}{self._about()} {self._points(step)}"
         if logged := self._logarithm(self.result.outcome.expression):
             base, name = logged[1], outcome or self._name(str(logged[0]))
             return f"{name} is {self._shift(lambda value: 100 * (exp(base * step * value) - 1), 1, '%', '%')}"
@@ -189,6 +217,10 @@ class Sentence:
         if effect.reads_coefficients:
             return ", with the model’s other variables held equal"
         if effect.at == "observed":
-            over = "on average in that group" if effect.by else _HELD["observed"]
+            over = (
+                f"on average in {'each' if effect.compare in effect.by else 'that'} group"
+                if effect.by
+                else _HELD["observed"]
+            )
             return f", {over}" + " and with the model’s other variables held equal" * (effect.type != "prediction")
         return f", {_HELD[effect.at]}"

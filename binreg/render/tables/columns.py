@@ -46,9 +46,11 @@ def sources(context: Context, columns: Sequence[Shown]) -> list[Source]:
     found = []
     for shown in columns:
         result = context.results[shown.model]
-        estimates = result.block(shown.block)
+        estimates, effect = result.block(shown.block), context.spec.document.effects.get(shown.block)
+        if effect and effect.type == "prediction" and not effect.compare:  # that a level is not zero is no finding
+            estimates = tuple(own.model_copy(update={"statistic": None, "p_value": None}) for own in estimates)
         if shown.block != "first_stage":
-            found.append(Source(shown, result, context.spec.document.effects.get(shown.block), estimates))
+            found.append(Source(shown, result, effect, estimates))
             continue
         for at in dict.fromkeys(estimate.at for estimate in estimates):
             own = tuple(estimate.model_copy(update={"at": ()}) for estimate in estimates if estimate.at == at)
