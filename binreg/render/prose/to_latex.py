@@ -41,6 +41,7 @@ class LatexProse:
         self._cited: set[int] = set()
         self._waiting: list[str] = []
         self._boxes = self._lists = self._floats = 0
+        self._has_prose = False  # since the last float
         self._headed: set[Exhibit] = set()
 
     def render(self, parsed: Parsed) -> str:
@@ -110,6 +111,7 @@ class LatexProse:
         if isinstance(value, Reference):
             return rf"{value.to.kind.title()}~\ref{{{label(value.to.kind[:3], value.to.name)}}}"
         if isinstance(value, str):
+            self._has_prose |= bool(value.strip())
             return tex(value, True)
         return value.latex if isinstance(value, Block) else self._exhibit(value)
 
@@ -119,7 +121,9 @@ class LatexProse:
         if exhibit in self._headed:
             return text.replace("[!htbp]", "[H]", 1).replace(_SIDEWAYS, "", 1)
         # The prose may run on past a float or two, to fill the page; what does not float waits for those before it.
-        self._floats += 1
+        # A run of them with no prose between has nothing to drift from, and packs best if it is left alone.
+        self._floats += self._has_prose
+        self._has_prose = False
         if self._floats <= _MOST_ADRIFT and "{longtable}" not in text and _SIDEWAYS not in text:
             return text
         self._floats = 1

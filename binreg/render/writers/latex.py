@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from binreg.render.table import Cell, Heading, Row, Table, with_depths
-from binreg.render.writers.layout import BARS_WIDTH, INDENT, Page, aligned_widths, paginate, width
+from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, Page, aligned_widths, paginate, width
 from binreg.render.writers.tex_text import provisions, tex
 
 _SIZES = {10: r"\small", 9: r"\footnotesize", 8: r"\scriptsize"}
@@ -14,6 +14,7 @@ _POINT_MACROS = [
     r"\def\dec#1#2#3{\decsplit{#1}{#2}#3\relax}% ems to the left and right of the decimal point, and the number",
     r"\def\decsplit#1#2#3.#4\relax{\makebox[#1em][r]{#3}\makebox[#2em][l]{.#4}}%",
 ]
+_FEWEST_BARS = 7  # fewer are no wider, or they would be slabs
 _FLOATS_IN_A_ROW = 8  # LaTeX holds back only so many
 
 
@@ -96,7 +97,9 @@ class _Setting:
         return rf"\small\tablename~\ref{{{label('tab', self.table.name)}}} (continued)"
 
     def _setup(self) -> list[str]:
-        return [rf"{_SIZES[self.page.size]}\setlength{{\tabcolsep}}{{{self.page.gap / 2:.2f}em}}%", *_POINT_MACROS]
+        spacing = rf"\setlength{{\tabcolsep}}{{{self.page.gap / 2:.2f}em}}"
+        spacing += rf"\def\arraystretch{{{TIGHT}}}" * self.page.is_tight
+        return [f"{_SIZES[self.page.size]}{spacing}%", *_POINT_MACROS]
 
     def _columns(self) -> str:
         lead = (
@@ -143,7 +146,7 @@ class _Setting:
                     self._row(row, depth)
                     + r" \\"
                     + "*" * (breaks and stays)
-                    + "[0.5ex]" * (parts or row.kind == "panel")
+                    + ("[0.2ex]" if self.page.is_tight else "[0.5ex]") * (parts or row.kind == "panel")
                 )
 
     def _row(self, row: Row, depth: int) -> str:
@@ -158,7 +161,7 @@ class _Setting:
     def _cell(self, cell: Cell, index: int) -> str:
         room = self.page.widths[index]
         if cell.bars:
-            step = BARS_WIDTH / len(cell.bars)
+            step = BARS_WIDTH / max(len(cell.bars), _FEWEST_BARS)
             bars = (rf"\rule{{{0.8 * step:.3f}em}}{{{0.02 + 0.7 * bar:.2f}em}}" for bar in cell.bars)
             return rf"\kern{0.2 * step:.3f}em".join(bars)
         if not cell.is_aligned:

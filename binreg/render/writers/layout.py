@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from math import ceil
 
 from binreg.render.table import Cell, Row, Table, with_depths
@@ -19,13 +19,15 @@ from binreg.render.text import flat_spans, plain
 TEXT_WIDTH, TEXT_HEIGHT = 455.0, 690.0  # in points, as in templates/report.tex; they fit A4 and letter paper
 INDENT = 1.0
 BARS_WIDTH = 4.5
+TIGHT = 0.93  # of the usual distance between rows
 BREAK = "\u200b"
 
 _HEADING = 40.0  # points, left for a section's heading above a table
 _Needs = tuple[list[float], list[float]]
 _EM = {10: 10.0, 9: 9.25, 8: 8.5}  # points per em: small sizes are cut wider
 _LEAST_GAP, _GOOD_GAP, _MOST_GAP = 0.55, 1.0, 2.2
-_LEAST_TABLE = 0.62  # of the text's width, so that the notes beneath a narrow table stay readable
+_LEAST_TABLE = 0.62, 0.85  # of the text's width, so that short and long notes beneath a narrow table stay readable
+_NOTE_LINES = 6
 _WIDTHS = {
     character: width
     for characters, width in {
@@ -92,6 +94,7 @@ class Page:
     widths: tuple[float, ...]
     gap: float  # between columns
     lead: float = 0.0  # more space after the stub, to widen a narrow table
+    is_tight: bool = False  # rows closer together, to stay on one page
 
     @property
     def width(self) -> float:
@@ -100,7 +103,8 @@ class Page:
     @property
     def is_long(self) -> bool:
         """Whether it must break across pages."""
-        lines = 2.5 + sum(self._lines(*row) for section in self.table.sections for row in with_depths(section))
+        rows = sum(self._lines(*row) for section in self.table.sections for row in with_depths(section))
+        lines = 2.5 + rows * (TIGHT if self.is_tight else 1)
         for headings in self.table.header():
             lines += 0.3 + max(_lines(h.text, self.spanned(h.start, h.span)) for h in headings)
         lines += (
@@ -116,7 +120,7 @@ class Page:
 
     def _lines(self, row: Row, depth: int) -> float:
         wrapped = [_lines(c.text, room) for c, room in zip(row.cells, self.widths, strict=False) if not c.is_aligned]
-        gap = 0.18 * (depth > 0 or not row.cells) * (row.kind != "under")
+        gap = (0.07 if self.is_tight else 0.18) * (depth > 0 or not row.cells) * (row.kind != "under")
         return gap + max([1, _lines(row.printed_label, self.label_width(row)) - depth, *wrapped])
 
 
@@ -129,7 +133,9 @@ def paginate(table: Table) -> list[Page]:
     needs = _needs(table)
     upright = [page for size in (10, 9) if (page := _fitted(table, needs, size, False, squeeze=size < 10))]
     if upright:
-        return [next((page for page in upright if not page.is_long), upright[0])]
+        tight = (_fitted(table, needs, size, False, squeeze=True) for size in (9, 8))
+        tries = chain(upright, (replace(page, is_tight=True) for page in tight if page))
+        return [next((page for page in tries if not page.is_long), upright[0])]
     sideways = (page for size in (10, 9, 8) if (page := _fitted(table, needs, size, True, squeeze=size < 10)))
     if page := next((page for page in sideways if not page.is_long), None):
         return [page]
@@ -174,7 +180,8 @@ def _fitted(table: Table, needs: _Needs, size: int, sideways: bool, squeeze: boo
     share = min(1.0, spare / asked) if asked else 1.0
     widths = [low + share * (high - low) for low, high in zip(least, wanted, strict=True)]
     gap = min(_MOST_GAP, (room - sum(widths)) / gaps)
-    lead = max(0.0, _LEAST_TABLE * TEXT_WIDTH / _EM[size] - sum(widths) - gap * gaps)
+    narrow, wide = (share * TEXT_WIDTH / _EM[size] for share in _LEAST_TABLE)
+    lead = max(0.0, min(max(narrow, width(table.note) / _NOTE_LINES), wide) - sum(widths) - gap * gaps)
     return Page(table, size, sideways, widths[0], tuple(widths[1:]), gap, lead)
 
 
