@@ -15,6 +15,7 @@ from binreg.data.frame import Column, Frame, unknown_column
 from binreg.data.prepare import prepare_lazily
 from binreg.errors import UserError, counted, listed, shorten
 from binreg.language.nodes import Name
+from binreg.spec.data import DataFile
 from binreg.spec.document import Spec
 from binreg.spec.load import spec_from
 from binreg.spec.source import Source
@@ -53,8 +54,10 @@ def draft_spec(file: Path, outcome: str | None, specs_folder: Path, settings: di
     try:
         frame = draft.frame()
     except UserError as error:
-        hint = " With `binreg init`, give such a key as `--set KEY=VALUE`." * ("`" in error.problems[0].fix)
-        raise UserError(error.problems[0].cause, error.problems[0].fix + hint) from None
+        cause, fix = error.problems[0].cause, error.problems[0].fix.replace("the spec's folder", "this folder")
+        if any(f"`{key}" in fix for key in DataFile.model_fields):
+            fix += " With `binreg init`, give such a key as `--set KEY=VALUE`."
+        raise UserError(cause, fix) from None
     if not outcome:
         raise UserError("`--data` needs `--outcome`.", f"Name one of {listed(frame.names, 40)}.")
     if outcome not in frame.names:

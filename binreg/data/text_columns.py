@@ -84,7 +84,7 @@ class _Reader:
         if len(some) > _FEW_LEVELS and len(units) == 1 and None not in units and self._mostly(self.with_digits):
             raise UserError(
                 f"`{self.name}` holds amounts with a unit, such as `{some[0]}`, and each would become a level.",
-                "Remove the unit in the file. If they are categories, give it `type: categorical` in `data: variables`.",
+                "Remove the unit in the file. For categories, give it `type: categorical` in `data: variables`.",
             )
 
     def _looks_like_dates(self) -> bool:
