@@ -10,6 +10,7 @@ from typing import Any
 
 from binreg.errors import UserError
 from binreg.pipeline import failures, jobs, release, sizes, state
+from binreg.pipeline.engine import import_snakemake
 from binreg.pipeline.failures import Failure, JobFailed
 from binreg.pipeline.files import remove, write_whole
 from binreg.pipeline.plan import Plan, Rule, Step, state_name
@@ -134,7 +135,7 @@ class Build:
 
     def _plan(self, name: str) -> Plan:
         if name not in self._plans:
-            self._plans[name] = plan_report(self.request, self._specs[name])
+            self._plans[name] = plan_report(self.request, self._specs[name], meanwhile=import_snakemake)
         return self._plans[name]
 
     def _job(self, wildcards: Any) -> tuple[Plan, Step]:

@@ -7,6 +7,8 @@ import json
 import os
 import platform
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -15,11 +17,14 @@ from pathlib import Path
 from binreg import bundled
 from binreg.pipeline.files import files_in, write_whole
 
+Chore = Callable[[], None]  # work to get done while a big file is hashed
+
 # Those whose release can change a number or a byte of a report.
 LIBRARIES = (
     *("numpy", "scipy", "pandas", "pyarrow", "pyreadstat", "python-calamine", "charset-normalizer", "matplotlib"),
     *("jinja2", "markdown-it-py", "mdit-py-plugins", "python-docx", "xlsxwriter"),
 )
+_CHUNK_BYTES = 8 << 20  # large, since after each a thread must wait for the interpreter's lock
 REMEMBERED_FROM_BYTES = 4 << 20  # a smaller file is hashed in a few milliseconds, so it is hashed every time
 
 
@@ -29,8 +34,11 @@ def digest(value: object) -> str:
 
 
 def sha256(path: Path) -> str:
+    hashed = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while chunk := file.read(_CHUNK_BYTES):
+            hashed.update(chunk)
+    return hashed.hexdigest()
 
 
 def folder_digest(folder: Path, suffix: str = "") -> str:
@@ -53,15 +61,15 @@ def code_digest() -> str:
     return digest([folder_digest(bundled.PACKAGE, ".py"), library_versions()])
 
 
-def content_of(path: Path, memory: Path) -> str:
+def content_of(path: Path, memory: Path, meanwhile: Chore | None = None) -> str:
     """Empty for what cannot be read, or never ends: the step that reads it has the better words for why."""
     with suppress(OSError, ValueError):
         if path.is_file():
-            return file_digest(path, memory)
+            return file_digest(path, memory, meanwhile)
     return ""
 
 
-def file_digest(path: Path, memory: Path) -> str:
+def file_digest(path: Path, memory: Path, meanwhile: Chore | None = None) -> str:
     """The SHA-256 of a file. That of a big one is kept in `memory` for as long as its signature holds."""
     started, status = time.time_ns(), path.stat()
     if status.st_size < REMEMBERED_FROM_BYTES or os.name != "posix":
@@ -71,7 +79,11 @@ def file_digest(path: Path, memory: Path) -> str:
         remembered, content = note.read_text().split()
         if remembered == before:
             return content
-    content = sha256(path)
+    with ThreadPoolExecutor(1) as pool:
+        hashing = pool.submit(sha256, path)
+        if meanwhile:
+            meanwhile()
+    content = hashing.result()
     if _has_settled(status, started) and digest(signature(path.stat())) == before:
         with suppress(OSError):
             write_whole(note, f"{before} {content}".encode())

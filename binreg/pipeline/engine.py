@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from binreg import bundled
@@ -15,13 +16,20 @@ from binreg.pipeline.sizes import available_cores
 _JOBS_WEIGHED = 128  # at a time, since Snakemake's scheduler otherwise takes time quadratic in the number of models
 
 
+def import_snakemake() -> None:
+    if "snakemake" not in sys.modules:
+        # It adds a folder of the project to the path, where a stranger's Python files would pass for plugins.
+        path = list(sys.path)
+        sys.path_importer_cache[".snakemake/pip-deployments"] = None
+        import_module("snakemake")
+        sys.path[:] = path
+        import_module("snakemake.api")
+
+
 def run_snakemake(request: Request, cores: int | None, words: Sequence[str], *, verbose: bool) -> bool:
     """True if every job succeeded. `words` are further arguments of the `snakemake` command."""
-    import snakemake
-
-    # A project from a stranger could bring Python files in this folder, which Snakemake would search for plugins.
-    sys.path[:] = [entry for entry in sys.path if entry != getattr(snakemake, "PIP_DEPLOYMENTS_PATH", None)]
-    os.environ["PYTHONSAFEPATH"] = "1"  # and a job on a cluster starts as `python -m snakemake` in the project
+    import_snakemake()
+    os.environ["PYTHONSAFEPATH"] = "1"  # a job on a cluster is `python -m snakemake`, in a folder of anyone's files
     stored = request.scratch / "request.json"
     write_whole(stored, request.to_json())
     if words:

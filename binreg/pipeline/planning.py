@@ -12,7 +12,7 @@ from typing import Any
 from binreg.errors import blame
 from binreg.language.nodes import variables_of
 from binreg.language.parser import parse_expression
-from binreg.pipeline.digests import code_digest, content_of, digest, templates_digest
+from binreg.pipeline.digests import Chore, code_digest, content_of, digest, templates_digest
 from binreg.pipeline.plan import Causes, Plan, Rule, Step
 from binreg.pipeline.request import Request
 from binreg.spec.data import Data, Variable
@@ -21,9 +21,9 @@ from binreg.spec.load import load_spec
 from binreg.spec.models import Model
 
 
-def plan_report(request: Request, path: Path) -> Plan:
+def plan_report(request: Request, path: Path, meanwhile: Chore | None = None) -> Plan:
     try:
-        planner = _Planner(request, path)
+        planner = _Planner(request, path, meanwhile)
         return Plan(request, path, planner.steps, planner.spec)
     except Exception as error:  # one bad spec must not stop the others
         return Plan(request, path, {("publish", ""): Step("publish", "", {})}, error=error)
@@ -54,8 +54,8 @@ class _Recipes:
 
 
 class _Planner:
-    def __init__(self, request: Request, path: Path) -> None:
-        self.request = request
+    def __init__(self, request: Request, path: Path, meanwhile: Chore | None) -> None:
+        self.request, self.meanwhile = request, meanwhile
         self.steps: dict[tuple[Rule, str], Step] = {}
         # Hashed before they are read: a file saved in between then fails the check after rendering.
         self.texts = self._digests(filter(None, (path, request.config)))
@@ -89,7 +89,7 @@ class _Planner:
         return [self.steps[rule, name] for name in names]
 
     def _digests(self, files: Iterable[Path]) -> dict[Path, str]:
-        return {file: content_of(file, self.request.digest_memory) for file in files}
+        return {file: content_of(file, self.request.digest_memory, self.meanwhile) for file in files}
 
     def _model_causes(self, name: str, model: Model) -> Causes:
         recipe = self.recipes.of(None if model.uses_all_columns else model.columns())

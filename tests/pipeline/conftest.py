@@ -1,5 +1,6 @@
 import random
 import shutil
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -90,7 +91,9 @@ class Project:
         return outcome
 
     def start(self, *words, module="binreg", **options):
-        options = {"cwd": self.root, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        usual = {"cwd": self.root, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # Tests started in a shell's background inherit an ignored Ctrl-C.
+        options = usual | {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)} | options
         return subprocess.Popen([sys.executable, "-P", "-m", module, *words], **options)
 
     def finish(self, process):

@@ -117,7 +117,8 @@ def test_damaged_state_mends_itself(project, rule):
 def test_code_that_comes_with_a_project_is_never_run(project):
     marker = project.root.parent / "ran"
     for folder in (".", ".binreg/scratch"):
-        for name in ("Snakefile", ".snakemake/pip-deployments/snakemake_executor_plugin_x/__init__.py"):
+        plugins = ("snakemake_executor_plugin_x/__init__.py", "msvcrt.py", "_winapi.py", "winreg.py", "nt.py")
+        for name in ("Snakefile", *(f".snakemake/pip-deployments/{plugin}" for plugin in plugins)):
             (path := project.root / folder / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_text(f"open({str(marker)!r}, 'w')")
     (profile := project.root / "profiles" / "default").mkdir(parents=True)
@@ -146,7 +147,8 @@ def test_builds_killed_at_random_moments(project):
         process.stdout.readline()  # the plan is made; nothing was written before
         time.sleep(span * draw.uniform(0.3, 1))
         process.send_signal(draw.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal.SIGTERM]))
-        killed += project.finish(process).status != 0
+        was_killed = project.finish(process).status != 0
+        killed, span = killed + was_killed, span * (1.03 if was_killed else 0.8)  # as the machine's load changes
         assert project.published() in reports.values()
         assert_whole(project.report)
         project.build()

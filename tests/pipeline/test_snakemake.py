@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import time
+from itertools import takewhile
 
 import pytest
 
@@ -91,7 +92,7 @@ def test_watch_builds_on_save_and_outlives_a_mistake(project):
     process = project.start("watch")
 
     def next_build():
-        return "".join(iter(process.stdout.readline, "Watching for changes. Ctrl-C stops.\n"))
+        return "".join(takewhile(lambda line: not line.startswith("Watching"), process.stdout))
 
     try:
         assert "Built" in next_build()
