@@ -8,7 +8,7 @@ from dataclasses import replace
 from binreg.errors import UserError, blame, suggest
 from binreg.render.labels import Labels
 from binreg.render.table import EMPTY, Row, Table
-from binreg.render.tables import descriptive, models, regression
+from binreg.render.tables import descriptive, grouped, models, regression
 from binreg.render.tables.context import Context
 from binreg.render.text import authored
 from binreg.results import MEASURE_LABELS, ModelResult
@@ -25,9 +25,9 @@ _BUILDERS: dict[TableType, Callable[[Context], Table]] = {
     "sample": models.sample,
     "confusion": models.confusion,
     "summary": descriptive.summary,
-    "balance": descriptive.balance,
-    "crosstab": descriptive.crosstab,
-    "means": descriptive.means,
+    "balance": grouped.balance,
+    "crosstab": grouped.crosstab,
+    "means": grouped.means,
     "correlation": descriptive.correlation,
     "preview": descriptive.preview,
     "loadings": descriptive.loadings,

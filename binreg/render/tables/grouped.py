@@ -1,0 +1,219 @@
+"""Tables that set groups of rows against each other: balance, cross-tabulations and means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from binreg.errors import UserError
+from binreg.render import numbers
+from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
+from binreg.render.tables.context import Context
+from binreg.render.tables.models import count_cell, share_cell
+from binreg.render.tables.statistics import (
+    HEADINGS,
+    Key,
+    by_variable,
+    decimals_of,
+    is_plain_yes,
+    level_heading,
+    level_rows,
+    levels_of,
+    notes_with,
+    numeric_label,
+    value_cell,
+)
+from binreg.render.text import italic, series
+from binreg.table_results import Statistics
+
+_CELLS = {"count": "counts", "row": "shares of the row", "column": "shares of the column", "cell": "shares of all"}
+
+
+def _groups(context: Context) -> list[tuple[str, ...]]:
+    return list(dict.fromkeys(statistics.group for statistics in context.data.statistics if statistics.group))
+
+
+def _has_errors(context: Context) -> bool:
+    return not context.data.design or context.data.clusters is not None
+
+
+def _design_note(context: Context, what: str, method: str = "") -> str:
+    names = series([context.labels.variable(name) for name in context.data.design])
+    if context.data.clusters is None:
+        return f"{what} are left out: unlike the models’, they could not allow for dependence by {names}."
+    return f"{what}{method} allow for clustering by {names} ({context.data.clusters:,} clusters)."
+
+
+def balance(context: Context) -> Table:
+    (by,), variables, groups = context.data.by, by_variable(context), _groups(context)
+    shown = context.keys.show or ("overall", "smd")
+    compared = [name for name in ("difference", "smd", "p") if name in shown and (len(groups) == 2 or name == "p")]
+    compared = [name for name in compared if name != "p" or _has_errors(context)]
+    groups += [()] * ("overall" in shown)
+    sizes = variables.pop(by)
+    columns = [
+        (context.labels.variable(by), level_heading(context, by, g[0])) if g else ("", "Overall") for g in groups
+    ]
+    columns += [("", HEADINGS[name]) for name in compared]
+    size_row = Row(
+        HEADINGS["n"],
+        (*(Cell(numbers.count(n := sizes[None, g].values["n"]), value=n) for g in groups), *[EMPTY] * len(compared)),
+    )
+    centres = [name for name in ("mean", "median") if name in shown] or ["mean"]
+    rows = [
+        row
+        for name, found in variables.items()
+        for row in _balance_rows(context, name, found, groups, compared, centres)
+    ]
+    spelt = {"mean": "mean (SD)", "median": "median [quartiles]"}
+    said = [
+        f"Cells show {' and '.join(spelt[name] for name in centres)}, or count (share of the group’s known values)."
+    ]
+    if {"difference", "smd"} & set(compared):
+        first, second = (f"“{level_heading(context, by, group[0])}”" for group in groups[:2])
+        said.append(
+            f"Differences are {second} minus {first}" + "; SMD divides by the pooled SD" * ("smd" in compared) + "."
+        )
+    if "p" in shown and context.data.design:
+        said.append(
+            _design_note(
+                context, f"{italic('p')}-values", " are from Wald tests of means and score tests of shares, and"
+            )
+        )
+    elif "p" in shown:
+        kish = " on the effective sample size" * (context.data.weighting == "probability")
+        said.append(
+            f"{italic('p')}-values are from Welch’s test or Pearson’s χ²{kish}, with rows taken as independent."
+        )
+    title = f"Characteristics by {context.labels.variable(by)}"
+    return Table(title, tuple(columns), ((size_row,), tuple(rows)), notes_with(context, *said), spanners=1)
+
+
+def _balance_rows(
+    context: Context,
+    variable: str,
+    found: Mapping[Key, Statistics],
+    groups: Sequence[tuple[str, ...]],
+    compared: Sequence[str],
+    centres: Sequence[str],
+) -> Iterator[Row]:
+    label, levels, whole = context.labels.variable(variable), levels_of(found), found[None, ()].values
+    decimals = decimals_of(context, whole)
+
+    def cells(level: str | None, centre: str, against: Mapping[str, float | None]) -> tuple[Cell, ...]:
+        own = (_group_cell(found[level, group].values, centre, decimals) for group in groups)
+        return (*own, *(_compared_cell(against, name, decimals, level is not None) for name in compared))
+
+    if not levels:
+        for centre in centres:
+            is_first = centre == centres[0]
+            own = cells(None, centre, whole if is_first else {})
+            yield Row(label, own) if is_first else Row(f"{label}, {centre}", own, "under")
+    elif is_plain_yes(context, variable, levels):
+        yield Row(label, cells(levels[1], "share", {**whole, **found[levels[1], ()].values}))
+    else:
+        yield Row(label, cells(None, "", whole))
+        yield from level_rows(context, variable, {k: cells(k, "share", found[k, ()].values) for k in levels})
+    if whole["missing"]:
+        missing = (Cell(numbers.count(n := found[None, group].values["missing"]), "pair", n) for group in groups)
+        yield Row(italic("Missing"), (*missing, *[EMPTY] * len(compared)), indented=True)
+
+
+def _group_cell(values: Mapping[str, float | None], centre: str, decimals: int) -> Cell:
+    if values.get(centre) is None:
+        return Cell(numbers.NO_NUMBER * bool(centre))
+    if centre == "share":
+        return Cell(f"{numbers.count(values['n'])} ({numbers.percent(values['share'])})", "pair")
+    middle, sd, low, high = (value_cell(values, name, decimals).text for name in (centre, "sd", "p25", "p75"))
+    return Cell(f"{middle} ({sd or numbers.NO_NUMBER})" if centre == "mean" else f"{middle} [{low}, {high}]", "pair")
+
+
+def _compared_cell(values: Mapping[str, float | None], name: str, decimals: int, is_share: bool) -> Cell:
+    if (value := values.get(name)) is None:
+        return EMPTY
+    if name == "difference" and is_share:
+        return number_cell(numbers.fixed(100 * value, 1) + " pp", 100 * value)
+    return number_cell(
+        numbers.p_value(value) if name == "p" else numbers.fixed(value, 2 if name == "smd" else decimals), value
+    )
+
+
+def crosstab(context: Context) -> Table:
+    (by,), groups, shown = context.data.by, _groups(context), context.keys.show or ("count", "row")
+    within = [name for name in shown if name in ("count", "row", "column", "cell")]
+    odds = [name for name in shown if name not in within]
+    if odds and len(groups) != 2:
+        raise UserError(
+            f"Odds need two columns, and `{by}` has {len(groups)}.", "Remove them from `show`.", key=("show",)
+        )
+    event, groups = context.data.event or "", [*groups, ()] * bool(within)
+    levels = {group: level_heading(context, by, group[0]) if group else "Total" for group in groups}
+    cells = [(group, name) for group in groups for name in within if group or name != "row"]
+    name_of_by = context.labels.variable(by)
+    columns: list[tuple[str, ...]] = [
+        (name_of_by * bool(group), levels[group], HEADINGS[name]) for group, name in cells
+    ]
+    columns += [("", "", HEADINGS[name]) for name in odds]
+    if len(within) < 2:
+        columns = [(top, level or last) for top, level, last in columns]
+    columns = columns if within else [column[1:] for column in columns]
+    sections = tuple(
+        tuple(_crosstab_rows(context, name, found, [*cells, *(((), name) for name in odds)]))
+        for name, found in by_variable(context).items()
+    )
+    said = [f"Cells show {_CELLS[within[0]]}."] if len(within) == 1 else []
+    against = "; ratios are against each variable’s first level" * ("odds_ratio" in odds)
+    said += [f"Odds are of {name_of_by} = {context.labels.level(by, event)}{against}."] * bool(odds)
+    said += ["Rows with a missing value are left out."] * any(
+        s.values.get("missing", 0) != 0 for s in context.data.statistics
+    )
+    title = f"{name_of_by} by {series([context.labels.variable(name) for name in by_variable(context)])}"
+    stub = ""
+    if len(sections) == 1:  # a lone variable heads the stub
+        heading, *rows, total = (replace(row, indented=False) for row in sections[0])
+        stub, sections = heading.label, (tuple(rows), (total,))
+    return Table(title, tuple(columns), sections, notes_with(context, *said), stub, spanners=1)
+
+
+def _crosstab_rows(
+    context: Context, variable: str, found: Mapping[Key, Statistics], cells: Sequence[tuple[tuple[str, ...], str]]
+) -> Iterator[Row]:
+    def cell(level: str | None, group: tuple[str, ...], name: str) -> Cell:
+        values = found[level, group].values
+        if name == "count" or name not in values:
+            return count_cell(values.get(name))
+        if name in ("row", "column", "cell"):
+            return share_cell(values[name], context.digits(1))
+        return number_cell(numbers.number(values[name], context.digits(2 if name == "odds_ratio" else 3)), values[name])
+
+    yield Row(context.labels.variable(variable), kind="heading")
+    yield from level_rows(context, variable, {k: tuple(cell(k, *own) for own in cells) for k in levels_of(found)})
+    yield Row(italic("Total"), tuple(cell(None, *own) for own in cells), indented=True)
+
+
+def means(context: Context) -> Table:
+    by = context.data.by
+    variables = [{group: own for (_, group), own in found.items()} for found in by_variable(context).values()]
+    shown = ("n", "mean", "sd", "se") if len(variables) < 3 and _has_errors(context) else ("n", "mean", "sd")
+    names = [numeric_label(context, found[()]) for found in variables]
+    columns = tuple((name, HEADINGS[statistic]) for name in names for statistic in shown)
+
+    def cells(group: tuple[str, ...]) -> tuple[Cell, ...]:
+        return tuple(
+            count_cell(found[group].values["n"])
+            if name == "n"
+            else value_cell(found[group].values, name, decimals_of(context, found[()].values))
+            for found in variables
+            for name in shown
+        )
+
+    rows, heading = [], None
+    for group in _groups(context):
+        if group[:-1] and group[:-1] != heading:
+            rows.append(Row(context.labels.at(zip(by, heading := group[:-1], strict=False)), kind="heading"))
+        rows.append(Row(level_heading(context, by[-1], group[-1]), cells(group), indented=len(by) > 1))
+    title = f"Means by {series([context.labels.variable(name) for name in by])}"
+    said = "Standard errors take the rows as independent."
+    said = (_design_note(context, "Standard errors") if context.data.design else said) * (len(variables) < 3)
+    sections = (tuple(rows), (Row("All", cells(())),))
+    return Table(title, columns, sections, notes_with(context, said), stub=context.labels.variable(by[-1]), spanners=1)

@@ -1,0 +1,92 @@
+"""What the tables of data have in common: their statistics by variable, as cells, rows and notes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import floor, isfinite, log10
+
+from binreg.render import numbers
+from binreg.render.labels import is_no_yes, is_yes
+from binreg.render.table import EMPTY, Cell, Row, number_cell
+from binreg.render.tables.context import Context
+from binreg.render.text import italic
+from binreg.table_results import Statistics
+
+HEADINGS = {
+    **{
+        "n": italic("N"),
+        "missing": "Missing",
+        "distinct": "Distinct",
+        "mean": "Mean",
+        "sd": "SD",
+        "se": "SE",
+        "min": "Min",
+    },
+    **{"p25": "P25", "median": "Median", "p75": "P75", "max": "Max", "histogram": "", "difference": "Difference"},
+    **{"smd": "SMD", "p": italic("p"), "odds": "Odds", "log_odds": "Log odds", "odds_ratio": "Odds ratio"},
+    **{"count": "Count", "row": "Row %", "column": "Column %", "cell": "Total %"},
+}
+_ORDERED = ("min", "p25", "median", "p75", "max")
+_WEIGHTING = {
+    "frequency": "Each row stands for the number of observations in “{}”.",
+    "trials": "Each row stands for the number of trials in “{}”.",
+    "probability": "Weighted by {}; counts are of rows, unweighted.",
+    "ignored": "Not weighted, unlike some of the models.",
+}
+Key = tuple[str | None, tuple[str, ...]]  # a level and a group
+
+
+def by_variable(context: Context) -> dict[str, dict[Key, Statistics]]:
+    found: dict[str, dict[Key, Statistics]] = {}
+    for statistics in context.data.statistics:
+        found.setdefault(statistics.variable, {})[statistics.level, statistics.group] = statistics
+    return found
+
+
+def levels_of(found: Mapping[Key, Statistics]) -> list[str]:
+    return [level for level, group in found if level is not None and not group]
+
+
+def notes_with(context: Context, *own: str) -> tuple[str, ...]:
+    data, model = context.data, context.keys.model
+    sample = f"The sample is that of the model {context.labels.model(model)}." if model else ""
+    weights = _WEIGHTING[data.weighting].format(context.labels.variable(data.weights or "")) if data.weighting else ""
+    return tuple(filter(None, (*own, sample, weights)))
+
+
+def decimals_of(context: Context, values: Mapping[str, float | None]) -> int:
+    """About three figures of the variable's spread."""
+    size = values.get("sd") or abs(values.get("mean") or 0)
+    usual = max(0, min(2 - floor(log10(size)), max(3, 1 - floor(log10(size))))) if size and isfinite(size) else 2
+    return numbers.decimals_for(size, context.digits(usual))
+
+
+def value_cell(values: Mapping[str, float | None], name: str, decimals: int) -> Cell:
+    if (value := values.get(name)) is None:
+        return EMPTY
+    is_whole = name in _ORDERED and all(float(values.get(other) or 0).is_integer() for other in ("min", "max", name))
+    text = numbers.fixed(value, 0 if is_whole else decimals)
+    is_year = (values.get("min") or 0) >= 1000 and (values.get("max") or 0) < 2200
+    return number_cell(text.replace(",", "") if is_year else text, value)
+
+
+def level_heading(context: Context, variable: str, level: str) -> str:
+    return context.labels.heading(context.labels.level(variable, level))
+
+
+def level_rows(context: Context, variable: str, cells: Mapping[str, tuple[Cell, ...]]) -> Iterator[Row]:
+    for level, own in cells.items():
+        yield Row(level_heading(context, variable, level), own, indented=True)
+
+
+def is_plain_yes(context: Context, variable: str, levels: Sequence[str]) -> bool:
+    """A no/yes variable needs one row, under its own name."""
+    return is_no_yes(levels) and is_yes(context.labels.level(variable, levels[1]))
+
+
+def numeric_label(context: Context, statistics: Statistics) -> str:
+    """A variable with two levels enters as 1 for one of them."""
+    name, level = statistics.variable, statistics.level
+    if level is None or is_yes(context.labels.level(name, level)):
+        return context.labels.variable(name)
+    return f"{context.labels.variable(name)}: {context.labels.level(name, level)}"
