@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from binreg import limits
 from binreg.errors import UserError, blame, shorten
 from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.exhibit_hints import FIGURE_HINTS, refuse_borrowed
 
 if TYPE_CHECKING:
     from binreg.spec.document import Spec
@@ -109,8 +110,7 @@ class Figure(Section):
 
     @classmethod
     def from_shorthand(cls, given: Any) -> Any:
-        if isinstance(given, Mapping) and "caption" in given:
-            raise invalid("Unknown key `caption`.", "Write `title` for the caption.", "caption")
+        refuse_borrowed(given, FIGURE_HINTS)
         return given
 
     @model_validator(mode="after")

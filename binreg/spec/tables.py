@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from binreg.errors import suggest
 from binreg.results import MEASURE_LABELS
 from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.exhibit_hints import TABLE_HINTS, refuse_borrowed
 from binreg.spec.report import Style
 
 T = TypeVar("T")
@@ -136,6 +137,7 @@ class TableSpec(Section):
 
     @classmethod
     def from_shorthand(cls, given: Any) -> Any:
+        refuse_borrowed(given, TABLE_HINTS)
         if isinstance(given, Mapping) and isinstance(given.get("controls"), str | list):
             return {**given, "controls": {"Controls": given["controls"]}}
         return {"type": given} if isinstance(given, str) else {} if given is None else given
@@ -143,6 +145,10 @@ class TableSpec(Section):
     @model_validator(mode="after")
     def _keys_fit_type(self) -> Self:
         allowed, required = _TABLE_KEYS[self.type]
+        if self.type == "summary" and self.by:
+            raise invalid("A summary has no groups.", "Write `type: balance`, or `type: means`.", "by")
+        if self.model and "models" in allowed:
+            raise invalid(f"`model` has no meaning for a table of type {self.type}.", "Write `models`.", "model")
         self.check_keys(f"a table of type {self.type}", [*allowed, *_EVERY_TABLE], required)
         _check_choices("show", self.show, SHOWN.get(self.type, self.show))
         _check_choices("measures", self.measures or (), tuple(MEASURE_LABELS))

@@ -8,6 +8,7 @@ from binreg.errors import UserError
 EFFECTS = {"ame": {"type": "marginal"}, "or": {"type": "odds_ratio"}}
 MISTAKES = [
     ({"type": "roc", "caption": "Fit"}, "caption:", "Write `title`"),
+    ({"type": "curve", "color": "g"}, "color:", "Write `by`"),
     ({"type": "curves"}, "type:", "Did you mean `curve`"),
     ({"type": "roc", "x": "x"}, "x:", "Unknown key `x`"),
     ({"type": "curve", "x": "xx"}, "x:", "Did you mean `x`|The model's variables"),

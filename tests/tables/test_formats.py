@@ -104,6 +104,15 @@ def test_wide_tables_turn_or_split_and_long_ones_break(built):
     assert len(list(built.table("eighty").rows)) > 80
 
 
+@pytest.mark.parametrize("terms", [22, 24, 26])
+def test_a_table_a_little_too_long_is_set_closer_on_one_page(build, program, terms):
+    random = np.random.default_rng(terms)
+    data = pd.DataFrame(random.normal(size=(200, terms))).add_prefix("x").assign(y=np.arange(200) % 2)
+    built = build("data: data.csv", "models: {m: {family: lpm, formula: y ~ .}}", "tables: {t: {}}", data=data).write()
+    assert "longtable" not in built.text("tables/t.tex")
+    typeset(program("pdflatex"), built.folder, "report.tex")
+
+
 def test_fragments_and_macros_compile_in_a_plain_manuscript(built, program, tmp_path):
     shutil.copytree(built.folder, tmp_path, dirs_exist_ok=True)
     fragment = tmp_path / "tables" / "clinical.tex"

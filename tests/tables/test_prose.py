@@ -177,6 +177,7 @@ WITHOUT_DATA = [
     (r"$\alpah$", r"Did you mean `\\alpha`"),
     (r"$\frac{a}{b$", "is missing"),
     ("Text[^gone]", "has no text"),
+    ("{{ coef('probit', 'pirat') }}", "the term first"),
     ("![a](b.png)", "type: image"),
 ]
 WITH_DATA = [

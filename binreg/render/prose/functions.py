@@ -41,6 +41,8 @@ class Functions:
         return {name: getattr(self, name) for name in _NAMES}
 
     def coef(self, term: str, model: str | None = None) -> Quantity:
+        if term in self.spec.models and model is not None and model not in self.spec.models:
+            raise UserError("`coef` takes the term first, and then the model.", f'Write `coef("{model}", "{term}")`.')
         return self._quantity(self._find("coef", model, term, {}), 3)
 
     def effect(self, name: str, /, model: str | None = None, term: str | None = None, **at: Any) -> Quantity:
