@@ -197,3 +197,10 @@ def test_no_error_or_test_is_given_for_a_design_that_it_cannot_follow(describe, 
     assert figures(built, "balance", "x")["p"] is None
     assert figures(built, "balance", "g")["p"] is None
     assert "Standard errors are left out" in built.note("means")
+
+
+def test_codes_that_enter_as_a_factor_are_counted_and_not_averaged(build, data):
+    models = "models: {m: {formula: y ~ factor(w) + z}}"
+    built = build("data: data.csv", models, "tables: {t: summary, b: {type: balance, by: y}}", data=data)
+    assert built.rows()["3"][0] == str((data.w == 3).sum())
+    assert built.rows("b")["3"][2] == f"{(data.w == 3).sum()} ({(data.w == 3).mean():.1%})"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from binreg.data.expressions import Scope, numeric
 from binreg.data.frame import ALL, Coding, Frame, Values
 from binreg.design.sample import Sample
 from binreg.errors import UserError, blame, listed
-from binreg.language.nodes import Name, variables_of
+from binreg.language.nodes import Call, Name, variables_of
 from binreg.spec.document import Spec
 from binreg.spec.inheritance import resolve_alone
 from binreg.spec.models import Model, ModelKeys
@@ -36,6 +36,7 @@ class Population:
     weight_column: str | None = None
     # With `trials`, a row stands once for its events and once for its non-events, and this column says which.
     outcome: tuple[str, Ints] | None = None
+    factors: frozenset[str] = frozenset()  # numeric columns to describe by their levels
     design: tuple[str, ...] = ()  # the columns by which the models' errors take rows to depend on each other
     clustering: Clustering | None = None  # None beside a design: no error or test here would be right for it
 
@@ -47,6 +48,9 @@ class Population:
     def values(self, name: str, span: slice = ALL) -> Values:
         if self.outcome and name == self.outcome[0]:
             return Values(self.outcome[1][span], _NO_YES)
+        if name in self.factors:  # from all the rows, so that every span has the same levels
+            whole = self.frame[name].take(self.rows).categorical()
+            return Values(whole.array[span], whole.coding)
         return self.frame[name].take(span if isinstance(self.rows, slice) else self.rows[span])
 
     def levels(self, name: str, most: int = limits.TABLE_GROUPS) -> tuple[Ints, tuple[str, ...]]:
@@ -138,7 +142,17 @@ def population(spec: Spec, table: TableSpec, frame: Frame) -> Population:
         found = Population(frame, ALL, frame.n_rows)
     is_ignored = weighting is None and any(_weighting(model)[0] for model in models.values())
     found = replace(found, weighting="ignored" if is_ignored else weighting, weight_column=column)
+    if table.type in ("summary", "balance"):
+        found = replace(found, factors=_factors(models, frame))
     return _with_design(found, models.values()) if table.type in ("balance", "means") else found
+
+
+def _factors(models: Mapping[str, Model], frame: Frame) -> frozenset[str]:
+    """Numeric columns that the models use only through `factor`: codes, whose mean would say nothing."""
+    nodes = {node for model in models.values() for term in model.expanded(frame.names).terms for node in term}
+    coded = {node for node in nodes if node == Call("factor", tuple(map(Name, variables_of(node))))}
+    names = set(variables_of(*coded)) - set(variables_of(*nodes - coded))
+    return frozenset(name for name in names if not (frame[name].coding or frame[name].is_date))
 
 
 def _with_design(rows: Population, models: Iterable[Model]) -> Population:

@@ -38,10 +38,12 @@ def _has_errors(context: Context) -> bool:
 
 
 def _design_note(context: Context, what: str, method: str = "") -> str:
-    names = series([context.labels.variable(name) for name in context.data.design])
+    names = [context.labels.variable(name) for name in context.data.design]
     if context.data.clusters is None:
-        return f"{what} are left out: unlike the models’, they could not allow for dependence by {names}."
-    return f"{what}{method} allow for clustering by {names} ({context.data.clusters:,} clusters)."
+        return f"{what} are left out: unlike the models’, they could not allow for dependence by {series(names)}."
+    if context.data.clusters == context.data.rows:
+        return f"{what}{method} allow for the sampling design given by {series(names)}."
+    return f"{what}{method} allow for clustering by {' within '.join(names)} ({context.data.clusters:,} clusters)."
 
 
 def balance(context: Context) -> Table:
