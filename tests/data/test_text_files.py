@@ -32,6 +32,7 @@ SAVED = {
     "byte-order mark before a quote": CLEAN.replace("y,", '"y",', 1).encode("utf-8-sig"),
     "windows code page": CLEAN.encode("cp1252"),
     "excel unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 without its mark": CLEAN.encode("utf-16-le"),
     "decomposed accents": CLEAN.replace("é", "e\u0301", 1),
     "european": EUROPEAN,
     "european with thousands": EUROPEAN.replace("1200", "1.200"),
@@ -83,7 +84,6 @@ def test_compressed(tmp_path, name, compress):
         (CLEAN.replace("None", '"None'), "quote in line 2"),
         (CLEAN + "Total,1275.25,\n", "footer_rows: 1"),
         ("y,x\nДа,1\nНикогда,2\n".encode("cp1251"), "`encoding`"),
-        (CLEAN.encode("utf-16-le"), "`encoding`"),
         (bytes(range(256)) * 9, "`encoding`"),
         ('y,x\n"1,2",1.500\n"2,3",2.250\n', "`1.500` in `x` could be"),
         (CLEAN.replace("cover\n", "cover\n,kilos,\n"), "`skip_rows`"),
@@ -158,7 +158,7 @@ def test_a_stray_quote_far_down_swallows_no_rows(tmp_path, monkeypatch):
 def test_a_plain_csv_file_needs_no_pandas(tmp_path):
     script = (
         "import sys, pathlib; from binreg.spec.load import load_spec; from binreg.data.prepare import prepare;"
-        "prepare(load_spec(pathlib.Path(sys.argv[1]))); print({'pandas', 'scipy', 'clevercsv'} & set(sys.modules))"
+        "prepare(load_spec(pathlib.Path(sys.argv[1]))); print({'pandas', 'scipy'} & set(sys.modules))"
     )
     spec = write_spec(tmp_path, CLEAN, formula="y ~ kg + cover", filter="kg > 0")
     assert subprocess.run([sys.executable, "-c", script, spec], capture_output=True, text=True).stdout == "set()\n"

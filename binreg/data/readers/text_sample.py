@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -19,9 +19,9 @@ from binreg.spec.data import DataFile
 
 _HEAD_BYTES, _TAIL_BYTES = 1 << 20, 1 << 16
 _BLOCK_BYTES = 1 << 18
-# In order of preference. Tables hold too few words to tell the other code pages apart, so those must be stated.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
-_GIBBERISH = re.compile(r"[\x80-\u2122]{4}")
+# Tables hold too few words to tell the other code pages apart, so those must be stated.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_GIBBERISH = re.compile(rb"[\x80-\xff]{4}")  # no Western word has four accents in a row: it is another alphabet
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,12 @@ def _lines(text: str) -> list[str]:
 
 
 def _encoding(head: bytes, file: DataFile) -> str:
-    matches = charset_normalizer.from_bytes(head, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or (match.encoding == "cp1252" and _GIBBERISH.search(str(match))):
+    encoding = chardet.detect(head, max_bytes=len(head) + 1, include_encodings=_ENCODINGS, compat_names=False)[
+        "encoding"
+    ]
+    if encoding is None or (encoding == "cp1252" and _GIBBERISH.search(head)):
         raise _not_text(file)
-    return "utf_8" if match.encoding == "ascii" else match.encoding
+    return encoding
 
 
 def _not_text(file: DataFile) -> UserError:

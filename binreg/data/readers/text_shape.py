@@ -33,7 +33,7 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Any:
 
 
 def study(sample: TextSample, file: DataFile) -> TextShape:
-    delimiter = file.delimiter or _find_delimiter(sample.lines)
+    delimiter = file.delimiter or _find_delimiter(sample.lines, file)
     header, skipped_lines, body = _top(sample.lines, delimiter, file)
     names = _aligned(header, body, is_quoted=sample.lines[skipped_lines].startswith('"'))
     if sample.has_open_quotes:
@@ -55,16 +55,13 @@ def study(sample: TextSample, file: DataFile) -> TextShape:
     )
 
 
-def _find_delimiter(lines: list[str]) -> str:
-    top = [line[:2_000] for line in lines[:60] if line.strip()]
-    lines_with = {mark: sum(mark in line for line in top) for mark in ",;\t|"}
-    candidates = [mark for mark, count in lines_with.items() if 2 * count > max(lines_with.values())]
-    if len(candidates) < 2:
-        return candidates[0] if candidates else " "
-    import clevercsv  # a tenth of a second, which most files have no need of
+def _find_delimiter(lines: list[str], file: DataFile) -> str:
+    import clevercsv
 
-    dialect = clevercsv.Sniffer().sniff("".join(top).replace("\0", ""), delimiters=candidates)
-    return (dialect and dialect.delimiter) or candidates[0]
+    top = "\n".join(line[:500].rstrip("\r\n") for line in lines[:40] if line.strip() and not line.startswith("# "))
+    if not (dialect := clevercsv.Sniffer().sniff(top.replace("\0", "") or " ", delimiters=list(",;\t| "))):
+        raise UserError(f"It is not plain what separates the columns of `{file.path}`.", "Give its `delimiter`.")
+    return dialect.delimiter or ","  # a single column has none
 
 
 def _top(lines: list[str], delimiter: str, file: DataFile) -> tuple[list[str], int, list[list[str]]]:
