@@ -35,7 +35,9 @@ def people(n=400, seed=0):
             "lon": random.uniform(-3, 3, n),
         }
     )
-    index = -0.9 + 0.7 * data.x + 0.1 * data.z + 0.5 * data.d - 0.4 * (data.g == "c") + random.normal(0, 0.3, 25)[data.town]
+    index = (
+        -0.9 + 0.7 * data.x + 0.1 * data.z + 0.5 * data.d - 0.4 * (data.g == "c") + random.normal(0, 0.3, 25)[data.town]
+    )
     data["y"] = (random.random(n) < stats.logistic.cdf(index)).astype(float)
     return data
 

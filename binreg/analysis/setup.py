@@ -88,17 +88,26 @@ class Setup:
         ]
         return Instrumented(np.array(flags), self.structure.moments, self.model.estimator == "gmm")
 
-    def matrix(self, positions: Rows, design: Design | None = None) -> Floats:
+    def matrix(self, positions: Rows, out: Floats | None = None, design: Design | None = None) -> Floats:
         scope = Scope.of(self.sample.frame, self.sample.located(positions))
-        return (design or self.design).matrix(scope, len(self.sample.outcome[positions]))
+        return (design or self.design).matrix(scope, len(self.sample.outcome[positions]), out)
 
     def blocks(self) -> Blocks:
         """The design's columns, and after them any excluded instruments."""
         sample = self.sample
-        data = Blocks(self.matrix, self.design.width, sample.outcome, sample.fit_weights, sample.counts is not None)
+        data = Blocks(
+            self.matrix,
+            self.design.width,
+            sample.outcome,
+            sample.fit_weights,
+            sample.counts is not None,
+            fill=self.matrix,
+        )
         if self.model.iv:
             extra = self.instruments
-            return data.transformed(lambda x, rows: np.vstack([x, self.matrix(rows, extra)]), data.width + extra.width)
+            return data.transformed(
+                lambda x, rows: np.vstack([x, self.matrix(rows, design=extra)]), data.width + extra.width
+            )
         if (selected := self.selected) is not None:
             return data.transformed(lambda x, _: x * selected[:, None], data.width)
         return data

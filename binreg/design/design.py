@@ -137,9 +137,9 @@ class Design:
         terms = tuple(replace(term, start=term.start - shift) for term in self.terms[-count:])
         return Design(replace(self.formula, terms=self.formula.terms[-count:]), terms, self.constants)
 
-    def matrix(self, scope: Scope, rows: int) -> Floats:
+    def matrix(self, scope: Scope, rows: int, out: Floats | None = None) -> Floats:
         """One row for each column of the design."""
-        scope, matrix = replace(scope, constants=self.constants), np.empty((self.width, rows))
+        scope, matrix = replace(scope, constants=self.constants), np.empty((self.width, rows)) if out is None else out
         for term in self.terms:
             matrix[term.span] = term.columns(scope)[0]
         return matrix

@@ -33,8 +33,10 @@ class Basis:
         return data if self.is_identity else data.transformed(lambda x, _: self.transform @ x, self.rank)
 
 
-def find_basis(data: Blocks) -> Basis:
-    """Of collinear columns the later is omitted."""
+def find_basis(data: Blocks, every: int = 1) -> Basis:
+    """Of collinear columns the later is omitted. With `every`, only the diagonal of the basis's `gram` is exact."""
+    if every > 1 and (basis := _plainly_full_rank(data, every)):
+        return basis
     with np.errstate(over="ignore"):
         (cross,) = data.sum(_quiet_gram)
     if not np.isfinite(cross).all():
@@ -45,6 +47,23 @@ def find_basis(data: Blocks) -> Basis:
     if _is_positive_definite(inner / np.outer(scale, scale) - _WELL_CONDITIONED * np.eye(len(inner))):
         return Basis(kept, identity[kept], inner, identity[~kept], is_identity=bool(kept.all()))
     return _orthogonalise(_triangle(data))
+
+
+def _plainly_full_rank(data: Blocks, every: int) -> Basis | None:
+    """More rows only add to the cross-products, so a few blocks can show that all are well conditioned."""
+
+    @np.errstate(over="ignore")
+    def of_block(block: Block) -> tuple[Floats]:
+        return (np.vecdot(block.x, block.weighted(block.x)),)
+
+    (squares,), identity = data.sum(of_block), np.eye(data.width)
+    if not np.all((squares > 0) & (squares < 1e300)):
+        return None
+    (cross,) = data.sum(_quiet_gram, every)
+    if not _is_positive_definite(cross / np.outer(squares**0.5, squares**0.5) - _WELL_CONDITIONED * identity):
+        return None
+    scale = np.sqrt(squares / np.diag(cross))
+    return Basis(np.ones(data.width, bool), identity, cross * np.outer(scale, scale), identity[:0], is_identity=True)
 
 
 def _quiet_gram(block: Block) -> tuple[Floats]:

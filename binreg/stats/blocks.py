@@ -39,6 +39,7 @@ class Blocks:
     counted: bool = False  # the weights count identical rows
     positions: Ints | None = None  # of these rows in the sample, once some have been dropped
     keep: bool = True  # whether blocks are worth keeping between passes, if they fit
+    fill: Callable[[Rows, Floats], object] | None = None  # as `make`, but into a given array, which spares a copy
     _kept: dict[int, Floats] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -53,12 +54,19 @@ class Blocks:
         return spans_of(len(self), self.width)
 
     def block(self, span: slice) -> Block:
-        if (x := self._kept.get(span.start)) is None:
+        if self._arena is None:
             x = self.make(span)
-            if self._arena is not None:
-                kept = self._arena[span.start * self.width : span.stop * self.width].reshape(x.shape)
-                kept[:] = x
-                x = self._kept[span.start] = kept
+        elif span.start in self._kept:
+            x = self._kept[span.start]
+        else:
+            x = self._arena[span.start * self.width : span.stop * self.width].reshape(
+                self.width, span.stop - span.start
+            )
+            if self.fill:
+                self.fill(span, x)
+            else:
+                x[:] = self.make(span)
+            self._kept[span.start] = x
         return Block(x, self.y[span], None if self.weights is None else self.weights[span], span)
 
     @cached_property
@@ -98,7 +106,9 @@ class Blocks:
         return kept if kept is not None and kept.shape[1] == len(self.y[rows]) else self.make(rows)
 
     def transformed(self, function: Callable[[Floats, Rows], Floats], width: int, keep: bool = True) -> Blocks:
-        return replace(self, make=lambda rows: function(self.rows_of(rows), rows), width=width, keep=keep, _kept={})
+        return replace(
+            self, make=lambda rows: function(self.rows_of(rows), rows), width=width, keep=keep, fill=None, _kept={}
+        )
 
     def subset(self, chosen: Bools) -> Blocks:
         if chosen.all():
@@ -110,6 +120,7 @@ class Blocks:
             y=self.y[rows],
             weights=None if self.weights is None else self.weights[rows],
             positions=rows if self.positions is None else self.positions[rows],
+            fill=None,
             _kept={},
         )
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from binreg.arrays import Floats, Rows
 from binreg.stats.blocks import Block, Blocks
@@ -30,7 +31,6 @@ class FixedEffects:
         """The levels, less one for each set of groups that two groupings connect: exact for two, as in reghdfe."""
         if len(self.ways) == 1:
             return self.starts[-1]
-        from scipy import sparse
         from scipy.sparse.csgraph import connected_components
 
         redundant = [0] * len(self.ways)
@@ -82,7 +82,6 @@ class FixedEffects:
         sizes = np.maximum(self.totals(weights), 1e-300)[:, None]
         if len(self.ways) == 1:
             return sums / sizes.T
-        from scipy import sparse
 
         cross: dict[tuple[int, int], Any] = {}
         for a, b, cells, layout in self._pairs:

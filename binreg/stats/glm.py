@@ -11,7 +11,7 @@ from binreg.errors import UserError
 from binreg.stats.basis import Basis, find_basis, inverse_root, solve
 from binreg.stats.blocks import Block, Blocks, gram
 from binreg.stats.families import LINEAR, LOGIT, Family, least_squares
-from binreg.stats.newton import CLOSE_ENOUGH, Objective, approach, not_converged
+from binreg.stats.newton import Objective, approach, not_converged
 from binreg.stats.separation import CompleteSeparation, classifies_all, separated_rows
 from binreg.stats.solution import Solution, require_enough_rows
 
@@ -77,7 +77,7 @@ def reach(data: Blocks, step: Floats, every: int = 1) -> float:
 
 def fit_glm(data: Blocks, family: Family, observed: bool = False) -> Solution:
     """Maximum likelihood on the rows that are not separated. `observed` chooses the information matrix."""
-    first = basis = find_basis(data)
+    first = basis = find_basis(data, _thinning(data))
     require_enough_rows(data, basis.rank)
     left = data
     while True:
@@ -107,7 +107,7 @@ def _solve_or_separate(data: Blocks, family: Family, basis: Basis, observed: boo
     # The pass that the covariance needs anyway usually shows that the warm start has converged already.
     solution, gradient = solution_at(data, basis, family, start, observed)
     step = solve(solution.information, gradient)
-    if step is not None and step @ gradient < CLOSE_ENOUGH and step @ basis.gram @ step < 1e-10 * _least_weight(data):
+    if step is not None and step @ gradient < _close_enough(data) and _reach_at_most(data, basis, step) < 1e-2:
         return replace(solution, coefficients=start + step)
     objective = likelihood_objective(data, family)
     for at, patient in ((start, False), (constant, True)):
@@ -118,8 +118,18 @@ def _solve_or_separate(data: Blocks, family: Family, basis: Basis, observed: boo
     raise not_converged()
 
 
-def _least_weight(data: Blocks) -> float:
-    return 1.0 if data.weights is None else float(data.weights.min())
+def _close_enough(data: Blocks) -> float:
+    """A squared distance from the maximum, in standard errors, that leaves seven digits of the errors right."""
+    return float(np.clip(2e-20 * len(data) ** 2, 1e-15, 1e-7))
+
+
+def _reach_at_most(data: Blocks, basis: Basis, step: Floats) -> float:
+    """No value is larger than the length of its column."""
+    return float(np.abs(step) @ np.sqrt(np.diag(basis.gram) / (1 if data.weights is None else data.weights.min())))
+
+
+def _thinning(data: Blocks) -> int:
+    return _WARM_START_EVERY if len(data.spans) >= 2 * _WARM_START_EVERY else 1
 
 
 def _constant_index(data: Blocks, cross: Floats) -> Floats:
@@ -131,11 +141,16 @@ def _constant_index(data: Blocks, cross: Floats) -> Floats:
 
 def _warm_start(data: Blocks, family: Family, start: Floats, hessian: Floats) -> Floats:
     """The fit to a few of the blocks where there are many, improved by steps that need no Hessian."""
-    if len(data.spans) >= 2 * _WARM_START_EVERY:
-        rough = replace(likelihood_objective(data, family, _WARM_START_EVERY), tolerance=1e-2)
-        if (result := rough.maximise(start, patient=False)).converged:
-            start, share = result.coefficients, len(data.spans[::_WARM_START_EVERY]) / len(data.spans)
-            hessian = rough.derivatives(start)[2] / share
+    if (every := _thinning(data)) > 1:
+        rough, at = likelihood_objective(data, family, every), start
+        for _ in range(8):
+            _, gradient, rough_hessian = rough.derivatives(at)
+            if (step := solve(rough_hessian, gradient)) is None:
+                break
+            at = at + step
+            if step @ gradient < 1:  # within its own sampling error
+                start, hessian = at, rough_hessian * len(data.spans) / len(data.spans[::every])
+                break
     if (root := inverse_root(hessian)) is None:
         return start
 
@@ -146,7 +161,7 @@ def _warm_start(data: Blocks, family: Family, start: Floats, hessian: Floats) ->
 
         return data.sum(of_block)
 
-    return approach(gradient_at, start, root @ root.T, most_steps=min(data.width, 25) + 5)
+    return approach(gradient_at, start, root @ root.T, _close_enough(data), most_steps=min(data.width, 25) + 5)
 
 
 def solution_at(

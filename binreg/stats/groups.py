@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from binreg.arrays import Floats, Ints
 from binreg.data.groups import numbered
@@ -52,23 +53,25 @@ def group_sums(
     wanted = only or range(groups.count)
 
     def of_block(block: Block) -> tuple[Ints | slice, Floats]:
-        codes, x = groups.codes[block.span].astype(np.intp), block.x * multiplier(block)
+        codes, x, times = groups.codes[block.span], block.x, multiplier(block)
         if len(wanted) < groups.count:
             inside = (codes >= wanted.start) & (codes < wanted.stop)
-            codes, x = codes[inside] - wanted.start, x[:, inside]
+            codes, x, times = codes[inside] - wanted.start, x[:, inside], times[inside]
         if len(wanted) <= len(codes):
-            return slice(None), sum_by(codes, len(wanted), x)
+            return slice(None), sum_by(codes, len(wanted), x, times)
         present, codes = np.unique(codes, return_inverse=True)  # so that a block costs its rows, not all groups
-        return present, sum_by(codes, len(present), x)
+        return present, sum_by(codes, len(present), x, times)
 
-    total = np.zeros((data.width, len(wanted)))
+    total = np.zeros((len(wanted), data.width))
     for present, sums in data.map(of_block):
-        total[:, present] += sums
-    return total
+        total[present] += sums.T
+    return total.T
 
 
-def sum_by(codes: Ints, count: int, x: Floats) -> Floats:
-    return np.array([np.bincount(codes, row, count) for row in x], dtype=float).reshape(len(x), count)
+def sum_by(codes: Ints, count: int, x: Floats, times: Floats | None = None) -> Floats:
+    places = np.arange(len(codes) + 1, dtype=codes.dtype)
+    members = sparse.csc_array((np.ones(len(codes)) if times is None else times, codes, places), (count, len(codes)))
+    return (members @ x.T).T
 
 
 def group_grams(x: Floats, groups: Groups, batch: int) -> Iterator[Floats]:

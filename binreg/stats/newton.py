@@ -13,7 +13,6 @@ from binreg.errors import UserError
 from binreg.stats.basis import solve
 
 _MOST_EVALUATIONS = 400
-CLOSE_ENOUGH = 1e-12  # a squared distance from the maximum, in standard errors
 
 
 @dataclass(frozen=True)
@@ -100,17 +99,20 @@ def climb(
 
 
 def approach(
-    gradient_at: Callable[[Floats], tuple[float, Floats]], start: Floats, inverse: Floats, most_steps: int
+    gradient_at: Callable[[Floats], tuple[float, Floats]], start: Floats, inverse: Floats, close: float, most_steps: int
 ) -> Floats:
     """Get close to the maximum by BFGS from a rough inverse Hessian. Its steps cost a fifth of Newton's.
 
     It proves nothing, and stops at the first step that does not climb.
     """
-    at, (value, gradient) = start, gradient_at(start)
+    at, (value, gradient), before = start, gradient_at(start), 0.0
     for _ in range(most_steps):
         step = inverse @ gradient
-        if step @ gradient < CLOSE_ENOUGH:
+        if (
+            decrement := float(step @ gradient)
+        ) < close or decrement**2 < before * close / 10:  # at this pace it will be
             return at + step
+        before = decrement
         new_value, new_gradient = gradient_at(at + step)
         if not (new_value >= value - 1e-12 * abs(value) and (bend := step @ (change := gradient - new_gradient)) > 0):
             break
