@@ -45,8 +45,8 @@ def first_build(folder: Path, block: str = "coef", runs: int = 5) -> Timing:
     return replace(timed_command(BUILD, folder, forget, runs), answer=results(folder, block))
 
 
-def script(name: str, folder: Path) -> Timing:
-    timing = timed_command([sys.executable, PEERS / name], folder, runs=3)
+def script(name: str, folder: Path, *arguments: str) -> Timing:
+    timing = timed_command([sys.executable, PEERS / name, *arguments], folder, runs=3)
     return replace(timing, answer=np.loadtxt(folder / "estimates.txt"))
 
 
@@ -101,7 +101,9 @@ def many_models() -> Iterator[Row]:
         in_process(write_csv, folder / "data.csv", 50_000)
         (folder / "formulas.txt").write_text("\n".join(f"y ~ x1 + {terms}" for terms in controls))
         work = "build of 200 specifications on 50,000 rows"
-        yield Row(work, "statsmodels loop", first_build(folder, runs=3), script("many_models.py", folder), 3)
+        own = first_build(folder, runs=3)
+        for way in ("formulas", "arrays"):
+            yield Row(work, f"statsmodels loop over {way}", own, script("many_models.py", folder, way), 3)
 
 
 def write_parquet(path: Path, copies: int) -> None:

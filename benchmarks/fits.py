@@ -27,14 +27,14 @@ def ours(rows: int, keys: dict[str, Any], columns: tuple[str, ...] = ("estimate"
     return lambda: binreg.fit(data, formula(), **keys).coefficients()[list(columns)].to_numpy()
 
 
-def statsmodels_fit(family: str) -> Work:
+def statsmodels_fit(family: str, checks: bool) -> Work:
     import statsmodels.api as sm
 
     data = simulate(MILLION)
     x, y, groups = with_constant(data), data.y.to_numpy(), data.g.to_numpy()
 
     def work() -> np.ndarray:
-        model = getattr(sm, family.title())(y, x, check_rank=False, hasconst=True)
+        model = getattr(sm, family.title())(y, x, **({} if checks else {"check_rank": False, "hasconst": True}))
         fit = model.fit(disp=0, cov_type="cluster", cov_kwds={"groups": groups})
         return np.column_stack([fit.params, fit.bse])
 
@@ -75,7 +75,8 @@ def large_fits() -> Iterator[Row]:
         # Stata's convention has statsmodels' observed information, so that the errors can be compared.
         own = timed(ours, MILLION, {"family": family, "se": CLUSTERED})
         answer = timed(ours, MILLION, {"family": family, "se": CLUSTERED, "convention": "stata"}, runs=1).answer
-        yield Row(f"{family}, {work}", "statsmodels", replace(own, answer=answer), timed(statsmodels_fit, family), 5)
+        for peer, checks in (("statsmodels on arrays", True), ("the same without its rank check", False)):
+            yield Row(f"{family}, {work}", peer, replace(own, answer=answer), timed(statsmodels_fit, family, checks), 5)
         if family == "logit":
             yield Row(f"logit, {work}", "glum, fit alone", replace(own, answer=answer[:, 0]), timed(glum_fit), 3, 1e-3)
     own = timed(ours, MILLION, {"family": "lpm", "se": CLUSTERED})

@@ -5,12 +5,16 @@ python benchmarks/run.py [GROUP ...]
 
 from __future__ import annotations
 
+import compileall
 import sys
+from pathlib import Path
 
 import builds
 import fits
 import wide
 from harness import Row
+
+import binreg
 
 GROUPS = {
     "fits": fits.large_fits,
@@ -30,6 +34,7 @@ GROUPS = {
 def main(names: list[str]) -> int:
     if unknown := set(names) - {*GROUPS, *wide.GROUPS}:
         sys.exit(f"No group {', '.join(unknown)}. The groups are {', '.join([*GROUPS, *wide.GROUPS])}.")
+    compileall.compile_dir(Path(binreg.__file__).parent, quiet=1)  # as pip does, and has done for the peers
     missed = False
     for header, groups in ((Row.HEADER, GROUPS), (wide.HEADER, wide.GROUPS)):
         if chosen := [group for name, group in groups.items() if name in names or not names]:

@@ -89,7 +89,7 @@ def suggest(word: str, known: Iterable[str], plural: str) -> str:
 
 def listed(names: Iterable[object], most: int = 8) -> str:
     quoted = [f"`{shorten(str(name))}`" for name in names]
-    if len(quoted) > most:
+    if len(quoted) > most + 2:
         return f"{', '.join(quoted[:most])} and {len(quoted) - most:,} more"
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 

@@ -1,5 +1,6 @@
 """The logits in formulas.txt, one after another, with robust errors and one table of them all."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,12 @@ import statsmodels.api as sm
 
 data, tables = pd.read_csv("data.csv", engine="pyarrow").assign(constant=1.0), []
 for formula in Path("formulas.txt").read_text().splitlines():
-    x = data[["constant", *formula.split(" ~ ")[1].split(" + ")]].to_numpy()
-    fit = sm.Logit(data.y.to_numpy(), x, check_rank=False, hasconst=True).fit(disp=0, cov_type="HC1")
+    if sys.argv[1] == "formulas":
+        model = sm.Logit.from_formula(formula, data, check_rank=False)
+    else:
+        x = data[["constant", *formula.split(" ~ ")[1].split(" + ")]].to_numpy()
+        model = sm.Logit(data.y.to_numpy(), x, check_rank=False, hasconst=True)
+    fit = model.fit(disp=0, cov_type="HC1")
     tables.append(
         pd.DataFrame({"estimate": fit.params, "std_error": fit.bse, "p_value": fit.pvalues, "loglik": fit.llf})
     )

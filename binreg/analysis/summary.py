@@ -26,6 +26,8 @@ from binreg.spec.document import Spec
 from binreg.stats.blocks import spans_of
 from binreg.stats.parallel import single_threaded_blas
 
+_GLANCE = 32  # rows, which show most numeric variables not to be 0/1
+
 
 @single_threaded_blas()
 def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelResult:
@@ -75,13 +77,18 @@ def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
     sample = fit.sample
     levels = factor.coding.levels if factor.coding else ("0", "1")
     totals = np.zeros((2, len(levels)))
-    for span in spans_of(len(sample), 1):
+    for span in [slice(0, _GLANCE), *spans_of(len(sample), 1, _GLANCE)]:
         values = evaluate(factor.node, Scope.of(fit.frame, sample.located(span), fit.design.constants))
-        if not factor.coding and (factor.degree or np.any((values.array != 0) & (values.array != 1))):
+        events = sample.outcome[span]
+        counts, events = (
+            (np.ones(len(events)), events) if sample.counts is None else (w := sample.counts[span], w * events)
+        )
+        if factor.coding:
+            totals += [np.bincount(factor.positions(values), weights, len(levels)) for weights in (counts, events)]
+        elif factor.degree or not np.array_equal(values.array, values.array**2):
             return ()
-        positions = factor.positions(values) if factor.coding else values.array.astype(int)
-        counts = np.ones(len(positions)) if sample.counts is None else sample.counts[span]
-        totals += [np.bincount(positions, weights, len(levels)) for weights in (counts, counts * sample.outcome[span])]
+        else:
+            totals += [[weights.sum() - (ones := weights @ values.array), ones] for weights in (counts, events)]
     return tuple(
         LevelCount(level=level, n=n, events=None if sample.event is None else events)
         for level, n, events in zip(levels, *totals, strict=True)

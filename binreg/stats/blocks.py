@@ -125,9 +125,9 @@ class Blocks:
         )
 
 
-def spans_of(rows: int, width: int) -> list[slice]:
+def spans_of(rows: int, width: int, first: int = 0) -> list[slice]:
     size = int(np.clip(BLOCK_CELLS // max(width, 1), 2048, 32_768))
-    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+    return [slice(start, min(start + size, rows)) for start in range(first, rows, size)]
 
 
 def gram(x: Floats, weights: Floats | None) -> Floats:

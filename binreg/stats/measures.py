@@ -15,8 +15,8 @@ def prediction_measures(y: Floats, index: Floats, weights: Floats | None, family
 
     def sums(span: slice) -> Floats:
         p, event = family.mean(index[span]), y[span]
-        rows = np.array([np.ones(len(p)), event, p * event, p, (event - p) ** 2, (p > 0.5) == event])
-        return rows.sum(axis=1) if weights is None else rows @ weights[span]
+        w = np.ones(len(p)) if weights is None else weights[span]
+        return np.array([w.sum(), w @ event, w @ (p * event), w @ p, w @ (event - p) ** 2, w @ ((p > 0.5) == event)])
 
     total, events, p_events, p_all, squares, correct = sum(map(sums, spans_of(len(y), 8)), np.zeros(6))
     return {
@@ -43,9 +43,11 @@ def area_under_curve(y: Floats, index: Floats, weights: Floats | None) -> float:
     below = None if other_weights is None else np.append(0, np.cumsum(other_weights))
     wins = 0.0
     for span in spans_of(len(events), 1):
-        for side in ("left", "right"):
-            beaten = np.searchsorted(others, events[span], side)
-            wins += beaten.sum() if below is None or event_weights is None else below[beaten] @ event_weights[span]
+        beaten = np.searchsorted(others, events[span])
+        not_ahead, tied = beaten.copy(), others.take(beaten, mode="clip") == events[span]
+        not_ahead[tied] = np.searchsorted(others, events[span][tied], "right")
+        for count in (beaten, not_ahead):
+            wins += count.sum() if below is None or event_weights is None else below[count] @ event_weights[span]
     pairs = len(events) * len(others) if below is None or event_weights is None else below[-1] * event_weights.sum()
     return float(wins / (2 * pairs))
 
