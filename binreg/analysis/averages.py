@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,12 +21,13 @@ from binreg.design.design import Term
 from binreg.design.lineage import Scenario
 from binreg.errors import UserError, listed
 from binreg.progress import tracked
-from binreg.stats.basis import moves_along, parts_along
+from binreg.stats.basis import parts_along, without_rounding
 from binreg.stats.blocks import spans_of
 from binreg.stats.families import LINEAR, Family
 from binreg.stats.parallel import map_ordered
 
 Parts = list[tuple[slice, Floats]]  # some of the design's columns; a part one row long holds for every row
+T = TypeVar("T")
 _DRAW_CELLS = 2**17
 
 
@@ -95,6 +98,14 @@ def _weighted_mean(parts: Iterator[tuple[float, Floats]]) -> Floats:
     return sums / weight
 
 
+class _per_block(cached_property[T]):
+    """Python 3.11 gives all instances one lock, which would make the blocks' threads take turns."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()
+
+
 class _Block:
     def __init__(self, averaging: Averaging, rows: Rows) -> None:
         self.averaging, self.fit, self.rows = averaging, averaging.fit, rows
@@ -111,15 +122,19 @@ class _Block:
             self.lookup = cache(lambda name: averaging.profiles.typical(name, averaging.at))
             self.base = np.vstack([values for _, values in self._columns(self.fit.design.terms, Scenario())[0]])
 
-    @cached_property
+    @_per_block
     def observed(self) -> Floats:
         return self.fit.design.matrix(Scope(self.sample_values), len(self.outcome))
 
-    @cached_property
+    @_per_block
+    def observed_along(self) -> Floats:
+        return _along(self.fit.unknown, [(slice(None), self.observed)])
+
+    @_per_block
     def base_derivatives(self) -> tuple[Floats, Floats, Floats]:
         return self.averaging.family.derivatives(self.fit.coefficients @ self.base + self.offset)
 
-    @cached_property
+    @_per_block
     def unit_slope(self) -> tuple[Floats, Floats]:
         """The sum, and its gradient in the other columns, of a slope of one in the index of every row."""
         _, slope, bend = self.base_derivatives
@@ -185,19 +200,30 @@ def _sums(values: Floats, weights: Floats) -> Floats:
     return values[..., 0] * weights.sum() if values.shape[-1] == 1 else values @ weights
 
 
+def _along(directions: Floats, parts: Parts) -> Floats:
+    """Each row's part along these directions of the coefficients, and the size of the numbers summed for it."""
+    sizes = [(span, np.abs(values)) for span, values in parts]
+    return np.array([_index(directions, parts), _index(np.abs(directions), sizes)])
+
+
+def _is_more_than_rounding(parts: Floats, sizes: Floats) -> Bools:
+    return np.count_nonzero(without_rounding(parts, sizes), axis=0) > 0
+
+
 @dataclass
 class _Held:
     """The columns that some scenarios leave alone."""
 
     block: _Block
     parts: Parts
-    _index: Floats | None = None
 
-    @property
+    @_per_block
     def index(self) -> Floats:
-        if self._index is None:
-            self._index = _index(self.block.fit.coefficients, self.parts) + self.block.offset
-        return self._index
+        return _index(self.block.fit.coefficients, self.parts) + self.block.offset
+
+    @_per_block
+    def along(self) -> Floats:
+        return _along(self.block.fit.unknown, self.parts)
 
 
 @dataclass(frozen=True)
@@ -216,7 +242,7 @@ class _Case:
             matrix[span] = values
         return matrix
 
-    @cached_property
+    @_per_block
     def _limits(self) -> tuple[Floats, float]:
         """The weights of the rows with a finite index, and what the others add; NaN if the data cannot say."""
         block, unknown = self.block, self.block.fit.unknown
@@ -224,14 +250,18 @@ class _Case:
         if self._moves_an_omitted_term():
             return block.weights, np.nan
         if len(unknown):
-            x = self._whole(self.held.parts + self.changed)
+            along = self.held.along + _along(unknown, self.changed)
             left_its_place = np.ones(len(at_limit), bool)
             if block.averaging.by_row:
-                size = np.abs(x) + np.abs(block.observed)
-                left_its_place = moves_along(unknown, x - block.observed, size)
-            is_open = left_its_place | at_limit if block.fit.levels is not None else moves_along(unknown, x)
+                was = block.observed_along
+                left_its_place = _is_more_than_rounding(along[0] - was[0], along[1] + was[1])
+            is_open = (
+                left_its_place | at_limit
+                if block.fit.levels is not None
+                else _is_more_than_rounding(along[0], along[1])
+            )
             at_limit = at_limit & ~left_its_place & is_open
-            if np.any((is_open | moves_along(unknown, self._whole(self.slopes))) & ~at_limit):
+            if np.any((is_open | _is_more_than_rounding(*_along(unknown, self.slopes))) & ~at_limit):
                 return block.weights, np.nan
         if not at_limit.any():
             return block.weights, 0.0

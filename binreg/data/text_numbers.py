@@ -40,7 +40,9 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells show beyond doubt: `1,5` shows one, and `1,500` does not."""
     shown: set[str] = set()
     for cell in cells:
-        if "." in cell or "," in cell:
+        points, commas = cell.count("."), cell.count(",")
+        adds_nothing = points + commas == 0 or (points + commas == 1 and ("." if points else ",") in shown)
+        if not adds_nothing:
             marks = [mark for mark in _PATTERNS if read_number(cell.strip(), mark)]
             shown.update(marks if len(marks) == 1 else ())
     return shown.pop() if len(shown) == 1 else None

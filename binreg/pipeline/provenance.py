@@ -29,7 +29,8 @@ def provenance_of(plan: Plan) -> dict[str, Any]:
 
 def for_readers(provenance: dict[str, Any]) -> list[tuple[str, str]]:
     """Headings and their texts, for the foot of a report."""
-    files = [(kind.capitalize(), file) for kind in ("data", "spec") for file in provenance[kind]]
+    files = [("Data", file) for file in provenance["data"]]
+    files += zip(("Spec", "Settings"), provenance["spec"], strict=False)
     versions = ", ".join(f"{name} {provenance['versions'][name]}" for name in ("binreg", *_SHOWN_LIBRARIES))
     return [
         *((heading, f"{file['file']}, SHA-256 {file['sha256'][:16]}") for heading, file in files),

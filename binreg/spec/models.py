@@ -183,6 +183,10 @@ class ModelKeys(Estimation):
         {}, description="Model keys, each with a list or named set of values: one model for every combination."
     )
 
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return {"formula": given} if isinstance(given, str) else given
+
 
 class Model(Estimation):
     """A model with everything inherited filled in."""

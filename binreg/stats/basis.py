@@ -113,9 +113,12 @@ def _orthogonalise(triangle: Floats) -> Basis:
 
 
 def parts_along(null: Floats, x: Floats, size: Floats | None = None) -> Floats:
-    """`null @ x`, with zero for what is only rounding error in numbers of that `size`."""
-    parts = null @ x
-    return parts * (np.abs(parts) > 10 * COLLINEAR * (np.abs(null) @ (np.abs(x) if size is None else size)))
+    return without_rounding(null @ x, np.abs(null) @ (np.abs(x) if size is None else size))
+
+
+def without_rounding(sums: Floats, sizes: Floats) -> Floats:
+    """With zero for what is only rounding error in adding numbers of those sizes."""
+    return sums * (np.abs(sums) > 10 * COLLINEAR * sizes)
 
 
 def moves_along(null: Floats, x: Floats, size: Floats | None = None) -> Bools:

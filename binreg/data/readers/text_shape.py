@@ -58,7 +58,7 @@ def study(sample: TextSample, file: DataFile) -> TextShape:
 def _find_delimiter(lines: list[str], file: DataFile) -> str:
     import clevercsv
 
-    top = "\n".join(line[:500].rstrip("\r\n") for line in lines[:40] if line.strip() and not line.startswith("# "))
+    top = "\n".join(line[:500].rstrip("\r\n") for line in lines[:25] if line.strip() and not line.startswith("# "))
     if not (dialect := clevercsv.Sniffer().sniff(top.replace("\0", "") or " ", delimiters=list(",;\t| "))):
         raise UserError(f"It is not plain what separates the columns of `{file.path}`.", "Give its `delimiter`.")
     return dialect.delimiter or ","  # a single column has none
