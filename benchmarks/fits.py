@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -125,8 +126,10 @@ def our_bootstrap() -> Work:
     return lambda: binreg.fit(data, "deny ~ .", se="bootstrap").coefficients().std_error.to_numpy()[:7]
 
 
-def statsmodels_bootstrap() -> Work:
+def statsmodels_bootstrap(tuned: bool) -> Work:
     import statsmodels.api as sm
+
+    warnings.simplefilter("ignore")  # its import turns on those for the separated replicates
 
     data = mortgages()
     x, y = np.column_stack([np.ones(len(data)), data.drop(columns="deny")]), data.deny.to_numpy()
@@ -134,7 +137,8 @@ def statsmodels_bootstrap() -> Work:
     def work() -> np.ndarray:
         start, random = sm.Logit(y, x).fit(disp=0).params, np.random.default_rng(0)
         samples = (random.integers(len(y), size=len(y)) for _ in range(2000))
-        fits = (sm.Logit(y[rows], x[rows], check_rank=False, hasconst=True).fit(start, disp=0) for rows in samples)
+        keys = {"check_rank": False, "hasconst": True} if tuned else {}
+        fits = (sm.Logit(y[rows], x[rows], **keys).fit(start if tuned else None, disp=0) for rows in samples)
         return np.std([fit.params for fit in fits], axis=0)[:7]
 
     return work
@@ -159,7 +163,9 @@ def pyfixest_wild() -> Work:
 
 def resampling() -> Iterator[Row]:
     work = "2,000 pairs replicates of the mortgage logit"
-    yield Row(work, "statsmodels", timed(our_bootstrap), timed(statsmodels_bootstrap, runs=1), 15, 0.08)
+    own = timed(our_bootstrap)
+    for peer, tuned in (("statsmodels on arrays", False), ("the same, warm and unchecked", True)):
+        yield Row(work, peer, own, timed(statsmodels_bootstrap, tuned, runs=1), 15, 0.08)
     work = "9,999 wild replicates for each slope, 100,000 × 10, 1,000 clusters"
     yield Row(work, "pyfixest, without intervals", timed(our_wild), timed(pyfixest_wild, runs=1), 10, 0.02)
 

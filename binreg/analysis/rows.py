@@ -30,9 +30,8 @@ def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
             numbers["df"] = finite(inference.df)
             if inference.draws is not None:
                 ranks = np.linspace(0, len(inference.draws) - 1, min(len(inference.draws), _DRAWS_KEPT)).round()
-                numbers["draws"] = [
-                    draw for draw in inference.draws[ranks.astype(int), i].tolist() if math.isfinite(draw)
-                ]
+                draws = inference.draws[ranks.astype(int), i]
+                numbers["draws"] = draws[np.isfinite(draws)].tolist()
         yield numbers
 
 

@@ -43,13 +43,16 @@ def _logit_derivatives(index: Floats) -> Triple:
 
 
 def _logit_likelihood(index: Floats, y: Floats) -> Triple:
+    """The innermost loop of most fits, so it works in place."""
     sign = 2 * y - 1
     against = -sign * index
-    capped = np.minimum(against, 700)
-    odds_wrong = np.exp(capped)
-    right = 1 / (1 + odds_wrong)
-    wrong = odds_wrong * right
-    return np.log(right) + (capped - against), sign * wrong, right * wrong
+    wrong = np.minimum(against, 700)
+    beyond_the_cap = np.subtract(wrong, against, out=against)
+    right = np.exp(wrong, out=wrong) + 1
+    wrong *= np.reciprocal(right, out=right)
+    curvature = right * wrong
+    value = np.add(np.log(right, out=right), beyond_the_cap, out=right)
+    return value, np.multiply(wrong, sign, out=wrong), curvature
 
 
 def _probit_derivatives(index: Floats) -> Triple:

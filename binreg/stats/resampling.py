@@ -1,4 +1,4 @@
-"""The bootstrap and the jackknife. A replicate is a row of weights, so many Newton steps are one matrix product."""
+"""The bootstrap and the jackknife. A replicate is a row of weights."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ from functools import cached_property
 import numpy as np
 
 from binreg import limits
-from binreg.arrays import Bools, Floats
+from binreg.arrays import Floats, Ints
 from binreg.errors import UserError
 from binreg.progress import tracked
+from binreg.stats.batched import BatchedNewton, is_regular
 from binreg.stats.blocks import Blocks, gram
 from binreg.stats.covariance import Covariance, from_deviations
-from binreg.stats.families import Family
 from binreg.stats.groups import Groups, group_grams
 from binreg.stats.parallel import map_ordered
 from binreg.stats.solution import Estimator, Solution
 
 _BATCH_CELLS = 2**16
-_PRODUCT_CELLS = 2**24
+_USUAL_STEPS, _MOST_STEPS = 6, 40
 # A refit ends with a step that moves no index by more than this; the error left is about its square.
 _BOOTSTRAP_REACH, _JACKKNIFE_REACH = 1e-2, 1e-5
 
@@ -43,22 +43,8 @@ class Refitter:
         return np.ones(len(self.solution.data)) if weights is None else weights
 
     @cached_property
-    def x(self) -> Floats:
-        """Whitened, so that one ridge and one tolerance suit every design."""
-        return self.solution.bread_root.T @ self.solution.data.whole("Resampling")
-
-    @cached_property
-    def _products(self) -> Floats | None:
-        first, second = np.triu_indices(len(self.x))
-        return self.x[first] * self.x[second] if len(first) * self.x.shape[1] <= _PRODUCT_CELLS else None
-
-    def _grams(self, weights: Floats) -> Floats:
-        if self._products is None:
-            return np.array([gram(self.x, row) for row in weights])
-        first, second = np.triu_indices(len(self.x))
-        grams = np.empty((len(weights), len(self.x), len(self.x)))
-        grams[:, first, second] = grams[:, second, first] = weights @ self._products.T
-        return grams
+    def _newton(self) -> BatchedNewton:
+        return BatchedNewton.around(self.solution)
 
     def one(self, weights: Floats) -> Solution | None:
         everywhere = np.zeros(len(self.sample))
@@ -68,14 +54,16 @@ class Refitter:
         except UserError:
             return None
 
-    def many(self, weights: Floats, tolerance: float) -> Floats:
+    def many(self, weights: Floats, tolerance: float, most_steps: int = _MOST_STEPS) -> Floats:
         """For each replicate, its coefficients on the design's columns and their drift, zero unless it is separated.
 
         Coefficients are NaN where a term does not occur, and a drift is NaN where its direction is not known.
         """
         solution = self.solution
         if solution.family:
-            found = self._newton(solution.family, weights, tolerance) @ solution.bread_root.T @ solution.basis.transform
+            found = (
+                self._newton.solve(weights, tolerance, most_steps) @ solution.bread_root.T @ solution.basis.transform
+            )
             found[:, 0] += solution.original_coefficients
             return found
         found = np.zeros((len(weights), 2, len(solution.basis.kept)))
@@ -84,64 +72,41 @@ class Refitter:
             result[1] = np.nan if fit and len(fit.escapes) else 0
         return found
 
-    def _newton(self, family: Family, weights: Floats, tolerance: float) -> Floats:
-        x, y = self.x, self.solution.data.y
-        index = np.linalg.solve(self.solution.bread_root, self.solution.coefficients) @ x
-        found, active = np.zeros((len(weights), 2, len(x))), np.arange(len(weights))
-        for iteration in range(40):
-            _, score, curvature = family.likelihood(index, y)
-            hessians = self._grams(weights * curvature)
-            regular = _is_regular(hessians)  # if not at first, a term is absent; if not later, it has drifted away
-            hessians[~regular] = np.eye(len(x))
-            steps = np.linalg.solve(hessians, ((weights * score) @ x.T)[..., None])[..., 0]
-            change = steps @ x
-            reach = np.maximum(change.max(axis=1), -change.min(axis=1))
-            if not family.is_linear and reach.max() > 5:  # so long a step may overshoot: shorten it
-                shrink = np.minimum(1, 3 / np.maximum(np.sqrt(np.mean(change**2, axis=1)), 1e-300))[:, None]
-                steps, change = steps * shrink, change * shrink
-            going = regular & (reach >= tolerance) & (not family.is_linear)
-            found[active[regular], 0] += steps[regular]
-            found[active[regular], 1] = (steps * going[:, None])[regular]
-            if not iteration:
-                found[~regular, 0] = np.nan
-            if not going.any():
-                break
-            index = index + change
-            if not going.all():
-                index, weights, active = index[going], weights[going], active[going]
-        return found
 
-
-def _is_regular(hessians: Floats) -> Bools:
-    """For whitened Hessians, which are near the identity unless a replicate has lost a direction."""
-    try:
-        np.linalg.cholesky(hessians - 1e-9 * np.eye(hessians.shape[1]))
-    except np.linalg.LinAlgError:
-        return np.linalg.eigvalsh(hessians)[:, 0] > 1e-9
-    return np.ones(len(hessians), bool)
-
-
-def _in_batches(label: str, total: int, size: int, work: Callable[[range], Floats]) -> Floats:
-    batches = [range(first, min(first + size, total)) for first in range(0, total, size)]
+def _in_batches(label: str, numbers: Ints, size: int, work: Callable[[Ints], Floats]) -> Floats:
+    batches = [numbers[first : first + size] for first in range(0, len(numbers), size)]
     return np.concatenate(list(tracked(label, map_ordered(work, batches), len(batches))))
 
 
-def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int) -> Covariance:
+def _resampled_weights(refitter: Refitter, clusters: Groups | None, seed: int, replicates: Ints) -> Floats:
     """Each replicate has its own stretch of one random stream, so neither threads nor batches change it."""
     data = refitter.solution.data
-    units = clusters.count if clusters else len(data)
+    if data.counted and not clusters:
+        shares = refitter.weights / data.n
+        return np.array([np.random.default_rng([seed, r]).multinomial(int(data.n), shares) for r in replicates], float)
+    units, stream, position = clusters.count if clusters else len(data), np.random.PCG64(seed), 0
+    random, uniforms = np.random.Generator(stream), np.empty((len(replicates), units))
+    for row, replicate in zip(uniforms, replicates.tolist(), strict=True):
+        stream.advance((replicate - position) * units)
+        random.random(out=row)
+        position = replicate + 1
+    picks = np.multiply(uniforms, units, out=uniforms).astype(np.intp)
+    picks += units * np.arange(len(replicates))[:, None]
+    times = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+    return (times[:, clusters.codes] if clusters else times) * refitter.weights
 
-    def of_batch(batch: range) -> Floats:
-        if data.counted and not clusters:
-            shares = refitter.weights / data.n
-            counts = [np.random.default_rng([seed, rep]).multinomial(int(data.n), shares) for rep in batch]
-            return refitter.many(np.array(counts, float), _BOOTSTRAP_REACH)
-        random = np.random.Generator(np.random.PCG64(seed).advance(batch.start * units))
-        picks = (random.random((len(batch), units)) * units).astype(np.intp) + units * np.arange(len(batch))[:, None]
-        times = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-        return refitter.many((times[:, clusters.codes] if clusters else times) * refitter.weights, _BOOTSTRAP_REACH)
 
-    draws, drifts = _in_batches("Bootstrap", reps, refitter.batch, of_batch).transpose(1, 0, 2)
+def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int) -> Covariance:
+    def refit(replicates: Ints, most_steps: int) -> Floats:
+        def of_batch(batch: Ints) -> Floats:
+            return refitter.many(_resampled_weights(refitter, clusters, seed, batch), _BOOTSTRAP_REACH, most_steps)
+
+        return _in_batches("Bootstrap", replicates, refitter.batch, of_batch)
+
+    found = refit(np.arange(reps), _USUAL_STEPS)
+    if (slow := np.flatnonzero(np.nan_to_num(found[:, 1]).any(axis=1))).size:  # together, so that they hold up no batch
+        found[slow] = refit(slow, _MOST_STEPS)
+    draws, drifts = found.transpose(1, 0, 2)
     estimated = np.isfinite(draws).all(axis=1)
     separated = estimated & drifts.any(axis=1)
     regular = draws[estimated & ~separated]
@@ -163,8 +128,8 @@ def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
     one_of_many = data.counted and not clusters
     removed = np.ones(len(data)) if one_of_many else refitter.weights
 
-    def without(batch: range) -> Floats:
-        return refitter.weights - removed * (groups.codes == np.array(batch)[:, None])
+    def without(batch: Ints) -> Floats:
+        return refitter.weights - removed * (groups.codes == batch[:, None])
 
     if solution.from_moments:
         estimates = np.vstack(list(_downdated(solution, solution.from_moments, groups, removed)))
@@ -173,12 +138,12 @@ def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
         raise UserError(cause, "With so many clusters `cluster` gives the same answer; without any, use HC3.")
     else:
         found = _in_batches(
-            "Jackknife", groups.count, refitter.batch, lambda b: refitter.many(without(b), _JACKKNIFE_REACH)
+            "Jackknife", np.arange(groups.count), refitter.batch, lambda b: refitter.many(without(b), _JACKKNIFE_REACH)
         )
         estimates = np.where(found[:, 1].any(axis=1, keepdims=True), np.nan, found[:, 0])
     blind = []
     for group in np.flatnonzero(np.isnan(estimates).any(axis=1)):
-        if not (fit := refitter.one(without(range(group, group + 1))[0])):
+        if not (fit := refitter.one(without(np.array([group]))[0])):
             raise UserError("The model cannot be fitted without one of its clusters.", "Use `cluster` errors.")
         estimates[group] = fit.original_coefficients
         blind.append(fit.basis.null[solution.basis.kept[~fit.basis.kept]])
@@ -196,6 +161,6 @@ def _downdated(
     total = gram(stacked, data.weights)
     for grams in group_grams(stacked * np.sqrt(removed), groups, max(1, 2**20 // total.size)):
         moments = total - grams
-        regular = _is_regular(bread.T @ moments[:, :-1, :-1] @ bread)
+        regular = is_regular(bread.T @ moments[:, :-1, :-1] @ bread)
         moments[~regular] = total
         yield np.where(regular[:, None], from_moments(moments) @ solution.basis.transform, np.nan)

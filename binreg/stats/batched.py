@@ -1,0 +1,78 @@
+"""Newton's method for many rows of weights at once, so that each step is a few matrix products."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from binreg.arrays import Bools, Floats
+from binreg.stats.blocks import gram
+from binreg.stats.families import Family
+from binreg.stats.solution import Solution
+
+_PRODUCT_CELLS = 2**24
+_SINGULAR = 1e-9
+
+
+@dataclass(frozen=True)
+class BatchedNewton:
+    """Columns are whitened by the full sample's information, so one threshold suits every design."""
+
+    family: Family
+    x: Floats
+    y: Floats
+    start: Floats  # the index at the full sample's estimate
+    products: Floats | None  # of each pair of columns, if they are few enough to keep
+
+    @classmethod
+    def around(cls, solution: Solution) -> BatchedNewton:
+        assert solution.family
+        columns = solution.data.whole("Resampling")
+        x, (first, second) = solution.bread_root.T @ columns, np.triu_indices(len(columns))
+        products = x[first] * x[second] if len(first) * x.shape[1] <= _PRODUCT_CELLS else None
+        return cls(solution.family, x, solution.data.y, solution.coefficients @ columns, products)
+
+    def _grams(self, weights: Floats) -> Floats:
+        if self.products is None:
+            return np.array([gram(self.x, row) for row in weights])
+        first, second = np.triu_indices(len(self.x))
+        grams = np.empty((len(weights), len(self.x), len(self.x)))
+        grams[:, first, second] = grams[:, second, first] = weights @ self.products.T
+        return grams
+
+    def solve(self, weights: Floats, tolerance: float, most_steps: int) -> Floats:
+        """For each row of weights: its move from the estimate, NaN if a term is absent, and any unfinished step."""
+        x, index = self.x, self.start
+        found, active = np.zeros((len(weights), 2, len(x))), np.arange(len(weights))
+        for iteration in range(most_steps):
+            _, score, curvature = self.family.likelihood(index, self.y)
+            hessians = self._grams(weights * curvature)
+            regular = is_regular(hessians)  # if not at first, a term is absent; if later, it has drifted
+            hessians[~regular] = np.eye(len(x))
+            steps = np.linalg.solve(hessians, ((weights * score) @ x.T)[..., None])[..., 0]
+            change = steps @ x
+            reach = np.maximum(change.max(axis=1), -change.min(axis=1))
+            if not self.family.is_linear and reach.max() > 5:  # so long a step may overshoot: shorten it
+                shrink = 3 / np.sqrt(np.vecdot(change, change) / change.shape[1]).clip(min=3)[:, None]
+                steps, change = steps * shrink, change * shrink
+            going = regular & (reach >= tolerance) & (not self.family.is_linear)
+            found[active[regular], 0] += steps[regular]
+            found[active[regular], 1] = (steps * going[:, None])[regular]
+            if not iteration:
+                found[~regular, 0] = np.nan
+            if not going.any():
+                break
+            index = np.add(change, index, out=change)
+            if not going.all():
+                index, weights, active = index[going], weights[going], active[going]
+        return found
+
+
+def is_regular(hessians: Floats) -> Bools:
+    """For whitened Hessians, which are near the identity unless a replicate has lost a direction."""
+    try:
+        np.linalg.cholesky(hessians - _SINGULAR * np.eye(hessians.shape[1]))
+    except np.linalg.LinAlgError:
+        return np.linalg.eigvalsh(hessians)[:, 0] > _SINGULAR
+    return np.ones(len(hessians), bool)
