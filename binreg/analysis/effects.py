@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from binreg.analysis.absorbed_errors import errors_with_levels
 from binreg.analysis.averages import Averaging
+from binreg.analysis.draws import draw_coefficients
 from binreg.analysis.fit import Fit
 from binreg.analysis.quantities import Quantity, plan_effect
 from binreg.analysis.ratios import coefficient_effect
 from binreg.analysis.rows import numbers_of
-from binreg.analysis.uncertainty import DEFAULT_REPS, Uncertainty
 from binreg.arrays import Bools, Floats
 from binreg.design.lineage import Scenario
 from binreg.results import Estimate, Note, Status
@@ -22,10 +22,11 @@ from binreg.stats.covariance import NEGLIGIBLE
 from binreg.stats.families import FAMILIES, LINEAR, Family
 from binreg.stats.inference import Inference, from_draws
 from binreg.stats.parallel import single_threaded_blas
-from binreg.stats.resampling import bootstrap
 
-SIMULATION_DRAWS = 10_000
-_NEARLY_NORMAL_DF = 500
+_MEASURE_SCALES = {"difference": LINEAR, "ratio": FAMILIES["poisson"], "odds_ratio": FAMILIES["logit"]}
+_AT_LIMIT = "Rows predicted perfectly count in the averages, at probability 0 or 1."
+_BY_CONSTRUCTION = "An effect without any error follows from the model’s form, not the data."
+_NO_NUMBER = "An effect has no number where it needs an infinite or omitted term, or has no finite value."
 
 
 def estimate_effect(fit: Fit, block: str, effect: Effect) -> list[Estimate]:
@@ -81,11 +82,7 @@ class _Calculation:
     @property
     def scale(self) -> Family:
         """Averages are compared, and intervals made, after this family's link."""
-        if self.is_level:
-            return self.groups[0].family
-        return {"difference": LINEAR, "ratio": FAMILIES["poisson"], "odds_ratio": FAMILIES["logit"]}[
-            self.effect.measure
-        ]
+        return self.groups[0].family if self.is_level else _MEASURE_SCALES[self.effect.measure]
 
     @property
     def back(self) -> Family:
@@ -157,7 +154,7 @@ class _Calculation:
     def _from_draws(self, estimates: Floats, jacobian: Floats, averages: Floats) -> tuple[Inference, str]:
         fit = self.fit
         assert fit.covariance
-        drawn = _simulated(fit, self.effect) if self.effect.inference == "simulation" else _resampled(fit, self.effect)
+        drawn = draw_coefficients(fit, self.effect)
         draws = self._at_draws(drawn.for_intervals)
         spreading = (
             draws[: len(draws) - drawn.separated] if drawn.for_errors is None else self._at_draws(drawn.for_errors)
@@ -174,59 +171,14 @@ class _Calculation:
         return replace(self._reported(inference, averages), std_error=reported), drawn.method
 
 
-@dataclass(frozen=True)
-class _Drawn:
-    """Draws of the coefficients, one in each row."""
-
-    for_intervals: Floats
-    method: str
-    for_errors: Floats | None = None  # where they differ: normal draws, beside those with the tails of a t
-    separated: int = 0  # the last replicates, which have no finite spread
-
-
-def _simulated(fit: Fit, effect: Effect) -> _Drawn:
-    assert fit.covariance
-    root, df = fit.covariance.root, fit.covariance.df
-    random, count = np.random.default_rng(fit.setup.seed), effect.draws or SIMULATION_DRAWS
-    moves = random.standard_normal((count, root.shape[1])) @ root.T
-    method = f"Effects’ intervals and p-values are from {count:,} simulated draws."
-    if df >= _NEARLY_NORMAL_DF:
-        return _Drawn(fit.coefficients + moves, method)
-    heavier = moves / np.sqrt(random.chisquare(df, (count, 1)) / df)
-    return _Drawn(fit.coefficients + heavier, method, for_errors=fit.coefficients + moves)
-
-
-def _resampled(fit: Fit, effect: Effect) -> _Drawn:
-    """The model's own replicates where it has them."""
-    assert fit.covariance
-    covariance, setup = fit.covariance, fit.setup
-    count = effect.draws or (fit.model.se.reps if covariance.draws is not None else None) or DEFAULT_REPS["bootstrap"]
-    if covariance.draws is None or effect.draws:
-        own = Uncertainty(setup, fit.solution)
-        refitter = own.refitter(setup.estimator, setup.blocks())
-        covariance = bootstrap(refitter, next(iter(own.clusters), None), count, setup.seed)
-    assert covariance.draws is not None
-    failed = f", of which {count - len(covariance.draws):,} failed and were left out" * (len(covariance.draws) < count)
-    method = f"Effects’ percentile intervals and p-values are from {count:,} resamples{failed}."
-    return _Drawn(covariance.draws, method, separated=covariance.separated_draws)
-
-
 def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: str) -> Iterator[Note]:
+    if fit.model.interval == "profile" and effect.inference == "delta":
+        method += " Their intervals and p-values are Wald’s."
     if fit.covariance:
-        wald = (
-            " Their intervals and p-values are Wald’s."
-            if fit.model.interval == "profile" and effect.inference == "delta"
-            else ""
-        )
-        yield Note(kind="inference", text=method + wald, block=block)
+        yield Note(kind="inference", text=method, block=block)
     if fit.at_limit.any() and (effect.at == "observed" or fit.levels is not None):
-        yield Note(
-            kind="separated", text="Rows predicted perfectly count in the averages, at probability 0 or 1.", block=block
-        )
+        yield Note(kind="separated", text=_AT_LIMIT, block=block)
     if any(row.std_error == 0 for row in rows):
-        yield Note(
-            kind="caution", text="An effect without any error follows from the model’s form, not the data.", block=block
-        )
+        yield Note(kind="caution", text=_BY_CONSTRUCTION, block=block)
     if any(row.status == "not_estimable" for row in rows):
-        text = "An effect has no number where it needs an infinite or omitted term, or has no finite value."
-        yield Note(kind="caution", text=text, block=block)
+        yield Note(kind="caution", text=_NO_NUMBER, block=block)

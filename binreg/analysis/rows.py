@@ -12,6 +12,7 @@ from binreg.results import Estimate
 from binreg.stats.inference import Inference
 
 _DRAWS_KEPT = 2000
+_MOST_WITH_DRAWS = 500  # quantities; no figure could show the draws of more
 _NUMBERS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
 
 
@@ -28,7 +29,7 @@ def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
             continue
         if numbers["std_error"] is not None:
             numbers["df"] = finite(inference.df)
-            if inference.draws is not None:
+            if inference.draws is not None and len(inference.estimate) <= _MOST_WITH_DRAWS:
                 ranks = np.linspace(0, len(inference.draws) - 1, min(len(inference.draws), _DRAWS_KEPT)).round()
                 draws = inference.draws[ranks.astype(int), i]
                 numbers["draws"] = draws[np.isfinite(draws)].tolist()

@@ -17,6 +17,7 @@ from binreg.stats.parallel import map_ordered
 
 R = TypeVar("R")
 BLOCK_CELLS = 2**18  # about 2 MB, so that a block stays in the processor's cache while it is worked on
+_USE_BLOCKS = "Use fewer rows or columns, or a method that works in blocks, such as robust or clustered errors."
 
 
 @dataclass(frozen=True)
@@ -140,10 +141,7 @@ def gram(x: Floats, weights: Floats | None) -> Floats:
     return z @ z.T
 
 
-def require_room(size: float, purpose: str) -> None:
+def require_room(size: float, purpose: str, fix: str = _USE_BLOCKS) -> None:
     if size > limits.MATRIX_BYTES:
-        raise UserError(
-            f"{purpose} needs {size / 2**30:.1f} GiB of the data at once; the limit is "
-            f"{limits.MATRIX_BYTES / 2**30:.1f} GiB.",
-            "Use fewer rows or columns, or a method that works in blocks, such as robust or clustered errors.",
-        )
+        most = limits.MATRIX_BYTES / 2**30
+        raise UserError(f"{purpose} needs {size / 2**30:.1f} GiB at once; the limit is {most:.1f} GiB.", fix)

@@ -8,7 +8,7 @@ import numpy as np
 
 from binreg.arrays import Bools, Floats
 from binreg.stats.basis import moves_along, upper_triangle
-from binreg.stats.blocks import Block, gram
+from binreg.stats.blocks import Block, gram, require_room
 from binreg.stats.dependence import Clustered, Dependence
 from binreg.stats.groups import Groups
 from binreg.stats.solution import Solution
@@ -43,6 +43,7 @@ class Covariance:
     def linear_draws(self, jacobian: Floats, coefficients: Floats) -> Floats:
         """How far each replicate moves each quantity: without bound, where it is separated in that direction."""
         assert self.draws is not None
+        require_room(8 * len(self.draws) * len(jacobian), "The effect", "Ask for fewer values or replicates.")
         moves = (self.draws - coefficients) @ jacobian.T
         if self.drifts is not None:
             drifts = self.drifts @ jacobian.T

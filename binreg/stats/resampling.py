@@ -13,7 +13,7 @@ from binreg.arrays import Floats, Ints
 from binreg.errors import UserError
 from binreg.progress import tracked
 from binreg.stats.batched import BatchedNewton, is_regular
-from binreg.stats.blocks import Blocks, gram
+from binreg.stats.blocks import Blocks, gram, require_room
 from binreg.stats.covariance import Covariance, from_deviations
 from binreg.stats.groups import Groups, group_grams
 from binreg.stats.parallel import map_ordered
@@ -103,6 +103,7 @@ def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int)
 
         return _in_batches("Bootstrap", replicates, refitter.batch, of_batch)
 
+    require_room(16 * reps * refitter.sample.width, "The bootstrap", "Use fewer replicates or terms.")
     found = refit(np.arange(reps), _USUAL_STEPS)
     if (slow := np.flatnonzero(np.nan_to_num(found[:, 1]).any(axis=1))).size:  # together, so that they hold up no batch
         found[slow] = refit(slow, _MOST_STEPS)

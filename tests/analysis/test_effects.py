@@ -218,6 +218,7 @@ def test_crude_estimates_are_those_of_one_variable_on_the_same_rows():
         ({"type": "prediction", "set": {"z": 0}}, "no finite value"),
         ({"type": "prediction", "set": {"x": "high"}}, "is numeric"),
         ({"type": "prediction", "set": {"x": {"n": 500}, "z": {"n": 500}}}, "more than 10,000 cells"),
+        ({"set": {"x": {"n": 5000}}, "variables": "d", "inference": "simulation", "draws": 100_000}, "GiB at once"),
         ({"type": "risk_ratio"}, "poisson"),
         ({"step": "big"}, "not a step"),
     ],

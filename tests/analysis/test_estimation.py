@@ -125,7 +125,7 @@ def test_blocks_threads_and_the_memory_limit_change_no_digit(monkeypatch):
     monkeypatch.setattr(parallel, "_threads", 1)
     alone = numbers()
     monkeypatch.setattr(parallel, "_threads", 3)
-    monkeypatch.setattr(limits, "MATRIX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MATRIX_BYTES", 100_000)
     pd.testing.assert_frame_equal(numbers(), alone, check_exact=True)
 
 
