@@ -25,6 +25,7 @@ class Files:
             with blame("join", index):
                 self.joined.append(JoinedTable(join, folder))
         self.names = dict.fromkeys([*main.positions, *(name for joined in self.joined for name in joined.names)])
+        self.known = self.names | dict.fromkeys(options.derive)
 
     def check_names(self) -> None:
         """Each name in the section must be known by the time that it is used, even in a column that nobody uses."""

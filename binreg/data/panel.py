@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from binreg.arrays import Floats, Ints
-from binreg.data.dates import as_periods
+from binreg.data.dates import as_periods, read_date
 from binreg.data.expressions import Scope, evaluate, numeric
 from binreg.data.frame import Frame, Values
 from binreg.data.groups import find_rows, group_numbers, picked, repeated_rows, require_memory
@@ -13,6 +13,8 @@ from binreg.errors import UserError, blame, listed
 from binreg.language.nodes import Name
 from binreg.language.parser import parse_expression
 from binreg.spec.data import Derived
+
+_PERIODS = "Number the periods 1, 2, 3, or give dates: `type: date` under `data: variables` reads `2020-12`."
 
 
 def shifted(derived: Derived, frame: Frame) -> Values:
@@ -72,10 +74,28 @@ def _partner_rows(derived: Derived, frame: Frame) -> Ints:
 
 
 def _periods(name: str, frame: Frame) -> tuple[Floats, str]:
+    if (coding := frame[name].coding) and coding.numbers is None:
+        raise UserError(f"`{name}` is text ({listed(coding.levels, 3)}), which has no order in time.", _PERIODS)
     time = numeric(Name(name), Scope.of(frame))
     if time.is_date:
         return as_periods(time.array)
     if (rows := np.flatnonzero(np.isfinite(time.array) & (time.array != np.floor(time.array)))).size:
         cause = f"`{name}` is not a whole number in {frame.rows_text(rows)}."
-        raise UserError(cause, "Number the periods 1, 2, 3, or give dates.")
+        raise UserError(cause, _PERIODS)
+    _refuse_packed_dates(name, np.unique(time.array[np.isfinite(time.array)]))
     return time.array, "unit"
+
+
+def _refuse_packed_dates(name: str, times: Floats) -> None:
+    """Counted as numbers, 202101 would not follow 202012, and every January would silently lose its lag."""
+    for form, digits in (("%Y%m", 6), ("%Y%m%d", 8)):
+        is_near = len(times) > 0 and 18 <= times[0] / 10 ** (digits - 2) <= times[-1] / 10 ** (digits - 2) < 22
+        if (
+            is_near
+            and times[0] // 100 < times[-1] // 100
+            and all(read_date(f"{t:.0f}", form) is not None for t in times)
+        ):
+            raise UserError(
+                f"`{name}` holds numbers such as {times[-1]:.0f}, which stand for dates and do not count periods.",
+                f"In `data: variables`, give `{name}` the key `date_format: '{form}'`.",
+            )

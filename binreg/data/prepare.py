@@ -35,6 +35,10 @@ def prepare_lazily(spec: Spec, scratch: Path | None = None) -> Frame:
         scratch.mkdir(parents=True, exist_ok=True)
     with spec.source.locating(), blame("data"):
         files = Files(NamedTable(open_table(data, folder), data.path, data.rename, data.decimal), data, folder)
+        named = (name for model in spec.models.values() for name in model.columns())
+        files.main.check_header(
+            dict.fromkeys(name for name in named if name not in files.known and name not in data.rename)
+        )
         if spec.columns() is None and (count := len(selected_names(files))) > limits.DESIGN_COLUMNS:
             cause = f"`.` would stand for {count:,} columns, and a model takes at most {limits.DESIGN_COLUMNS:,}."
             raise UserError(cause, "Name the columns in the formula, or under `select`.")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from binreg.arrays import Ints
 from binreg.data.frame import Column, Frame, unknown_column
 from binreg.data.readers.table import RawNumbers, Table, tidy
 from binreg.data.variables import understood
-from binreg.errors import Problems, UserError, shorten
+from binreg.errors import Problems, UserError, listed, shorten
 from binreg.spec.data import Variable
 
 
@@ -33,6 +34,18 @@ class NamedTable:
                 if self.repeats[new] > written.count(tidy(old)):
                     raise UserError(f"Two columns would be named `{new}`.", "Choose another name, or rename both.")
         problems.raise_any()
+
+    def check_header(self, absent: Collection[str]) -> None:
+        """Several names that the table lacks, but that stand in one line of the file, show that it was misjudged."""
+        for number, line in enumerate(self.table.top if len(absent) > 1 else (), 1):
+            cells = {cell.strip(' "') for cell in re.split(r"[,;:|\t\r\n]", line)}
+            if len(found := [name for name in absent if name in cells]) > 1:
+                raise UserError(
+                    f"{listed(found, 3)} are in row {number} of `{self.file}`, "
+                    f"but its columns were taken to be {listed(self.positions, 3)}.",
+                    f"Under `data`, give `header_row: {number}` if that row holds the names, "
+                    "or the `delimiter` if they were split wrongly.",
+                )
 
     def plan(self, names: Iterable[str]) -> None:
         self.table.plan([self.positions[name] for name in names if name in self.positions])

@@ -23,7 +23,7 @@ MEMORY_CELLS = 5_000_000  # the columns of a larger table wait in temporary file
 
 
 def selected_names(files: Files) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(files.options.select or [*files.names, *files.options.derive]))
+    return tuple(dict.fromkeys(files.options.select or files.known))
 
 
 def run_steps(
@@ -41,7 +41,7 @@ def run_steps(
     if earlier is None:
         files.check_names()
     options = files.options.model_copy(update={"filter": None}) if earlier else files.options
-    known, selected = files.names | dict.fromkeys(options.derive), selected_names(files)
+    known, selected = files.known, selected_names(files)
     named = [name for name in (known if needed is None else needed) if name in known]
     design = [name for name in design if name in known and options.filter]
     allowed = {*selected, *options.derive}

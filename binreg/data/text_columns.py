@@ -49,12 +49,21 @@ class _Reader:
         occurrences = np.bincount(source.raw.positions + 1, minlength=len(self.texts) + 1)[1:].tolist()
         self.counts = _totals(self.texts, occurrences)
         gaps = () if source.raw.ordered else MISSING_TEXTS - set(self.variable.levels)
-        for text in ("", *gaps, *map(tidy, self.variable.missing or ())):
+        for text in ("", *gaps, *self._coded_missing()):
             self.counts.pop(text, None)
         self.filled = [text for text in self.counts if text not in MISSING_NUMBERS]
         self.with_digits = list(
             filter(_MAYBE_NUMBER.match, self.filled)
         )  # spares names and free text the slow patterns
+
+    def _coded_missing(self) -> list[str]:
+        """With the other spellings that would have been merged with them."""
+        codes = [tidy(code) for code in self.variable.missing or ()]
+        if not codes or self.variable.case == "keep":
+            return codes
+        folded, kept = {code.casefold(): code for code in codes}, self.variable.levels
+        alike = (text for text in self.counts if text.casefold() in folded and text not in kept)
+        return codes + [text for text in alike if self.variable.case or _are_one_word([text, folded[text.casefold()]])]
 
     def column(self) -> Column:
         raw, variable = self.source.raw, self.variable

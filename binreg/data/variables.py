@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +11,15 @@ import numpy as np
 from binreg.arrays import Floats, Ints
 from binreg.data.frame import MISSING_LEVEL, UNDEFINED_LEVEL, Coding, Column, Values, day_number
 from binreg.data.labels import labelled
-from binreg.data.readers.table import Raw, RawNumbers, RawTexts
+from binreg.data.readers.table import Raw, RawNumbers, RawTexts, tidy
 from binreg.data.text_columns import TextColumn
+from binreg.data.text_numbers import read_number
 from binreg.errors import UserError, blame, listed, shorten
 from binreg.language.nodes import number_text
 from binreg.spec.data import Variable
 
 RowsText = Callable[[Ints], str]
+_SEVERAL_CODES = re.compile(r"[<>]=? ?-?[\d.]+|-?[\d.]+ ?([-:/,; ]|\.\.|to|thru) ?-?\d[-\d.,; ]*")
 
 
 def understood(name: str, raw: Raw, variable: Variable, decimal: str | None, rows_text: RowsText) -> Column:
@@ -26,32 +29,48 @@ def understood(name: str, raw: Raw, variable: Variable, decimal: str | None, row
         raw = RawTexts(positions, list(map(number_text, distinct.tolist())), label=raw.label)
     if isinstance(raw, RawTexts):
         column = TextColumn(name, raw, variable, decimal, rows_text).understood()
-        return column if column.coding else without_codes(column, variable)
+        return column if column.coding else without_codes(column, variable, decimal, raw.texts)
     named = [code for code, label in raw.value_labels.items() if label in (variable.missing or ())]
     column = Column(_blanked(raw.array, named), is_date=raw.is_date, label=raw.label)
-    column = without_codes(column, variable)
+    column = without_codes(column, variable, decimal, raw.value_labels.values())
     if not raw.value_labels:
         return column
     values = labelled(name, column.take().array, raw.value_labels, variable)
     return replace(column, vector=values.array, coding=values.coding)
 
 
-def without_codes(column: Column, variable: Variable) -> Column:
+def without_codes(column: Column, variable: Variable, decimal: str | None = None, texts: Iterable[str] = ()) -> Column:
+    """`texts` are the cells or labels that a code may name, though it is no number."""
     if not variable.missing:
         return column
     values = column.take()
     if values.coding:
         gone = [position for code in variable.missing if (position := values.coding.find(code)) is not None]
         return replace(column, vector=np.where(np.isin(values.array, gone), MISSING_LEVEL, values.array))
-    codes = [_code(text, values.is_date) for text in variable.missing]
-    return replace(column, vector=_blanked(values.array, [code for code in codes if code is not None]))
+    codes = {text: _day(text) if values.is_date else _number(text, decimal) for text in variable.missing}
+    ranges = [text for text, code in codes.items() if code is None and _SEVERAL_CODES.fullmatch(text)]
+    if not values.is_date and (idle := ranges and sorted(set(ranges) - set(map(tidy, texts)))):
+        raise UserError(
+            f"`missing` takes single codes, and no cell is `{shorten(idle[0])}`.",
+            "List each code, as in `missing: [-9, -8]`. For a range, use `derive`, as in `x: ifelse(x < 0, NA, x)`.",
+            key=("missing",),
+        )
+    return replace(column, vector=_blanked(values.array, [code for code in codes.values() if code is not None]))
 
 
-def _code(text: str, is_date: bool) -> float | None:
+def _day(text: str) -> float | None:
     try:
-        return day_number(text) if is_date else float(text.replace("−", "-"))
-    except (UserError, ValueError):
+        return day_number(text)
+    except UserError:
         return None
+
+
+def _number(text: str, decimal: str | None) -> float | None:
+    """As YAML writes it, or else as the file does."""
+    try:
+        return float(text)
+    except ValueError:
+        return next((reading[0] for mark in (decimal or ".", ",") if (reading := read_number(text, mark))), None)
 
 
 def _blanked(array: Floats, codes: list[float]) -> Floats:

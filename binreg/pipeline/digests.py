@@ -21,8 +21,8 @@ Chore = Callable[[], None]  # work to get done while a big file is hashed
 
 # Those whose release can change a number or a byte of a report.
 LIBRARIES = (
-    *("numpy", "scipy", "pandas", "pyarrow", "pyreadstat", "python-calamine", "chardet", "matplotlib"),
-    *("jinja2", "markdown-it-py", "mdit-py-plugins", "python-docx", "xlsxwriter"),
+    *("numpy", "scipy", "pandas", "pyarrow", "pyreadstat", "python-calamine", "chardet", "clevercsv"),
+    *("matplotlib", "jinja2", "markdown-it-py", "mdit-py-plugins", "python-docx", "xlsxwriter"),
 )
 _CHUNK_BYTES = 8 << 20  # large, since after each a thread must wait for the interpreter's lock
 REMEMBERED_FROM_BYTES = 4 << 20  # a smaller file is hashed in a few milliseconds, so it is hashed every time

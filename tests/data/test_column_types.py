@@ -93,3 +93,17 @@ def test_levels_and_reference(tmp_path):
 def test_levels_need_cover_only_the_rows_that_are_kept(tmp_path):
     frame = prepared(tmp_path, "y,x\n0,a\n1,b\n1,c\n", filter='x != "c"', variables={"x": {"levels": ["b", "a"]}})
     assert frame["x"].coding.levels == ("b", "a")
+
+
+def test_missing_codes_match_as_the_file_spells_them(tmp_path):
+    frame = prepared(tmp_path, "y;x\n0;1,5\n1;-99,9\n", variables={"x": {"missing": ["-99,9"]}})
+    assert cells(frame, "x") == [1.5, None]
+    frame = one_column(tmp_path, ["Agree", "Refused", "refused"], {"missing": ["Refused"]})
+    assert cells(frame, "x") == ["Agree", None, None]
+    assert cells(one_column(tmp_path, ["AA", "Aa"], {"missing": ["AA"]}), "x") == [None, "Aa"]
+    assert cells(one_column(tmp_path, ["7", "<5", "9"], {"missing": ["<5"]}), "x") == [7, None, 9]
+
+
+@pytest.mark.parametrize("code", ["-9:-1", "< 0", "98, 99", "97 thru 99", "97/99"])
+def test_a_range_of_missing_codes_is_refused_rather_than_ignored(tmp_path, code):
+    assert "single codes" in refusal(one_column, tmp_path, ["1", "-8", "99"], {"missing": code})

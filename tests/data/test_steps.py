@@ -249,3 +249,11 @@ def test_a_vector_on_disk_gives_any_rows(tmp_path, monkeypatch):
         assert np.array_equal(vector[rows], array[rows])
     assert np.array_equal(vector[np.array([0, 99], np.int32)], [0, 99])
     assert not len(vector[scattered[:0]])
+
+
+@pytest.mark.parametrize(("form", "times"), [("%Y%m", (202012, 202101)), ("%Y%m%d", (20200131, 20200201))])
+def test_dates_packed_into_numbers_are_not_counted_as_periods(tmp_path, form, times):
+    content, lag = "y,t\n0,{}\n1,{}\n".format(*times), {"last": {"lag": "y", "time": "t"}}
+    assert form in refusal(prepared, tmp_path, content, formula="y ~ last", derive=lag)
+    frame = prepared(tmp_path, formula="y ~ last", derive=lag, variables={"t": {"date_format": form}})
+    assert cells(frame, "last") == [None, 0]

@@ -178,3 +178,31 @@ def test_what_a_csv_writer_writes_is_read_back_exactly(tmp_path, numbers, words,
     found = read_all(tmp_path, text.getvalue())
     assert np.array_equal(found["x"], numbers)
     assert found["g"] == words[: len(numbers)]
+
+
+def test_the_delimiter_is_found_below_a_long_title_and_beside_long_quoted_cells(tmp_path):
+    title = "".join(f"Note {number} on the survey of things\n" for number in range(30))
+    assert read_all(tmp_path, title + "y,kg,cover\n" + BODY * 40)["kg"] == EXPECTED["kg"] * 40
+    essays = "".join(f'"{"so, and then, " * (60 + row)}"\t"{row % 2}"\n' for row in range(30))
+    assert read_all(tmp_path, '"essay"\t"y"\n' + essays)["y"] == [0, 1] * 15
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_ditto_marks_do_not_join_two_rows(tmp_path, delimiter):
+    assert "line 3" in refusal(read_all, tmp_path, 'y,x,z\n1,a,1\n0,",2\n1,",3\n0,k,4\n'.replace(",", delimiter))
+
+
+def test_an_address_on_two_lines_is_one_cell(tmp_path):
+    assert read_all(tmp_path, 'y,x,z\n1,"High St, Flat 2\nLeeds, UK",1\n0,k,4\n')["z"] == [1, 4]
+
+
+def test_thousands_marks_are_not_taken_for_decimals_between_tabs(tmp_path):
+    content = "y\tx\n0\t1.500\n1\t900\n"
+    assert "could be 1.5 or 1500" in refusal(read_all, tmp_path, content)
+    assert read_all(tmp_path, content, decimal=",")["x"] == [1500, 900]
+
+
+def test_a_misjudged_header_is_named_as_the_cause(tmp_path):
+    content = "Person,Person,Answer\nage,x,y\n3,1,0\n4,2,1\n"
+    assert "`header_row: 2`" in refusal(prepared, tmp_path, content, formula="y ~ x")
+    assert cells(prepared(tmp_path, formula="y ~ x", header_row=2), "x") == [1, 2]

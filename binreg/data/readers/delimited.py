@@ -27,6 +27,7 @@ from binreg.spec.data import DataFile
 
 _TEXT = pa.dictionary(pa.int32(), pa.binary())  # decoded later, so that stray bytes trouble only their own column
 _MOMENT, _ISO_DATE = pa.timestamp("s"), re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+_PADDED = re.compile(r"[1-9]\d{0,2}[.,]\d\d0")
 _THREADED_ROWS = 10_000
 _NULLS = [*MISSING_NUMBERS, *(f" {text}" for text in MISSING_NUMBERS)]
 
@@ -56,6 +57,7 @@ class _Delimited(ScannedTable):
         check_length(sample.estimated_lines, file.path)
         self.shape = shape = study(sample, file)
         self.names, self.decimal = shape.names, shape.decimal
+        self.top = sample.lines[: layout.EDGE_ROWS]
         self.is_simple = not sample.has_open_quotes  # every line is a whole row, which is quicker to read
         super().__init__(column_bytes=8 * sample.estimated_lines)
 
@@ -91,7 +93,8 @@ class _Delimited(ScannedTable):
         cells = [row[column] for row in self.shape.body if column < len(row) and row[column] not in MISSING_NUMBERS]
         plain = re.compile(rf" *-?[0-9]*(\{self.shape.number_mark}[0-9]+)?([eE][-+]?[0-9]+)? *")
         if all(map(plain.fullmatch, cells)):
-            return pa.float64()
+            is_in_doubt = self.decimal is None and self.shape.delimiter != "," and _may_have_thousands(cells)
+            return _TEXT if is_in_doubt else pa.float64()
         return _MOMENT if all(map(_ISO_DATE.fullmatch, cells)) else _TEXT
 
     def _parse(self, types: dict[int, Any], read: Callable[..., Any] = pyarrow.csv.read_csv) -> Any:
@@ -168,6 +171,11 @@ class _Delimited(ScannedTable):
 
     def _data_rows(self, array: NDArray[Any]) -> NDArray[Any]:
         return array[: self.length] if self.file_rows is None else array[self.file_rows]
+
+
+def _may_have_thousands(cells: list[str]) -> bool:
+    """No format for decimals writes both `900` and `1.500`, though some write a bare `0`."""
+    return any(cell.isdigit() and cell != "0" for cell in cells) and any(map(_PADDED.fullmatch, cells))
 
 
 def _filled_rows(*arguments: Any) -> Bools:

@@ -48,6 +48,7 @@ class Table:
     """An open file. Columns go by position, since names may be empty or repeated."""
 
     names: Sequence[str]
+    top: Sequence[str] = ()  # the first lines, where the row of names had to be found among them
     decimal: str | None = "."  # the decimal mark that the file as a whole shows, if it shows one
     file_rows: Ints | None = None  # each row's position below the header, where empty rows were dropped
 

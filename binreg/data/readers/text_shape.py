@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
 from typing import Any
 
 from binreg.data.readers import layout
@@ -14,6 +15,9 @@ from binreg.data.readers.text_sample import TextSample
 from binreg.data.text_numbers import decimal_mark
 from binreg.errors import UserError
 from binreg.spec.data import DataFile
+
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 25, 10_000
+_LINE_START = re.compile(r'(?:[^"\r\n\0]|"[^"\0]*"){0,3000}')  # never cut inside quotes
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,18 @@ def study(sample: TextSample, file: DataFile) -> TextShape:
 def _find_delimiter(lines: list[str], file: DataFile) -> str:
     import clevercsv
 
-    top = "\n".join(line[:500].rstrip("\r\n") for line in lines[:25] if line.strip() and not line.startswith("# "))
-    if not (dialect := clevercsv.Sniffer().sniff(top.replace("\0", "") or " ", delimiters=list(",;\t| "))):
+    if not (dialect := clevercsv.Sniffer().sniff(_telling_lines(lines) or " ", delimiters=list(",;\t| "))):
         raise UserError(f"It is not plain what separates the columns of `{file.path}`.", "Give its `delimiter`.")
     return dialect.delimiter or ","  # a single column has none
+
+
+def _telling_lines(lines: list[str]) -> str:
+    """The first lines, which mostly hold the header, and more from below any title."""
+    lines = [line for line in lines[: layout.EDGE_ROWS] if line.strip() and not line.startswith("# ")] or ["\n"]
+    count = min(_SNIFFED_LINES, max(3, _SNIFFED_CHARACTERS // len(lines[-1])))
+    first = max(1, count // 5)
+    chosen = lines[:first] + lines[first:][-count:]
+    return "\n".join(_LINE_START.findall(line[:_SNIFFED_CHARACTERS])[0] for line in chosen)
 
 
 def _top(lines: list[str], delimiter: str, file: DataFile) -> tuple[list[str], int, list[list[str]]]:
@@ -88,10 +100,19 @@ def _aligned(names: list[str], body: list[list[str]], is_quoted: bool) -> list[s
 
 def _check_quotes(lines: Iterable[str], delimiter: str, width: int, file: DataFile) -> None:
     """A quoted cell may hold line breaks, but one that holds whole rows would silently swallow them."""
-    reader, start = split_rows(lines, delimiter), 1
+    parsed, written = tee(lines)
+    reader, start = split_rows(parsed, delimiter), 1
     for row in reader:
-        for cell in row if reader.line_num > start + 1 and width > 1 else ():
-            if {line.count(delimiter) + 1 for line in cell.splitlines()[1:-1] if line} == {width}:
-                cause = f"A quote in line {start:,} of `{file.path}` is not closed, so it swallows the next rows."
-                raise UserError(cause, "Close it or remove it.")
+        spanned = list(islice(written, reader.line_num + 1 - start))
+        if len(spanned) > 1 and width > 1 and _swallows_rows(row, spanned, delimiter, width):
+            cause = f"A quote in line {start:,} of `{file.path}` is not closed, so it swallows the next rows."
+            raise UserError(cause, "Close it or remove it.")
         start = reader.line_num + 1
+
+
+def _swallows_rows(row: list[str], lines: list[str], delimiter: str, width: int) -> bool:
+    def are_rows(lines: list[str]) -> bool:
+        return {line.count(delimiter) + 1 for line in lines if line} == {width}
+
+    is_prose = delimiter == " " or any(f"{delimiter} " in cell for cell in row)
+    return (are_rows(lines) and not is_prose) or any(are_rows(cell.splitlines()[1:-1]) for cell in row)

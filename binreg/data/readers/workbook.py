@@ -84,6 +84,7 @@ class _Sheet(Table):
         top = _texts(rows[: layout.EDGE_ROWS + (file.header_row or 0)])
         header = layout.find_header(top, file.header_row, file.path)
         self.names, self.rows = top[header], rows[header + 1 + (file.skip_rows or 0) :]
+        self.top = ["\t".join(row) for row in top]
         kept = [index for index, row in enumerate(self.rows) if any(map(_is_filled, row))]
         ending = _texts([self.rows[index] for index in kept[-layout.EDGE_ROWS :]])
         kept = kept[: max(0, len(kept) - layout.count_footer(ending, file.footer_rows, file.path))]
