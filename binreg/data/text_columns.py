@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -52,9 +53,8 @@ class _Reader:
         for text in ("", *gaps, *self._coded_missing()):
             self.counts.pop(text, None)
         self.filled = [text for text in self.counts if text not in MISSING_NUMBERS]
-        self.with_digits = list(
-            filter(_MAYBE_NUMBER.match, self.filled)
-        )  # spares names and free text the slow patterns
+        # Spares names and free text the slow patterns.
+        self.with_digits = list(filter(_MAYBE_NUMBER.match, self.filled))
 
     def _coded_missing(self) -> list[str]:
         """With the other spellings that would have been merged with them."""
@@ -205,10 +205,10 @@ class _Reader:
     def _levels(self, levels: tuple[str, ...], merged: Mapping[str, str]) -> Column:
         codes = {as_number(code) for code in self.variable.missing or ()} - {None}
         coding = Coding(tuple(level for level in levels if as_number(level) not in codes) if codes else levels)
-        table = [coding.positions.get(merged.get(text, text), MISSING_LEVEL) for text in self.texts]
+        spelt = map(merged.get, self.texts, self.texts) if merged else self.texts
+        table = np.fromiter(map(coding.positions.get, chain(spelt, [""]), repeat(MISSING_LEVEL)), np.int32)
         note = f"In `{self.name}`, {listed(merged, 5)} took the usual spelling." if merged else None
-        positions = np.array([*table, MISSING_LEVEL], np.int32)[self.source.raw.positions]
-        return Column(positions, coding, label=self.source.raw.label, note=note)
+        return Column(table[self.source.raw.positions], coding, label=self.source.raw.label, note=note)
 
 
 def _tidied(texts: Sequence[str]) -> Sequence[str]:

@@ -32,6 +32,8 @@ class Request:
     ) -> Request:
         found = project.find_specs(specs)
         _check_names(found)
+        _check_folder("--out", out)
+        _check_folder("--history", history)
         return cls(Path.cwd(), tuple(path.absolute() for path in found), out.absolute(), history.absolute(), accept)
 
     @classmethod
@@ -76,6 +78,15 @@ class Request:
     def shortened(self, text: object) -> str:
         """With the paths inside the project as the user would type them."""
         return re.sub(rf"(?<![^\s`'\"(]){re.escape(f'{self.root}{os.sep}')}", "", str(text))
+
+
+def _check_folder(option: str, folder: Path) -> None:
+    place = Path(os.path.realpath(folder))
+    if any(map(os.path.isfile, (place, *place.parents))):
+        raise UserError(f"`{option} {folder}` names a file, not a folder.", "Choose another folder.")
+    if place.is_relative_to(os.path.realpath(project.STATE)):
+        cause = f"`{option} {folder}` lies in `{project.STATE}`, which holds rows of your data and may be emptied."
+        raise UserError(cause, "Choose another folder.")
 
 
 def _check_names(specs: Sequence[Path]) -> None:

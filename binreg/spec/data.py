@@ -158,7 +158,10 @@ class DataFile(Section):
     def _one_character(cls, given: str | None) -> str | None:
         character = given and {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
         if character is not None and (len(character) != 1 or not character.isascii() or character in '"\r\n\0'):
-            raise invalid("The delimiter must be one character.", 'Write it in quotes, as ";", or write `tab`.')
+            raise invalid(
+                "The delimiter must be one ASCII character, and no quote or line end.",
+                'Write it in quotes, as ";", or write `tab`.',
+            )
         return character
 
 

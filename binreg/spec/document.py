@@ -62,10 +62,6 @@ class Spec:
     def name(self) -> str:
         return self.path.stem
 
-    @property
-    def data_path(self) -> Path:
-        return self.path.parent / self.document.data.path
-
     def data_files(self) -> list[Path]:
         return [self.path.parent / path for path in self.document.data.paths()]
 

@@ -8,12 +8,17 @@ import zipfile
 
 import openpyxl
 import pytest
+from PIL import Image
 
 from binreg import limits
+from binreg.errors import UserError
+from binreg.render import pdf
 
 DATA = "y,x,g\n" + "".join(f"{row % 2},{row % 17},{row // 2}\n" for row in range(5_000))
 TEN = "(" + "+".join(f"log(x+{number})" for number in range(1, 11)) + ")^10"
 ALIASES = "".join(f"k{level}: &a{level} [{', '.join([f'*a{level - 1}'] * 9)}]\n" for level in range(1, 12))
+LOOPS = "{% for a in range(999) %}" * 4 + "{% endfor %}" * 4
+DOUBLING = "{% set text = 'x' %}" + "{% set text = text ~ text %}" * 60 + "{{ text }}"
 
 
 def spec(formula="y ~ x", model="", rest="", data="d.csv"):
@@ -22,6 +27,10 @@ def spec(formula="y ~ x", model="", rest="", data="d.csv"):
 
 def effect(keys):
     return spec(rest=f"effects:\n  e: {{type: prediction, {keys}}}")
+
+
+def prose(text):
+    return spec(rest=f"figures: {{}}\nreport: |\n  {text}")
 
 
 def numbered(form, count):
@@ -56,7 +65,24 @@ BEYOND = {
     "COMPRESSION_RATIO": spec(data="packed.csv.bz2"),
     "WORKBOOK_BYTES": spec(data="packed.xlsx"),
     "WORKBOOK_CELLS": spec(data="sparse.xlsx"),
+    "TABLE_GROUPS": spec(rest="tables: {t: {type: means, by: g}}"),
+    "FIGURE_PANELS": spec(rest=f"figures: {{f: {{type: panels, figures: [{numbered('{{type: roc}}', 25)}]}}}}"),
+    "FIGURE_ROWS": spec("y ~ factor(g %% 200)", "family: lpm", "figures: {f: {type: coefficients}}"),
+    "FIGURE_LEVELS": spec(rest=f"figures: {{f: {{type: correlation, variables: [{numbered('x{}', 41)}]}}}}"),
+    "FIGURE_EXTRAS": spec(rest=f"figures: {{f: {{type: roc, hline: [{numbered('{}', 101)}]}}}}"),
+    "FIGURE_LABEL_CHARACTERS": spec(rest=f"figures: {{f: {{type: roc, xlabel: {'x' * 100_000}}}}}"),
+    "IMAGE_PIXELS": spec(rest="figures: {f: {type: image, path: huge.png}}"),
+    "PROSE_STEPS": prose(LOOPS),
+    "PROSE_CHARACTERS": prose(DOUBLING),
+    "TEMPLATE_STEPS": spec(rest="figures: {}"),
+    "TEMPLATE_CHARACTERS": spec(rest="figures: {}"),
+    "MATHS_CHARACTERS": prose("$$" + "x+" * 100_000 + "x$$"),
+    "MATHS_NESTING": prose("$$" + "x^{" * 1_000 + "x" + "}" * 1_000 + "$$"),
+    "MATRIX_BYTES": spec(model="se: {type: wild, by: g, reps: 100000}", data="tall.csv"),
+    "JACKKNIFE_WORK": spec(model="se: jackknife", data="tall.csv"),
 }
+TEMPLATES = {"TEMPLATE_STEPS": LOOPS, "TEMPLATE_CHARACTERS": DOUBLING}
+WORDED = {"MATRIX_BYTES": "the limit is 1.0 GiB", "JACKKNIFE_WORK": "refit 150000 rows"}
 WITHIN = {
     "deep sums": spec("y ~ I(" + "x+" * (limits.EXPRESSION_DEPTH - 2) + "x)"),
     "deep conditions": spec(model="filter: " + "x > 1 | " * (limits.EXPRESSION_DEPTH - 2) + "x > 1"),
@@ -64,13 +90,16 @@ WITHIN = {
     "listed values": spec(model=f"filter: g %in% 1:{limits.LISTED_VALUES}"),
 }
 CAPPED = """
-import json, pathlib, resource, sys
+import contextlib, io, json, os, pathlib, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))  # address space, much of it merely reserved
-resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
-from binreg.authoring.check import find_problems
+resource.setrlimit(resource.RLIMIT_CPU, (90, 90))
+from binreg.cli import main
 for path in sorted(pathlib.Path(sys.argv[1]).glob("*.yaml")):
-    messages = [f"{problem.cause} {problem.fix}" for problem in find_problems(path)]
-    print(json.dumps([path.stem, messages, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]), flush=True)
+    os.chdir(path.with_suffix(""))
+    with contextlib.redirect_stderr(io.StringIO()) as messages, contextlib.redirect_stdout(messages):
+        status = main(["check", str(path)]) or main(["build", str(path), "--quiet", "--cores", "1"])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(json.dumps([path.stem, status, messages.getvalue(), peak]), file=sys.__stdout__, flush=True)
 """
 
 
@@ -78,6 +107,10 @@ def write_files(folder):
     (folder / "d.csv").write_text(DATA)
     for name, count in (("wide.csv", 3_000), ("widest.csv", limits.FILE_COLUMNS + 1)):
         (folder / name).write_text(numbered("x{}", count) + "\n" + numbered("1", count))
+    (folder / "tall.csv").write_text(
+        "y,x,g\n" + "".join(f"{row % 2},{row % 17},{row // 2}\n" for row in range(150_000))
+    )
+    Image.new("1", (8_000, limits.IMAGE_PIXELS // 8_000 + 1)).save(folder / "huge.png")
     (folder / "line.csv").write_text("y,x\n" + "1" * 6_000_000)
     with (folder / "long.csv").open("w") as long:  # sparse, so it takes no room
         long.write("y,x\n" + "1,2\n" * 300_000)
@@ -100,17 +133,33 @@ def outcomes(tmp_path_factory):
     write_files(folder)
     for name, text in (BEYOND | WITHIN).items():
         (folder / f"{name}.yaml").write_text(text)
+        (folder / name / "templates").mkdir(parents=True)
+        if name in TEMPLATES:
+            (folder / name / "templates/report.html").write_text(TEMPLATES[name])
     run = subprocess.run([sys.executable, "-c", CAPPED, folder], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-300:] + run.stderr[-3_000:]
-    return {name: (messages, peak) for name, messages, peak in map(json.loads, run.stdout.splitlines())}
+    return {name: outcome for name, *outcome in map(json.loads, run.stdout.splitlines())}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems count or cap memory differently")
 @pytest.mark.parametrize("case", [*BEYOND, *WITHIN])
 def test_limit(outcomes, case):
-    messages, peak_kib = outcomes[case]
+    status, messages, peak_kib = outcomes[case]
     assert peak_kib < 1 << 20
-    if case in WITHIN:
-        assert messages == []
-    else:
-        assert str(getattr(limits, case.split()[0])) in messages[0].replace(",", "")
+    assert status == (0 if case in WITHIN else 2), messages
+    if case in BEYOND:
+        assert WORDED.get(case, str(getattr(limits, case.split()[0]))) in messages.replace(",", "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for TeX is a shell script")
+def test_a_pass_of_tex_that_does_not_end_is_stopped(tmp_path, monkeypatch):
+    engine = tmp_path / "pdflatex"
+    engine.write_text("#!/bin/sh\nexec sleep 60\n")
+    engine.chmod(0o700)
+    monkeypatch.setattr(limits, "TEX_SECONDS", 0.1)
+    with pytest.raises(UserError, match=r"more than 0\.1 seconds"):
+        pdf._run(str(engine), tmp_path)
+
+
+def test_every_limit_that_refuses_has_a_case():
+    assert {name for name in vars(limits) if name.isupper()} - BEYOND.keys() == {"TABLE_LEVELS", "TEX_SECONDS"}

@@ -227,3 +227,9 @@ def test_a_really_full_output_disk(project):
         assert project.published() != before
     finally:
         subprocess.run(["umount", out], check=True)
+
+
+@pytest.mark.parametrize("option", ["--out", "--history"])
+@pytest.mark.parametrize("folder", ["specs/study.yaml", "specs/study.yaml/below", ".binreg/reports"])
+def test_a_folder_that_cannot_keep_reports_is_the_users_mistake(project, option, folder):
+    assert project.run("build", option, folder).status == 2
