@@ -58,7 +58,7 @@ class _Reader:
 
     def _coded_missing(self) -> list[str]:
         """With the other spellings that would have been merged with them."""
-        codes = [tidy(code) for code in self.variable.missing or ()]
+        codes = [tidy(self.source.raw.value_labels.get(code, code)) for code in self.variable.missing or ()]
         if not codes or self.variable.case == "keep":
             return codes
         folded, kept = {code.casefold(): code for code in codes}, self.variable.levels

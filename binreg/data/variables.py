@@ -30,7 +30,8 @@ def understood(name: str, raw: Raw, variable: Variable, decimal: str | None, row
     if isinstance(raw, RawTexts):
         column = TextColumn(name, raw, variable, decimal, rows_text).understood()
         return column if column.coding else without_codes(column, variable, decimal, raw.texts)
-    named = [code for code, label in raw.value_labels.items() if label in (variable.missing or ())]
+    listed_labels = {tidy(text).casefold() for text in variable.missing or ()}
+    named = [code for code, label in raw.value_labels.items() if label.casefold() in listed_labels]
     column = Column(_blanked(raw.array, named), is_date=raw.is_date, label=raw.label)
     column = without_codes(column, variable, decimal, raw.value_labels.values())
     if not raw.value_labels:

@@ -220,3 +220,11 @@ def test_a_cell_merged_down_several_rows_speaks_for_each(tmp_path):
 def test_a_sheets_numbers_are_never_read_again_as_text(tmp_path):
     pd.DataFrame({"y": ["1,5", "2,5"], "x": [1.234, "NA"]}).to_excel(tmp_path / "d.xlsx", index=False)
     assert read_all(tmp_path, name="d.xlsx") == {"y": [1.5, 2.5], "x": [1.234, None]}
+
+
+def test_missing_names_a_labelled_value_by_its_code_or_its_label_in_any_case(tmp_path):
+    labels = {"s": {"a": "Agree", "r": "Refused"}, "x": {1: "Agree", 9: "Refused"}}
+    table = pd.DataFrame({"y": [0, 1], "s": ["a", "r"], "x": [1, 9]})
+    pyreadstat.write_sav(table, tmp_path / "d.sav", variable_value_labels=labels)
+    frame = prepared(tmp_path, name="d.sav", variables={"s": {"missing": "r"}, "x": {"missing": "refused"}})
+    assert cells(frame, "s") == cells(frame, "x") == ["Agree", None]

@@ -206,3 +206,15 @@ def test_a_misjudged_header_is_named_as_the_cause(tmp_path):
     content = "Person,Person,Answer\nage,x,y\n3,1,0\n4,2,1\n"
     assert "`header_row: 2`" in refusal(prepared, tmp_path, content, formula="y ~ x")
     assert cells(prepared(tmp_path, formula="y ~ x", header_row=2), "x") == [1, 2]
+
+
+@pytest.mark.parametrize("label", ["", "All regions", "Total (2020)"])
+def test_totals_are_known_by_their_sums_whatever_their_label(tmp_path, label):
+    content = f"region,y,n\nNorth,3,10\nSouth,5,12\nEast,1,9\n{label},9,31\n"
+    assert "holds totals" in refusal(read_all, tmp_path, content)
+    assert read_all(tmp_path, content, footer_rows=1)["n"] == [10, 12, 9]
+    assert len(read_all(tmp_path, content.replace(f"{label},9,31", "West,9,30"))["n"]) == 4
+
+
+def test_a_line_of_dashes_is_western_text(tmp_path):
+    assert read_all(tmp_path, "y,x\n1,Privé\n0,——————\n".encode("cp1252"))["x"] == ["Privé", "——————"]

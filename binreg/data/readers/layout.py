@@ -5,15 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from math import isclose
 from statistics import median
 
 from binreg import limits
 from binreg.data.text_numbers import looks_numeric
 from binreg.errors import UserError, shorten
+from binreg.language.nodes import as_number
 
 Cells = Sequence[str]
 EDGE_ROWS = 200  # how many rows are looked at, at each end
-_TOTAL = re.compile(r"(grand )?(totals?|sum|average|summe|gesamt|totale?|totaal)( général| general)?:?", re.IGNORECASE)
+_SUMMED_COLUMNS = 50
+_TOTAL = re.compile(
+    r"(grand )?(totals?|sum|average|summe|gesamt|totale?|totaal)( général| general| ?\(.*\))?:?", re.IGNORECASE
+)
 
 
 def filled(row: Cells) -> int:
@@ -61,14 +66,29 @@ def count_footer(rows: Sequence[Cells], stated: int | None, file: str) -> int:
     if median(map(filled, rows)) > 1:
         while _is_note(rows[-1 - notes], rows):
             notes += 1
-    last = rows[-1 - notes]
-    for column, cell in enumerate(last):
-        if _TOTAL.fullmatch(cell.strip()) and sum(row[column : column + 1] == [cell] for row in rows) == 1:
-            raise UserError(
-                f"The last row of `{file}` holds totals: `{shorten(', '.join(last), 60)}`.",
-                f"Leave it out with `footer_rows: {notes + 1}`, or keep it with `footer_rows: {notes}`.",
-            )
+    *above, last = rows[: len(rows) - notes]
+    if _names_totals(last, above) or _sums_up(last, above):
+        raise UserError(
+            f"The last row of `{file}` holds totals: `{shorten(', '.join(last), 60)}`.",
+            f"Leave it out with `footer_rows: {notes + 1}`, or keep it with `footer_rows: {notes}`.",
+        )
     return notes
+
+
+def _names_totals(last: Cells, above: Sequence[Cells]) -> bool:
+    named = ((column, cell) for column, cell in enumerate(last) if _TOTAL.fullmatch(cell.strip()))
+    return any(all(row[column : column + 1] != [cell] for row in above) for column, cell in named)
+
+
+def _sums_up(last: Cells, above: Sequence[Cells]) -> bool:
+    """Whatever its label. One column may add up by chance, so it takes two, and most of those with numbers."""
+    totals = {column: total for column, cell in enumerate(last[:_SUMMED_COLUMNS]) if (total := as_number(cell))}
+    parts = {column: [as_number(row[column]) or 0 for row in above if column < len(row)] for column in totals}
+    sums = sum(
+        isclose(sum(parts[column]), total) and sum(map(bool, parts[column])) > 2 and min(parts[column]) >= 0
+        for column, total in totals.items()
+    )
+    return sums >= max(2, 0.6 * len(totals))
 
 
 def _is_note(row: Cells, rows: Sequence[Cells]) -> bool:

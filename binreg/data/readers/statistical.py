@@ -97,7 +97,7 @@ class _Statistical(ScannedTable):
         labels = self.meta.variable_value_labels.get(name, {})
         if self.meta.readstat_variable_types[name] == "string":
             raw = from_cells(cells, declared=True, label=label)
-            return replace(raw, texts=[labels.get(text, text) for text in raw.texts])
+            return replace(raw, texts=[labels.get(text, text) for text in raw.texts], value_labels=labels)
         numbers = np.asarray(cells, dtype=float)
         if (days := self._days(numbers, self.meta.original_variable_types.get(name) or "")) is not None:
             return RawNumbers(days, is_date=True, label=label)

@@ -21,7 +21,8 @@ _HEAD_BYTES, _TAIL_BYTES = 1 << 20, 1 << 16
 _BLOCK_BYTES = 1 << 18
 # Tables hold too few words to tell the other code pages apart, so those must be stated.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_GIBBERISH = re.compile(rb"[\x80-\xff]{4}")  # no Western word has four accents in a row: it is another alphabet
+# No Western word has four accents in a row, so that is another alphabet, unless it is a line of dashes.
+_GIBBERISH = re.compile(rb"([\x80-\xff])(?!\1{3})[\x80-\xff]{3}")
 
 
 @dataclass(frozen=True)
