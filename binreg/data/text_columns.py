@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from itertools import chain, repeat
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from binreg.arrays import Ints
 from binreg.data import dates
 from binreg.data.absent import MISSING_NUMBERS, MISSING_TEXTS, means_missing
-from binreg.data.frame import MISSING_LEVEL, Coding, Column, alphabetical
+from binreg.data.frame import MISSING_LEVEL, Coding, Column, alphabetical, day_number
 from binreg.data.readers.table import EXACT_INTEGERS, RawTexts, tidy
 from binreg.data.text_numbers import read_number
 from binreg.errors import UserError, listed, shorten
@@ -23,6 +24,7 @@ from binreg.spec.data import Variable
 _MAYBE_NUMBER = re.compile(r"[\W_]{0,4}(\d|[iI]nf)")
 _WITH_UNIT = re.compile(r"[-−]?[\d.,]+ ?([^\d.,\s]\D*)")
 _FEW_LEVELS = 20
+_UNLIKELY_DAY = day_number("2030-01-01")  # a two-digit year beyond it is more likely a birth in the last century
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _ANSWERS = {"yes", "no", "y", "n"}
 _RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?(-|–|to) ?\d+|\d+ (or|and) \w+|[a-z]+( than)? \d+", re.IGNORECASE)
@@ -79,6 +81,7 @@ class _Reader:
             return self._dates()
         if not variable.is_categorical:
             self._refuse_amounts_with_a_unit()
+        self._refuse_a_level_in_two_encodings()
         merged = self._merged_spellings()
         return self._levels(alphabetical(text for text in self.counts if text not in merged), merged)
 
@@ -166,6 +169,11 @@ class _Reader:
                     f"The dates in `{self.name}`, such as `{text}`, could have the day or the month first.",
                     f"Give `date_format: '{best}'` or `date_format: '{form}'` {setting}.",
                 )
+        if not stated and "%y" in best and (late := [text for text in days if days[text] >= _UNLIKELY_DAY]):
+            raise UserError(
+                f"`{late[0]}` in `{self.name}` has a two-digit year, which could be in either century.",
+                f"Save the years with four digits. To read 00 to 68 as 20xx, give `date_format: '{best}'` {setting}.",
+            )
         return self._numbers(days, is_date=True)
 
     def _odd_cell(self, odd: list[str], kind: str, fix: str) -> UserError:
@@ -178,6 +186,15 @@ class _Reader:
             f"`{self.name}` holds {kind}, but has `{shorten(rarest, 40)}` in {self.source.rows_text(rows)}.{others}",
             f"{fix} If its values are categories, give it `type: categorical`.",
         )
+
+    def _refuse_a_level_in_two_encodings(self) -> None:
+        """As when files from two programs were pasted together: `Privé` and `PrivÃ©` would be two levels."""
+        for text in filterfalse(str.isascii, self.counts):
+            if (garbled := text.encode("utf-8", "replace").decode("cp1252", "replace")) in self.counts:
+                raise UserError(
+                    f"`{self.name}` has both `{shorten(text)}` and `{shorten(garbled)}`: the file mixes two encodings.",
+                    "Save each of its parts as UTF-8 before joining them.",
+                )
 
     def _merged_spellings(self) -> dict[str, str]:
         """Texts that differ only in case give way to the one that the spec names, or else to the commonest."""

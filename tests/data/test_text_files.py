@@ -84,6 +84,8 @@ def test_compressed(tmp_path, name, compress):
         (CLEAN.replace("None", '"None'), "quote in line 2"),
         (CLEAN + "Total,1275.25,\n", "footer_rows: 1"),
         ("y,x\nДа,1\nНикогда,2\n".encode("cp1251"), "`encoding`"),
+        (CLEAN.encode() + BODY.encode("cp1252"), "mixes two encodings"),
+        ("y,born\n1,25/12/55\n0,30/01/71\n", "either century"),
         (bytes(range(256)) * 9, "`encoding`"),
         ('y,x\n"1,2",1.500\n"2,3",2.250\n', "`1.500` in `x` could be"),
         (CLEAN.replace("cover\n", "cover\n,kilos,\n"), "`skip_rows`"),
