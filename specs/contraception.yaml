@@ -189,7 +189,7 @@ report: |
   ({{ effect("scenarios", "main", urban="Y", mother="yes") | interval("percent", 0) }}). Between them, the rural mother
   ({{ effect("scenarios", "main", urban="N", mother="yes") | percent(0) }}) is ahead of the childless townswoman
   ({{ effect("scenarios", "main", urban="Y", mother="no") | percent(0) }}): at this age, parenthood counts for more than
-  place. The additive model has the two level, because it spreads one average gap over all ages.
+  place. The additive model puts these two women level, because it spreads one average gap over all ages.
 
   {{ figure("scenarios") }}
 
@@ -217,8 +217,8 @@ report: |
   ({{ effect("urban", "main") | interval("points", 0, unit=false) }}). Towns might simply lie in districts where everyone uses
   more contraception. Comparing women only within their own district, as the last column of {{ ref("models") }} does,
   leaves {{ effect("urban", "within") | points(0) }} ({{ effect("urban", "within") | interval("points", 0, unit=false) }}), so the
-  region accounts for about a quarter of it. In {{ ref("robustness") }} the link and the controls hardly matter. What
-  does is the sample: without the largest district the difference shrinks by about as much, and is still clear.
+  region accounts for about a quarter of it. In {{ ref("robustness") }} the link and the controls hardly matter. The
+  sample does: without the largest district the difference shrinks by about as much, and is still clear.
 
   {{ figure("robustness") }}
 

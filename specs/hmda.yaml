@@ -195,7 +195,7 @@ report: |
   Its coefficients no longer have a plain meaning, so it is read through its predictions. With debt payments at 30% of
   income, a white applicant is denied with probability {{ effect("simple", black="no") | percent }} and a Black
   applicant with probability {{ effect("simple", black="yes") | percent }}. {{ ref("curves") }} draws both curves.
-  Debt alone, then, explains almost none of the gap.
+  Debt alone, then, explains little of the gap.
 
   {{ figure("curves") }}
 

@@ -185,8 +185,9 @@ report: |
 
   ## Weights: wages of unequal quality
 
-  Among the women who worked, each year of schooling goes with a log wage higher by {{ coef("educ", "wages") }}, or
-  about 11%. But these hourly wages are a year's earnings divided by a year's hours, and for a woman who worked a few
+  Among the women who worked, each year of schooling goes with a log wage higher by {{ coef("educ", "wages") }},
+  which is a wage {{ coef("educ", "wages") | exp | change }}.
+  But these hourly wages are a year's earnings divided by a year's hours, and for a woman who worked a few
   days the ratio is mostly noise. Weighting each row by its hours trusts the well-measured wages more. In column (2) of
   {{ ref("pay") }} the estimate becomes {{ coef("educ", "weighted") }}.
 

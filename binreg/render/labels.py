@@ -14,8 +14,8 @@ from functools import cached_property
 from binreg.errors import UserError
 from binreg.language.nodes import Call, Name, Node, Number, String, variables_of
 from binreg.language.parser import Parser
-from binreg.render.numbers import value_text
-from binreg.render.text import authored, capitalised, italic, literal, raised, series
+from binreg.render.numbers import MINUS, value_text
+from binreg.render.text import NO_BREAK, authored, capitalised, italic, literal, raised, series
 from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Note, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
@@ -33,6 +33,8 @@ _TRANSFORMS = {
     **{"I": "{}", "factor": "{}", "poly": "{}", "ns": "{}", "(": "({})", "!": "not {}", "-": "−{}", "+": "{}"},
     **{"scale": "{} (standardised)", "winsorize": "{} (winsorised)", "log1p": "log(1 + {})", "abs": "|{}|"},
 }
+_BIN = re.compile(r"[\[(]-?([\d.]+|Inf),-?([\d.]+|Inf)[\])]")
+_STATISTICS = {"min": "minimum", "mean": "mean", "median": "median", "max": "maximum"}
 _NO_YES = {("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1")}
 
 
@@ -42,6 +44,21 @@ def is_no_yes(levels: Sequence[str]) -> bool:
 
 def is_yes(level: str) -> bool:
     return any(level.lower() == yes for _, yes in _NO_YES)
+
+
+def _level_text(level: str) -> str:
+    """A bin of `cut` is set as an interval: `[−5, 0)`."""
+    if _BIN.fullmatch(level):
+        return level.replace("-", MINUS).replace("Inf", "∞").replace(",", "," + NO_BREAK)
+    return literal(level)
+
+
+def _statistic(text: str) -> str | None:
+    """`p25` as `25th percentile`."""
+    if not re.fullmatch(r"p[\d.]+", text):
+        return _STATISTICS.get(text)
+    ending = "th" if text[-2] == "1" else {"1": "st", "2": "nd", "3": "rd"}.get(text[-1], "th")
+    return f"{text[1:]}{ending} percentile"
 
 
 def _parsed(text: str) -> Node | None:
@@ -89,7 +106,7 @@ class Labels:
 
     def level(self, variable: str, level: str) -> str:
         own = self._own_level(variable, level)
-        return authored(own) if own else literal(level)
+        return authored(own) if own else _level_text(level)
 
     @staticmethod
     def heading(level: str) -> str:
@@ -101,7 +118,7 @@ class Labels:
         if " vs " in value and value not in self._levels.get(variable, ()):  # from `compare`
             return " vs. ".join(self.value(variable, part) for part in value.split(" vs ", 1))
         is_level = self._own_level(variable, value) or value in self._levels.get(variable, ())
-        return self.level(variable, value) if is_level else literal(value_text(value))
+        return self.level(variable, value) if is_level else _level_text(value_text(value))
 
     def expression(self, text: str) -> str:
         """`I(age^2)` as `Age²`."""
@@ -178,10 +195,10 @@ class Labels:
     def own_model(self, name: str, without: Sequence[str] = ()) -> str | None:
         """The model's `label`, and for a member of an `each` set the values that make it, but for those `without`."""
         model = self._spec.models[name]
-        choices = [self._choice(name, key, value) for key, value in model.choices.items() if key not in without]
+        choices = [self.choice(name, key, value) for key, value in model.choices.items() if key not in without]
         return ", ".join([authored(model.label), *choices] if model.label else choices) or None
 
-    def _choice(self, model: str, key: str, value: str) -> str:
+    def choice(self, model: str, key: str, value: str) -> str:
         """A value as the user named it, or else the terms or condition that it is."""
         if key == "family" and value in _FAMILIES:
             return self.family(model)
@@ -216,14 +233,20 @@ class Labels:
             return f"Predicted {what}"
         return ("crude " * effect.crude + effect.type.replace("_", " ")).capitalize()
 
+    def changes(self, effect: Effect) -> list[tuple[str, str, str]]:
+        """Each variable that a difference moves, with its new and its old value."""
+
+        def value(name: str, text: str) -> str:
+            statistic = None if text in self._levels.get(name, ()) else _statistic(text)
+            return f"its {statistic}" if statistic else self.value(name, text)
+
+        return [(name, value(name, new), value(name, effect.start[name])) for name, new in effect.to.items()]
+
     def contrast(self, effect: Effect) -> str:
         """`Smoker: yes vs. no`."""
         if effect.start.keys() != effect.to.keys():
             return f"{self.at(effect.to.items())} vs. {self.at(effect.start.items())}"
-        return "; ".join(
-            f"{self.variable(name)}: {self.value(name, value)} vs. {self.value(name, effect.start[name])}"
-            for name, value in effect.to.items()
-        )
+        return "; ".join(f"{self.variable(name)}: {new} vs. {old}" for name, new, old in self.changes(effect))
 
     def test(self, name: str) -> str:
         test = self._spec.document.tests[name]

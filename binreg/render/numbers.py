@@ -86,10 +86,14 @@ def interval(
     brackets: str = "[]",
     show: Callable[[float | None, int], str] = fixed,
 ) -> str:
-    """Without thousands marks, which would be taken for the comma between its ends."""
-    if low is None and high is None:
-        return NO_NUMBER
-    return brackets[:1] + ", ".join(show(end, decimals).replace(",", "") for end in (low, high)) + brackets[1:]
+    return (
+        NO_NUMBER if low is None and high is None else bracketed([show(low, decimals), show(high, decimals)], brackets)
+    )
+
+
+def bracketed(ends: Sequence[str], brackets: str) -> str:
+    """Without thousands marks, which would be taken for the comma between the ends."""
+    return brackets[:1] + ", ".join(end.replace(",", "") for end in ends) + brackets[1:]
 
 
 def unbroken(text: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,10 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from binreg.errors import KeyPath, Problems, UserError
+from binreg.errors import Problems, UserError
 from binreg.figure_results import Drawn
 from binreg.render import exports
 from binreg.render.labels import Labels
-from binreg.render.maths import checked
 from binreg.render.pages import Pages
 from binreg.render.prose import blocks, outline
 from binreg.render.prose.functions import Functions
@@ -26,15 +25,14 @@ from binreg.render.prose.to_html import HtmlProse
 from binreg.render.prose.to_latex import LatexProse
 from binreg.render.table import Table
 from binreg.render.tables import build_table
-from binreg.render.text import authored, capitalised, literal, plain, series, spans
+from binreg.render.text import authored, capitalised, literal, plain, series
+from binreg.render.unbounded import with_infinite_limits
+from binreg.render.words import check_words
 from binreg.render.writers import WRITERS, html, latex
 from binreg.render.writers.tex_text import foreign_characters, pdftex_glyph, tex
 from binreg.results import ModelResult
-from binreg.spec.base import Section
 from binreg.spec.document import Spec
 from binreg.table_results import TableData
-
-_WORDS = {"title", "subtitle", "authors", "date", "label", "labels", "notes", "groups", "rows"}
 
 
 def write_report(
@@ -49,10 +47,11 @@ def write_report(
     templates: Path | None = None,
 ) -> None:
     """Write all but the figures, which must be in `folder` already. `provenance` is printed as headings and texts."""
-    results = {name: results[name] for name in spec.models}
+    exported = [results[name] for name in spec.models]
+    results = {result.name: with_infinite_limits(spec, result) for result in exported}
     labels, pages = Labels(spec, file_labels, results.values()), Pages(templates)
     with spec.source.locating():
-        _check_words(spec)
+        check_words(spec)
         live = Live(Functions(spec, labels, results, tables))
         abstract, body = _read_prose(live, labels, results)
         exhibits = {}
@@ -65,7 +64,7 @@ def write_report(
         events = dict.fromkeys(labels.event(result) for result in results.values() if result.event is not None)
         facts = [("Event", series(list(events)))] * bool(events) + [(literal(k), literal(v)) for k, v in provenance]
         report = _Report(spec, live, exhibits, abstract, body, facts)
-        _write(folder / "results.csv", exports.results_csv(results.values()))
+        _write(folder / "results.csv", exports.results_csv(exported))
         _write(folder / "numbers.tex", exports.macros(live.numbers, results.values()))
         _write(folder / "report.html", report.html(pages))
         _write(folder / "report.tex", paper := report.latex(pages))
@@ -80,7 +79,7 @@ def check_report(spec: Spec) -> None:
     problems, labels = Problems(), Labels(spec, {})
     with spec.source.locating():
         with problems.under():
-            _check_words(spec)
+            check_words(spec)
         with problems.under():
             _read_prose(Live(Functions(spec, labels)), labels, {})
         problems.raise_any()
@@ -100,7 +99,12 @@ def _heading(title: str) -> Markup:
 
 
 def title_of(spec: Spec) -> str:
-    return spec.document.title or capitalised(spec.name.replace("_", " "))
+    """Without a title of its own, a report is named after what it explains."""
+    if spec.document.title:
+        return spec.document.title
+    labels = Labels(spec, {})
+    outcomes = dict.fromkeys(f"“{plain(labels.expression(str(model.outcome_node)))}”" for model in spec.models.values())
+    return f"An analysis of {series(list(outcomes), 3)}" if outcomes else capitalised(spec.name.replace("_", " "))
 
 
 def _files(folder: Path) -> list[tuple[str, str]]:
@@ -110,26 +114,6 @@ def _files(folder: Path) -> list[tuple[str, str]]:
 
 def _write(path: Path, text: str) -> None:
     path.write_bytes(text.encode())
-
-
-def _check_words(spec: Spec) -> None:
-    problems = Problems()
-    for key, text in _words(spec.document, ()):
-        with problems.under(*key):
-            for span in spans(authored(text)) if "\\(" in text else ():
-                if "maths" in span.styles:
-                    checked(span.text)
-    problems.raise_any()
-
-
-def _words(value: Any, key: KeyPath) -> Iterator[tuple[KeyPath, str]]:
-    """Every title, label and note in a spec."""
-    if isinstance(value, str) and _WORDS & set(key):
-        yield key, value
-    elif isinstance(value, Section | Mapping | tuple):
-        items = enumerate(value) if isinstance(value, tuple) else dict(value).items()
-        for name, item in items:
-            yield from _words(item, (*key, name))
 
 
 def _read_prose(live: Live, labels: Labels, results: Mapping[str, ModelResult]) -> tuple[Parsed, Parsed]:

@@ -96,3 +96,7 @@ def series(items: Sequence[str], most: int = 12) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]

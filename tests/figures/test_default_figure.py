@@ -5,23 +5,26 @@ import pytest
 from figure_tools import faults, texts
 
 MODELS = {
-    "plain": ({"formula": "y ~ d + x + z"}, "predicted probability by x and d"),
-    "categorical": ({"formula": "y ~ g + d"}, "predicted probability by g and d"),
-    "factor": ({"formula": "y ~ factor(k)"}, "predicted probability by k"),
-    "transformed": ({"formula": "y ~ log(positive) + poly(x, 2)"}, "predicted probability by positive"),
-    "numeric outcome": ({"formula": "v ~ x", "family": "ols"}, "predicted value by x"),
-    "dot": ({"formula": "y ~ . - name - only"}, "predicted probability by x"),
-    "constant first": ({"formula": "y ~ one + x"}, "predicted probability by x"),
-    "separated": ({"formula": "y ~ only + x"}, "predicted probability by x"),
-    "penalised": ({"formula": "y ~ x + z", "penalty": {"type": "lasso", "lambda": 0.01}}, "probability by x"),
-    "nothing selected": ({"formula": "y ~ x + z", "penalty": {"type": "lasso", "lambda": 9}}, "odds ratios"),
-    "absorbed": ({"formula": "y ~ x", "family": "lpm", "absorb": "id"}, "predicted probability by x"),
-    "trials": ({"formula": "y ~ x", "trials": "k"}, "predicted probability by x"),
-    "conditional": ({"formula": "y ~ x + d", "estimator": "conditional", "absorb": "id"}, "odds ratios"),
-    "many levels": ({"formula": "y ~ name"}, "odds ratios"),
-    "no regressor": ({"formula": "y ~ 1"}, "coefficient"),
-    "only omitted": ({"formula": "y ~ one", "family": "probit"}, "coefficient"),
-    "date": ({"formula": "y ~ day"}, "predicted probability by day"),
+    "plain": ({"formula": "y ~ d + x + z"}, "Predicted probability of “y”, by x and d"),
+    "categorical": ({"formula": "y ~ g + d"}, "Predicted probability of “y”, by g and d"),
+    "factor": ({"formula": "y ~ factor(k)"}, "Predicted probability of “y”, by k"),
+    "transformed": ({"formula": "y ~ log(positive) + poly(x, 2)"}, "Predicted probability of “y”, by positive"),
+    "numeric outcome": ({"formula": "v ~ x", "family": "ols"}, "Predicted value of “v”, by x"),
+    "dot": ({"formula": "y ~ . - name - only"}, "Predicted probability of “y”, by x"),
+    "constant first": ({"formula": "y ~ one + x"}, "Predicted probability of “y”, by x"),
+    "separated": ({"formula": "y ~ only + x"}, "Predicted probability of “y”, by x"),
+    "penalised": (
+        {"formula": "y ~ x + z", "penalty": {"type": "lasso", "lambda": 0.01}},
+        "Predicted probability of “y”, by x",
+    ),
+    "nothing selected": ({"formula": "y ~ x + z", "penalty": {"type": "lasso", "lambda": 9}}, "Odds ratios for “y”"),
+    "absorbed": ({"formula": "y ~ x", "family": "lpm", "absorb": "id"}, "Predicted probability of “y”, by x"),
+    "trials": ({"formula": "y ~ x", "trials": "k"}, "Predicted probability of “y”, by x"),
+    "conditional": ({"formula": "y ~ x + d", "estimator": "conditional", "absorb": "id"}, "Odds ratios for “y”"),
+    "many levels": ({"formula": "y ~ name"}, "Odds ratios for “y”"),
+    "no regressor": ({"formula": "y ~ 1"}, "Coefficient for “y”"),
+    "only omitted": ({"formula": "y ~ one", "family": "probit"}, "Coefficient for “y”"),
+    "date": ({"formula": "y ~ day"}, "Predicted probability of “y”, by day"),
 }
 
 
@@ -44,7 +47,7 @@ def test_every_model_gets_a_figure(study, data, kind):
 def test_it_shows_the_last_model_that_has_a_curve(study):
     models = {"first": {"formula": "y ~ x"}, "second": {"formula": "y ~ z"}, "null": {"formula": "y ~ 1"}}
     models |= {"side issue": {"formula": "d ~ k"}, "subgroup": {"formula": "y ~ k", "filter": "d == 1"}}
-    assert study(None, models=models).draw("overview")[1].title == "y: predicted probability by z"
+    assert study(None, models=models).draw("overview")[1].title == "Predicted probability of “y”, by z"
 
 
 def test_it_gives_no_single_row_away(study, data):

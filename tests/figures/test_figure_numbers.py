@@ -179,3 +179,24 @@ def test_a_curve_in_a_logarithm_has_no_corners(study, data, xscale):
 def test_a_logarithmic_axis_needs_positive_values(study):
     with pytest.raises(UserError, match="cannot reach"):
         study({"type": "curve", "x": "x", "xscale": "log"}).describe("f")
+
+
+@pytest.fixture
+def separated(data):
+    """No row of group c has the event, and only one of group b."""
+    return data.assign(y=np.where(data.g == "a", data.y, data.index == data.index[data.g == "b"][0]))
+
+
+def test_an_roc_curve_has_the_area_that_its_legend_states(study, separated):
+    own = study({"type": "roc"}, "y ~ x + g", separated)
+    (curve,) = own.describe("f").series
+    area = next(e.estimate for e in own.result("m").block("fit") if e.term == "auc")
+    assert np.trapezoid(curve.y, curve.x) == pytest.approx(area, abs=1e-3)
+    assert "Rows predicted perfectly (separation) are left out of the fit." in own.draw("f")[1].notes
+
+
+def test_an_interval_without_a_limit_is_drawn_and_explained(study, separated):
+    model = {"formula": "y ~ g", "se": {"type": "bootstrap", "reps": 99}}
+    canvas, drawn = study({"type": "coefficients"}, model, separated).draw("f")
+    assert any(text.startswith("(−∞, ") for text, _ in canvas.written)
+    assert "∞ stands where the data set no limit to an interval." in drawn.notes

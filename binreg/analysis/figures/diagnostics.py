@@ -22,10 +22,10 @@ _THRESHOLDS = 400  # of an ROC curve, for each outcome
 
 
 def _each(fits: Sequence[Fit], spec: Spec) -> Iterator[tuple[Fit, Observations, Floats]]:
-    """One model's predictions at a time: they are as long as the data."""
+    """One model's predictions at a time: they are as long as the data. The rows are those of its measures of fit."""
     for fit in fits:
         predicted = fit.predictions()
-        yield fit, Observations.of(fit, spec.document.seed).where(np.isfinite(predicted)), predicted
+        yield fit, Observations.of(fit, spec.document.seed).where(np.isfinite(predicted) & ~fit.at_limit), predicted
 
 
 def _data(parts: Sequence[tuple[list[Series], tuple[Fact, ...]]], x: Dimension | None = None) -> FigureData:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binreg import limits
-from binreg.analysis.figures.observations import Observations
+from binreg.analysis.figures.observations import FEW_VALUES, Observations
 from binreg.analysis.fit import Fit
 from binreg.arrays import Bools, Floats, Ints
 from binreg.data.frame import Values
@@ -92,7 +92,7 @@ def groups_of(name: str | None, values: Values, rows: Observations, most: int = 
         levels = [values.text(position) for position in kept]
         levels += [f"{len(present) - len(kept):,} others"] * (len(kept) < len(present))
         return Groups(Dimension(name=name, levels=tuple(levels)), lambda chunk: group_of[x[chunk]])
-    if (distinct := rows.few_values(x, min(most, 12))) is not None:
+    if (distinct := rows.few_values(x, min(most, FEW_VALUES))) is not None:
         edges, dimension = distinct[:-1], Dimension(name=name, levels=tuple(map(values.text, distinct.tolist())))
     else:
         edges = np.unique(rounded(rows.quantiles(x, [0.2, 0.4, 0.6, 0.8]), values))

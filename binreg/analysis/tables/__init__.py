@@ -10,7 +10,7 @@ import numpy as np
 
 from binreg import limits
 from binreg.analysis.fit import Fit
-from binreg.analysis.tables import associations, summaries
+from binreg.analysis.tables import associations, comparisons, summaries
 from binreg.analysis.tables.population import Population, model_variables, population
 from binreg.data.frame import Frame
 from binreg.errors import Problems, UserError, blame
@@ -69,7 +69,7 @@ def _balance(job: _Job) -> TableData:
             size = len(part) if job.rows.counts is None else float(job.rows.counts[part].sum())
             yield Statistics(variable=job.table.by[0], group=group, values={"n": size})
         for name in names:
-            yield from summaries.compare(job.rows, name, groups)
+            yield from comparisons.compare(job.rows, name, groups)
 
     return job.data(statistics())
 

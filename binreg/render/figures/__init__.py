@@ -29,6 +29,7 @@ from binreg.render.figures.scene import Scene
 from binreg.render.figures.sheet import draw_sheet
 from binreg.render.labels import Labels
 from binreg.render.text import authored
+from binreg.render.unbounded import with_infinite_limits
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.figure_keys import Figure
@@ -78,7 +79,7 @@ def draw_figure(
     figure = spec.document.figures[name]
 
     def chart_of(part: Single, described: FigureData) -> Chart:
-        own = {model: results[model] for model in part.models_used(spec)}
+        own = {model: with_infinite_limits(spec, results[model]) for model in part.models_used(spec)}
         return _as_asked(CHARTS[part.type](part, Scene(spec, described, own, labels, part.percent)), part)
 
     with blame("figures", name):

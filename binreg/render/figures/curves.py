@@ -66,7 +66,7 @@ def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
     ]
     what, axis_title = _quantity(figure, scene)
     along = [scene.name(dimension) for dimension in (scene.data.x, scene.data.by) if dimension]
-    title = scene.titled(f"{what}{',' * is_change} by {series(along)}")
+    title = f"{scene.titled(what)}, by {series(along)}"
     names = [label_of(identity_of(own, varying(traits))) for own in traits]
     text = numbers.number if is_index else partial(scene.amount, is_difference=is_change)
     is_log = figure.xscale == "log" and not scene.data.x.levels

@@ -17,6 +17,7 @@ from binreg.render.figures.marks import Intervals, Line, Mark, Points, Tile, Til
 from binreg.render.figures.remarks import Column
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
+from binreg.render.labels import is_yes
 from binreg.render.text import plain, series
 from binreg.spec.figures import Bars, Correlation, Jitter, Mosaic
 
@@ -121,7 +122,8 @@ def _mean_name(scene: Scene) -> str:
     y = scene.data.y
     if len(y.levels) != 2:
         return f"Mean of {scene.name(y)}"
-    return f"{scene.name(y)}: share “{scene.levels(y)[1]}”"
+    level = scene.levels(y)[1]
+    return f"Share with “{scene.name(y)}”" if is_yes(level) else f"Share with “{scene.name(y)} = {level}”"
 
 
 def _by_legend(scene: Scene, shape: Shape) -> list[Key]:

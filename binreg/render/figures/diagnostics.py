@@ -13,7 +13,7 @@ from binreg.render.figures.remarks import Rule
 from binreg.render.figures.rows import arrange
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import label_of, share_out
-from binreg.render.text import series
+from binreg.render.text import series, uncapitalised
 from binreg.spec.figures import Calibration, Classification, Residuals
 
 _SQUARE_WIDTH = 3.7 * INCH
@@ -23,6 +23,10 @@ _EVENT, _NON_EVENT = Pen(PENS[0].colour, marker="^"), Pen("#f0b469")
 
 def _heading(scene: Scene, model: str) -> str:
     return scene.labels.model(model) * (len(scene.results) > 1)
+
+
+def _rows_shown(scene: Scene) -> list[str]:
+    return scene.separation() + scene.facts()
 
 
 def roc(figure: Classification, scene: Scene) -> Chart:
@@ -40,7 +44,7 @@ def roc(figure: Classification, scene: Scene) -> Chart:
     legend = [Key(name, pen) for name, pen in zip(names, PENS, strict=False) if len(plots) == 1]
     title = scene.titled("ROC curve")
     labels = "False positive rate (1 − specificity)", "True positive rate (sensitivity)"
-    notes = ["The diagonal is a guess by chance.", _IN_SAMPLE, *scene.facts()]
+    notes = ["The diagonal is a guess by chance.", _IN_SAMPLE, *_rows_shown(scene)]
     width = _SQUARE_WIDTH if len(plots) == 1 else TEXT_WIDTH
     return Chart(plots, title, f"Line chart. {title}: {series(names)}.", *labels, legend, notes, width=width)
 
@@ -55,14 +59,14 @@ def ranked(figure: Classification, scene: Scene) -> Chart:
         for (own, pen), grown in zip(sides, (1.5, 0), strict=True):  # the rarer lie on top, and are smaller
             marks += [Points(x[own], y[own], pen, size + grown), Rug(x[own], pen.colour, pen is _EVENT)]
         plots.append(Plot(Axis("percent"), Axis(scene.share_unit(), grid=True), marks, _heading(scene, points.model)))
-    title = scene.titled("observations ranked by their predicted probability")
+    title = f"Observations ranked by their {uncapitalised(scene.titled('predicted probability'))}"
     legend = [Key(scene.outcomes[0] if len(scene.outcomes) == 1 else "Event")]
     legend += [Key("No", _NON_EVENT, "point"), Key("Yes", _EVENT, "point")]
     notes = [*scene.lone_model(), "Ticks repeat the outcomes: events at the top, the others at the bottom."]
     shared = "xy" if len(scene.outcomes) == 1 else "x"
     alt = f"Scatter plot. {title}, with events and non-events marked."
     return Chart(
-        plots, title, alt, "Rank, as a percentile", "Predicted probability", legend, notes + scene.facts(), shared
+        plots, title, alt, "Rank, as a percentile", "Predicted probability", legend, notes + _rows_shown(scene), shared
     )
 
 
@@ -90,7 +94,7 @@ def calibration(figure: Calibration, scene: Scene) -> Chart:
     alt = f"Scatter plot. {title}. The largest gap in a group is {numbers.number(max(gaps))}."
     width = _SQUARE_WIDTH if len(plots) == 1 else TEXT_WIDTH
     shared = "xy" if len(scene.outcomes) == 1 else ""
-    return Chart(plots, title, alt, *labels, notes=notes + scene.facts(), shared=shared, width=width)
+    return Chart(plots, title, alt, *labels, notes=notes + _rows_shown(scene), shared=shared, width=width)
 
 
 def residuals(figure: Residuals, scene: Scene) -> Chart:
@@ -112,7 +116,7 @@ def residuals(figure: Residuals, scene: Scene) -> Chart:
         along = Axis(scene.position_unit(x) if figure.x else scene.share_unit())
         plots.append(Plot(along, values, marks, _heading(scene, bins.model)))
     name = scene.name(x) if figure.x else "Predicted probability" if scene.is_binary else "Predicted value"
-    title = scene.titled(f"residuals by {name if figure.x else name.lower()}")
+    title = f"{scene.titled('residuals')}, by {name if figure.x else name.lower()}"
     has_points = bool(scene.data.having("points"))
     what = "Residual" if has_points else "Mean residual" + " (percentage points)" * (values.unit == "points")
     notes = [
@@ -123,4 +127,4 @@ def residuals(figure: Residuals, scene: Scene) -> Chart:
     alt = f"Scatter plot. {title}. Of {groups:,} groups, {outside:,} lie outside the range expected by chance."
     xlabel, ylabel = (what, name) if x.levels else (name, what)
     shared = "xy" if len(scene.outcomes) == 1 or x.levels else ""
-    return Chart(plots, title, alt, xlabel, ylabel, notes=notes + scene.facts(), shared=shared)
+    return Chart(plots, title, alt, xlabel, ylabel, notes=notes + _rows_shown(scene), shared=shared)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import isinf
 
 import numpy as np
 
@@ -103,8 +104,7 @@ def draws(figure: Draws, scene: Scene) -> Chart:
     legend = legend or [Key("Estimate", _ESTIMATE), Key(f"{scene.level} interval", _BOUND)]
     effects = figure.effects(scene.spec).values()
     how = "simulation" if all(effect and effect.inference == "simulation" for effect in effects) else "bootstrap"
-    of = f" of {traits[0]['term'][1]}" * ("term" not in varying(traits) and bool(estimates[0].pieces))
-    title = f"{subject(figure, scene, measure, estimates)}{of}, {how} draws"
+    title = f"{subject(figure, scene, measure, estimates, 'term' not in varying(traits))}: {how} draws"
     spoken = [
         " ".join([label_of(identity_of(own, varying(traits))), *measure.texts(estimate)]).strip()
         for estimate, own in zip(estimates, traits, strict=True)
@@ -113,6 +113,7 @@ def draws(figure: Draws, scene: Scene) -> Chart:
     notes = [
         *scenario_notes(figure, scene, traits),
         *scene.methods(list(figure.effects(scene.spec))),
+        *["Infinite draws are not shown."] * any(isinf(draw) for estimate in estimates for draw in estimate.draws),
         *["Draws far out in the tails lie beyond the axis."] * trimmed,
     ]
     shared = "" if "term" in varying(traits) and estimates[0].pieces else "x" if is_histogram else "xy"

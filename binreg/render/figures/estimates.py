@@ -50,11 +50,7 @@ class Measure:
         else:
             value_text, *ends = (numbers.fixed(v, decimals) for v in (value, low, high))
         value_text += "%" * (self.unit == "percent")
-        return (
-            (value_text,)
-            if low is None and high is None
-            else (value_text, f"({', '.join(end.replace(',', '') for end in ends)})")
-        )
+        return (value_text,) if low is None and high is None else (value_text, numbers.bracketed(ends, "()"))
 
 
 def _three(estimate: Estimate) -> tuple[float | None, float | None, float | None]:
@@ -135,11 +131,15 @@ def scenario_notes(figure: EstimatesFigure, scene: Scene, traits: Sequence[Trait
     ]
 
 
-def subject(figure: EstimatesFigure, scene: Scene, measure: Measure, estimates: Sequence[Estimate]) -> str:
-    """For a caption: the effect's own label, or what is measured."""
+def subject(
+    figure: EstimatesFigure, scene: Scene, measure: Measure, estimates: Sequence[Estimate], with_term: bool
+) -> str:
+    """For a caption: the effect's own label, or what is measured; `with_term` where nothing else names the term."""
+    of = f" of {scene.labels.term(estimates[0])}" if with_term and estimates[0].pieces else ""
     (block, effect), *others = figure.effects(scene.spec).items()
     if effect and not others and (effect.label or effect.type == "difference"):
-        return scene.labels.effect(block)
+        return scene.labels.effect(block) + of
     is_plural = len(estimates) > 1 and " in " not in measure.name and " of " not in measure.name
     name = measure.name.lower()
-    return scene.titled((name[:-1] + "ies" if name.endswith("y") else name + "s") if is_plural else name)
+    plural = name[:-1] + "ies" if name.endswith("y") else name + "es" if name.endswith("x") else name + "s"
+    return scene.titled((plural if is_plural else name) + of)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import inf
+from math import inf, isfinite, nan
 
 from binreg.errors import UserError
 from binreg.figure_results import Series
@@ -38,6 +38,7 @@ from binreg.render.figures.traces import (
     varying,
 )
 from binreg.render.text import series
+from binreg.render.unbounded import unbounded_note
 from binreg.results import Estimate
 from binreg.spec.figure_keys import days_since_1970
 from binreg.spec.figures import Forest
@@ -62,8 +63,7 @@ def forest(figure: Forest, scene: Scene) -> Chart:
     notes = scenario_notes(figure, scene, [traits_of(estimate, scene) for estimate in estimates])
     if any(estimate.conf_low is not None for estimate in estimates):
         notes += scene.uncertainty("Bands" if x else "Lines", list(figure.effects(scene.spec)))
-    if measure.name == "Coefficient" and len({result.family for result in scene.results.values()}) > 1:
-        notes.append("The coefficients of different families are on different scales.")
+    notes += [*filter(None, [unbounded_note(estimates)]), *scene.separation(), *scene.mixed_scales(measure.name)]
     return replace(chart, notes=notes)
 
 
@@ -103,9 +103,7 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     halves = [point_ranges(half, header, must_print=bool(figure.numbers)) for half in _halves(entries, figure)]
     plots = [Plot(measure.axis, axis, [*measure.guide("x"), *marks]) for axis, marks in halves]
     legend = legend_of([label_of(identity) for identity in pens if identity], "point")
-    title = subject(figure, scene, measure, estimates)
-    if "term" not in kinds and "term" not in (row_kinds or ["term"]) and estimates[0].pieces:
-        title += f" of {traits[0]['term'][1]}"
+    title = subject(figure, scene, measure, estimates, "term" not in [*kinds, *(row_kinds or ["term"])])
     spoken = [
         f"{label_of(identity_of(own, kinds or ['term']))} {measure.texts(estimate)[0]}"
         for estimate, own in zip(estimates, traits, strict=True)
@@ -172,8 +170,8 @@ def _lines(x: str, figure: Forest, scene: Scene, measure: Measure, estimates: Se
     for identity, members in sharing.panels.items():
         bands, lines = lines_and_bands([(fits[index], sharing.pen(index)) for index in members])
         plots.append(Plot(axis, measure.axis, [*bands, *measure.guide("y"), *lines], label_of(identity)))
-    of = f" of {traits[0]['term'][1]}" * ("term" not in varying(traits) and bool(estimates[0].pieces))
-    title = f"{subject(figure, scene, measure, estimates[:1])}{of}, by {scene.labels.variable(x)}"
+    what = subject(figure, scene, measure, estimates[:1], "term" not in varying(traits))
+    title = f"{what}, by {scene.labels.variable(x)}"
     names = [label_of(identity_of(own, varying(traits))) for own in traits]
     legend = legend_of(sharing.pen_names)
     alt = f"Line chart. {title}.{course(fits, names, numbers.number)}"
@@ -184,7 +182,11 @@ def _lines(x: str, figure: Forest, scene: Scene, measure: Measure, estimates: Se
 def _along(x: str, estimates: Sequence[Estimate]) -> Series:
     points = sorted((_position(x, dict(estimate.at)[x]), *values_of(estimate)) for estimate in estimates)
     at, y, low, high = zip(*points, strict=True)
-    return Series(role="fit", model=estimates[0].model, x=at, y=y, low=low, high=high)
+    return Series(role="fit", model=estimates[0].model, x=at, y=y, low=_finite(low), high=_finite(high))
+
+
+def _finite(limits: Sequence[float]) -> tuple[float, ...]:
+    return tuple(limit if isfinite(limit) else nan for limit in limits)
 
 
 def _position(variable: str, value: str) -> float:

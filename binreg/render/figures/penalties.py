@@ -32,17 +32,14 @@ def penalty(figure: PenaltyFigure, scene: Scene) -> Chart:
         chosen.append(numbers.number(result.path.chosen, 4))
     notes = scene.lone_model()
     if figure.type == "path":
-        what, ylabel = "coefficients as the penalty weakens", "Standardised coefficient"
+        what, ylabel = "coefficients", "Standardised coefficient"
         if any(len(result.path.coefficients) > _MOST_NAMES for result in scene.results.values() if result.path):
             notes.append("The terms with the largest coefficients are named.")
     else:
         errors = {"deviance" if result.family == "logit" else "squared error" for result in scene.results.values()}
-        what, ylabel = (
-            "cross-validated error as the penalty weakens",
-            f"Mean {series(sorted(errors)).replace(' and ', ' or ')}",
-        )
+        what, ylabel = "cross-validated error", f"Mean {' or '.join(sorted(errors))}"
         notes.append("The band is one standard error each way.")
-    title = scene.titled(what)
+    title = f"{scene.titled(what)}, as the penalty weakens"
     alt = f"Line chart. {title}. The chosen λ is {series(chosen)}."
     across = 1 if figure.type == "path" else None
     return Chart(plots, title, alt, "Penalty λ (log scale)", ylabel, notes=notes, shared="", across=across)

@@ -12,7 +12,7 @@ from binreg.language.nodes import as_number
 from binreg.render import numbers
 from binreg.render.figures.axes import Unit
 from binreg.render.labels import Labels
-from binreg.render.text import italic
+from binreg.render.text import capitalised, italic, series
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
@@ -23,6 +23,8 @@ HELD = {
     "medians": "Other variables are held at their medians, or at their commonest level.",
     "means": "Other variables are held at their means, and categories at their shares.",
 }
+_COUNT = re.compile(r" \([\d,]+ [^()]*\)")
+_MOST_NAMED = 6  # models, in a note
 _FACTS = {
     "weighted": "Observations are weighted as in the model.",
     "thinned": "The points are an evenly spread sample of the observations.",
@@ -57,8 +59,9 @@ class Scene:
         return list(dict.fromkeys(self.labels.event(result, brief=True) for result in self.results.values()))
 
     def titled(self, what: str) -> str:
-        """A caption that starts with the outcome, if there is just one."""
-        return f"{self.outcomes[0]}: {what}" if len(self.outcomes) == 1 else what[:1].upper() + what[1:]
+        """A caption that names the outcome, if there is just one."""
+        link = "of" if what.startswith("predicted") else "on" if "marginal effect" in what else "for"
+        return capitalised(what) + (f" {link} “{self.outcomes[0]}”" if len(self.outcomes) == 1 else "")
 
     def share_unit(self, is_difference: bool = False) -> Unit:
         """For an axis on the scale of the outcome."""
@@ -75,9 +78,7 @@ class Scene:
 
     def value(self, variable: str, value: str) -> str:
         """A level or a number, as it stands at the start of a line."""
-        text = self.labels.value(variable, value)
-        if text in ("no", "yes"):
-            return text.capitalize()
+        text = self.labels.heading(self.labels.value(variable, value))
         is_long = text.removeprefix(numbers.MINUS).isdigit() and len(text) > 5 and text.endswith("00")
         return numbers.count(float(value)) if is_long and as_number(value) else text  # round, so not a code
 
@@ -97,28 +98,43 @@ class Scene:
     def methods(self, blocks: Sequence[str]) -> list[str]:
         """How the errors were found, and the intervals of these blocks of results."""
         methods = {
-            tuple(
+            name: tuple(
                 self.labels.note(note, {})
                 for note in result.notes
                 if note.kind == "errors" or (note.kind == "inference" and note.block in blocks)
             )
-            for result in self.results.values()
-            if not self.spec.models[result.name].is_penalised
+            for name, result in self.results.items()
+            if not self.spec.models[name].is_penalised
         }
-        if len(methods) > 1:  # perhaps only their counts of clusters differ
-            methods = {tuple(re.sub(r" \([\d,]+ [^()]*\)", "", text) for text in own) for own in methods}
-        if len(methods) > 1:
-            return ["Each model has its own kind of standard errors."]
-        return list(dict.fromkeys(text for own in methods for text in own))
+        if len(set(methods.values())) > 1:  # perhaps only their counts of clusters differ
+            methods = {name: tuple(_COUNT.sub("", text) for text in own) for name, own in methods.items()}
+        users: dict[tuple[str, ...], list[str]] = {}
+        for name, own in methods.items():
+            users.setdefault(tuple(dict.fromkeys(own)), []).append(self.labels.model(name))
+        if len(users) < 2:
+            return [text for own in users for text in own]
+        if len(methods) > _MOST_NAMED:
+            return ["The models differ in their kinds of standard errors."]
+        return [f"{series(names)}: {' '.join(own)}" for own, names in users.items() if own]
+
+    def separation(self) -> list[str]:
+        """A note of the models that are fitted without some of their rows."""
+        names = [n for n, result in self.results.items() if any(gone.cause == "separated" for gone in result.dropped)]
+        whose = f" of {series(list(map(self.labels.model, names)), _MOST_NAMED)}" * (len(self.results) > 1)
+        return [f"Rows predicted perfectly (separation) are left out of the fit{whose}."] * bool(names)
+
+    def mixed_scales(self, measure: str) -> list[str]:
+        is_mixed = measure == "Coefficient" and len({result.family for result in self.results.values()}) > 1
+        return ["The coefficients of different families are on different scales."] * is_mixed
 
     def held(self, effects: Iterable[Effect | None]) -> list[str]:
         """Where these effects hold the other variables, if there are any and the effects agree."""
         places = {
-            effect.at
+            HELD[effect.at] + " Each group has its own." * bool(effect.by)
             for effect in effects
-            if effect and not effect.reads_coefficients and self.has_others(effect.moved)
+            if effect and not effect.reads_coefficients and self.has_others([*effect.moved, *effect.by])
         }
-        return [HELD[places.pop()]] if len(places) == 1 else []
+        return list(places) if len(places) == 1 else []
 
     def has_others(self, named: Iterable[str | None]) -> bool:
         known = set(named)

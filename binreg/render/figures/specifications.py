@@ -18,7 +18,6 @@ from binreg.render.figures.marks import Intervals, Mark, Points
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.selection import matches, require_matches
-from binreg.render.text import literal
 from binreg.results import Estimate
 from binreg.spec.figures import SpecificationCurve
 
@@ -71,8 +70,7 @@ def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
         notes += [f"The interval excludes {null} in {is_clear.sum():,} of the {len(rank):,}."]
     if absent := len(scene.results) - len(estimates):
         notes.append(f"Left out for want of an estimate: {counted(absent, 'specification')}.")
-    if measure.name == "Coefficient" and len({result.family for result in scene.results.values()}) > 1:
-        notes.append("The coefficients of different families are on different scales.")
+    notes += scene.mixed_scales(measure.name)
     alt = f"Ranked estimates with intervals, above a grid of the choices behind each. {title}. {summary}"
     notes += scene.uncertainty("Lines", list(figure.effects(scene.spec)))
     return Chart(plots, title, alt, "Specifications, ranked by estimate", measure.title, legend, notes, "x", across=1)
@@ -100,21 +98,9 @@ def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list
     return list(estimates)
 
 
-def _choice(name: str, key: str, value: str, scene: Scene) -> str:
-    if key == "family" and value == scene.spec.models[name].family:
-        return scene.labels.family(name)
-    if key in ("add", "drop", "absorb"):  # perhaps a single variable, which then has its label
-        return scene.labels.variable(value)
-    return scene.labels.expression(value) if key == "outcome" else literal(value)
-
-
 def _choices(name: str, scene: Scene) -> list[Row]:
-    choices = scene.spec.models[name].choices
     rows = [
-        (
-            _CHOICES.get(key, key.replace("_", " ").capitalize()),
-            _choice(name, key, value, scene),
-        )
-        for key, value in choices.items()
+        (_CHOICES.get(key, key.replace("_", " ").capitalize()), scene.labels.choice(name, key, value))
+        for key, value in scene.spec.models[name].choices.items()
     ]
     return rows or [("Model", scene.labels.model(name))]

@@ -13,8 +13,9 @@ from binreg.render.prose import blocks, lookup
 from binreg.render.prose.lookup import require
 from binreg.render.prose.sentences import Sentence
 from binreg.render.prose.slots import Exhibit, Kind, Reference
-from binreg.render.prose.values import Quantity, Unit, checked_digits
+from binreg.render.prose.values import PValue, Quantity, Unit, checked_digits
 from binreg.render.tables.foot import measure_decimals
+from binreg.render.tables.statistics import decimals_of, is_whole
 from binreg.results import MEASURE_LABELS, Estimate, ModelResult
 from binreg.spec.document import Spec
 from binreg.table_results import TableData
@@ -26,6 +27,16 @@ _UNITS: dict[str, Unit] = {
     **dict.fromkeys(["share", "row", "column", "cell"], "probability"),
     **{"odds_ratio": "ratio", "odds": "other", "log_odds": "other"},
 }
+
+
+def _statistic(values: Mapping[str, float | None], name: str, decimals: int) -> Quantity:
+    """In a variable's own units, it has the `decimals` that its table prints."""
+    if name == "p":
+        return PValue(values[name])
+    if name in ("mean", "sd", "se", "min", "p25", "median", "p75", "max"):
+        return Quantity(values[name], decimals=0 if is_whole(values, name) else decimals)
+    ratio_decimals = numbers.decimals_for(values[name], 2) if name in ("odds_ratio", "smd") else None
+    return Quantity(values[name], _UNITS.get(name, "any"), decimals=ratio_decimals)
 
 
 @dataclass(frozen=True)
@@ -73,7 +84,9 @@ class Functions:
             level = found[0].level
         for own in found:
             if own.level == level and len(own.group) == len(group) and all(map(lookup.is_same, own.group, group)):
-                return Quantity(own.values[require(statistic, own.values, "statistic")], _UNITS.get(statistic, "any"))
+                whole = next((other for other in found if other.level == level and not other.group), own)
+                decimals = decimals_of(self.spec.document.tables[table].digits, whole.values)
+                return _statistic(own.values, require(statistic, own.values, "statistic"), decimals)
         groups = dict.fromkeys(", ".join(own.group) for own in found if own.group)
         raise UserError(
             f"`{table}` has no group {listed(group)}.", suggest(", ".join(map(str, group)), groups, "groups")

@@ -9,6 +9,7 @@ from binreg.errors import UserError
 from binreg.render.labels import Labels
 from binreg.render.prose.sentences import Sentence
 from binreg.render.prose.slots import Exhibit, Slots
+from binreg.render.text import uncapitalised
 from binreg.results import Estimate, ModelResult
 from binreg.spec.document import Spec
 
@@ -69,7 +70,7 @@ def _example(spec: Spec, labels: Labels, results: Mapping[str, ModelResult], eff
         with suppress(UserError):  # not every estimate has a plain reading
             text = Sentence(spec, labels, results[estimate.model], estimate).text()
             model = f" from the model “{labels.model(estimate.model)}”" * (len(results) > 1)
-            return [f"An example of how to read the estimates{model}: {text[0].lower()}{text[1:]}"]
+            return [f"An example of how to read the estimates{model}: {uncapitalised(text)}"]
     return []
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import exp, floor, inf, log, log10
 
@@ -12,8 +12,7 @@ from binreg.language.parser import parse_expression
 from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.prose.lookup import unit_of
-from binreg.render.text import series
-from binreg.results import Estimate, ModelResult
+from binreg.results import Estimate, ModelResult, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
 
@@ -44,15 +43,18 @@ class Sentence:
         comparison, step = self._comparison(per)
         at, compared = dict(self.estimate.at), self.effect.compare
         against = self._condition(compared, at.pop(compared)).replace(" vs. ", " rather than ", 1) if compared else ""
+        if (own := self.estimate.term) in at and comparison.endswith(("higher", "lower")) and not self._logarithm(own):
+            comparison += f" than {self.labels.value(own, at.pop(own))}"
         conditions = [self._condition(name, value) for name, value in at.items()]
         if against and comparison:  # one effect against another
-            opening = subject or f"Where {series([against, *conditions])}"
+            opening = subject or f"Where {' and '.join([against, *conditions])}"
             return f"{opening}, {self._second_finding(comparison, step, outcome)}."
         clauses = [*filter(None, [comparison, against]), *conditions]
-        opening = subject or (f"Where {series(clauses)}" if clauses else "Overall")
+        opening = subject or (f"Where {' and '.join(clauses)}" if clauses else "Overall")
         if self.estimate.estimate is None:
             return f"{opening}, the data give no estimate."
-        return f"{opening}, {self._finding(step, outcome)}{self._holding()}."
+        proviso = ", if the slope held over the whole step" * (step > 1 and bool(self._about()))
+        return f"{opening}, {self._finding(step, outcome)}{self._holding()}{proviso}."
 
     def _name(self, expression: str) -> str:
         return f"“{self.labels.expression(expression)}”"
@@ -98,24 +100,21 @@ class Sentence:
         effect = self.effect
         if effect.start.keys() != effect.to.keys():
             return f"{self.labels.at(effect.to.items())} rather than {self.labels.at(effect.start.items())}"
-        values = [
-            (name, self.labels.value(name, new), self.labels.value(name, effect.start[name]))
-            for name, new in effect.to.items()
-        ]
-        return series([f"{self._name(name)} is {new} rather than {old}" for name, new, old in values])
+        changes = self.labels.changes(effect)
+        return " and ".join(f"{self._name(name)} is {new} rather than {old}" for name, new, old in changes)
 
-    def _sources(self, term: Estimate) -> set[str]:
+    def _sources(self, pieces: Sequence[Piece]) -> set[str]:
         """A term's variables, with those that they follow: `age`, for a derived `age2` beside it."""
-        names = {variable for piece in term.pieces for variable in piece.variables}
+        names = {variable for piece in pieces for variable in piece.variables}
         rules = (rule.sources() for name in names if (rule := self.spec.document.data.derive.get(name)))
         return names.union(*(sources for sources in rules if set(sources) <= set(self.result.variables)))
 
     def _require_lone_term(self) -> None:
         """A coefficient speaks for its variable only if the variable enters in no other way."""
         pieces = self.estimate.pieces
-        own, factors = self._sources(self.estimate), [piece.expression for piece in pieces]
+        own, factors = self._sources(pieces), [piece.expression for piece in pieces]
         others = [term for term in self.result.block("coef") if [p.expression for p in term.pieces] != factors]
-        is_entangled = any(own & self._sources(term) for term in others)
+        is_entangled = any(own & self._sources(term.pieces) for term in others)
         if len(pieces) != 1 or pieces[0].degree is not None or is_entangled:
             cause = f"`{self.estimate.term}` cannot be read by itself: its variable is in other terms, or it has none."
             raise UserError(cause, _USE_MARGINAL)
@@ -134,6 +133,8 @@ class Sentence:
         unit, between = unit_of(self.spec, self.estimate), f"that is seen when {comparison}"
         if self.estimate.estimate is None:
             return "the data give no estimate"
+        if self.estimate.std_error == 0 and self.estimate.estimate == (unit == "ratio"):
+            return f"the model’s form allows no change in the difference {between}"
         if unit == "other":
             raise UserError(f"A {self.result.family} model's index has no plain reading.", "Remove `scale: link`.")
         if unit == "ratio":
@@ -145,8 +146,13 @@ class Sentence:
         return f"the {finding}{self._holding()}"
 
     def _about(self) -> str:
-        is_slope = self.effect.type == "marginal" and not self.estimate.change and not self.estimate.reference
-        return " about" * (is_slope and not self.spec.models[self.result.name].is_linear)
+        """A slope gives the change over a step exactly only where the model is a straight line in that variable."""
+        if self.effect.type != "marginal" or self.estimate.change or self.estimate.reference:
+            return ""
+        name = self.estimate.term
+        pieces = [piece for term in self.result.block("coef") for piece in term.pieces]
+        forms = {piece.expression.strip("`") for piece in pieces if name in self._sources([piece])}
+        return " about" * (forms != {name} or not self.spec.models[self.result.name].is_linear)
 
     def _points(self, step: float) -> str:
         if abs(step * (self.estimate.estimate or 0)) > 1 + bool(self.effect.compare):
@@ -171,8 +177,9 @@ class Sentence:
             return f"{subject}{self._about()} {self._points(step)}"
         if logged := self._logarithm(self.result.outcome.expression):
             base, name = logged[1], outcome or self._name(str(logged[0]))
-            return f"{name} is {self._shift(lambda value: 100 * (exp(base * step * value) - 1), 1, '%', '%')}"
-        return f"{subject} {self._shift(lambda value: step * value, 3, '', '')}"
+            size = self._shift(lambda value: 100 * (exp(base * step * value) - 1), 1, "%", "%")
+            return f"{name} is{self._about()} {size}"
+        return f"{subject}{self._about()} {self._shift(lambda value: step * value, 3, '', '')}"
 
     def _ends(self) -> tuple[float, float] | None:
         low, high = self.estimate.conf_low, self.estimate.conf_high

@@ -26,17 +26,23 @@ _IS = {
 class Quantity(float):
     """A number that can be compared and computed with, and that has the rest of its row of results as attributes."""
 
-    shown_attributes = ("estimate", "se", "p", "low", "high", "statistic", "df", "df2")
+    shown_attributes = ("estimate", "se", "p", "low", "high", "statistic", "df", "df2", "exists")
     unit: Unit
     row: Estimate | None
     decimals: int | None
+    is_result: bool  # rather than a stand-in, as when the prose is checked without data
 
     def __new__(
         cls, value: float | None, unit: Unit = "any", row: Estimate | None = None, decimals: int | None = None
     ) -> Quantity:
         quantity = super().__new__(cls, math.nan if value is None else value)
         quantity.unit, quantity.row, quantity.decimals = unit, row, decimals
+        quantity.is_result = row is not None
         return quantity
+
+    @property
+    def exists(self) -> bool:
+        return not math.isnan(self)
 
     def __getattr__(self, name: str) -> Quantity:
         fields = {"se": "std_error", "p": "p_value", "low": "conf_low", "high": "conf_high"}
@@ -47,11 +53,33 @@ class Quantity(float):
         value = getattr(self.row, fields.get(name, name)) if self.row else None
         if name in ("se", "low", "high"):
             unit = "points" if name == "se" and self.unit == "probability" else self.unit
-            return Quantity(value, unit, decimals=self.decimals)
-        return _PValue(value) if name == "p" else Quantity(value, "other" if name == "statistic" else "count")
+            return self._own(Quantity(value, unit, decimals=self.decimals))
+        return self._own(PValue(value) if name == "p" else Quantity(value, "other" if name == "statistic" else "count"))
+
+    def _own(self, part: Quantity) -> Quantity:
+        part.is_result = self.is_result
+        return part
 
     def __abs__(self) -> Quantity:
-        return Quantity(abs(float(self)), self.unit, decimals=self.decimals)
+        return self._own(Quantity(abs(float(self)), self.unit, decimals=self.decimals))
+
+    def _compared(self) -> float:
+        """Every comparison with no number is false, so the prose would state its `else` as a finding."""
+        if self.is_result and not self.exists:
+            raise UserError("The data give no number here, so it cannot be compared.", "First ask `if (...).exists`.")
+        return float(self)
+
+    def __lt__(self, other: float) -> bool:
+        return self._compared() < other
+
+    def __le__(self, other: float) -> bool:
+        return self._compared() <= other
+
+    def __gt__(self, other: float) -> bool:
+        return self._compared() > other
+
+    def __ge__(self, other: float) -> bool:
+        return self._compared() >= other
 
     def __str__(self) -> str:
         if self.unit == "count":
@@ -59,7 +87,7 @@ class Quantity(float):
         return numbers.number(self) if self.decimals is None else numbers.fixed(self, self.decimals)
 
 
-class _PValue(Quantity):
+class PValue(Quantity):
     def __str__(self) -> str:
         return numbers.p_value(self)
 
@@ -111,6 +139,9 @@ def interval(value: float, scale: str = "number", digits: int | None = None, uni
         raise UserError(f"`interval` has no scale `{scale}`.", 'Use "percent", "points" or "change", or none.')
     show: Callable[..., str] = str if scale == "number" and digits is None else FILTERS[scale]
     low, high = (show(end) if digits is None else show(end, digits) for end in (value.low, value.high))
+    if scale == "change" and low.split()[-1] == high.split()[-1] != numbers.NO_NUMBER:
+        near, far = (low, high) if value.low >= 1 else (high, low)
+        return f"{near.split()[0]} to {far}"
     return f"{low.partition(' percentage')[0]} to {high if unit else high.partition(' percentage')[0]}"
 
 

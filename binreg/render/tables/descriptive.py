@@ -8,17 +8,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables.context import Context
-from binreg.render.tables.models import count_cell, share_cell
 from binreg.render.tables.statistics import (
     HEADINGS,
     Key,
     by_variable,
+    count_cell,
     decimals_of,
     is_plain_yes,
     level_rows,
     levels_of,
     notes_with,
     numeric_label,
+    share_cell,
     value_cell,
 )
 from binreg.render.text import literal
@@ -47,7 +48,11 @@ def summary(context: Context) -> Table:
 def _summary_rows(
     context: Context, variable: str, found: Mapping[Key, Statistics], shown: Sequence[str]
 ) -> Iterator[Row]:
-    whole, levels, decimals = found[None, ()], levels_of(found), decimals_of(context, found[None, ()].values)
+    whole, levels, decimals = (
+        found[None, ()],
+        levels_of(found),
+        decimals_of(context.keys.digits, found[None, ()].values),
+    )
     shares = {level: share_cell(found[level, ()].values["share"]) for level in levels}
     cells = {name: value_cell(whole.values, name, decimals) for name in shown}
     cells |= {name: count_cell(whole.values.get(name)) for name in ("n", "missing", "distinct")}

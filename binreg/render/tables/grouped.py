@@ -9,11 +9,11 @@ from binreg.errors import UserError
 from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables.context import Context
-from binreg.render.tables.models import count_cell, share_cell
 from binreg.render.tables.statistics import (
     HEADINGS,
     Key,
     by_variable,
+    count_cell,
     decimals_of,
     is_plain_yes,
     level_heading,
@@ -21,6 +21,7 @@ from binreg.render.tables.statistics import (
     levels_of,
     notes_with,
     numeric_label,
+    share_cell,
     value_cell,
 )
 from binreg.render.text import italic, series
@@ -100,7 +101,7 @@ def _balance_rows(
     centres: Sequence[str],
 ) -> Iterator[Row]:
     label, levels, whole = context.labels.variable(variable), levels_of(found), found[None, ()].values
-    decimals = decimals_of(context, whole)
+    decimals = decimals_of(context.keys.digits, whole)
 
     def cells(level: str | None, centre: str, against: Mapping[str, float | None]) -> tuple[Cell, ...]:
         own = (_group_cell(found[level, group].values, centre, decimals) for group in groups)
@@ -204,7 +205,7 @@ def means(context: Context) -> Table:
         return tuple(
             count_cell(found[group].values["n"])
             if name == "n"
-            else value_cell(found[group].values, name, decimals_of(context, found[()].values))
+            else value_cell(found[group].values, name, decimals_of(context.keys.digits, found[()].values))
             for found in variables
             for name in shown
         )

@@ -10,6 +10,7 @@ from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables import foot, notes
 from binreg.render.tables.columns import Format
 from binreg.render.tables.context import Context, by_term
+from binreg.render.tables.statistics import count_cell, share_cell
 from binreg.render.text import italic, literal, series, styled
 from binreg.results import VIF_FLAG, Estimate, ModelResult
 
@@ -24,14 +25,6 @@ _CAUSES = {
     "separated": "Predicted perfectly",
 }
 _COMPARED = ("n", "loglik", "aic", "bic", "mcfadden_r2", "tjur_r2", "r2", "adj_r2", "auc", "brier", "correct")
-
-
-def count_cell(value: float | None) -> Cell:
-    return EMPTY if value is None else number_cell(numbers.count(value), value)
-
-
-def share_cell(value: float | None, digits: int = 1) -> Cell:
-    return number_cell(numbers.percent(value, digits), value)
 
 
 def _measure(result: ModelResult, term: str) -> float | None:
@@ -115,11 +108,13 @@ def fit(context: Context) -> Table:
         cells = tuple(number_cell(cell.text, cell.value) for cell in found)
         rows += [Row(context.labels.measure(term), cells)] * any(cell.text for cell in cells)
     named = [(context.model_heading(result.name), result) for result in results]
-    said = list(filter(None, [notes.different_rows(named)]))
+    said = notes.Notes()
+    said.say(notes.different_rows(named))
+    notes.add_model_notes(said, context, [(name, result, "fit") for name, result in named], ("weights", "separated"))
     has_likelihood = {"loglik", "aic", "bic"} & set(context.keys.measures or _COMPARED)
     if has_likelihood and len({context.spec.models[result.name].is_linear for result in results}) > 1:
-        said.append("A linear model’s likelihood, AIC and BIC cannot be compared with those of the other families.")
-    return Table("Model fit", tuple((name,) for name, _ in named), (tuple(rows),), tuple(said))
+        said.say("A linear model’s likelihood, AIC and BIC cannot be compared with those of the other families.")
+    return Table("Model fit", tuple((name,) for name, _ in named), (tuple(rows),), said.written())
 
 
 def vif(context: Context) -> Table:

@@ -10,6 +10,7 @@ from binreg.render.labels import Labels
 from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.context import Context, by_term
 from binreg.render.text import capitalised, italic, series, styled
+from binreg.render.unbounded import unbounded_note
 from binreg.results import Estimate, ModelResult, Note
 from binreg.spec.effects import Effect
 
@@ -87,10 +88,13 @@ def estimate_notes(
     notes, labels, columns = Notes(), context.labels, [source for _, source in named]
     notes.add((name, event_note(labels, source.result)) for name, source in named if not source.endogenous)
     notes.say(*own)
+    units = _units(e for s in columns if s.effect and s.effect.type == "marginal" for e in s.estimates)
     for block in dict.fromkeys(source.shown.block for source in columns):
-        notes.add((name, _meaning(labels, s.effect, s)) for name, s in named if s.effect and s.shown.block == block)
+        own_columns = ((name, source) for name, source in named if source.shown.block == block)
+        notes.add((name, _meaning(labels, s.effect, s, units)) for name, s in own_columns if s.effect)
     add_model_notes(notes, context, [(name, source.result, source.shown.block) for name, source in named])
     _explain_brackets(notes, columns, form)
+    notes.say(unbounded_note(e for source in columns if "ci" in form.statistics(source) for e in source.estimates))
     notes.add((name, _outside_unit(source)) for name, source in named)
     notes.say(different_rows([(name, source.result) for name, source in named]))
     return notes.written(*_stars(columns, form))
@@ -100,26 +104,26 @@ def event_note(labels: Labels, result: ModelResult) -> str:
     return f"The event is {labels.event(result)}." if result.event is not None else ""
 
 
-def _meaning(labels: Labels, effect: Effect, source: Source) -> str:
+def _meaning(labels: Labels, effect: Effect, source: Source, units: str) -> str:
     if effect.reads_coefficients:
         return ""
     what = "index" if effect.scale == "link" else "probability" if source.result.event is not None else "outcome"
     held = _HELD_AT[effect.at] if not effect.by or effect.at != "observed" else "averaged within each group"
-    held += (
-        f"; each is set against that at the first value of {labels.variable(effect.compare)}" if effect.compare else ""
-    )
-    name = f"{labels.effect(source.shown.block)}: " if effect.label or effect.compare else ""
+    if effect.compare:
+        held += f"; each is set against that at the first value of {labels.variable(effect.compare)}"
+    name = f"{labels.effect(source.shown.block)}: " if effect.label else ""
     if effect.type == "prediction":
         return f"{name}Predicted {what}, {held}."
     if effect.type == "difference":
         return f"{name}{_MEASURES[effect.measure]} predicted {what} ({labels.contrast(effect)}), {held}."
-    changes = {
-        "level" if e.reference or e.change == "0 to 1" else "step" if e.change else "unit" for e in source.estimates
-    }
+    return f"{name}Marginal effects are changes in the {what} {units}, {held}."
+
+
+def _units(marginal: Iterable[Estimate]) -> str:
+    changes = {"level" if e.reference or e.change == "0 to 1" else "step" if e.change else "unit" for e in marginal}
     words = {"unit": "per unit", "step": "for the step shown", "level": "from the reference level"}
     *others, last = [text for change, text in words.items() if change in changes] or [words["unit"]]
-    units = " or ".join(filter(None, [", ".join(others), last]))
-    return f"{name}Marginal effects are changes in the {what} {units}, {held}."
+    return " or ".join(filter(None, [", ".join(others), last]))
 
 
 def _explain_brackets(notes: Notes, columns: Sequence[Source], form: Format) -> None:

@@ -13,15 +13,8 @@ from binreg.render.text import italic
 from binreg.table_results import Statistics
 
 HEADINGS = {
-    **{
-        "n": italic("N"),
-        "missing": "Missing",
-        "distinct": "Distinct",
-        "mean": "Mean",
-        "sd": "SD",
-        "se": "SE",
-        "min": "Min",
-    },
+    **{"n": italic("N"), "missing": "Missing", "distinct": "Distinct"},
+    **{"mean": "Mean", "sd": "SD", "se": "SE", "min": "Min"},
     **{"p25": "P25", "median": "Median", "p75": "P75", "max": "Max", "histogram": "", "difference": "Difference"},
     **{"smd": "SMD", "p": italic("p"), "odds": "Odds", "log_odds": "Log odds", "odds_ratio": "Odds ratio"},
     **{"count": "Count", "row": "Row %", "column": "Column %", "cell": "Total %"},
@@ -54,18 +47,30 @@ def notes_with(context: Context, *own: str) -> tuple[str, ...]:
     return tuple(filter(None, (*own, sample, weights)))
 
 
-def decimals_of(context: Context, values: Mapping[str, float | None]) -> int:
-    """About three figures of the variable's spread."""
+def decimals_of(digits: int | None, values: Mapping[str, float | None]) -> int:
+    """The table's `digits`, or else about three figures of the variable's spread."""
     size = values.get("sd") or abs(values.get("mean") or 0)
     usual = max(0, min(2 - floor(log10(size)), max(3, 1 - floor(log10(size))))) if size and isfinite(size) else 2
-    return numbers.decimals_for(size, context.digits(usual))
+    return numbers.decimals_for(size, usual if digits is None else digits)
+
+
+def is_whole(values: Mapping[str, float | None], name: str) -> bool:
+    """Whether this is a quantile of a variable that takes whole numbers."""
+    return name in _ORDERED and all(float(values.get(other) or 0).is_integer() for other in ("min", "max", name))
+
+
+def count_cell(value: float | None) -> Cell:
+    return EMPTY if value is None else number_cell(numbers.count(value), value)
+
+
+def share_cell(value: float | None, digits: int = 1) -> Cell:
+    return number_cell(numbers.percent(value, digits), value)
 
 
 def value_cell(values: Mapping[str, float | None], name: str, decimals: int) -> Cell:
     if (value := values.get(name)) is None:
         return EMPTY
-    is_whole = name in _ORDERED and all(float(values.get(other) or 0).is_integer() for other in ("min", "max", name))
-    text = numbers.fixed(value, 0 if is_whole else decimals)
+    text = numbers.fixed(value, 0 if is_whole(values, name) else decimals)
     is_year = (values.get("min") or 0) >= 1000 and (values.get("max") or 0) < 2200
     return number_cell(text.replace(",", "") if is_year else text, value)
 

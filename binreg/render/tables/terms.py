@@ -68,7 +68,8 @@ class Lines:
         self.found = [{_identity(estimate): estimate for estimate in column.estimates} for column in columns]
 
     def of(self, chosen: Sequence[Estimate]) -> Iterator[Line]:
-        for _, members in groupby(chosen, _family):
+        # A variable that is a number in one model and a factor in another has rows for each.
+        for _, members in groupby(chosen, lambda e: (_family(e), [p.level is None for p in e.pieces[:1]])):
             family = list(members)
             if any(estimate.at for estimate in family):
                 yield from self._scenarios(family)

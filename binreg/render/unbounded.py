@@ -1,0 +1,36 @@
+"""Intervals that lack a limit. results.csv leaves it empty, but readers must not take that for a short interval."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import inf
+
+from binreg.results import Estimate, ModelResult
+from binreg.spec.document import Spec
+
+
+def with_infinite_limits(spec: Spec, result: ModelResult) -> ModelResult:
+    """Each limit that a bootstrap or a profile could not find becomes infinite, or zero at the foot of a ratio."""
+    if not any(map(_is_open, result.estimates)):
+        return result
+    ratios = {name for name, effect in spec.document.effects.items() if effect.is_ratio}
+    estimates = (_closed(e, 0 if e.block in ratios else -inf) if _is_open(e) else e for e in result.estimates)
+    return result.model_copy(update={"estimates": tuple(estimates)})
+
+
+def _is_open(estimate: Estimate) -> bool:
+    if estimate.conf_low is None and estimate.conf_high is None:
+        return None not in (estimate.estimate, estimate.std_error, estimate.p_value)
+    return estimate.conf_low is None or estimate.conf_high is None
+
+
+def _closed(estimate: Estimate, least: float) -> Estimate:
+    low, high = estimate.conf_low, estimate.conf_high
+    return estimate.model_copy(
+        update={"conf_low": least if low is None else low, "conf_high": inf if high is None else high}
+    )
+
+
+def unbounded_note(estimates: Iterable[Estimate]) -> str:
+    is_needed = any(estimate.conf_low == -inf or estimate.conf_high == inf for estimate in estimates)
+    return "∞ stands where the data set no limit to an interval." * is_needed
