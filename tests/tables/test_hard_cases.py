@@ -18,18 +18,21 @@ SPEC = """
       boot: {formula: y ~ g, se: {type: bootstrap, reps: 199}}
       line: {family: ols, formula: z ~ x + year}
       bend: {family: ols, formula: z ~ x + I(x^2) + factor(year)}
+      within: {family: ols, formula: z ~ x, absorb: year}
       bins: {family: lpm, formula: y ~ bin + year}
     effects:
       odds: {type: odds_ratio, models: boot}
       slope: {type: marginal, models: [line, bend], variables: x, set: {x: 1}}
       years: {type: marginal, models: [line, bend], variables: year}
       spread: {type: difference, models: line, from: {x: p21}, to: {x: max}}
+      both: {type: difference, models: line, from: {x: 0}, to: {x: 1}, set: {year: 1}}
       second: {type: difference, models: line, from: {x: 0}, to: {x: 1}, set: {year: [1, 2]}, compare: year}
     tables:
       t: {models: boot, show: odds_ratio}
       fit: {type: fit, models: boot}
       years: {type: effects, effects: years, models: [bend, line]}
       bins: {models: bins}
+      controls: {models: [line, bend, within], controls: {Years: factor(year)}}
       summary: {type: summary, variables: [x, year]}
 """
 
@@ -109,6 +112,14 @@ def test_measures_of_fit_say_which_rows_they_lack(built):
 def test_a_number_in_one_model_is_no_level_of_another_s_factor(built):
     labels = [label for label in built.rows("years") if "standard error" not in label]
     assert labels == ["year (ref. 1)", "2", "3", "year"]
+
+
+def test_absorbed_effects_count_as_the_indicators_that_they_replace(built):
+    assert built.rows("controls")["Years"] == ["No", "Yes", "Yes"]
+
+
+def test_nothing_is_held_equal_where_a_sentence_names_every_variable(said):
+    assert "held equal" not in said('{{ sentence("odds", term="g[b]") }} {{ sentence("both") }}')
 
 
 def test_bins_are_set_as_intervals(built):

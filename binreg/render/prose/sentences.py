@@ -219,7 +219,8 @@ class Sentence:
         effect = self.effect
         if effect.crude:
             return ", with no other variable taken into account"
-        if len(self.result.variables) + len(self.result.absorbed) < 2:
+        named = {*effect.moved, *effect.by, *(name for piece in self.estimate.pieces for name in piece.variables)}
+        if not self.result.absorbed and (len(self.result.variables) < 2 or named.issuperset(self.result.variables)):
             return ""
         if effect.reads_coefficients:
             return ", with the model’s other variables held equal"

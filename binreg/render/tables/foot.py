@@ -12,7 +12,7 @@ from binreg.render.table import EMPTY, Cell, Row
 from binreg.render.tables.columns import Source, stated
 from binreg.render.tables.context import Context, by_term
 from binreg.render.tables.grid import Grid
-from binreg.render.tables.terms import Line, Lines, in_order
+from binreg.render.tables.terms import Line, Lines, in_order, unfactored
 from binreg.render.text import authored, italic
 from binreg.results import COUNT_MEASURES, MEASURE_LABELS, Estimate, ModelResult
 
@@ -37,7 +37,7 @@ def control_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Ite
 
 def _has_controls(column: Source, names: Sequence[str]) -> Cell:
     terms = column.result.block("coef")
-    held = [name in column.result.absorbed or any(matches(term, name) for term in terms) for name in names]
+    held = [unfactored(name) in column.result.absorbed or any(matches(term, name) for term in terms) for name in names]
     return Cell("No" if column.is_crude or not any(held) else "Yes" if all(held) else "Some")
 
 

@@ -9,7 +9,7 @@ from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.context import Context, by_term
-from binreg.render.text import capitalised, italic, series, styled
+from binreg.render.text import capitalised, italic, series, styled, uncapitalised
 from binreg.render.unbounded import unbounded_note
 from binreg.results import Estimate, ModelResult, Note
 from binreg.spec.effects import Effect
@@ -153,16 +153,23 @@ def add_model_notes(
     """What the analysis has to say of these blocks of these models."""
     by_kind: dict[str, list[tuple[str, str]]] = {kind: [(name, "") for name, _, _ in named] for kind in kinds}
     effects = context.spec.document.effects
-    methods = {(effects[block].inference, effects[block].draws) for _, _, block in named if block in effects}
+    methods = {block: (effects[block].inference, effects[block].draws) for _, _, block in named if block in effects}
     for name, result, block in named:
         terms = by_term(result.block("coef"))
         for note in result.notes:
             if note.kind in by_kind and (note.block == block or _is_inherited(context, note, result, block)):
-                is_own = len(methods) > 1 and note.kind == "inference" and note.block in effects
-                whose = f"{context.labels.effect(block)}: " if is_own else ""
-                by_kind[note.kind] += [(name, whose + text) for text in _sentences(context.labels, note, terms)]
+                whose = _whose(context.labels, methods, note.block) if note.kind == "inference" else ""
+                texts = _sentences(context.labels, note, terms)
+                by_kind[note.kind] += [(name, whose + uncapitalised(text) if whose else text) for text in texts]
     for found in by_kind.values():
         notes.add(found)
+
+
+def _whose(labels: Labels, methods: Mapping[str, object], block: str) -> str:
+    """Where effects differ in their inference, those that share this one's."""
+    alike = [other for other, method in methods.items() if method == methods.get(block)]
+    names = list(dict.fromkeys(f"“{labels.effect(other)}”" for other in alike))
+    return f"For {series(names)}, " if 0 < len(alike) < len(methods) else ""
 
 
 def _sentences(labels: Labels, note: Note, terms: Mapping[str, Estimate]) -> list[str]:

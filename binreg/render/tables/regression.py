@@ -14,7 +14,7 @@ from binreg.render.tables.columns import Format, Source, sources
 from binreg.render.tables.context import Context
 from binreg.render.tables.grid import Grid
 from binreg.render.tables.headings import Headings, Panels
-from binreg.render.tables.terms import Lines, in_order
+from binreg.render.tables.terms import Lines, in_order, unfactored
 from binreg.render.text import authored, italic, series
 from binreg.results import Estimate
 from binreg.spec.table_plans import Shown, panels_of
@@ -140,7 +140,7 @@ def _controls(context: Context, panels: Panels) -> list[str]:
     for label, names in context.keys.controls.items():
         with blame("controls", label):
             terms = [term for result in results for term in result.block("coef")]
-            require_matches(terms, [name for name in names if name not in absorbed])
+            require_matches(terms, [name for name in names if unfactored(name) not in absorbed])
     return [name for names in context.keys.controls.values() for name in names]
 
 

@@ -34,9 +34,13 @@ def in_order(columns: Sequence[Source]) -> list[Estimate]:
     return sorted(found, key=lambda estimate: (estimate.term == INTERCEPT, len(estimate.pieces)))
 
 
+def unfactored(expression: str) -> str:
+    return expression[7:-1] if expression.startswith("factor(") else expression
+
+
 def _factor(piece: Piece) -> str:
     """`factor(x)` among the coefficients is `x` among the marginal effects."""
-    return piece.expression[7:-1] if piece.expression.startswith("factor(") else piece.expression
+    return unfactored(piece.expression)
 
 
 def _family(estimate: Estimate) -> Hashable:
