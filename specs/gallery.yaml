@@ -438,7 +438,7 @@ report: |
 
   {{ figure("curve") }}
 
-  Several models can share a panel, over a range wider than the data's, or stand side by side on the scale of the index.
+  Several models can share a panel, over any range, or stand side by side on the scale of the index.
 
   {{ figure("families") }}
 

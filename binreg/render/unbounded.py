@@ -33,4 +33,4 @@ def _closed(estimate: Estimate, least: float) -> Estimate:
 
 def unbounded_note(estimates: Iterable[Estimate]) -> str:
     is_needed = any(estimate.conf_low == -inf or estimate.conf_high == inf for estimate in estimates)
-    return "∞ stands where the data set no limit to an interval." * is_needed
+    return "An interval that reaches ∞ has no limit on that side." * is_needed

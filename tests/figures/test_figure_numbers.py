@@ -199,4 +199,4 @@ def test_an_interval_without_a_limit_is_drawn_and_explained(study, separated):
     model = {"formula": "y ~ g", "se": {"type": "bootstrap", "reps": 99}}
     canvas, drawn = study({"type": "coefficients"}, model, separated).draw("f")
     assert any(text.startswith("(−∞, ") for text, _ in canvas.written)
-    assert "∞ stands where the data set no limit to an interval." in drawn.notes
+    assert "An interval that reaches ∞ has no limit on that side." in drawn.notes

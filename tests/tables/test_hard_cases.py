@@ -16,12 +16,15 @@ SPEC = """
         bin: {cut: x, breaks: [-Inf, -1, 0, Inf]}
     models:
       boot: {formula: y ~ g, se: {type: bootstrap, reps: 199}}
+      firth: {formula: y ~ g, estimator: firth}
+      plain: y ~ g
       line: {family: ols, formula: z ~ x + year}
       bend: {family: ols, formula: z ~ x + I(x^2) + factor(year)}
       within: {family: ols, formula: z ~ x, absorb: year}
       bins: {family: lpm, formula: y ~ bin + year}
     effects:
       odds: {type: odds_ratio, models: boot}
+      ame: {type: marginal, models: [boot, firth, plain]}
       slope: {type: marginal, models: [line, bend], variables: x, set: {x: 1}}
       years: {type: marginal, models: [line, bend], variables: year}
       spread: {type: difference, models: line, from: {x: p21}, to: {x: max}}
@@ -29,6 +32,7 @@ SPEC = """
       second: {type: difference, models: line, from: {x: 0}, to: {x: 1}, set: {year: [1, 2]}, compare: year}
     tables:
       t: {models: boot, show: odds_ratio}
+      ame: {type: effects, effects: ame}
       fit: {type: fit, models: boot}
       years: {type: effects, effects: years, models: [bend, line]}
       bins: {models: bins}
@@ -65,7 +69,7 @@ def test_an_open_interval_is_infinite_for_readers_and_empty_in_the_results(built
         r"15\.00 times as high \(95% confidence interval: [\d.]+ to ∞\)", said('{{ sentence("odds", term="g[b]") }}')
     )
     assert ", ∞]" in built.text("tables/t.csv")
-    assert "∞ stands where the data set no limit" in built.text("tables/t.html")
+    assert "An interval that reaches ∞ has no limit" in built.text("tables/t.html")
     assert next(row for row in built.csv("results.csv") if row[1:3] == ["odds", "g[b]"])[-1] == ""
 
 
@@ -120,6 +124,12 @@ def test_absorbed_effects_count_as_the_indicators_that_they_replace(built):
 
 def test_nothing_is_held_equal_where_a_sentence_names_every_variable(said):
     assert "held equal" not in said('{{ sentence("odds", term="g[b]") }} {{ sentence("both") }}')
+
+
+def test_notes_name_each_method_once_and_leave_no_pronoun_adrift(built):
+    note = built.note("ame")
+    assert "delta method. Their intervals" in note
+    assert note.lower().count("percentile intervals") == 1
 
 
 def test_bins_are_set_as_intervals(built):

@@ -173,15 +173,16 @@ def _whose(labels: Labels, methods: Mapping[str, object], block: str) -> str:
 
 
 def _sentences(labels: Labels, note: Note, terms: Mapping[str, Estimate]) -> list[str]:
-    """Apart, since columns may share one sentence of a note and differ in another."""
-    parts = re.split(r"(?<=[a-z\d})]\.) (?=[A-Z])", note.text)
+    """Apart, since columns may share one sentence of a note and differ in another. A pronoun stays with its noun."""
+    parts = re.split(r"(?<=[a-z\d})]\.) (?=[A-Z])(?!The(?:ir|y) |Its? )", note.text)
     return [labels.note(note.model_copy(update={"text": part}), terms) for part in parts]
 
 
 def _is_inherited(context: Context, note: Note, result: ModelResult, block: str) -> bool:
     """What is said of the coefficients holds for all that comes from them, unless it has a method of its own."""
     effect, model = context.spec.document.effects.get(block), context.spec.models[result.name]
-    has_own_method = (
+    is_restated = model.se.type == "bootstrap" and any(n.kind == "inference" and n.block == block for n in result.notes)
+    has_own_method = is_restated or (
         effect and not effect.reads_coefficients and (effect.inference != "delta" or model.interval != "wald")
     )
     return note.block == "coef" and not (note.kind == "inference" and has_own_method)
