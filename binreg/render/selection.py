@@ -1,4 +1,4 @@
-"""`keep`, `drop` and `order`: which estimates a table or figure shows, and in what order."""
+"""Which estimates a table or figure shows, in what order, and which of a model's notes go with them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from binreg.errors import UserError, suggest
-from binreg.results import Estimate
+from binreg.results import Estimate, ModelResult, Note
+from binreg.spec.document import Spec
 
 INTERCEPT = "(Intercept)"
 
@@ -50,3 +51,18 @@ def _rank(estimate: Estimate, names: Sequence[str]) -> int:
     found = [index for index, name in enumerate(names) if matches(estimate, name)]
     own = [index for index in found if ":" in names[index] or _bare(names[index]) == _bare(estimate.term)]
     return own[0] if own else len(names) if not found else found[-1] if len(estimate.pieces) > 1 else found[0]
+
+
+def speaks_of(spec: Spec, note: Note, result: ModelResult, block: str | None) -> bool:
+    """What is said of the coefficients holds for all that comes from them, unless it has a method of its own.
+
+    A `block` of None stands for a figure's own curve.
+    """
+    if note.block == block or note.block != "coef" or note.kind != "inference":
+        return note.block in (block, "coef")
+    effect, model = spec.document.effects.get(block or ""), spec.models[result.name]
+    if model.se.type == "bootstrap" and any(own.kind == "inference" and own.block == block for own in result.notes):
+        return False
+    if block and (effect is None or effect.reads_coefficients):
+        return True
+    return model.interval == "wald" and (effect is None or effect.inference == "delta")

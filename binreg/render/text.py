@@ -65,7 +65,7 @@ def flat_spans(text: str) -> Iterator[Span]:
     """For formats that have no maths: it becomes letters, subscripts and superscripts."""
     for span in spans(text):
         if "maths" in span.styles:
-            from binreg.render.maths import maths_spans
+            from binreg.render.mathml import maths_spans
 
             yield from maths_spans(span.text)
         else:
@@ -92,6 +92,12 @@ def series(items: Sequence[str], most: int = 12) -> str:
     if any(", " in item for item in items):
         return "; ".join(items)
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def caption(what: str, outcomes: Sequence[str]) -> str:
+    """It names the outcome if there is just one: `Odds ratios for “Denied”`."""
+    link = "of" if what.lower().startswith("predicted") else "on" if "marginal effect" in what.lower() else "for"
+    return capitalised(what) + (f" {link} “{outcomes[0]}”" if len(outcomes) == 1 else "")
 
 
 def capitalised(text: str) -> str:

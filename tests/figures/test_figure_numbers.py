@@ -200,3 +200,18 @@ def test_an_interval_without_a_limit_is_drawn_and_explained(study, separated):
     canvas, drawn = study({"type": "coefficients"}, model, separated).draw("f")
     assert any(text.startswith("(−∞, ") for text, _ in canvas.written)
     assert "An interval that reaches ∞ has no limit on that side." in drawn.notes
+    notes = " ".join(study({"type": "draws", "keep": "g[b]"}, model, separated).draw("f")[1].notes)
+    assert "replicates were separated" in notes
+    assert "Infinite draws are not shown" in notes
+
+
+@pytest.mark.parametrize(
+    ("keys", "method", "applies"),
+    [
+        ({"family": "lpm", "se": {"type": "wild", "by": "id", "reps": 99}}, "wild cluster bootstrap", True),
+        ({"se": "classical", "interval": "profile"}, "Profile-likelihood", False),
+    ],
+)
+def test_a_curve_names_a_method_only_if_its_band_follows_it(study, keys, method, applies):
+    drawn = study({"type": "curve", "x": "x"}, {"formula": "y ~ x", **keys}).draw("f")[1]
+    assert (method in " ".join(drawn.notes)) == applies

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from binreg.errors import UserError
-from binreg.render import maths, numbers
+from binreg.render import mathml, maths, numbers
 from binreg.render.text import authored, literal, plain
 from binreg.render.writers.tex_text import tex
 from binreg.results import Estimate
@@ -46,8 +46,8 @@ def test_maths_is_refused_clearly_or_holds_only_allowed_commands(source):
         result = maths.checked(source)
         assert "^^" not in result
         assert not re.search(r"(?<!\\)(\\\\)*(\\input|[%$#])", result)
-        assert maths.mathml(source).startswith("<math")
-        maths.maths_spans(source)
+        assert mathml.mathml(source).startswith("<math")
+        mathml.maths_spans(source)
 
 
 @seeded

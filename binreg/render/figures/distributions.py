@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import isinf
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from binreg.render.figures.remarks import Rule
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import first_with_pens, identity_of, label_of, legend_of, share_out, varying
 from binreg.render.text import series
+from binreg.render.unbounded import unbounded_note
 from binreg.spec.figures import Density, Draws
 
 _ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), "#8fb3d6"
@@ -112,8 +112,8 @@ def draws(figure: Draws, scene: Scene) -> Chart:
     alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}. Estimates: {series(spoken, 8)}."
     notes = [
         *scenario_notes(figure, scene, traits),
-        *scene.methods(list(figure.effects(scene.spec))),
-        *["Infinite draws are not shown."] * any(isinf(draw) for estimate in estimates for draw in estimate.draws),
+        *scene.methods(list(figure.effects(scene.spec)), with_cautions=True),
+        *["Infinite draws are not shown, nor the limits that lie among them."] * bool(unbounded_note(estimates)),
         *["Draws far out in the tails lie beyond the axis."] * trimmed,
     ]
     shared = "" if "term" in varying(traits) and estimates[0].pieces else "x" if is_histogram else "xy"

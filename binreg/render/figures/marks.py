@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -198,13 +199,10 @@ class Tiles(Mark):
         for tile, box in zip(self.tiles, self._boxes(area), strict=True):
             x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2
             faces = [Face(size, PAPER if _is_dark(tile.colour) else VALUE.colour) for size in (8, 6.5)]
-            for text, face in [(text, faces[0]) for text in tile.texts] + [
-                (text, faces[1]) for text in tile.texts[-1:]
-            ]:
+            for text, face in [*product(tile.texts, faces[:1]), *product(tile.texts[-1:], faces[1:])]:
                 needed = text_box(x, y, [text], face, "centre")
-                if box.holds(needed._replace(left=needed.left - 1.5, right=needed.right + 1.5)) and area.box.holds(
-                    needed
-                ):
+                padded = needed._replace(left=needed.left - 1.5, right=needed.right + 1.5)
+                if box.holds(padded) and area.box.holds(needed):
                     area.canvas.write(x, y, [text], face, "centre")
                     break
 

@@ -12,7 +12,8 @@ from binreg.language.nodes import as_number
 from binreg.render import numbers
 from binreg.render.figures.axes import Unit
 from binreg.render.labels import Labels
-from binreg.render.text import capitalised, italic, series
+from binreg.render.selection import speaks_of
+from binreg.render.text import caption, italic, series
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
@@ -59,9 +60,7 @@ class Scene:
         return list(dict.fromkeys(self.labels.event(result, brief=True) for result in self.results.values()))
 
     def titled(self, what: str) -> str:
-        """A caption that names the outcome, if there is just one."""
-        link = "of" if what.startswith("predicted") else "on" if "marginal effect" in what else "for"
-        return capitalised(what) + (f" {link} “{self.outcomes[0]}”" if len(self.outcomes) == 1 else "")
+        return caption(what, self.outcomes)
 
     def share_unit(self, is_difference: bool = False) -> Unit:
         """For an axis on the scale of the outcome."""
@@ -95,13 +94,15 @@ class Scene:
         """What the bands or lines are."""
         return [f"{marks} are {self.level} confidence intervals.", *self.methods(blocks)]
 
-    def methods(self, blocks: Sequence[str]) -> list[str]:
+    def methods(self, blocks: Sequence[str], with_cautions: bool = False) -> list[str]:
         """How the errors were found, and the intervals of these blocks of results."""
+        kinds = ("errors", "inference", *["caution"] * with_cautions)
+        shown: Sequence[str | None] = blocks or [None]
         methods = {
             name: tuple(
                 self.labels.note(note, {})
                 for note in result.notes
-                if note.kind == "errors" or (note.kind == "inference" and note.block in blocks)
+                if note.kind in kinds and any(speaks_of(self.spec, note, result, block) for block in shown)
             )
             for name, result in self.results.items()
             if not self.spec.models[name].is_penalised

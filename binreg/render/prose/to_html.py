@@ -10,7 +10,7 @@ from html import escape
 
 from markdown_it.token import Token
 
-from binreg.render.maths import mathml
+from binreg.render.mathml import mathml
 from binreg.render.prose.blocks import Block
 from binreg.render.prose.markdown import Parsed
 from binreg.render.prose.slots import Exhibit, Reference, Slots, Value

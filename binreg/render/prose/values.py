@@ -141,7 +141,7 @@ def interval(value: float, scale: str = "number", digits: int | None = None, uni
     low, high = (show(end) if digits is None else show(end, digits) for end in (value.low, value.high))
     if scale == "change" and low.split()[-1] == high.split()[-1] != numbers.NO_NUMBER:
         near, far = (low, high) if value.low >= 1 else (high, low)
-        return f"{near.split()[0]} to {far}"
+        return f"at least {near}" if value.high == math.inf else f"{near.split()[0]} to {far}"
     return f"{low.partition(' percentage')[0]} to {high if unit else high.partition(' percentage')[0]}"
 
 

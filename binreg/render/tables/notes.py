@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from binreg.render import numbers
 from binreg.render.labels import Labels
+from binreg.render.selection import speaks_of
 from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.context import Context, by_term
 from binreg.render.text import capitalised, italic, series, styled, uncapitalised
@@ -157,7 +158,7 @@ def add_model_notes(
     for name, result, block in named:
         terms = by_term(result.block("coef"))
         for note in result.notes:
-            if note.kind in by_kind and (note.block == block or _is_inherited(context, note, result, block)):
+            if note.kind in by_kind and speaks_of(context.spec, note, result, block):
                 whose = _whose(context.labels, methods, note.block) if note.kind == "inference" else ""
                 texts = _sentences(context.labels, note, terms)
                 by_kind[note.kind] += [(name, whose + uncapitalised(text) if whose else text) for text in texts]
@@ -176,16 +177,6 @@ def _sentences(labels: Labels, note: Note, terms: Mapping[str, Estimate]) -> lis
     """Apart, since columns may share one sentence of a note and differ in another. A pronoun stays with its noun."""
     parts = re.split(r"(?<=[a-z\d})]\.) (?=[A-Z])(?!The(?:ir|y) |Its? )", note.text)
     return [labels.note(note.model_copy(update={"text": part}), terms) for part in parts]
-
-
-def _is_inherited(context: Context, note: Note, result: ModelResult, block: str) -> bool:
-    """What is said of the coefficients holds for all that comes from them, unless it has a method of its own."""
-    effect, model = context.spec.document.effects.get(block), context.spec.models[result.name]
-    is_restated = model.se.type == "bootstrap" and any(n.kind == "inference" and n.block == block for n in result.notes)
-    has_own_method = is_restated or (
-        effect and not effect.reads_coefficients and (effect.inference != "delta" or model.interval != "wald")
-    )
-    return note.block == "coef" and not (note.kind == "inference" and has_own_method)
 
 
 def _outside_unit(source: Source) -> str:

@@ -15,7 +15,7 @@ from binreg.render.tables.context import Context
 from binreg.render.tables.grid import Grid
 from binreg.render.tables.headings import Headings, Panels
 from binreg.render.tables.terms import Lines, in_order, unfactored
-from binreg.render.text import authored, italic, series
+from binreg.render.text import authored, caption, italic, series
 from binreg.results import Estimate
 from binreg.spec.table_plans import Shown, panels_of
 
@@ -164,6 +164,7 @@ def _varied(columns: Sequence[Source]) -> list[str]:
 def _title(context: Context, columns: Sequence[Source]) -> str:
     blocks = list(dict.fromkeys(source.shown.block for source in columns if not source.is_crude))
     effect = next((source.effect for source in columns if not source.is_crude), columns[0].effect)
+    by = ""
     if blocks == ["first_stage"]:
         return "First-stage regressions"
     if len(blocks) > 1 or effect is None:
@@ -172,8 +173,8 @@ def _title(context: Context, columns: Sequence[Source]) -> str:
         return authored(effect.label) if effect.label else context.labels.quantity(effect)
     else:
         what = re.sub("(effect|ratio|ficient|outcome)$", r"\1s", context.labels.quantity(effect))
-        what += f" by {series(list(map(context.labels.variable, varied)))}" if (varied := _varied(columns)) else ""
+        by = f", by {series(list(map(context.labels.variable, varied)))}" if (varied := _varied(columns)) else ""
     if blocks and any(source.is_crude for source in columns):
         what = f"Crude and adjusted {what.lower() if effect else 'coefficients'}"
-    outcomes = list(dict.fromkeys(context.labels.outcome(source.result) for source in columns))
-    return f"{what}: {series(outcomes)}" if len(outcomes) == 1 else what
+    outcomes = list(dict.fromkeys(context.labels.event(source.result, brief=True) for source in columns))
+    return caption(what, outcomes) + by

@@ -13,9 +13,9 @@ import xlsxwriter
 from binreg.render.numbers import MINUS
 from binreg.render.table import EMPTY, Cell, Table
 from binreg.render.text import plain
-from binreg.render.writers.layout import width
 from binreg.render.writers.padding import Padding
 from binreg.render.writers.plain import cell_text
+from binreg.render.writers.widths import width
 
 _ONE_NUMBER = re.compile(rf"([^\d<{MINUS}]*){MINUS}?[\d,]+(\.\d+)?(%?)(\D*)")
 _CHARACTERS_PER_EM = 2.1
@@ -24,9 +24,8 @@ _CHARACTERS_PER_EM = 2.1
 def workbook(table: Table) -> bytes:
     file = io.BytesIO()
     book = xlsxwriter.Workbook(file, {"in_memory": True})
-    book.set_properties(
-        {"title": plain(table.title)[:250], "created": datetime(2000, 1, 1)}
-    )  # the same bytes each time
+    # A fixed date gives the same bytes each time.
+    book.set_properties({"title": plain(table.title)[:250], "created": datetime(2000, 1, 1)})
     _Sheet(book, table).fill()
     book.close()
     return file.getvalue()

@@ -22,7 +22,7 @@ def markup(text: str) -> str:
 
 def _span(span: Span) -> str:
     if "maths" in span.styles:
-        from binreg.render.maths import mathml
+        from binreg.render.mathml import mathml
 
         return mathml(span.text)
     result = escape(span.text, quote=False)

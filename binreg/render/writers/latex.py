@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 
 from binreg.render.table import Cell, Heading, Row, Table, with_depths
-from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, Page, aligned_widths, paginate, width
+from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, Page, paginate
 from binreg.render.writers.tex_text import provisions, tex
+from binreg.render.writers.widths import aligned_widths, width
 
 _SIZES = {10: r"\small", 9: r"\footnotesize", 8: r"\scriptsize"}
 _POINT_MACROS = [

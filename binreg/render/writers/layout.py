@@ -1,26 +1,22 @@
 """Fitting a table to paper: the type size, what wraps, and whether it turns sideways, splits or breaks across pages.
 
-Widths are in ems of Latin Modern, which is wider than the fonts that most journals use.
+Widths are in ems.
 """
 
 from __future__ import annotations
 
-import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import chain, groupby
 from math import ceil
 
-from binreg.render.table import Cell, Row, Table, with_depths
-from binreg.render.text import flat_spans, plain
+from binreg.render.table import Row, Table, with_depths
+from binreg.render.writers.widths import aligned_widths, longest_word, width
 
 TEXT_WIDTH, TEXT_HEIGHT = 455.0, 690.0  # in points, as in templates/report.tex; they fit A4 and letter paper
 INDENT = 1.0
 BARS_WIDTH = 4.5
 TIGHT = 0.93  # of the usual distance between rows
-BREAK = "\u200b"
 
 _HEADING = 40.0  # points, left for a section's heading above a table
 _Needs = tuple[list[float], list[float]]
@@ -28,59 +24,6 @@ _EM = {10: 10.0, 9: 9.25, 8: 8.5}  # points per em: small sizes are cut wider
 _LEAST_GAP, _GOOD_GAP, _MOST_GAP = 0.55, 1.0, 2.2
 _LEAST_TABLE = 0.62, 0.85  # of the text's width, so that short and long notes beneath a narrow table stay readable
 _NOTE_LINES = 6
-_WIDTHS = {
-    character: width
-    for characters, width in {
-        "il.,:;'![]|": 0.28, "fj \u00a0-": 0.34, "rst()I⁰¹²³⁴⁵⁶⁷⁸⁹*": 0.4, "cez": 0.45, "0123456789ago/${}": 0.5,
-        "bdhknpquvxyJS": 0.56, "BEFLPTZw": 0.72, "mM%#": 0.9, "W@—": 1.03,
-    }.items()
-    for character in characters
-}  # fmt: skip
-
-
-@lru_cache(maxsize=8192)
-def width(text: str) -> float:
-    return sum(
-        sum(map(_character_width, span.text))
-        * (1.2 if {"bold", "maths"} & set(span.styles) else 1.03 if span.styles else 1)
-        for span in flat_spans(text)
-    )
-
-
-def _character_width(character: str) -> float:
-    if character in _WIDTHS:
-        return _WIDTHS[character]
-    base = unicodedata.normalize("NFD", character)[0]
-    return _WIDTHS.get(base, 1.05 if unicodedata.east_asian_width(character) in "WF" else 0.78)
-
-
-def with_breaks(text: str) -> str:
-    """Marks where a name or address too long to be a word may break: after its punctuation, or else anywhere."""
-
-    def broken(word: re.Match[str]) -> str:
-        parts = re.findall(r"[^_/:=&]+[_/:=&]*|[_/:=&]{1,8}", word[0])
-        return BREAK.join(
-            piece for part in parts for piece in ([part] if len(part) < 25 else re.findall(".{1,8}", part))
-        )
-
-    return re.sub(r"[^ ]{21,}", broken, text)
-
-
-@lru_cache(maxsize=8192)
-def _longest_word(text: str) -> float:
-    maths = [width(found) for found in re.findall("\ufdd4.*?\ufdd5", text)]
-    words = map(width, re.split(f"[ {BREAK}]", with_breaks(plain(text))))
-    return 1.04 * max([*maths, *words])
-
-
-def aligned_widths(cells: Sequence[Cell]) -> dict[str, tuple[float, float]]:
-    """For each way of lining up, the room that a column needs to the left and to the right of the line."""
-    widths: dict[str, tuple[float, float]] = {}
-    for cell in cells:
-        if cell.is_aligned:
-            (left, right), (most_left, most_right) = cell.halves(), widths.get(cell.align, (0.0, 0.0))
-            widths[cell.align] = max(most_left, width(left)), max(most_right, width(right))
-    return widths
 
 
 @dataclass(frozen=True)
@@ -148,18 +91,18 @@ def _needs(table: Table) -> _Needs:
     """The least width of the stub and of each column, and the widths at which little would wrap."""
     labels = [(row.printed_label, INDENT * row.indented) for row in table.rows if row.cells] + [(table.stub, 0.0)]
     widest = max(width(label) + indent for label, indent in labels)
-    least = [max(min(widest, 10.0), *(_longest_word(label) + indent for label, indent in labels))]
+    least = [max(min(widest, 10.0), *(longest_word(label) + indent for label, indent in labels))]
     wanted = [max(least[0], min(widest, 26.0))]
     for index in range(len(table.columns)):
         cells = table.column(index)
         texts = {cell.text for cell in cells if not cell.is_aligned}
         rigid = [*map(sum, aligned_widths(cells).values()), BARS_WIDTH * any(cell.bars for cell in cells), 1.0]
-        least.append(max(*rigid, *(max(_longest_word(text), min(width(text), 8.0)) for text in texts), 0))
+        least.append(max(*rigid, *(max(longest_word(text), min(width(text), 8.0)) for text in texts), 0))
         wanted.append(max([least[-1], *(min(width(text), 18.0) for text in texts)]))
     for heading in (heading for headings in reversed(table.header()) for heading in headings):
         whole, members = width(heading.text), range(heading.start + 1, heading.start + heading.span + 1)
         for widths, need in (
-            (least, min(whole, _longest_word(heading.text))),
+            (least, min(whole, longest_word(heading.text))),
             (wanted, min(whole, 10 + 4 * heading.span)),
         ):
             short = need - sum(widths[index] for index in members) - _LEAST_GAP * (heading.span - 1)

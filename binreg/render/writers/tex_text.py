@@ -9,7 +9,7 @@ from functools import lru_cache
 from binreg.render.maths import checked
 from binreg.render.symbols import MATHS_SYMBOLS
 from binreg.render.text import SUPERSCRIPTS, Span, spans
-from binreg.render.writers.layout import with_breaks
+from binreg.render.writers.widths import with_breaks
 
 # Text in a script that the main font may lack. A fragment provides it as doing nothing; report.tex picks a font.
 OTHER_SCRIPT = r"\otherscript"

@@ -15,8 +15,9 @@ from docx.shared import Mm, Pt
 
 from binreg.render.table import Cell, Row, Table, with_depths
 from binreg.render.text import NO_BREAK, flat_spans, italic, plain, styled
-from binreg.render.writers.layout import INDENT, TEXT_HEIGHT, TEXT_WIDTH, Page, aligned_widths, paginate, width
+from binreg.render.writers.layout import INDENT, TEXT_HEIGHT, TEXT_WIDTH, Page, paginate
 from binreg.render.writers.plain import cell_text
+from binreg.render.writers.widths import aligned_widths, width
 
 _PAPERS = {"a4": (Mm(210), Mm(297)), "letter": (Mm(215.9), Mm(279.4))}
 _RUN_STYLES = {  # in the order that Word's schema wants
@@ -35,11 +36,8 @@ def document(table: Table, paper: str) -> bytes:
     pages = paginate(table)
     word = docx.Document()
     _set_up(word, paper, pages[0])
-    word.core_properties.title, word.core_properties.author, word.core_properties.comments = (
-        plain(table.title)[:250],
-        "",
-        "",
-    )
+    word.core_properties.title = plain(table.title)[:250]
+    word.core_properties.author = word.core_properties.comments = ""
     for index, page in enumerate(pages):
         title = styled(f"Table {table.number}.", "bold") + " " + ("(continued)" if index else table.title)
         layout = '<w:keepNext/><w:spacing w:before="240" w:after="120"/><w:jc w:val="center"/>'
