@@ -8,9 +8,9 @@ import numpy as np
 
 from binreg.arrays import Bools, Floats
 from binreg.stats.basis import moves_along, upper_triangle
-from binreg.stats.blocks import Block, gram, require_room
+from binreg.stats.blocks import require_room
 from binreg.stats.dependence import Clustered, Dependence
-from binreg.stats.groups import Groups
+from binreg.stats.leverage import exactly_fitted, leverage_of, within_single_clusters
 from binreg.stats.solution import Solution
 
 NEGLIGIBLE = 1e-6  # a standard error this small beside the classical one is rounding error, not precision
@@ -72,13 +72,13 @@ def sandwich(solution: Solution, dependence: Dependence, factor: float = 1.0, le
     data, residuals, bread = solution.data, solution.residuals, solution.bread_root
     if leverage_power:
         # With instruments a leverage can pass one.
-        unexplained = np.abs(1 - data.per_row(lambda block: _leverage(solution, block)))
+        unexplained = np.abs(1 - data.per_row(lambda block: leverage_of(solution, block)))
         residuals = np.where(unexplained > 1e-9, residuals / np.maximum(unexplained, 1e-9) ** (leverage_power / 2), 0)
     meat = factor * bread.T @ (dependence.meat(data, residuals) + solution.prior_meat) @ bread
     if isinstance(dependence, Clustered):
-        unmeasured = _within_single_clusters(solution, dependence.ways, meat)
+        unmeasured = within_single_clusters(solution, dependence.ways, meat)
     else:
-        unmeasured = _exactly_fitted(solution)
+        unmeasured = exactly_fitted(solution)
     # What one row or one cluster fits exactly leaves no residual to tell its variance, so it is given the model's.
     imputed = unmeasured * np.sqrt(solution.dispersion)
     # In the metric of the bread, eigenvalues do not depend on the units or coding of the regressors.
@@ -90,53 +90,6 @@ def sandwich(solution: Solution, dependence: Dependence, factor: float = 1.0, le
         repaired=bool(values[0] < -1e4 * noise),
         imputed_root=to_original @ imputed if imputed.size else None,
     )
-
-
-def _within_single_clusters(solution: Solution, ways: tuple[Groups, ...], meat: Floats) -> Floats:
-    """Whitened directions that change the fit of only one cluster, as its own dummy does.
-
-    They are the indices that stay in the design's span when each cluster's rows are multiplied by its own number.
-    """
-    data, bread, found = solution.data, solution.bread_root, np.zeros_like(meat)
-    if len(ways) == 1 and np.linalg.eigvalsh(meat)[0] > 1e-9 * solution.dispersion:  # they would make it singular
-        return found[:, :0]
-    for way in (way.within(data) for way in ways):
-        numbers = 1 + np.random.default_rng(0).permutation(way.count) / way.count
-
-        def moments(block: Block, way: Groups = way, numbers: Floats = numbers) -> tuple[Floats, Floats]:
-            weights, number = block.weighted(solution.curvature(block)), numbers[way.codes[block.span]]
-            return gram(block.x, weights * number), gram(block.x, weights * number**2)
-
-        first, second = (bread.T @ moment @ bread for moment in data.sum(moments))
-        values, vectors = np.linalg.eigh(second - first @ first)
-        found += gram(vectors[:, np.abs(values) < 1e-8], None)
-    values, vectors = np.linalg.eigh(found)
-    return vectors[:, values > 1e-6] if values[0] < 1e-6 else found[:, :0]  # if all are, the clusters measure nothing
-
-
-def _leverage(solution: Solution, block: Block) -> Floats:
-    whitened = solution.bread_root.T @ block.x
-    other = solution.bread_root.T @ solution.regressors.rows_of(block.span) if solution.regressors else whitened
-    leverage = np.einsum("ij,ij->j", whitened, other) * solution.curvature(block)
-    return leverage if solution.data.counted else block.weighted(leverage)
-
-
-def _exactly_fitted(solution: Solution) -> Floats:
-    """The whitened columns of the rows with a leverage of one. Only rows without a residual need be looked at."""
-    data, none = solution.data, np.zeros((solution.basis.rank, 0))
-    if solution.family and solution.family.is_probability:  # such a row would have been separated
-        return none
-    tiny = 1e-7 * np.sqrt(solution.dispersion)
-
-    def of_block(block: Block) -> Floats:
-        if not (rows := np.flatnonzero(np.abs(solution.residuals[block.span]) < tiny)).size:
-            return none
-        exact = rows[np.abs(_leverage(solution, block)[rows] - 1) < 1e-9]
-        whitened = solution.bread_root.T @ block.x[:, exact]
-        return whitened / np.linalg.norm(whitened, axis=0)
-
-    suspect = any(np.any(np.abs(solution.residuals[span]) < tiny) for span in data.spans)
-    return np.hstack(list(data.map(of_block))) if suspect else none
 
 
 def from_deviations(solution: Solution, deviations: Floats) -> Covariance:

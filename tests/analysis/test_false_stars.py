@@ -143,3 +143,13 @@ def test_poisson_singletons_leave_the_averages_as_they_leave_the_fit():
     fits = [binreg.fit(data, "y ~ x", family="poisson", absorb="town") for data in (alone, DATA)]
     assert_same_tables(fits[0].effects(), fits[1].effects())
     assert by_term(fits[0].measures())["n"] == len(DATA)
+
+
+@pytest.mark.parametrize("family", ["lpm", "logit"])
+@pytest.mark.parametrize("formula", ["y ~ reform + x", "y ~ reform"])
+def test_a_term_that_varies_in_one_cluster_is_found_beside_absorbed_effects(family, formula):
+    data = DATA.assign(reform=(DATA.town == 3) & (DATA.wave > 3))
+    absorbed = binreg.fit(data, formula, family=family, absorb=["town", "wave"], se=BY_TOWN)
+    classical = binreg.fit(data, formula, family=family, absorb=["town", "wave"], se="classical")
+    assert_allclose(absorbed.coefficients().std_error[0], classical.coefficients().std_error[0], rtol=0.1)
+    assert any("one cluster alone" in note for note in absorbed.notes)

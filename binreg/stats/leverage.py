@@ -1,0 +1,84 @@
+"""Leverage: how much a fit owes to one row or one cluster. Where it owes all, no residual is left to measure it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from binreg.arrays import Floats
+from binreg.stats.absorbed import sweep
+from binreg.stats.basis import find_basis, inverse_root
+from binreg.stats.blocks import Block, Blocks, gram
+from binreg.stats.fixed_effects import FixedEffects
+from binreg.stats.groups import Groups
+from binreg.stats.solution import Solution
+
+
+def leverage_of(solution: Solution, block: Block) -> Floats:
+    whitened = solution.bread_root.T @ block.x
+    other = solution.bread_root.T @ solution.regressors.rows_of(block.span) if solution.regressors else whitened
+    leverage = np.einsum("ij,ij->j", whitened, other) * solution.curvature(block)
+    return leverage if solution.data.counted else block.weighted(leverage)
+
+
+def exactly_fitted(solution: Solution) -> Floats:
+    """The whitened columns of the rows with a leverage of one. Only rows without a residual need be looked at."""
+    data, none = solution.data, np.zeros((solution.basis.rank, 0))
+    if solution.family and solution.family.is_probability:  # such a row would have been separated
+        return none
+    tiny = 1e-7 * np.sqrt(solution.dispersion)
+
+    def of_block(block: Block) -> Floats:
+        if not (rows := np.flatnonzero(np.abs(solution.residuals[block.span]) < tiny)).size:
+            return none
+        exact = rows[np.abs(leverage_of(solution, block)[rows] - 1) < 1e-9]
+        whitened = solution.bread_root.T @ block.x[:, exact]
+        return whitened / np.linalg.norm(whitened, axis=0)
+
+    suspect = any(np.any(np.abs(solution.residuals[span]) < tiny) for span in data.spans)
+    return np.hstack(list(data.map(of_block))) if suspect else none
+
+
+def within_single_clusters(solution: Solution, ways: tuple[Groups, ...], meat: Floats) -> Floats:
+    """Whitened directions that change the fit of only one cluster, as its own dummy does."""
+    found = np.zeros_like(meat)
+    # They would leave the meat singular, or, where other absorbed effects blur them, at least very thin.
+    if len(ways) == 1 and np.linalg.eigvalsh(meat)[0] > (0.3 if solution.absorbed else 1e-9) * solution.dispersion:
+        return found[:, :0]
+    for way in (way.within(solution.data) for way in ways):
+        found += gram(np.linalg.solve(solution.bread_root, _confined(_cluster_columns(solution, way), way)), None)
+    values, vectors = np.linalg.eigh(found)
+    if values[0] > 1e-6 and not solution.absorbed:  # all are, so the clusters measure nothing
+        return found[:, :0]
+    return (vectors * np.sqrt(np.clip(values, 0, None if solution.absorbed else 1)))[:, values > 1e-6]
+
+
+def _cluster_columns(solution: Solution, clusters: Groups) -> Blocks:
+    """The regressors with the information's weights, less only the absorbed effects nested in the clusters."""
+    data, absorbed = solution.data, solution.absorbed
+    data = replace(data, weights=data.per_row(lambda block: block.weighted(solution.curvature(block))) + 1e-300)
+    if not absorbed:
+        return data
+    levels = solution.basis.transform @ absorbed.projection
+    data = data.transformed(lambda x, rows: x + absorbed.effects.expand(levels, rows), data.width, keep=False)
+    nested = tuple(way for way in absorbed.effects.ways if way.is_nested_in(clusters))
+    return sweep(data, FixedEffects(nested))[0] if nested else data
+
+
+def _confined(data: Blocks, clusters: Groups) -> Floats:
+    """Coefficients whose orthonormal indices each lie in one cluster.
+
+    Those are the indices that stay in the columns' span when each cluster's rows are multiplied by its own number.
+    """
+    basis, numbers = find_basis(data), 1 + np.random.default_rng(0).permutation(clusters.count) / clusters.count
+    if (whiten := inverse_root(basis.gram)) is None:
+        return np.zeros((data.width, 0))
+
+    def moments(block: Block) -> tuple[Floats, Floats]:
+        number = numbers[clusters.codes[block.span]]
+        return gram(block.x, block.weighted(number)), gram(block.x, block.weighted(number**2))
+
+    first, second = (whiten.T @ moment @ whiten for moment in basis.apply(data).sum(moments))
+    values, vectors = np.linalg.eigh(second - first @ first)
+    return basis.transform.T @ whiten @ vectors[:, np.abs(values) < 1e-8]
