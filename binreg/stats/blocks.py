@@ -19,6 +19,10 @@ R = TypeVar("R")
 BLOCK_CELLS = 2**18  # about 2 MB, so that a block stays in the processor's cache while it is worked on
 _USE_BLOCKS = "Use fewer rows or columns, or a method that works in blocks, such as robust or clustered errors."
 
+# Once glibc has freed one allocation this large, it reuses the memory of each block's temporaries instead of
+# returning it to the system. Faulting it in again took almost half of a bootstrap. These pages are never touched.
+np.empty(31 * 2**20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Block:

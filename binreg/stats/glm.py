@@ -77,7 +77,7 @@ def reach(data: Blocks, step: Floats, every: int = 1) -> float:
 
 def fit_glm(data: Blocks, family: Family, observed: bool = False) -> Solution:
     """Maximum likelihood on the rows that are not separated. `observed` chooses the information matrix."""
-    first = basis = find_basis(data, _thinning(data))
+    first = basis = find_basis(data, min(len(data.spans), _WARM_START_EVERY))
     require_enough_rows(data, basis.rank)
     left = data
     while True:

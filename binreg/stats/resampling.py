@@ -19,10 +19,10 @@ from binreg.stats.groups import Groups, group_grams
 from binreg.stats.parallel import map_ordered
 from binreg.stats.solution import Estimator, Solution
 
-_BATCH_CELLS = 2**16
+_BATCH_CELLS = 2**17
 _USUAL_STEPS, _MOST_STEPS = 6, 40
 # A refit ends with a step that moves no index by more than this; the error left is about its square.
-_BOOTSTRAP_REACH, _JACKKNIFE_REACH = 1e-2, 1e-5
+_BOOTSTRAP_REACH, _JACKKNIFE_REACH = 5e-2, 1e-5
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,12 @@ def _resampled_weights(refitter: Refitter, clusters: Groups | None, seed: int, r
         shares = refitter.weights / data.n
         return np.array([np.random.default_rng([seed, r]).multinomial(int(data.n), shares) for r in replicates], float)
     units, stream, position = clusters.count if clusters else len(data), np.random.PCG64(seed), 0
-    random, uniforms = np.random.Generator(stream), np.empty((len(replicates), units))
-    for row, replicate in zip(uniforms, replicates.tolist(), strict=True):
-        stream.advance((replicate - position) * units)
-        random.random(out=row)
+    words = np.empty((len(replicates), (units + 1) // 2), np.uint64)  # each holds two draws
+    for row, replicate in zip(words, replicates.tolist(), strict=True):
+        row[:] = stream.advance((replicate - position) * len(row)).random_raw(len(row))
         position = replicate + 1
-    picks = np.multiply(uniforms, units, out=uniforms).astype(np.intp)
+    picks = words.view(np.uint32)[:, :units] * np.int64(units)
+    picks >>= 32
     picks += units * np.arange(len(replicates))[:, None]
     times = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
     return (times[:, clusters.codes] if clusters else times) * refitter.weights
