@@ -114,7 +114,7 @@ class _Newton:
 
         value, gradient, hessian = data.sum(of_block)
         sums = np.vstack([self.effects.sums(data, lambda block: weights[block.span]), self.effects.totals(scores)])
-        tolerances = np.append(1e-8 * np.sqrt(np.diag(hessian)), 1e-13 * np.sqrt(weights.sum()))
+        tolerances = np.append(1e-6 * np.sqrt(np.diag(hessian)), 1e-13 * np.sqrt(weights.sum()))
         start = None if self.projection is None else np.vstack([self.projection, 0 * sums[-1]])
         solved = self.effects.solve(weights, sums, tolerances, start)
         self.projection = projection = solved[:-1]
@@ -149,7 +149,7 @@ class _Newton:
         curvature = curvature if observed else self.family.information(index)
         weights = curvature * _row_weights(data)
         projection = _project(data, effects, weights, self.projection)[0]
-        scores = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width)
+        scores = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width, keep=False)
         (information,) = scores.sum(lambda block: (gram(block.x, weights[block.span]),))
         levels = result.coefficients[data.width :] - slopes @ basis.transform @ swept_projection
         original_projection = swept_projection.copy()

@@ -25,7 +25,7 @@ class Dependence(Protocol):
 
 
 def score_sums(data: Blocks, residuals: Floats, groups: Groups, only: range | None = None) -> Floats:
-    return group_sums(data, groups, lambda block: block.weighted(residuals[block.span]), only)
+    return group_sums(data, [groups], lambda block: block.weighted(residuals[block.span]), only)
 
 
 def _score_sums_in_parts(data: Blocks, residuals: Floats, groups: Groups) -> Iterator[tuple[range, Floats]]:

@@ -46,7 +46,7 @@ class FixedEffects:
         return FixedEffects(tuple(way.within(data) for way in self.ways))
 
     def sums(self, data: Blocks, multiplier: Callable[[Block], Floats]) -> Floats:
-        return np.hstack([group_sums(data, way, multiplier) for way in self.ways])
+        return group_sums(data, self.ways, multiplier)
 
     def totals(self, values: Floats, rows: Rows = slice(None)) -> Floats:
         return np.concatenate([np.bincount(way.codes[rows], values, way.count) for way in self.ways])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -47,25 +47,29 @@ def crossed(*groupings: Groups) -> Groups:
 
 
 def group_sums(
-    data: Blocks, groups: Groups, multiplier: Callable[[Block], Floats], only: range | None = None
+    data: Blocks, ways: Sequence[Groups], multiplier: Callable[[Block], Floats], only: range | None = None
 ) -> Floats:
-    """The sum of multiplier × x in each group, or in `only` some: one row for each column of x."""
-    wanted = only or range(groups.count)
+    """The sum of multiplier × x in each group of each way in turn, or in `only` some: a row for each column of x."""
+    wanted = [only or range(way.count) for way in ways]
 
-    def of_block(block: Block) -> tuple[Ints | slice, Floats]:
-        codes, x, times = groups.codes[block.span], block.x, multiplier(block)
-        if len(wanted) < groups.count:
-            inside = (codes >= wanted.start) & (codes < wanted.stop)
-            codes, x, times = codes[inside] - wanted.start, x[:, inside], times[inside]
-        if len(wanted) <= len(codes):
-            return slice(None), sum_by(codes, len(wanted), x, times)
+    def in_way(x: Floats, times: Floats, codes: Ints, way: Groups, part: range) -> tuple[Ints | slice, Floats]:
+        if len(part) < way.count:
+            inside = (codes >= part.start) & (codes < part.stop)
+            codes, x, times = codes[inside] - part.start, x[:, inside], times[inside]
+        if len(part) <= len(codes):
+            return slice(None), sum_by(codes, len(part), x, times)
         present, codes = np.unique(codes, return_inverse=True)  # so that a block costs its rows, not all groups
         return present, sum_by(codes, len(present), x, times)
 
-    total = np.zeros((len(wanted), data.width))
-    for present, sums in data.map(of_block):
-        total[present] += sums.T
-    return total.T
+    def of_block(block: Block) -> list[tuple[Ints | slice, Floats]]:
+        x, times = np.asfortranarray(block.x), multiplier(block)  # the sparse product's order, made once for all ways
+        return [in_way(x, times, way.codes[block.span], way, part) for way, part in zip(ways, wanted, strict=True)]
+
+    totals = [np.zeros((len(part), data.width)) for part in wanted]
+    for parts in data.map(of_block):
+        for total, (present, sums) in zip(totals, parts, strict=True):
+            total[present] += sums.T
+    return (totals[0] if len(totals) == 1 else np.vstack(totals)).T
 
 
 def sum_by(codes: Ints, count: int, x: Floats, times: Floats | None = None) -> Floats:
