@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import gammaln
 
 from binreg.analysis.fit import Fit
 from binreg.analysis.rows import measure
@@ -81,7 +82,7 @@ def _least_squares(fit: Fit, data: Blocks, squared_error: float) -> dict[str, fl
     values = {"rmse": (squared_error / n) ** 0.5, "sigma": (squared_error / (n - parameters)) ** 0.5}
     if fit.model.estimator == "deming":  # its line does not minimise these residuals
         return values
-    unexplained = squared_error / (_total_variance(fit, data) * (n if data.weights is None else data.weights.sum()))
+    unexplained = squared_error / (_total_variance(fit, data) * data.total_weight)
     values |= {"r2": 1 - unexplained, "adj_r2": 1 - unexplained * (n - _has_constant(fit)) / (n - parameters)}
     if within:
         values["within_r2"] = 1 - squared_error / within
@@ -104,8 +105,7 @@ def _likelihood(
     fit: Fit, data: Blocks, loglik: float, values: dict[str, float]
 ) -> tuple[dict[str, float], list[Estimate]]:
     null, parameters = _null_log_likelihood(fit, data), fit.findings.parameters
-    total = data.n if data.weights is None else float(data.weights.sum())
-    values = values | measures.likelihood_measures(loglik, null, total)
+    values = values | measures.likelihood_measures(loglik, null, data.total_weight)
     if not _is_true_likelihood(fit):
         return values, []
     chi2, df = 2 * (loglik - null), parameters - (_has_constant(fit) and fit.predicts)
@@ -115,8 +115,6 @@ def _likelihood(
 
 def _null_log_likelihood(fit: Fit, data: Blocks) -> float:
     if not fit.predicts:
-        from scipy.special import gammaln
-
         groups = fit.setup.fixed_effects.ways[0].within(data)
         copies = data.weights if data.counted and data.weights is not None else np.ones(len(data))
         sizes, events = groups.sizes(copies), groups.sizes(data.y * copies)
@@ -124,8 +122,7 @@ def _null_log_likelihood(fit: Fit, data: Blocks) -> float:
         return float(shares @ (gammaln(events + 1) + gammaln(sizes - events + 1) - gammaln(sizes + 1)))
     share = mean(data.y, data.weights)
     fitted = share if _has_constant(fit) else float(fit.setup.family.mean(np.zeros(1))[0])
-    total = len(data) if data.weights is None else data.weights.sum()
-    return float(total * (share * np.log(fitted) + (1 - share) * np.log1p(-fitted)))
+    return float(data.total_weight * (share * np.log(fitted) + (1 - share) * np.log1p(-fitted)))
 
 
 def variance_inflation(fit: Fit) -> list[Estimate]:

@@ -61,12 +61,12 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
 def _requested(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> tuple[list[Estimate], list[Note]]:
     outcomes = []
     for name, effect in spec.document.effects.items():
-        if fit.name in spec.candidates(effect) and effect_applies(fit.lineage, effect):
+        if spec.is_candidate(effect, fit.name) and effect_applies(fit.lineage, effect):
             with blame("effects", name):
                 outcomes.append(effect_with_notes(fit, name, effect))
     for name, test in spec.document.tests.items():
         with blame("tests", name):
-            if fit.name in spec.candidates(test) and not objection_to_test(fit.setup, test, lambda m: fits(m).setup):
+            if spec.is_candidate(test, fit.name) and not objection_to_test(fit.setup, test, lambda m: fits(m).setup):
                 outcomes.append(
                     ratio_test(fit, fits(test.against), name) if test.against else wald_test(fit, name, test)
                 )

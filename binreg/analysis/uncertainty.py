@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Uncertainty:
     setup: Setup
     solution: Solution
 
-    @property
+    @cached_property
     def clusters(self) -> tuple[Groups, ...]:
         return tuple(way.within(self.solution.data) for way in self.setup.structure.clusters)
 

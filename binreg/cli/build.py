@@ -14,13 +14,13 @@ from pathlib import Path
 from binreg import bundled, project
 from binreg.cli import options
 from binreg.cli.console import Console
+from binreg.cores import available_cores
 from binreg.errors import counted
 from binreg.pipeline.build import Build
 from binreg.pipeline.engine import run_snakemake
 from binreg.pipeline.files import remove
 from binreg.pipeline.plan import Plan
 from binreg.pipeline.records import Receipt, read
-from binreg.pipeline.sizes import available_cores
 
 _MOST_PROBLEMS = 20
 

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from binreg.cores import available_cores
 from binreg.errors import UserError
 from binreg.pipeline import failures, jobs, release, sizes, state
 from binreg.pipeline.engine import import_snakemake
@@ -106,7 +107,7 @@ class Build:
     def threads(self, wildcards: Any) -> int:
         job, settings = self._job(wildcards), self.workflow.resource_settings
         if settings.nodes or not settings.cores or not self.workflow.is_main_process:
-            return min(_CLUSTER_THREADS, sizes.available_cores()) if sizes.is_big(*job) or sizes.is_long(*job) else 1
+            return min(_CLUSTER_THREADS, available_cores()) if sizes.is_big(*job) or sizes.is_long(*job) else 1
         return settings.cores if sizes.is_big(*job) else 1
 
     def memory(self, wildcards: Any) -> int:

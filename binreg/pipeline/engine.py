@@ -9,9 +9,9 @@ from importlib import import_module
 from pathlib import Path
 
 from binreg import bundled
+from binreg.cores import available_cores
 from binreg.pipeline.files import write_whole
 from binreg.pipeline.request import Request
-from binreg.pipeline.sizes import available_cores
 
 _JOBS_WEIGHED = 128  # at a time, since Snakemake's scheduler otherwise takes time quadratic in the number of models
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 
 from binreg.pipeline.plan import Plan, Step
@@ -14,10 +13,6 @@ _BIG_BYTES = 32 << 20
 _BASE_MB = 600  # the interpreter and its libraries
 _BLOCKS_MB = 1500  # beyond this, blocks of rows are read from disk instead of kept
 _BYTES_PER_ROW = 40  # the few whole columns that a fit holds
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def is_big(plan: Plan, step: Step) -> bool:

@@ -76,9 +76,15 @@ class Spec:
 
     def candidates(self, request: Effect | Test) -> tuple[str, ...]:
         """The models that an effect or test may apply to, as far as the spec alone can tell."""
-        against = request.against if isinstance(request, Test) else None
-        chosen = self.chosen(request.models)
-        return tuple(name for name in chosen if name != against and not request.objection(self.models[name]))
+        return tuple(name for name in self.chosen(request.models) if self._suits(request, name))
+
+    def is_candidate(self, request: Effect | Test, name: str) -> bool:
+        """The same for one model, without asking it of all the others."""
+        return (not request.models or name in self.chosen(request.models)) and self._suits(request, name)
+
+    def _suits(self, request: Effect | Test, name: str) -> bool:
+        is_baseline = isinstance(request, Test) and name == request.against
+        return not is_baseline and not request.objection(self.models[name])
 
     def columns(self) -> tuple[str, ...] | None:
         """The prepared columns that the report needs, or None for all of them."""

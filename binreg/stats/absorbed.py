@@ -18,10 +18,6 @@ from binreg.stats.separation import CompleteSeparation
 from binreg.stats.solution import Estimator, Solution, require_enough_rows
 
 
-def _row_weights(data: Blocks) -> Floats:
-    return np.ones(len(data)) if data.weights is None else data.weights
-
-
 def _project(
     data: Blocks, effects: FixedEffects, weights: Floats, start: Floats | None = None
 ) -> tuple[Floats, Floats]:
@@ -34,9 +30,9 @@ def _project(
 
 def sweep(data: Blocks, effects: FixedEffects) -> tuple[Blocks, Floats]:
     """The columns less their projection on the dummies, and that projection. An absorbed column becomes zero."""
-    projection, floor = _project(data, effects, _row_weights(data))
+    projection, floor = _project(data, effects, data.row_weights)
     swept = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width)
-    (squares,) = swept.sum(lambda block: (block.x**2 @ block.weighted(np.ones(len(block.y))),))
+    (squares,) = swept.sum(lambda block: (block.x**2 @ block.row_weights,))
     if (varies := squares > floor**2).all():
         return swept, projection
     return swept.transformed(lambda x, _: x * varies[:, None], data.width), projection
@@ -47,12 +43,12 @@ def fit_absorbed_linear(data: Blocks, effects: FixedEffects, estimator: Estimato
     effects = effects.within(data)
     swept, projection = sweep(replace(data, keep=False), effects)
     outcome = Blocks(lambda rows: data.y[None, rows], 1, data.y, data.weights)
-    outcome_levels = _project(outcome, effects, _row_weights(data))[0][0]
+    outcome_levels = _project(outcome, effects, data.row_weights)[0][0]
     solution = estimator(replace(swept, y=(within := data.y - effects.expand(outcome_levels))))
     require_enough_rows(data, solution.basis.rank + effects.parameters)
     projection = projection[: len(solution.basis.kept)]
     levels = outcome_levels - solution.original_coefficients @ projection
-    absorbed = Absorbed(effects, levels, projection, _row_weights(data), squared_error(data, within))
+    absorbed = Absorbed(effects, levels, projection, data.row_weights, squared_error(data, within))
     return replace(solution, absorbed=absorbed, family=None, from_moments=None)
 
 
@@ -147,7 +143,7 @@ class _Newton:
         index = data.per_row(lambda block: self.index(result.coefficients, block))
         values, residuals, curvature = self.family.likelihood(index, data.y)
         curvature = curvature if observed else self.family.information(index)
-        weights = curvature * _row_weights(data)
+        weights = curvature * data.row_weights
         projection = _project(data, effects, weights, self.projection)[0]
         scores = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width, keep=False)
         (information,) = scores.sum(lambda block: (gram(block.x, weights[block.span]),))
@@ -161,6 +157,6 @@ class _Newton:
             information,
             residuals,
             lambda block: curvature[block.span],
-            log_likelihood=float(values @ _row_weights(data)),
+            log_likelihood=float(values @ data.row_weights),
             absorbed=Absorbed(effects, levels, original_projection, weights),
         )

@@ -31,6 +31,10 @@ class Block:
     weights: Floats | None
     span: slice
 
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
+
     def weighted(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights
 
@@ -52,7 +56,15 @@ class Blocks:
 
     @property
     def n(self) -> float:
-        return float(self.weights.sum()) if self.counted and self.weights is not None else len(self)
+        return self.total_weight if self.counted else len(self)
+
+    @property
+    def total_weight(self) -> float:
+        return len(self) if self.weights is None else float(self.weights.sum())
+
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     @cached_property
     def spans(self) -> list[slice]:

@@ -43,7 +43,7 @@ def _fit(data: Blocks, effects: FixedEffects, counts: Floats | None, patient: bo
     data = basis.apply(swept)
     x, residuals = data.whole("A conditional logit").T, np.empty(len(data))
     copies = np.ones(len(data)) if counts is None else data.of_sample(counts)
-    weights = np.ones(len(data)) if data.weights is None else data.weights
+    weights = data.row_weights
     batches = _batches(effects.ways[0], data, copies.astype(int))
 
     def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:

@@ -35,16 +35,19 @@ def fit_firth(data: Blocks) -> Solution:
     solution = solution_at(data, basis, LOGIT, result.coefficients)[0]
     root = solution.bread_root
 
-    def adjusted_residual(block: Block) -> Floats:
+    residuals = np.empty(len(data))
+
+    def of_block(block: Block) -> tuple[Floats]:
+        """The penalty adds half an event and half a non-event for each unit of leverage.
+
+        They shift each row's score, and their variance is all that a separated cell has.
+        """
         p, slope, _ = LOGIT.derivatives(result.coefficients @ block.x)
-        return block.y - p + slope * np.sum((root.T @ block.x) ** 2, axis=0) * (0.5 - p)
+        leverage = slope * np.sum((root.T @ block.x) ** 2, axis=0)
+        residuals[block.span] = block.y - p + leverage * (0.5 - p)
+        return (gram(block.x, block.weighted(leverage * (0.5 - slope))),)
 
-    def pseudo_observations(block: Block) -> tuple[Floats]:
-        """Half an event and half a non-event for each unit of leverage: all the variance that a separated cell has."""
-        _, slope, _ = LOGIT.derivatives(result.coefficients @ block.x)
-        return (gram(block.x, block.weighted(slope * np.sum((root.T @ block.x) ** 2, axis=0) * (0.5 - slope))),)
-
-    residuals, (meat,) = data.per_row(adjusted_residual), data.sum(pseudo_observations)
+    (meat,) = data.sum(of_block)
     return replace(solution, residuals=residuals, prior_meat=meat, objective=objective, family=None)
 
 

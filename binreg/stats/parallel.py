@@ -11,11 +11,13 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+from binreg.cores import available_cores
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _WORKER = "binreg-blocks"
-_threads = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+_threads = min(8, available_cores())
 _blas_lock = threading.Lock()
 _blas_users = 0
 _blas_limit: Any = None

@@ -33,7 +33,7 @@ class PenalisedFit:
 
 def draw_folds(data: Blocks, clusters: Groups | None, folds: int, seed: int) -> HeldOut:
     """Whole clusters, or rows dealt in order of outcome so that rare events reach every fold."""
-    random, weights = np.random.default_rng(seed), np.ones(len(data)) if data.weights is None else data.weights
+    random, weights = np.random.default_rng(seed), data.row_weights
     if (units := clusters.count if clusters else data.n) < folds:
         raise UserError(
             f"{units:,.0f} {'clusters' if clusters else 'rows'} cannot fill {folds} folds.", "Lower `folds`."
@@ -74,7 +74,7 @@ class _Fits:
         self.hessians = self._hessians()
 
     def _training(self, block: Block) -> Floats:
-        weights = block.weighted(np.ones((1, len(block.y))))
+        weights = block.row_weights[None]
         return weights if self.held_out is None else np.vstack([weights, weights - self.held_out(block.span)])
 
     @staticmethod
@@ -201,7 +201,7 @@ def fit_penalised(
 
 def _standardise(data: Blocks) -> tuple[Blocks, Floats, Floats]:
     def weighted_sum(values: Floats, block: Block) -> tuple[Floats]:
-        return (values @ block.weighted(np.ones(len(block.y))),)
+        return (values @ block.row_weights,)
 
     (sums,) = data.sum(lambda block: weighted_sum(block.x, block))
     centres = np.append(0, sums[1:] / sums[0])

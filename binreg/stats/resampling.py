@@ -39,8 +39,7 @@ class Refitter:
 
     @cached_property
     def weights(self) -> Floats:
-        weights = self.solution.data.weights
-        return np.ones(len(self.solution.data)) if weights is None else weights
+        return self.solution.data.row_weights
 
     @cached_property
     def _newton(self) -> BatchedNewton:
