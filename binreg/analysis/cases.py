@@ -122,7 +122,7 @@ def _index(coefficients: Floats, parts: Parts) -> Floats:
 
 
 def _sums(values: Floats, weights: Floats) -> Floats:
-    return values[..., 0] * weights.sum() if values.shape[-1] == 1 else values @ weights
+    return values[..., 0] * weights.sum() if values.shape[-1] == 1 else values.dot(weights)
 
 
 def _along(directions: Floats, parts: Parts) -> Floats:

@@ -95,14 +95,7 @@ class _Rows:
 
 
 def _incomplete(frame: Frame, names: list[str]) -> list[str]:
-    spans = [slice(start, start + 2**20) for start in range(0, frame.n_rows, 2**20)]
-
-    def has_gaps(name: str) -> bool:
-        column = frame[name]
-        arrays = (column.take(span).array for span in spans)
-        return any(array.min() < 0 if column.coding else not np.isfinite(array).all() for array in arrays)
-
-    found = map_ordered(has_gaps, names) if frame.n_rows > 50_000 else map(has_gaps, names)
+    found = map_ordered(frame.has_gaps, names) if frame.n_rows > 50_000 else map(frame.has_gaps, names)
     return [name for name, gaps in zip(names, found, strict=True) if gaps]
 
 

@@ -19,6 +19,7 @@ from binreg.language.parser import parse_expression
 
 ALL = slice(None)
 MISSING_LEVEL, UNDEFINED_LEVEL = -1, -2
+_GAP_ROWS = 1 << 20
 Constants = dict[str, list[float]]  # what scale(), poly() and their like have learnt, by the text of the call
 
 
@@ -172,6 +173,7 @@ class Frame:
     loadings: Mapping[str, Loadings] = field(default_factory=dict)  # by derived column
     joins: tuple[JoinCount, ...] = ()
     learnt: Learnt = field(default_factory=Learnt)  # is not saved
+    _has_gaps: dict[str, bool] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -182,6 +184,14 @@ class Frame:
         if name not in self.columns:
             raise unknown_column(name, [*self.names, *self.columns])
         return self.columns[name]
+
+    def has_gaps(self, name: str) -> bool:
+        """Found once for all the models that use the column."""
+        if name not in self._has_gaps:
+            column = self[name]
+            arrays = (column.vector[start : start + _GAP_ROWS] for start in range(0, self.n_rows, _GAP_ROWS))
+            self._has_gaps[name] = any(a.min() < 0 if column.coding else not np.isfinite(a).all() for a in arrays)
+        return self._has_gaps[name]
 
     def ancestry(self, name: str) -> list[str]:
         """A column and all that its rule rests on, each after its own sources."""

@@ -23,7 +23,7 @@ def _project(
 ) -> tuple[Floats, Floats]:
     """Each column's levels, and the length below which what is left of the column is nothing."""
     centre = data.block(data.spans[0]).x.mean(axis=1)[:, None]
-    (squares,) = data.sum(lambda block: ((block.x - centre) ** 2 @ weights[block.span],))
+    (squares,) = data.sum(lambda block: (np.dot((block.x - centre) ** 2, weights[block.span]),))
     floor = np.maximum(COLLINEAR * np.sqrt(squares), 1e-10 * np.abs(centre[:, 0]) * np.sqrt(weights.sum()))
     return effects.solve(weights, effects.sums(data, lambda block: weights[block.span]), 1e-4 * floor, start), floor
 
@@ -32,7 +32,7 @@ def sweep(data: Blocks, effects: FixedEffects) -> tuple[Blocks, Floats]:
     """The columns less their projection on the dummies, and that projection. An absorbed column becomes zero."""
     projection, floor = _project(data, effects, data.row_weights)
     swept = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width)
-    (squares,) = swept.sum(lambda block: (block.x**2 @ block.row_weights,))
+    (squares,) = swept.sum(lambda block: (np.dot(block.x**2, block.row_weights),))
     if (varies := squares > floor**2).all():
         return swept, projection
     return swept.transformed(lambda x, _: x * varies[:, None], data.width), projection
@@ -106,7 +106,7 @@ class _Newton:
         def of_block(block: Block) -> tuple[float, Floats, Floats]:
             parts = self.family.likelihood(self.index(parameters, block), block.y)
             value, scores[block.span], weights[block.span] = map(block.weighted, parts)
-            return value.sum(), block.x @ scores[block.span], gram(block.x, weights[block.span])
+            return value.sum(), block.x.dot(scores[block.span]), gram(block.x, weights[block.span])
 
         value, gradient, hessian = data.sum(of_block)
         sums = np.vstack([self.effects.sums(data, lambda block: weights[block.span]), self.effects.totals(scores)])

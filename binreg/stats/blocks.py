@@ -16,7 +16,7 @@ from binreg.errors import UserError
 from binreg.stats.parallel import map_ordered
 
 R = TypeVar("R")
-BLOCK_CELLS = 2**18  # about 2 MB, so that a block stays in the processor's cache while it is worked on
+BLOCK_CELLS = 2**19  # 4 MB stay in the processor's cache; with less, threads queue for the interpreter's lock
 _USE_BLOCKS = "Use fewer rows or columns, or a method that works in blocks, such as robust or clustered errors."
 
 # Once glibc has freed one allocation this large, it reuses the memory of each block's temporaries instead of
@@ -37,6 +37,10 @@ class Block:
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights
+
+    def total(self, values: Floats) -> Floats:
+        """The sum of weight × value × x. `@` would hold the interpreter's lock, as it does for any small result."""
+        return self.x.dot(self.weighted(values))
 
 
 @dataclass(frozen=True)
@@ -148,13 +152,13 @@ def spans_of(rows: int, width: int, first: int = 0) -> list[slice]:
 
 
 def gram(x: Floats, weights: Floats | None) -> Floats:
-    """The sum of weight × x x'. Written as `z @ z.T`, BLAS computes only one triangle."""
+    """The sum of weight × x x'. Of `z.dot(z.T)`, BLAS computes only one triangle."""
     if weights is None:
-        return x @ x.T
+        return x.dot(x.T)
     if weights.min(initial=0) < 0:
-        return (x * weights) @ x.T
+        return (x * weights).dot(x.T)
     z = x * np.sqrt(weights)
-    return z @ z.T
+    return z.dot(z.T)
 
 
 def require_room(size: float, purpose: str, fix: str = _USE_BLOCKS) -> None:

@@ -24,6 +24,11 @@ class Family:
     is_linear: bool = False
     is_least_squares: bool = False  # its variance is estimated, not implied by its mean
     is_probability: bool = True  # so rows of either outcome can be predicted perfectly, not only the zeros
+    is_canonical: bool = False  # its score is the residual, and its observed information the expected
+
+    def score(self, index: Floats, y: Floats) -> Floats:
+        """Quicker than `likelihood` where it can be, but then exact only to 1e-16 of a probability."""
+        return y - self.mean(index) if self.is_canonical else self.likelihood(index, y)[1]
 
 
 def _exp(index: Floats) -> Floats:
@@ -31,7 +36,7 @@ def _exp(index: Floats) -> Floats:
 
 
 def _logistic(index: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-index, 700)))
+    return 1 / (1 + np.exp(-np.maximum(index, -700)))
 
 
 def _logit_derivatives(index: Floats) -> Triple:
@@ -109,7 +114,7 @@ def least_squares(family: Family) -> Family:
     def information(index: Floats) -> Floats:
         return family.derivatives(index)[1] ** 2
 
-    return replace(family, likelihood=likelihood, information=information, is_least_squares=True)
+    return replace(family, likelihood=likelihood, information=information, is_least_squares=True, is_canonical=False)
 
 
 LINEAR = Family(
@@ -122,7 +127,14 @@ LINEAR = Family(
     is_least_squares=True,
     is_probability=False,
 )
-LOGIT = Family(_logistic, special.logit, _logit_derivatives, _logit_likelihood, lambda i: _logit_derivatives(i)[1])
+LOGIT = Family(
+    _logistic,
+    special.logit,
+    _logit_derivatives,
+    _logit_likelihood,
+    lambda i: _logit_derivatives(i)[1],
+    is_canonical=True,
+)
 
 FAMILIES = {
     "lpm": LINEAR,
@@ -136,5 +148,7 @@ FAMILIES = {
         _cloglog_likelihood,
         _cloglog_information,
     ),
-    "poisson": Family(_exp, np.log, lambda i: (_exp(i),) * 3, _poisson_likelihood, _exp, is_probability=False),
+    "poisson": Family(
+        _exp, np.log, lambda i: (_exp(i),) * 3, _poisson_likelihood, _exp, is_probability=False, is_canonical=True
+    ),
 }

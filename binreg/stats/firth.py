@@ -60,7 +60,7 @@ def _derivatives(data: Blocks, coefficients: Floats, exact: bool) -> tuple[float
         index, whitened = coefficients @ block.x, root.T @ block.x
         value, score, slope = map(block.weighted, LOGIT.likelihood(index, block.y))
         tilt, leverage = 1 - 2 * LOGIT.mean(index), slope * np.sum(whitened**2, axis=0)
-        gradient = block.x @ (score + leverage * tilt / 2)
+        gradient = block.x.dot(score + leverage * tilt / 2)
         if not exact:  # as if the pseudo-observations stood still
             return value.sum(), gradient, gram(block.x, leverage * (1 - tilt**2) / 4), np.zeros((len(root), 0))
         third = np.stack([gram(whitened, slope * tilt * column).ravel() for column in block.x])

@@ -43,7 +43,7 @@ def least_squares_fit(data: Blocks, cross: Floats) -> Floats:
 
 
 def _projection(data: Blocks, cross: Floats, less: Floats | None) -> Floats:
-    (right,) = data.sum(lambda b: (b.x @ b.weighted(b.y if less is None else b.y - less @ b.x),))
+    (right,) = data.sum(lambda b: (b.total(b.y if less is None else b.y - less @ b.x),))
     if (coefficients := solve(cross, right)) is None:
         raise not_converged()
     return coefficients
@@ -57,11 +57,7 @@ def likelihood_objective(data: Blocks, family: Family, every: int = 1) -> Object
     def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
         def of_block(block: Block) -> tuple[float, Floats, Floats]:
             value, score, curvature = family.likelihood(coefficients @ block.x, block.y)
-            return (
-                block.weighted(value).sum(),
-                block.x @ block.weighted(score),
-                gram(block.x, block.weighted(curvature)),
-            )
+            return block.weighted(value).sum(), block.total(score), gram(block.x, block.weighted(curvature))
 
         value, gradient, hessian = data.sum(of_block, every)
         if family.is_least_squares and inverse_root(hessian) is None:  # not concave here: take a Gauss-Newton step
@@ -148,18 +144,14 @@ def _warm_start(data: Blocks, family: Family, start: Floats, hessian: Floats) ->
             if (step := solve(rough_hessian, gradient)) is None:
                 break
             at = at + step
-            if step @ gradient < 1:  # within its own sampling error
+            if step @ gradient < data.width:  # within its own sampling error
                 start, hessian = at, rough_hessian * len(data.spans) / len(data.spans[::every])
                 break
     if (root := inverse_root(hessian)) is None:
         return start
 
-    def gradient_at(coefficients: Floats) -> tuple[float, Floats]:
-        def of_block(block: Block) -> tuple[float, Floats]:
-            value, score, _ = family.likelihood(coefficients @ block.x, block.y)
-            return block.weighted(value).sum(), block.x @ block.weighted(score)
-
-        return data.sum(of_block)
+    def gradient_at(coefficients: Floats) -> Floats:
+        return data.sum(lambda block: (block.total(family.score(coefficients @ block.x, block.y)),))[0]
 
     return approach(gradient_at, start, root @ root.T, _close_enough(data), most_steps=min(data.width, 25) + 5)
 
@@ -177,9 +169,8 @@ def solution_at(
     def of_block(block: Block) -> tuple[float, Floats, Floats]:
         index = coefficients @ block.x
         value, residuals[block.span], weight = family.likelihood(index, block.y)
-        weight = weight if observed or family is LOGIT else family.information(index)
-        gradient = block.x @ block.weighted(residuals[block.span])
-        return block.weighted(value).sum(), gradient, gram(block.x, block.weighted(weight))
+        weight = weight if observed or family.is_canonical else family.information(index)
+        return block.weighted(value).sum(), block.total(residuals[block.span]), gram(block.x, block.weighted(weight))
 
     value, gradient, information = data.sum(of_block)
     solution = Solution(

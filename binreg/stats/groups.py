@@ -52,18 +52,19 @@ def group_sums(
     """The sum of multiplier × x in each group of each way in turn, or in `only` some: a row for each column of x."""
     wanted = [only or range(way.count) for way in ways]
 
-    def in_way(x: Floats, times: Floats, codes: Ints, way: Groups, part: range) -> tuple[Ints | slice, Floats]:
+    def in_way(x: Floats, codes: Ints, way: Groups, part: range) -> tuple[Ints | slice, Floats]:
         if len(part) < way.count:
             inside = (codes >= part.start) & (codes < part.stop)
-            codes, x, times = codes[inside] - part.start, x[:, inside], times[inside]
+            codes, x = codes[inside] - part.start, x[:, inside]
         if len(part) <= len(codes):
-            return slice(None), sum_by(codes, len(part), x, times)
+            return slice(None), sum_by(codes, len(part), x)
         present, codes = np.unique(codes, return_inverse=True)  # so that a block costs its rows, not all groups
-        return present, sum_by(codes, len(present), x, times)
+        return present, sum_by(codes, len(present), x)
 
     def of_block(block: Block) -> list[tuple[Ints | slice, Floats]]:
-        x, times = np.asfortranarray(block.x), multiplier(block)  # the sparse product's order, made once for all ways
-        return [in_way(x, times, way.codes[block.span], way, part) for way, part in zip(ways, wanted, strict=True)]
+        # The sparse product's order, made once for all ways, and after the multiplication has fetched the block.
+        x = np.asfortranarray(block.x * multiplier(block))
+        return [in_way(x, way.codes[block.span], way, part) for way, part in zip(ways, wanted, strict=True)]
 
     totals = [np.zeros((len(part), data.width)) for part in wanted]
     for parts in data.map(of_block):
@@ -72,9 +73,9 @@ def group_sums(
     return (totals[0] if len(totals) == 1 else np.vstack(totals)).T
 
 
-def sum_by(codes: Ints, count: int, x: Floats, times: Floats | None = None) -> Floats:
+def sum_by(codes: Ints, count: int, x: Floats) -> Floats:
     places = np.arange(len(codes) + 1, dtype=codes.dtype)
-    members = sparse.csc_array((np.ones(len(codes)) if times is None else times, codes, places), (count, len(codes)))
+    members = sparse.csc_array((np.ones(len(codes)), codes, places), (count, len(codes)))
     return (members @ x.T).T
 
 

@@ -99,26 +99,24 @@ def climb(
 
 
 def approach(
-    gradient_at: Callable[[Floats], tuple[float, Floats]], start: Floats, inverse: Floats, close: float, most_steps: int
+    gradient_at: Callable[[Floats], Floats], start: Floats, inverse: Floats, close: float, most_steps: int
 ) -> Floats:
     """Get close to the maximum by BFGS from a rough inverse Hessian. Its steps cost a fifth of Newton's.
 
-    It proves nothing, and stops at the first step that does not climb.
+    It proves nothing, and stops at the first step that ends in a descent as steep as the climb it began with.
     """
-    at, (value, gradient), before = start, gradient_at(start), 0.0
+    at, gradient, before = start, gradient_at(start), 0.0
     for _ in range(most_steps):
         step = inverse @ gradient
-        if (
-            decrement := float(step @ gradient)
-        ) < close or decrement**2 < before * close / 10:  # at this pace it will be
+        decrement = float(step @ gradient)
+        if decrement < close or decrement**2 < before * close / 10:  # at this pace it will be
             return at + step
-        before = decrement
-        new_value, new_gradient = gradient_at(at + step)
-        if not (new_value >= value - 1e-12 * abs(value) and (bend := step @ (change := gradient - new_gradient)) > 0):
+        change = gradient - (new_gradient := gradient_at(at + step))
+        if not 0 < (bend := step @ change) < 2 * decrement:
             break
         pulled = inverse @ change / bend
         inverse = inverse + np.outer(step, step * (1 + change @ pulled) / bend - pulled) - np.outer(pulled, step)
-        at, value, gradient = at + step, new_value, new_gradient
+        at, gradient, before = at + step, new_gradient, decrement
     return at
 
 

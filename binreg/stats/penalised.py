@@ -92,7 +92,7 @@ class _Fits:
 
             def of_block(block: Block) -> tuple[Floats, Floats, Floats]:
                 weights, (values, scores, _) = self._training(block), self.family.likelihood(at @ block.x, block.y)
-                return -np.einsum("fi,fi->f", values, weights), (scores * weights) @ block.x.T, -values @ weights[0]
+                return -np.einsum("fi,fi->f", values, weights), (scores * weights).dot(block.x.T), -values @ weights[0]
 
             own, gradients, whole = self.data.sum(of_block)
         return own / self.totals, gradients / self.totals[:, None], whole
