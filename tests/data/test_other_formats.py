@@ -14,7 +14,7 @@ import pytest
 from data_tools import cells, prepared, read_all, refusal, table_of
 
 from binreg.data.from_pandas import frame_from_pandas
-from binreg.data.readers import statistical
+from binreg.data.readers import columnar, statistical
 
 TABLE = pd.DataFrame(
     {
@@ -76,7 +76,26 @@ def test_sheets_titles_and_numbers_stored_as_text(tmp_path):
     assert "`First` and `2020`" in refusal(read_all, tmp_path, name="d.xlsx", sheet="Frist")
 
 
-def test_parquet_types(tmp_path):
+def test_a_repeated_name_in_a_parquet_file_troubles_no_other_column(tmp_path):
+    pq.write_table(pa.table([[1, 0], [5, 6], [2.5, 3.5], [7, 8]], ["y", "twice", "x", "twice"]), tmp_path / "d.parquet")
+    frame = prepared(tmp_path, name="d.parquet")
+    assert (cells(frame, "y"), cells(frame, "x")) == ([1, 0], [2.5, 3.5])
+    assert "2 columns named `twice`" in refusal(frame.__getitem__, "twice")
+
+
+@pytest.mark.parametrize("name", ["d.dta", "d.sav"])
+def test_numbers_that_come_in_several_chunks_keep_their_rows(tmp_path, monkeypatch, name):
+    for limit, value in {"_MANY_CELLS": 0, "_CHUNK_BYTES": 2_000, "_CHUNK_CELLS": 1}.items():
+        monkeypatch.setattr(statistical, limit, value)
+    x = [None if row % 7 == 0 else row / 4 for row in range(345)]
+    table = pd.DataFrame({"y": np.arange(345.0), "g": "a", "x": x})
+    (pyreadstat.write_dta if name == "d.dta" else pyreadstat.write_sav)(table, tmp_path / name)
+    assert read_all(tmp_path, name=name) == {"y": list(range(345)), "g": ["a"] * 345, "x": x}
+
+
+@pytest.mark.parametrize("short_rows", [3, 2])
+def test_parquet_types(tmp_path, monkeypatch, short_rows):
+    monkeypatch.setattr(columnar, "_SHORT_ROWS", short_rows)
     columns = {
         "y": pa.array([True, None, False]),
         "small": pa.array([1, None, 255], pa.uint8()),

@@ -13,7 +13,7 @@ from data_tools import cells, prepared, read_all, refusal, write_spec
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from binreg.data.readers import table, text_sample
+from binreg.data.readers import table, text_sample, text_source
 
 CLEAN = "y,kg,cover\nno,82.5,None\nyes,,Privé\nno,-7.25,Coop\nyes,1200,Privé\n"
 EXPECTED = {
@@ -67,9 +67,29 @@ def test_every_way_of_saving_gives_the_same_table(tmp_path, way):
     assert read_all(tmp_path, SAVED[way]) == EXPECTED
 
 
-@pytest.mark.parametrize(("name", "compress"), [("d.csv.gz", gzip.compress), ("d.csv.bz2", bz2.compress)])
-def test_compressed(tmp_path, name, compress):
-    assert read_all(tmp_path, compress(EUROPEAN.encode("cp1252")), name) == EXPECTED
+@pytest.mark.parametrize("held", [1_000, 500])
+@pytest.mark.parametrize(
+    ("name", "compress"), [("d.csv.gz", gzip.compress), ("D.CSV.GZ", gzip.compress), ("d.csv.bz2", bz2.compress)]
+)
+def test_compressed_whether_or_not_it_is_held_unpacked(tmp_path, monkeypatch, name, compress, held):
+    monkeypatch.setattr(text_source, "_HELD_BYTES", held)
+    content = (EUROPEAN + EUROPEAN.partition("\n")[2] * 9).encode("cp1252")
+    assert 3 * len(compress(content)) < 500 < len(content) < 1_000
+    assert read_all(tmp_path, compress(content), name) == {name: 10 * cells for name, cells in EXPECTED.items()}
+
+
+def test_a_compressed_file_that_was_cut_short_is_refused(tmp_path):
+    content = gzip.compress(("y,x\n" + "".join(f"{row % 2},{row}\n" for row in range(5_000))).encode())
+    assert "Check that the file is complete" in refusal(read_all, tmp_path, content[:-100], "d.csv.gz")
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from(['"', '"a"', '""', "b" * 31, "c" * 64, "\n"]), max_size=30), st.integers(1, 200))
+def test_open_quotes_are_found_wherever_the_blocks_end(tmp_path, monkeypatch, pieces, block_bytes):
+    monkeypatch.setattr(text_source, "_BLOCK_BYTES", block_bytes)
+    (path := tmp_path / "d.csv").write_bytes((text := "".join(pieces) + "\n").encode())
+    skim = text_source.Skim(text_source.TextSource(path, "d.csv"))
+    assert skim.has_open_quotes == any(line.count('"') % 2 for line in text.split("\n"))
 
 
 @pytest.mark.parametrize(
@@ -142,7 +162,7 @@ def test_long_identifiers_stay_distinct(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_what_lies_below_the_sample_is_read_too(tmp_path, monkeypatch, encoding):
     monkeypatch.setattr(text_sample, "_HEAD_BYTES", 3_000)
-    monkeypatch.setattr(text_sample, "_TAIL_BYTES", 600)
+    monkeypatch.setattr(text_source, "_TAIL_BYTES", 600)
     monkeypatch.setattr(table, "PASS_BYTES", 1)
     rows = [f"{i % 2},{i}.5,a" for i in range(2_000)]
     rows[1_500] = '0,"1,500.5","é\nb"'

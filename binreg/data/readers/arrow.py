@@ -33,8 +33,11 @@ def view(chunk: Any) -> NDArray[Any]:
 
 
 def gather(chunks: Iterable[Any], length: int, dtype: Any = np.float64, gap: float = np.nan) -> NDArray[Any]:
+    """A column that is one whole chunk of that type already is not copied, and may be read-only."""
     array, start = np.empty(length, dtype), 0
     for chunk in filter(len, chunks):
+        if len(chunk) == length and not chunk.null_count and (whole := view(chunk)).dtype == dtype:
+            return whole
         part = array[start : start + len(chunk)]
         part[:] = view(chunk)
         if chunk.null_count:

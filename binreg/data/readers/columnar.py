@@ -1,4 +1,4 @@
-"""Parquet and Feather, one column at a time."""
+"""Parquet and Feather, a few columns at a time."""
 
 from __future__ import annotations
 
@@ -12,10 +12,20 @@ import numpy as np
 import pyarrow as pa
 
 from binreg.data.readers import arrow
-from binreg.data.readers.table import Raw, RawNumbers, Table, cell_text, check_length, exceeds_floats, from_integers
+from binreg.data.readers.table import (
+    Raw,
+    RawNumbers,
+    ScannedTable,
+    Table,
+    cell_text,
+    check_length,
+    exceeds_floats,
+    from_integers,
+)
 from binreg.errors import UserError, shorten
 from binreg.spec.data import DataFile
 
+_SHORT_ROWS, _BATCH_ROWS = 1 << 22, 1 << 20
 _UNITS_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
@@ -79,19 +89,29 @@ class _Columnar(Table):
         return replace(raw, texts=list(map(cell_text, raw.texts)), declared=True, ordered=is_factor)
 
 
-class _Parquet(_Columnar):
+class _Parquet(_Columnar, ScannedTable):
+    """Short columns are decoded together, on all cores. A long one comes in pieces, so that it is never held twice."""
+
     def __init__(self, path: Path, file: DataFile) -> None:
         from pyarrow.parquet import ParquetFile
 
         self.parquet = ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
-        super().__init__(self.parquet.schema_arrow, file)
+        _Columnar.__init__(self, self.parquet.schema_arrow, file)
+        ScannedTable.__init__(self, column_bytes=64 * len(self))  # small passes, as they cost nothing extra
 
     def __len__(self) -> int:
         return self.parquet.metadata.num_rows
 
     def chunks(self, column: int) -> Iterator[Any]:
+        if len(self) <= _SHORT_ROWS:
+            return iter(self.take(column).chunks)
         name = self.schema.names[column]
-        return (batch.column(name) for batch in self.parquet.iter_batches(1 << 20, columns=[name]))
+        return (batch.column(name) for batch in self.parquet.iter_batches(_BATCH_ROWS, columns=[name]))
+
+    def scan(self, columns: list[int]) -> list[Any]:
+        names = [self.schema.names[column] for column in columns]
+        table = self.parquet.read(names)
+        return [table.column(table.column_names.index(name)) for name in names]  # a name may be repeated
 
 
 class _Feather(_Columnar):

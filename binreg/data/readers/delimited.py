@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,7 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from isal.igzip_lib import IsalError
 from numpy.typing import NDArray
 
 from binreg import limits
@@ -28,7 +30,9 @@ from binreg.spec.data import DataFile
 _TEXT = pa.dictionary(pa.int32(), pa.binary())  # decoded later, so that stray bytes trouble only their own column
 _MOMENT, _ISO_DATE = pa.timestamp("s"), re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 _PADDED = re.compile(r"[1-9]\d{0,2}[.,]\d\d0")
-_THREADED_ROWS = 10_000
+_BLOCK_BYTES = 1 << 21
+_THREADED_ROWS, _MANY_ROWS = 10_000, 500_000
+_UTF8 = ("ascii", "utf-8", "utf-8-sig")  # which pyarrow need not convert
 _NULLS = [*MISSING_NUMBERS, *(f" {text}" for text in MISSING_NUMBERS)]
 
 
@@ -45,14 +49,14 @@ def _reading(file: DataFile) -> Iterator[None]:
     except UnicodeError:
         fix = "Say how it is encoded, as in `encoding: cp1252`, or save it as UTF-8."
         raise UserError(f"`{file.path}` has bytes that are not text in the expected encoding.", fix) from None
-    except (OSError, csv.Error, pa.ArrowInvalid) as error:
+    except (OSError, EOFError, IsalError, csv.Error, pa.ArrowInvalid) as error:
         fix = "Check that the file is complete and its quotes are closed, or give its `format` or `delimiter`."
         raise UserError(f"Cannot read `{file.path}` as a table of text: {shorten(str(error), 200)}.", fix) from None
 
 
 class _Delimited(ScannedTable):
     def __init__(self, path: Path, file: DataFile) -> None:
-        self.path, self.file = path, file
+        self.file = file
         self.sample = sample = read_sample(path, file)
         check_length(sample.estimated_lines, file.path)
         self.shape = shape = study(sample, file)
@@ -62,7 +66,8 @@ class _Delimited(ScannedTable):
         super().__init__(column_bytes=8 * sample.estimated_lines)
 
     def read(self, column: int) -> Raw:
-        pa.default_memory_pool().release_unused()  # what earlier columns held, which Arrow would keep for itself
+        if self.sample.estimated_lines > _MANY_ROWS:
+            pa.default_memory_pool().release_unused()  # what earlier columns held, which Arrow would keep for itself
         cells = self.take(column)
         if cells.type == _MOMENT:
             return RawNumbers(self._data_rows(arrow.gather(cells.chunks, len(cells))) / 86_400, is_date=True)
@@ -104,7 +109,7 @@ class _Delimited(ScannedTable):
                 self.skipped_notes: list[str] = []
                 self.is_ragged = False
                 try:
-                    return read(self.path, *self._arrow_options(types))
+                    return read(self.sample.source.open(), *self._arrow_options(types))
                 except pa.ArrowInvalid as error:
                     if (match := re.match(r"In CSV column #(\d+)", str(error))) and types[int(match[1])] != _TEXT:
                         types = types | {int(match[1]): _TEXT}
@@ -120,8 +125,8 @@ class _Delimited(ScannedTable):
             column_names=list(map(str, range(len(self.names)))),
             skip_rows=self.shape.skipped_lines,
             use_threads=self.sample.estimated_lines > _THREADED_ROWS,
-            encoding="utf8" if self.sample.encoding.replace("_", "-").startswith("utf-8") else self.sample.encoding,
-            block_size=1 << 20 if self.is_simple else limits.LINE_BYTES,
+            encoding="utf8" if codecs.lookup(self.sample.encoding).name in _UTF8 else self.sample.encoding,
+            block_size=_BLOCK_BYTES if self.is_simple else limits.LINE_BYTES,
         )
         parsing = pyarrow.csv.ParseOptions(
             delimiter=self.shape.delimiter,

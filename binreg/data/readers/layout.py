@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from math import isclose
 from statistics import median
@@ -22,7 +22,7 @@ _TOTAL = re.compile(
 
 
 def filled(row: Cells) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def find_header(rows: Sequence[Cells], stated: int | None, file: str) -> int:
@@ -83,12 +83,19 @@ def _names_totals(last: Cells, above: Sequence[Cells]) -> bool:
 def _sums_up(last: Cells, above: Sequence[Cells]) -> bool:
     """Whatever its label. One column may add up by chance, so it takes two, and most of those with numbers."""
     totals = {column: total for column, cell in enumerate(last[:_SUMMED_COLUMNS]) if (total := as_number(cell))}
-    parts = {column: [as_number(row[column]) or 0 for row in above if column < len(row)] for column in totals}
     sums = sum(
-        isclose(sum(parts[column]), total) and sum(map(bool, parts[column])) > 2 and min(parts[column]) >= 0
-        for column, total in totals.items()
+        _adds_up_to(total, (row[column] for row in above if column < len(row))) for column, total in totals.items()
     )
     return sums >= max(2, 0.6 * len(totals))
+
+
+def _adds_up_to(total: float, cells: Iterable[str]) -> bool:
+    reached, parts = 0.0, 0
+    for part in filter(None, map(as_number, cells)):
+        reached, parts = reached + part, parts + 1
+        if part < 0 or reached > 2 * total:
+            return False
+    return parts > 2 and isclose(reached, total)
 
 
 def _is_note(row: Cells, rows: Sequence[Cells]) -> bool:

@@ -20,7 +20,7 @@ from binreg.spec.data import DataFile
 
 _READERS = {"stata": "read_dta", "spss": "read_sav", "sas": "read_sas7bdat", "xport": "read_xport"}
 _CELL_BYTES = 40  # pyreadstat makes a Python object of each cell
-_MANY_CELLS, _CHUNK_BYTES = 1_500_000, 1 << 25
+_MANY_CELLS, _CHUNK_BYTES, _CHUNK_CELLS = 1_500_000, 6 << 20, 30_000
 _FROM_1960, _FROM_1582 = -3_653, -141_428
 _SAS_DATES = (
     r"(DATE|DAY|DDMMYY.?|MMDDYY.?|YYMMDD.?|MONYY|YYMM.?|YYMON|YYQ.?|WEEKDAT[EX]|WORDDAT[EX]|[EB]8601DA|IS8601DA)"
@@ -71,38 +71,40 @@ class _Statistical(ScannedTable):
     def scan(self, columns: list[int]) -> Iterator[Raw]:
         names = [self.names[column] for column in columns]
         is_long = self.file.format == "stata" and (self.meta.number_rows or 0) * len(self.names) > _MANY_CELLS
-        in_bulk = [name for name in names if is_long and self.meta.readstat_variable_types[name] != "string"]
+        in_bulk = [name for name in names if is_long and not self._is_text(name)]
         cells = self._stata_numbers(in_bulk) if in_bulk else {}
         if others := [name for name in names if name not in cells]:
             cells |= self._call(usecols=others)[0]
+            cells |= _drained({name: cells[name] for name in others if not self._is_text(name)})
         self.length = len(cells[names[0]])
         return (self._raw(name, cells.pop(name)) for name in names)
+
+    def _is_text(self, name: str) -> bool:
+        return self.meta.readstat_variable_types[name] == "string"
 
     def _stata_numbers(self, names: list[str]) -> dict[str, Any]:
         """pandas takes a while to import, but then reads Stata's numbers thirty times as fast as pyreadstat."""
         import pandas as pd
 
         rows = max(1, _CHUNK_BYTES * self.meta.number_rows // self.path.stat().st_size)
-        parts: dict[str, list[Floats]] = {name: [] for name in names}
+        numbers, done = np.empty((len(names), self.meta.number_rows)), 0
         options: dict[str, Any] = {"columns": names, "convert_dates": False, "convert_categoricals": False}
         with self._reading(ValueError, struct.error), pd.read_stata(self.path, chunksize=rows, **options) as chunks:
             for chunk in chunks:
-                for name in names:
-                    parts[name].append(chunk[name].to_numpy(float, copy=True))
-        numbers = {name: np.concatenate(parts.pop(name)) for name in names}
-        return numbers if len(numbers[names[0]]) == self.meta.number_rows else {}
+                numbers[:, done : done + len(chunk)] = chunk.to_numpy(float).T
+                done += len(chunk)
+        return dict(zip(names, numbers, strict=True)) if done == self.meta.number_rows else {}
 
     def _raw(self, name: str, cells: Any) -> Raw:
         label = tidy(self.meta.column_names_to_labels.get(name) or "") or None
         labels = self.meta.variable_value_labels.get(name, {})
-        if self.meta.readstat_variable_types[name] == "string":
+        if self._is_text(name):
             raw = from_cells(cells, declared=True, label=label)
             return replace(raw, texts=[labels.get(text, text) for text in raw.texts], value_labels=labels)
-        numbers = np.asarray(cells, dtype=float)
-        if (days := self._days(numbers, self.meta.original_variable_types.get(name) or "")) is not None:
+        if (days := self._days(cells, self.meta.original_variable_types.get(name) or "")) is not None:
             return RawNumbers(days, is_date=True, label=label)
         by_code = {float(code): tidy(text) for code, text in labels.items() if not isinstance(code, str) and tidy(text)}
-        return RawNumbers(numbers, value_labels=by_code, label=label)
+        return RawNumbers(cells, value_labels=by_code, label=label)
 
     def _days(self, numbers: Floats, display: str) -> Floats | None:
         for pattern, units, origin in _CLOCKS[str(self.file.format)]:
@@ -113,3 +115,14 @@ class _Statistical(ScannedTable):
         months = np.nan_to_num(numbers).astype(np.int64) * _STATA_MONTHS[match[1]]
         days = (np.datetime64("1960-01") + months).astype("datetime64[D]").astype(float)
         return np.where(np.isnan(numbers), np.nan, days)
+
+
+def _drained(columns: dict[str, list[float | None]]) -> dict[str, Floats]:
+    """The lists, emptied into arrays. Their cells lie in memory row by row, so that is the quick way through them."""
+    arrays = {name: np.empty(len(cells)) for name, cells in columns.items()}
+    rows = max(100, _CHUNK_CELLS // max(len(columns), 1))
+    for start in reversed(range(0, max(map(len, columns.values()), default=0), rows)):
+        for name, cells in columns.items():
+            arrays[name][start : len(cells)] = np.fromiter(cells[start:], float, len(cells) - start)
+            del cells[start:]
+    return arrays

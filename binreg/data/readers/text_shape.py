@@ -16,7 +16,7 @@ from binreg.data.text_numbers import decimal_mark
 from binreg.errors import UserError
 from binreg.spec.data import DataFile
 
-_SNIFFED_LINES, _SNIFFED_CHARACTERS = 25, 10_000
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 25, 3_000
 _LINE_START = re.compile(r'(?:[^"\r\n\0]|"[^"\0]*"){0,3000}')  # never cut inside quotes
 
 
@@ -45,7 +45,7 @@ def study(sample: TextSample, file: DataFile) -> TextShape:
     last_lines = sample.last_lines[skipped_lines if sample.last_lines is sample.lines else 0 :][-layout.EDGE_ROWS :]
     ending = [row for row in split_rows(last_lines, delimiter) if layout.filled(row)]
     footer_rows = layout.count_footer(ending, file.footer_rows, file.path)
-    shown = decimal_mark(cell for row in body for cell in row[:500])
+    shown = decimal_mark({cell for row in body for cell in row[:500]})
     return TextShape(
         delimiter,
         names,
@@ -73,7 +73,7 @@ def _telling_lines(lines: list[str]) -> str:
     count = min(_SNIFFED_LINES, max(3, _SNIFFED_CHARACTERS // len(lines[-1])))
     first = max(1, count // 5)
     chosen = lines[:first] + lines[first:][-count:]
-    return "\n".join(_LINE_START.findall(line[:_SNIFFED_CHARACTERS])[0] for line in chosen)
+    return "\n".join(_LINE_START.findall(line[: 3 * _SNIFFED_CHARACTERS])[0] for line in chosen)
 
 
 def _top(lines: list[str], delimiter: str, file: DataFile) -> tuple[list[str], int, list[list[str]]]:
