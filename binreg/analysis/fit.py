@@ -17,7 +17,6 @@ from binreg.design.sample import Sample
 from binreg.errors import UserError
 from binreg.results import Dropped, Estimate, Note, PenaltyPath, Record
 from binreg.spec.models import Model
-from binreg.stats.blocks import spans_of
 from binreg.stats.covariance import Covariance
 from binreg.stats.fixed_effects import FixedEffects
 from binreg.stats.groups import Groups
@@ -118,12 +117,13 @@ class Fit:
             )
 
         def of_span(span: slice) -> Floats:
-            index, y = self.coefficients @ self.setup.matrix(span) + self.offset(span), self.sample.outcome[span]
-            if scale == "link":
-                return np.where(self.at_limit[span], np.where(y == 1, np.inf, -np.inf), index)
-            return np.where(self.at_limit[span], y, self.setup.family.mean(index))
+            index = self.coefficients @ self.setup.design_blocks.rows_of(span) + self.offset(span)
+            values, y = index if scale == "link" else self.setup.family.mean(index), self.sample.outcome[span]
+            if self.left is None:
+                return values
+            return np.where(self.at_limit[span], np.where(y == 1, np.inf, -np.inf) if scale == "link" else y, values)
 
-        result, spans = np.empty(len(self.sample)), spans_of(len(self.sample), self.design.width)
+        result, spans = np.empty(len(self.sample)), self.setup.design_blocks.spans
         for span, values in zip(spans, map_ordered(of_span, spans), strict=True):
             result[span] = values
         return result

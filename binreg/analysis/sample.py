@@ -53,8 +53,8 @@ def needed_columns(model: Model, formula: Formula, frame: Frame) -> dict[str, st
     return needed
 
 
-def model_sample(model: Model, frame: Frame, common: Iterable[str] = ()) -> Sample:
-    formula, rows = model.expanded(frame.names), _Rows(frame)
+def model_sample(model: Model, frame: Frame, common: Iterable[str] = (), formula: Formula | None = None) -> Sample:
+    formula, rows = formula or model.expanded(frame.names), _Rows(frame)
     needed = needed_columns(model, formula, frame)
     if model.filter:
         with blame("filter"):

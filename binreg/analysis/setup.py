@@ -88,25 +88,19 @@ class Setup:
         ]
         return Instrumented(np.array(flags), self.structure.moments, self.model.estimator == "gmm")
 
-    def matrix(self, positions: Rows, out: Floats | None = None, design: Design | None = None) -> Floats:
-        scope = Scope.of(self.sample.frame, self.sample.located(positions))
-        return (design or self.design).matrix(scope, len(self.sample.outcome[positions]), out)
+    @cached_property
+    def design_blocks(self) -> Blocks:
+        """Those that the fit keeps serve its predictions too. They hold no reference back, which would be a cycle."""
+        sample, make = self.sample, partial(_matrix, self.design, self.sample)
+        return Blocks(make, self.design.width, sample.outcome, sample.fit_weights, sample.counts is not None, fill=make)
 
     def blocks(self) -> Blocks:
         """The design's columns, and after them any excluded instruments."""
-        sample = self.sample
-        data = Blocks(
-            self.matrix,
-            self.design.width,
-            sample.outcome,
-            sample.fit_weights,
-            sample.counts is not None,
-            fill=self.matrix,
-        )
+        data = self.design_blocks
         if self.model.iv:
             extra = self.instruments
             return data.transformed(
-                lambda x, rows: np.vstack([x, self.matrix(rows, design=extra)]), data.width + extra.width
+                lambda x, rows: np.vstack([x, _matrix(extra, self.sample, rows)]), data.width + extra.width
             )
         if (selected := self.selected) is not None:
             return data.transformed(lambda x, _: x * selected[:, None], data.width)
@@ -147,9 +141,13 @@ class Setup:
             ) from None
 
 
+def _matrix(design: Design, sample: Sample, positions: Rows, out: Floats | None = None) -> Floats:
+    return design.matrix(Scope.of(sample.frame, sample.located(positions)), len(sample.outcome[positions]), out)
+
+
 def set_up(name: str, model: Model, frame: Frame, level: float, seed: int, common: Iterable[str] = ()) -> Setup:
-    sample = model_sample(model, frame, common)
     formula = model.expanded(frame.names)
+    sample = model_sample(model, frame, common, formula)
     with blame("formula"):
         if any(term == (formula.outcome,) for term in formula.terms):
             raise UserError(f"The outcome `{formula.outcome}` is also a regressor.", "Remove it from the right side.")

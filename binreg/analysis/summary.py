@@ -35,6 +35,7 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
     measures = fit_measures(fit)
     inflation = variance_inflation(fit) if "vif" in fit.model.diagnostics else []
     requested, notes = _requested(spec, fit, fits)
+    overall = sample.n, float(sample.outcome.sum() if sample.counts is None else sample.counts @ sample.outcome)
     return ModelResult(
         name=fit.name,
         family=fit.model.family,
@@ -50,7 +51,7 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
         sample_digest=sample.digest,
         rows_read=fit.frame.n_rows + fit.frame.n_filtered,
         dropped=sample.dropped + findings.dropped,
-        levels={f.pieces[0].expression: counts for f in design.factors if (counts := _level_counts(fit, f))},
+        levels={f.pieces[0].expression: counts for f in design.factors if (counts := _level_counts(fit, f, overall))},
         headline_measures=headline_measures(fit, {row.term for row in measures}),
         estimates=(*(row for row in findings.estimates if row.block != "fit"), *measures, *inflation, *requested),
         notes=(*findings.notes, *notes),
@@ -73,25 +74,25 @@ def _requested(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> tuple[list[E
     return [row for rows, _ in outcomes for row in rows], [note for _, notes in outcomes for note in notes]
 
 
-def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
-    sample = fit.sample
-    levels = factor.coding.levels if factor.coding else ("0", "1")
+def _level_counts(fit: Fit, factor: Factor, overall: tuple[float, float]) -> tuple[LevelCount, ...]:
+    """`overall` are the sample's rows and events."""
+    sample, levels = fit.sample, factor.coding.levels if factor.coding else ("0", "1")
     totals = np.zeros((2, len(levels)))
     for span in [slice(0, _GLANCE), *spans_of(len(sample), 1, _GLANCE)]:
         values = evaluate(factor.node, Scope.of(fit.frame, sample.located(span), fit.design.constants))
-        events = sample.outcome[span]
-        counts, events = (
-            (np.ones(len(events)), events) if sample.counts is None else (w := sample.counts[span], w * events)
-        )
+        counts = None if sample.counts is None else sample.counts[span]
+        events = sample.outcome[span] if counts is None else counts * sample.outcome[span]
         if factor.coding:
             totals += [np.bincount(factor.positions(values), weights, len(levels)) for weights in (counts, events)]
-        elif factor.degree or not np.array_equal(values.array, values.array**2):
+        elif factor.degree or not ((ones := values.array == 1) | (values.array == 0)).all():
             return ()
         else:
-            totals += [[weights.sum() - (ones := weights @ values.array), ones] for weights in (counts, events)]
+            totals[:, 1] += np.count_nonzero(ones) if counts is None else counts @ values.array, events @ values.array
+    if not factor.coding:
+        totals[:, 0] = overall - totals[:, 1]
     return tuple(
         LevelCount(level=level, n=n, events=None if sample.event is None else events)
-        for level, n, events in zip(levels, *totals, strict=True)
+        for level, n, events in zip(levels, *totals.tolist(), strict=True)
     )
 
 

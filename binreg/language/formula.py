@@ -9,7 +9,7 @@ from itertools import chain
 
 from binreg import limits
 from binreg.errors import UserError, shorten, suggest
-from binreg.language.nodes import Call, Name, Node, Number, calls_to, variables_of, walk
+from binreg.language.nodes import Call, Name, Node, Number, calls_to, variables_of
 from binreg.language.parser import SUM_BINDING, Parser
 
 Term = tuple[Node, ...]  # the factors that are multiplied
@@ -112,7 +112,9 @@ class Expansion:
                 return []
             case Name(name="."):
                 self._spend(len(self.dot))
-                return [self._factor(Name(name)) for name in self.dot]
+                return [self._term(Name(name)) for name in self.dot]
+            case Name():
+                return [self._term(node)]
             case Call("(" | "+", (inner,)):
                 return self._expand(inner, adding)
             case Call("-", (Number() as inner,)):
@@ -162,12 +164,15 @@ class Expansion:
                 f"`{shorten(str(node))}` would never see a missing value: a model drops those rows first.",
                 "Make it a column under `data: derive`, and use that column in the formula.",
             )
+        return self._term(node)
+
+    def _term(self, node: Node) -> frozenset[Node]:
         self.order.setdefault(node, len(self.order))
         return frozenset([node])
 
 
 def uses_dot(summands: Summands) -> bool:
-    return any(part == DOT for _, node in summands for part in walk(node))
+    return any(DOT.name in node.variables for _, node in summands)
 
 
 def _combine(operator: str, left: _Terms, right: _Terms) -> _Terms:

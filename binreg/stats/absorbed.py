@@ -9,10 +9,11 @@ import numpy as np
 from binreg.arrays import Bools, Floats
 from binreg.errors import UserError
 from binreg.stats.basis import COLLINEAR, Basis, find_basis, solve
-from binreg.stats.blocks import Block, Blocks, gram
+from binreg.stats.blocks import Block, Blocks
 from binreg.stats.families import Family
 from binreg.stats.fixed_effects import Absorbed, FixedEffects
 from binreg.stats.glm import squared_error
+from binreg.stats.gram import gram
 from binreg.stats.newton import Climb, Point, climb, not_converged
 from binreg.stats.separation import CompleteSeparation
 from binreg.stats.solution import Estimator, Solution, require_enough_rows

@@ -8,7 +8,8 @@ import numpy as np
 
 from binreg.arrays import Bools, Floats
 from binreg.errors import UserError
-from binreg.stats.blocks import Block, Blocks, gram
+from binreg.stats.blocks import Block, Blocks
+from binreg.stats.gram import gram
 
 COLLINEAR = 1e-7  # R's tolerance, but of a column's spread rather than its size, so that a year cubed survives
 _ROUNDING = 1e-11

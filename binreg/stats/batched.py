@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from binreg.arrays import Bools, Floats
-from binreg.stats.blocks import gram
 from binreg.stats.families import Family
+from binreg.stats.gram import gram
 from binreg.stats.solution import Solution
 
 _PRODUCT_CELLS = 2**24

@@ -42,6 +42,12 @@ class Block:
         """The sum of weight × value × x. `@` would hold the interpreter's lock, as it does for any small result."""
         return self.x.dot(self.weighted(values))
 
+    @np.errstate(over="ignore")
+    def rounded(self) -> Block:
+        """In single precision."""
+        weights = None if self.weights is None else self.weights.astype(np.float32)
+        return Block(self.x.astype(np.float32), self.y.astype(np.float32), weights, self.span)
+
 
 @dataclass(frozen=True)
 class Blocks:
@@ -147,18 +153,8 @@ class Blocks:
 
 
 def spans_of(rows: int, width: int, first: int = 0) -> list[slice]:
-    size = int(np.clip(BLOCK_CELLS // max(width, 1), 2048, 32_768))
+    size = min(max(BLOCK_CELLS // max(width, 1), 2048), 32_768)
     return [slice(start, min(start + size, rows)) for start in range(first, rows, size)]
-
-
-def gram(x: Floats, weights: Floats | None) -> Floats:
-    """The sum of weight × x x'. Of `z.dot(z.T)`, BLAS computes only one triangle."""
-    if weights is None:
-        return x.dot(x.T)
-    if weights.min(initial=0) < 0:
-        return (x * weights).dot(x.T)
-    z = x * np.sqrt(weights)
-    return z.dot(z.T)
 
 
 def require_room(size: float, purpose: str, fix: str = _USE_BLOCKS) -> None:

@@ -9,10 +9,11 @@ import numpy as np
 from binreg.arrays import Floats, Ints
 from binreg.stats.absorbed import fit_absorbed_glm, sweep, with_variation
 from binreg.stats.basis import find_basis
-from binreg.stats.blocks import Blocks, gram, require_room
+from binreg.stats.blocks import Blocks, require_room
 from binreg.stats.families import LOGIT
 from binreg.stats.fixed_effects import FixedEffects
 from binreg.stats.glm import reach
+from binreg.stats.gram import gram
 from binreg.stats.groups import Groups
 from binreg.stats.newton import Objective, not_converged
 from binreg.stats.parallel import map_ordered

@@ -8,8 +8,9 @@ import numpy as np
 
 from binreg.arrays import Floats
 from binreg.errors import UserError
-from binreg.stats.blocks import Blocks, gram
+from binreg.stats.blocks import Blocks
 from binreg.stats.glm import fit_linear, squared_error
+from binreg.stats.gram import gram
 from binreg.stats.solution import Solution
 
 

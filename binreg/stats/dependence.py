@@ -10,7 +10,8 @@ from typing import Protocol
 import numpy as np
 
 from binreg.arrays import Floats, Ints
-from binreg.stats.blocks import Block, Blocks, gram, require_room
+from binreg.stats.blocks import Block, Blocks, require_room
+from binreg.stats.gram import gram
 from binreg.stats.groups import Groups, crossed, group_sums, sum_by
 from binreg.stats.parallel import map_ordered
 

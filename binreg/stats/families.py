@@ -36,7 +36,7 @@ def _exp(index: Floats) -> Floats:
 
 
 def _logistic(index: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.maximum(index, -700)))
+    return 1 / (1 + np.exp(-np.clip(index, -700, np.inf)))
 
 
 def _logit_derivatives(index: Floats) -> Triple:
@@ -51,7 +51,7 @@ def _logit_likelihood(index: Floats, y: Floats) -> Triple:
     """The innermost loop of most fits, so it works in place."""
     sign = 2 * y - 1
     against = -sign * index
-    wrong = np.minimum(against, 700)
+    wrong = against.clip(-np.inf, 700)  # twice as quick as `minimum`
     beyond_the_cap = np.subtract(wrong, against, out=against)
     right = np.exp(wrong, out=wrong) + 1
     wrong *= np.reciprocal(right, out=right)

@@ -8,9 +8,10 @@ import numpy as np
 
 from binreg.arrays import Floats
 from binreg.stats.basis import find_basis, inverse_root
-from binreg.stats.blocks import Block, Blocks, gram
+from binreg.stats.blocks import Block, Blocks
 from binreg.stats.families import LOGIT
 from binreg.stats.glm import reach, solution_at
+from binreg.stats.gram import gram
 from binreg.stats.newton import Objective, not_converged
 from binreg.stats.solution import Solution, require_enough_rows
 

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from binreg.arrays import Bools, Floats
 from binreg.errors import UserError
 from binreg.stats.basis import Basis, find_basis, inverse_root, solve
-from binreg.stats.blocks import Block, Blocks, gram
+from binreg.stats.blocks import Block, Blocks
 from binreg.stats.families import LINEAR, LOGIT, Family, least_squares
+from binreg.stats.gram import gram
 from binreg.stats.newton import Objective, approach, not_converged
+from binreg.stats.parallel import map_ordered
 from binreg.stats.separation import CompleteSeparation, classifies_all, separated_rows
 from binreg.stats.solution import Solution, require_enough_rows
 
 _WARM_START_EVERY = 12
+_ROUNDED_CELLS = range(2**17, 2**23)
 
 
 def fit_linear(data: Blocks) -> Solution:
@@ -150,10 +155,25 @@ def _warm_start(data: Blocks, family: Family, start: Floats, hessian: Floats) ->
     if (root := inverse_root(hessian)) is None:
         return start
 
-    def gradient_at(coefficients: Floats) -> Floats:
-        return data.sum(lambda block: (block.total(family.score(coefficients @ block.x, block.y)),))[0]
+    gradient_at, most_steps = _gradients(data, family), min(data.width, 25) + 5
+    return approach(gradient_at, start, root @ root.T, _close_enough(data), most_steps)
 
-    return approach(gradient_at, start, root @ root.T, _close_enough(data), most_steps=min(data.width, 25) + 5)
+
+def _gradients(data: Blocks, family: Family) -> Callable[[Floats, float], Floats]:
+    """Far from the maximum single precision will do, which is twice as quick where a copy fits the cache."""
+    is_worth_it = family.is_canonical and data.width * len(data) in _ROUNDED_CELLS  # other scores cost more than x
+    rounded = list(data.map(Block.rounded)) if is_worth_it else []
+
+    @np.errstate(all="ignore")  # an overflow only ends the approach early
+    def of_block(coefficients: Floats, block: Block) -> tuple[Floats]:
+        return (block.total(family.score(coefficients.astype(block.x.dtype) @ block.x, block.y)),)
+
+    def gradient_at(coefficients: Floats, decrement: float) -> Floats:
+        if rounded and decrement > 1e-5:
+            return np.sum(list(map_ordered(partial(of_block, coefficients), rounded)), axis=(0, 1), dtype=float)
+        return data.sum(partial(of_block, coefficients))[0]
+
+    return gradient_at
 
 
 def solution_at(

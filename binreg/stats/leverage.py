@@ -9,8 +9,9 @@ import numpy as np
 from binreg.arrays import Floats
 from binreg.stats.absorbed import sweep
 from binreg.stats.basis import find_basis, inverse_root
-from binreg.stats.blocks import Block, Blocks, gram
+from binreg.stats.blocks import Block, Blocks
 from binreg.stats.fixed_effects import FixedEffects
+from binreg.stats.gram import gram
 from binreg.stats.groups import Groups
 from binreg.stats.solution import Solution
 

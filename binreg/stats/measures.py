@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from binreg.arrays import Floats
+from binreg.arrays import Floats, Ints
 from binreg.stats.basis import find_basis
 from binreg.stats.blocks import Blocks, spans_of
 from binreg.stats.families import Family
@@ -29,27 +29,29 @@ def prediction_measures(y: Floats, index: Floats, weights: Floats | None, family
 
 def area_under_curve(y: Floats, index: Floats, weights: Floats | None) -> float:
     """The chance that an event outranks a non-event; ties count half."""
-    ranked = []
-    for chosen in (y == 1, y == 0):
-        values = index[chosen]
-        np.round(values, 9, out=values)  # rows with equal regressors must tie, whatever order BLAS summed them in
-        if weights is None:
-            values.sort()
-            ranked.append((values, None))
-        else:
-            order = np.argsort(values)
-            ranked.append((values[order], weights[chosen][order]))
-    (events, event_weights), (others, other_weights) = ranked
-    below = None if other_weights is None else np.append(0, np.cumsum(other_weights))
-    wins = 0.0
-    for span in spans_of(len(events), 1):
-        beaten = np.searchsorted(others, events[span])
-        not_ahead, tied = beaten.copy(), others.take(beaten, mode="clip") == events[span]
-        not_ahead[tied] = np.searchsorted(others, events[span][tied], "right")
-        for count in (beaten, not_ahead):
-            wins += count.sum() if below is None or event_weights is None else below[count] @ event_weights[span]
-    pairs = len(events) * len(others) if below is None or event_weights is None else below[-1] * event_weights.sum()
-    return float(wins / (2 * pairs))
+    keys, spans = np.empty(len(y), np.int64), spans_of(len(y), 1)
+    for span in spans:
+        # Rounded, as equal rows must tie whatever order BLAS summed them in. The last bit puts a tie's events last.
+        keys[span] = 2 * np.rint(index[span].clip(-1e9, 1e9) * 1e9).astype(np.int64) + (y[span] == 1)
+    if weights is None:
+        keys.sort()
+    else:
+        keys, reached = keys[order := np.argsort(keys)], np.append(0, np.cumsum(weights[order]))
+
+    def weight_between(starts: Ints, ends: Ints) -> Floats:
+        return np.subtract(ends, starts, dtype=float) if weights is None else reached[ends] - reached[starts]
+
+    wins = events = 0.0
+    for span in spans:
+        rows = span.start + np.flatnonzero(keys[span] & 1 == 1)
+        own = weight_between(rows, rows + 1)
+        wins += float(own @ (weight_between(0 * rows, rows) + own / 2))
+        events += own.sum()
+        middles = rows[keys[rows - 1] == keys[rows] - 1]
+        starts, ends = np.searchsorted(keys, keys[middles] - 1), np.searchsorted(keys, keys[middles], "right")
+        wins -= float(weight_between(starts, middles) @ weight_between(middles, ends)) / 2
+    others = (len(y) if weights is None else reached[-1]) - events
+    return float((wins - events**2 / 2) / (events * others))  # without the events that outrank each other
 
 
 def likelihood_measures(loglik: float, null_loglik: float, n: float) -> dict[str, float]:

@@ -99,19 +99,20 @@ def climb(
 
 
 def approach(
-    gradient_at: Callable[[Floats], Floats], start: Floats, inverse: Floats, close: float, most_steps: int
+    gradient_at: Callable[[Floats, float], Floats], start: Floats, inverse: Floats, close: float, most_steps: int
 ) -> Floats:
     """Get close to the maximum by BFGS from a rough inverse Hessian. Its steps cost a fifth of Newton's.
 
     It proves nothing, and stops at the first step that ends in a descent as steep as the climb it began with.
+    `gradient_at` is also told the last step's squared length, which says how precise it must be.
     """
-    at, gradient, before = start, gradient_at(start), 0.0
+    at, gradient, before = start, gradient_at(start, np.inf), 0.0
     for _ in range(most_steps):
         step = inverse @ gradient
         decrement = float(step @ gradient)
         if decrement < close or decrement**2 < before * close / 10:  # at this pace it will be
             return at + step
-        change = gradient - (new_gradient := gradient_at(at + step))
+        change = gradient - (new_gradient := gradient_at(at + step, decrement))
         if not 0 < (bend := step @ change) < 2 * decrement:
             break
         pulled = inverse @ change / bend

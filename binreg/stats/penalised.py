@@ -11,8 +11,9 @@ import numpy as np
 from binreg.arrays import Floats, Rows
 from binreg.errors import UserError
 from binreg.progress import tracked
-from binreg.stats.blocks import Block, Blocks, gram, require_room
+from binreg.stats.blocks import Block, Blocks, require_room
 from binreg.stats.families import Family
+from binreg.stats.gram import gram
 from binreg.stats.groups import Groups
 from binreg.stats.newton import not_converged
 

@@ -13,8 +13,9 @@ from binreg.arrays import Floats, Ints
 from binreg.errors import UserError
 from binreg.progress import tracked
 from binreg.stats.batched import BatchedNewton, is_regular
-from binreg.stats.blocks import Blocks, gram, require_room
+from binreg.stats.blocks import Blocks, require_room
 from binreg.stats.covariance import Covariance, from_deviations
+from binreg.stats.gram import gram
 from binreg.stats.groups import Groups, group_grams
 from binreg.stats.parallel import map_ordered
 from binreg.stats.solution import Estimator, Solution

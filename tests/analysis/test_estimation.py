@@ -7,8 +7,9 @@ from scipy import optimize, special, stats
 
 import binreg
 from binreg import UserError, limits
-from binreg.stats import parallel
+from binreg.stats import gram, parallel
 from binreg.stats.families import FAMILIES as DEFINITIONS
+from binreg.stats.measures import area_under_curve
 
 DATA = people()
 
@@ -134,6 +135,38 @@ def test_a_warm_start_from_some_blocks_ends_at_the_same_maximum(monkeypatch):
     monkeypatch.setattr("binreg.stats.blocks.BLOCK_CELLS", 1)
     book = Textbook(matrix(data, "x", "z"), data.y, "probit")
     assert_allclose(binreg.fit(data, "y ~ x + z", family="probit").coefficients().estimate, book.coefficients, 1e-8)
+
+
+@pytest.mark.parametrize("in_tiles", [True, False])
+@pytest.mark.parametrize(("width", "rows"), [(1, 4096), (8, 4097), (9, 5000), (23, 6143), (100, 4608)])
+def test_cross_products_are_the_same_on_any_processor(monkeypatch, in_tiles, width, rows):
+    monkeypatch.setattr(gram, "has_small_matrix_kernels", lambda: in_tiles)
+    random = np.random.default_rng(width)
+    x = random.normal(size=(width, rows))
+    for weights in (None, random.random(rows), random.normal(size=rows)):
+        expected = np.einsum("in,jn,n->ij", x, x, np.ones(rows) if weights is None else weights)
+        assert_allclose(gram.gram(x, weights), expected, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("family", ["logit", "poisson"])
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1, 300), (1e-60, 0), (1e60, 0)])
+def test_first_steps_in_single_precision_leave_no_trace(family, scale, shift):
+    data = people(50_000, seed=5)
+    book = Textbook(matrix(data, "z", "x"), data.y, family)
+    slope = binreg.fit(data.assign(x=scale * data.x + shift), "y ~ z + x", family=family).coefficients().iloc[-1]
+    assert_allclose(slope.estimate * scale, book.coefficients[-1], rtol=1e-10)
+    assert_allclose(slope.std_error * scale, np.sqrt(book.robust[-1, -1]), rtol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_auc_counts_every_pair_and_half_of_each_tie(seed):
+    random = np.random.default_rng(seed)
+    y, index = np.append([0.0, 1.0], random.integers(2, size=60)), random.integers(-seed, seed + 1, size=62) / 3
+    wins = (1 + np.sign(index[y == 1, None] - index[y == 0])) / 2
+    assert_allclose(area_under_curve(y, index, None), wins.mean(), rtol=1e-12)
+    weights = random.random(62)
+    pairs = np.outer(weights[y == 1], weights[y == 0])
+    assert_allclose(area_under_curve(y, index, weights), np.average(wins, weights=pairs), rtol=1e-12)
 
 
 @pytest.mark.parametrize("family", ["lpm", "logit", "probit"])

@@ -119,7 +119,7 @@ class _Statistical(ScannedTable):
 
 def _drained(columns: dict[str, list[float | None]]) -> dict[str, Floats]:
     """The lists, emptied into arrays. Their cells lie in memory row by row, so that is the quick way through them."""
-    arrays = {name: np.empty(len(cells)) for name, cells in columns.items()}
+    arrays: dict[str, Floats] = {name: np.empty(len(cells)) for name, cells in columns.items()}
     rows = max(100, _CHUNK_CELLS // max(len(columns), 1))
     for start in reversed(range(0, max(map(len, columns.values()), default=0), rows)):
         for name, cells in columns.items():
