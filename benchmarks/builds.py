@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +18,7 @@ import numpy as np
 import yaml
 from datasets import CLUSTERED, formula, regressors, simulate
 from fits import MILLION, PEERS, write_csv
-from harness import Row, Timing, in_process, timed_command
+from harness import Row, Timing, in_process, in_turns, timed_command
 
 import binreg
 from binreg import bundled
@@ -37,16 +38,19 @@ def results(folder: Path, block: str, column: str = "estimate") -> list[float]:
         return [float(row[column]) for row in csv.DictReader(file) if row["block"] == block]
 
 
-def first_build(folder: Path, block: str = "coef", runs: int = 5) -> Timing:
+def first_build(
+    folder: Path,
+    block: str = "coef",
+) -> Timing:
     def forget() -> None:
         for name in ("reports", ".binreg", ".snakemake", "history"):
             shutil.rmtree(folder / name, ignore_errors=True)
 
-    return replace(timed_command(BUILD, folder, forget, runs), answer=results(folder, block))
+    return replace(timed_command(BUILD, folder, forget, runs=1), answer=results(folder, block))
 
 
 def script(name: str, folder: Path, *arguments: str) -> Timing:
-    timing = timed_command([sys.executable, PEERS / name, *arguments], folder, runs=3)
+    timing = timed_command([sys.executable, PEERS / name, *arguments], folder, runs=1)
     return replace(timing, answer=np.loadtxt(folder / "estimates.txt"))
 
 
@@ -61,15 +65,10 @@ def mortgage() -> Iterator[Row]:
             shutil.copy(path, folder)
         text, edits = (PEERS / "mortgage.yaml").read_text(), count()
         (folder / "spec.yaml").write_text(text)
-        theirs = timed_command(["Rscript", "-e", "rmarkdown::render('mortgage.Rmd', quiet = TRUE)"], folder)
+        knit = ["Rscript", "-e", "rmarkdown::render('mortgage.Rmd', quiet = TRUE)"]
+        own, theirs = in_turns(partial(first_build, folder, "ame"), partial(timed_command, knit, folder, runs=1))
         theirs = replace(theirs, answer=np.loadtxt(folder / "effects.txt"))
-        yield Row(
-            "first build: six mortgage models, three tables, two figures",
-            "R Markdown",
-            first_build(folder, "ame"),
-            theirs,
-            2,
-        )
+        yield Row("first build: six mortgage models, three tables, two figures", "R Markdown", own, theirs, 2)
 
         def edit() -> None:
             (folder / "spec.yaml").write_text(text.replace("One sentence", f"Sentence {next(edits)}"))
@@ -87,9 +86,8 @@ def million_rows() -> Iterator[Row]:
     ) as folder:
         in_process(write_csv, folder / "data.csv", MILLION)
         work = "build from a 1,000,000-row CSV: LPM, logit and probit, clustered"
-        yield Row(
-            work, "pandas, pyfixest, statsmodels", first_build(folder, runs=3), script("three_models.py", folder), 2
-        )
+        own, theirs = in_turns(partial(first_build, folder), partial(script, "three_models.py", folder), rounds=3)
+        yield Row(work, "pandas, pyfixest, statsmodels", own, theirs, 2)
 
 
 def many_models() -> Iterator[Row]:
@@ -101,9 +99,12 @@ def many_models() -> Iterator[Row]:
         in_process(write_csv, folder / "data.csv", 50_000)
         (folder / "formulas.txt").write_text("\n".join(f"y ~ x1 + {terms}" for terms in controls))
         work = "build of 200 specifications on 50,000 rows"
-        own = first_build(folder, runs=3)
-        for way in ("formulas", "arrays"):
-            yield Row(work, f"statsmodels loop over {way}", own, script("many_models.py", folder, way), 3)
+        ways = ("formulas", "arrays")
+        own, *loops = in_turns(
+            partial(first_build, folder), *(partial(script, "many_models.py", folder, w) for w in ways)
+        )
+        for way, theirs in zip(ways, loops, strict=True):
+            yield Row(work, f"statsmodels loop over {way}", own, theirs, 3)
 
 
 def write_parquet(path: Path, copies: int) -> None:
@@ -123,7 +124,7 @@ def write_parquet(path: Path, copies: int) -> None:
 def beyond_memory() -> Iterator[str]:
     with project({"data": "data.parquet", "models": {"logit": {"formula": formula(), "se": CLUSTERED}}}) as folder:
         in_process(write_parquet, folder / "data.parquet", 30)
-        own = first_build(folder, "ame", runs=1)
+        own = first_build(folder, "ame")
         gap = np.abs(
             np.append(results(folder, "coef", "std_error"), own.answer) / np.loadtxt(folder / "expected.txt") - 1
         ).max()

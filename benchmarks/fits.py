@@ -6,6 +6,7 @@ import shutil
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from datasets import CLUSTERED, formula, regressors, simulate, with_constant
-from harness import Row, Work, in_process, timed, timed_command
+from harness import Row, Work, in_process, in_turns, timed, timed_command
 
 import binreg
 from binreg import bundled
@@ -73,13 +74,21 @@ def pyfixest_fit(absorbed: bool) -> Work:
 def large_fits() -> Iterator[Row]:
     work = "1,000,000 × 30, clustered"
     for family in ("logit", "probit"):
+        peers = {
+            "statsmodels on arrays": (statsmodels_fit, family, True),
+            "the same without its rank check": (statsmodels_fit, family, False),
+            **({"glum, fit alone": (glum_fit,)} if family == "logit" else {}),
+        }
+        keys = {"family": family, "se": CLUSTERED}
+        entries = [(ours, MILLION, keys), *peers.values()]
+        own, *others = in_turns(*(partial(timed, *entry, runs=3) for entry in entries), rounds=3)
         # Stata's convention has statsmodels' observed information, so that the errors can be compared.
-        own = timed(ours, MILLION, {"family": family, "se": CLUSTERED})
-        answer = timed(ours, MILLION, {"family": family, "se": CLUSTERED, "convention": "stata"}, runs=1).answer
-        for peer, checks in (("statsmodels on arrays", True), ("the same without its rank check", False)):
-            yield Row(f"{family}, {work}", peer, replace(own, answer=answer), timed(statsmodels_fit, family, checks), 5)
-        if family == "logit":
-            yield Row(f"logit, {work}", "glum, fit alone", replace(own, answer=answer[:, 0]), timed(glum_fit), 3, 1e-3)
+        answer = timed(ours, MILLION, keys | {"convention": "stata"}, runs=1).answer
+        for peer, theirs in zip(peers, others, strict=True):
+            if peer.startswith("glum"):
+                yield Row(f"{family}, {work}", peer, replace(own, answer=answer[:, 0]), theirs, 3, 1e-3)
+            else:
+                yield Row(f"{family}, {work}", peer, replace(own, answer=answer), theirs, 5)
     own = timed(ours, MILLION, {"family": "lpm", "se": CLUSTERED})
     yield Row(f"LPM, {work}", "pyfixest", own, timed(pyfixest_fit, False), 3)
 

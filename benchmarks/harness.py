@@ -67,6 +67,14 @@ def timed_command(command: Sequence[str | Path], folder: Path, before: Work = la
     return Timing(statistics.median(times), peak, printed)
 
 
+def in_turns(*contestants: Callable[[], Timing], rounds: int = 5) -> list[Timing]:
+    """Each one's median over rounds in which all take a turn, so that a slow spell of the machine hits them alike."""
+    taken = zip(*([contestant() for contestant in contestants] for _ in range(rounds)), strict=True)
+    return [
+        Timing(statistics.median(t.seconds for t in own), max(t.megabytes for t in own), own[0].answer) for own in taken
+    ]
+
+
 def in_process(function: Callable[..., Any], *arguments: Any) -> None:
     """A child's peak memory starts from its parent's, so large data is never made in this process."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
