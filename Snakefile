@@ -88,6 +88,17 @@ rule export:
         build.run(wildcards, threads)
 
 
+rule batch:
+    """Fit, summarise and export several quick models. Only a plain `binreg build` makes batches."""
+    input:
+        needs,
+    output:
+        touch(build.batch_output),
+    threads: build.threads
+    run:
+        build.run(wildcards, threads)
+
+
 rule table:
     """Compute the numbers of one table of the data."""
     input:

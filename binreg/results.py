@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -10,6 +12,7 @@ CSV_COLUMNS = (
     *("model", "block", "term", "at", "estimate", "std_error", "statistic"),
     *("df", "df2", "p_value", "conf_low", "conf_high"),
 )
+_csv_numbers = attrgetter(*CSV_COLUMNS[4:])
 
 MEASURE_LABELS = {
     "n": "Observations",
@@ -88,9 +91,9 @@ class Estimate(Record):
     reference: str | None = None  # the level that a marginal effect is measured from
     draws: tuple[float, ...] = ()  # at most 2,000 evenly spaced order statistics of its bootstrap or simulation draws
 
-    def csv_row(self) -> list[str | float | None]:
-        at = "; ".join(f"{name}={value}" for name, value in self.at)
-        return [at if column == "at" else getattr(self, column) for column in CSV_COLUMNS]
+    def csv_row(self, text: Callable[[str], str] = str) -> list[str | float | None]:
+        at = self.at and "; ".join(f"{name}={value}" for name, value in self.at)
+        return [text(self.model), text(self.block), text(self.term), text(at or ""), *_csv_numbers(self)]
 
 
 class Note(Record):

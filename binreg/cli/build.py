@@ -50,6 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
         with redirect_stderr(sys.stderr if arguments.verbose else log):
             if is_own_process:
                 build.take_on_helpers(arguments.cores or available_cores())
+            if not words:
+                build.make_batches(arguments.cores or available_cores())
             succeeded = run_snakemake(request, arguments.cores, words, verbose=arguments.verbose)
         statuses = {_conclude(build, plan, console, was_stale=plan in stale) for plan in build.plans}
     if not succeeded and statuses == {0}:

@@ -11,6 +11,7 @@ from typing import Any
 from binreg.cores import available_cores
 from binreg.errors import UserError
 from binreg.pipeline import failures, jobs, release, sizes, state
+from binreg.pipeline.batches import Batch, batches_of
 from binreg.pipeline.engine import import_snakemake
 from binreg.pipeline.failures import Failure, JobFailed
 from binreg.pipeline.files import remove, write_whole
@@ -53,6 +54,8 @@ class Build:
         self._specs = {state_name(path): path for path in request.specs}
         self._plans: dict[str, Plan] = {}
         self._failures: dict[Step, Failure] = {}
+        self._batches: dict[str, Batch] = {}  # by number
+        self._batched: dict[Step, str] = {}
         self._held = ExitStack()
         self._perform = jobs.perform
 
@@ -69,6 +72,12 @@ class Build:
             release.recover(plan)
             if plan.error or not release.is_published(plan):
                 remove(plan.record(plan.goal))
+
+    def make_batches(self, cores: int) -> None:
+        """For a build whose jobs all run in this process, and only because their outputs are missing."""
+        batches = (batch for plan in self.plans for batch in batches_of(plan, cores))
+        self._batches = {str(number): batch for number, batch in enumerate(batches)}
+        self._batched = {step: number for number, batch in self._batches.items() for step in batch.steps}
 
     def take_on_helpers(self, cores: int) -> None:
         """For a build on this machine, in a process that may fork."""
@@ -97,34 +106,49 @@ class Build:
     def output(self, rule: Rule) -> str:
         return f"{self._state}/{{binreg_report,[A-Za-z0-9_-]+}}/{rule}/{{digest,[0-9a-f]+}}.json"
 
+    @property
+    def batch_output(self) -> str:
+        return self._batch_path("{binreg_batch,[0-9]+}")
+
     def inputs(self, wildcards: Any) -> list[str]:
         """Snakemake reruns whatever comes after a missing input, so a finished step names only finished ones."""
-        plan, step = self._job(wildcards)
-        settings = self.workflow.dag_settings
-        will_run = settings.forceall or settings.forcerun or not plan.record(step).exists()
-        return [self._path(plan, need) for need in step.needs if will_run or plan.record(need).exists()]
+        (plan, steps), settings = self._job(wildcards), self.workflow.dag_settings
+        will_run = settings.forceall or settings.forcerun or not plan.record(steps[0]).exists()
+        needs = (need for step in steps for need in step.needs if need not in steps)
+        return list(dict.fromkeys(self._path(plan, need) for need in needs if will_run or plan.record(need).exists()))
 
     def threads(self, wildcards: Any) -> int:
-        job, settings = self._job(wildcards), self.workflow.resource_settings
+        (plan, steps), settings = self._job(wildcards), self.workflow.resource_settings
+        is_big = sizes.is_big(plan, steps[0])
         if settings.nodes or not settings.cores or not self.workflow.is_main_process:
-            return min(_CLUSTER_THREADS, available_cores()) if sizes.is_big(*job) or sizes.is_long(*job) else 1
-        return settings.cores if sizes.is_big(*job) else 1
+            return min(_CLUSTER_THREADS, available_cores()) if is_big or sizes.is_long(plan, steps[0]) else 1
+        return settings.cores if is_big else 1
 
     def memory(self, wildcards: Any) -> int:
-        return sizes.memory_mb(*self._job(wildcards))
+        plan, (step,) = self._job(wildcards)
+        return sizes.memory_mb(plan, step)
 
     def run(self, wildcards: Any, threads: int) -> None:
-        plan, step = self._job(wildcards)
-        self.watcher.working(plan, step)
+        """One model's mistake does not stop the others of its batch, so that a build reports them all."""
+        plan, steps = self._job(wildcards)
         if self.workflow.is_main_process:  # its jobs share one pool of threads, so a lone bootstrap gets every core
             threads = self.workflow.resource_settings.cores or threads
+        for step in steps:
+            if not any(need in self._failures for need in step.needs):
+                self._run_step(plan, step, threads)
+        if failed := [self._failures[step] for step in steps if step in self._failures]:
+            texts = (text for failure in failed for text in (*failure.messages, failure.details))
+            raise JobFailed(self.request.shortened("\n\n".join(["", *texts])))
+
+    def _run_step(self, plan: Plan, step: Step, threads: int) -> None:
+        self.watcher.working(plan, step)
         if failure := self._perform(plan, step, threads, partial(self.watcher.working, plan, step)):
             self._failures[step] = failure
             if not self.workflow.is_main_process:
                 failures.leave(plan, step, failure)
-            raise JobFailed(self.request.shortened("\n\n".join(["", *failure.messages, failure.details])))
-        self.done.append((plan, step))
-        self.watcher.finished(plan, step)
+        else:
+            self.done.append((plan, step))
+            self.watcher.finished(plan, step)
 
     @cached_property
     def _state(self) -> str:
@@ -132,15 +156,23 @@ class Build:
         return ".." if self.request.scratch.resolve() == Path.cwd() else self.request.state.name
 
     def _path(self, plan: Plan, step: Step) -> str:
+        if number := self._batched.get(step):
+            return self._batch_path(number)
         return f"{self._state}/{plan.state.name}/{step.rule}/{step.digest}.json"
+
+    def _batch_path(self, number: str) -> str:
+        """It only marks the job as done, for this build; each step of the batch leaves its own record."""
+        return f"{self._state}/{self.request.scratch.name}/batch-{number}"
 
     def _plan(self, name: str) -> Plan:
         if name not in self._plans:
             self._plans[name] = plan_report(self.request, self._specs[name], meanwhile=import_snakemake)
         return self._plans[name]
 
-    def _job(self, wildcards: Any) -> tuple[Plan, Step]:
+    def _job(self, wildcards: Any) -> tuple[Plan, tuple[Step, ...]]:
+        if batch := self._batches.get(wildcards.get("binreg_batch")):
+            return batch.plan, batch.steps
         plan = self._plan(wildcards.binreg_report)
         if wildcards.digest not in plan.by_digest:
             raise JobFailed(f"{plan.path}, its data or binreg changed after this job was sent off. Build again.")
-        return plan, plan.by_digest[wildcards.digest]
+        return plan, (plan.by_digest[wildcards.digest],)

@@ -23,9 +23,8 @@ from binreg.pipeline.sizes import is_big
 from binreg.pipeline.state import prune
 from binreg.results import Record
 
-_FIT_FILE = "fit.npz"
 _frames = Recent[Frame](most=4)
-_fits = Recent[Fit](most=8)
+_fits = Recent[Fit](most=2)
 
 
 def prepare(plan: Plan, step: Step, store: Path) -> Record:
@@ -50,8 +49,7 @@ def check(plan: Plan, step: Step, store: Path) -> None:
 
 def fit(plan: Plan, step: Step, store: Path) -> None:
     fitted = _remembered(plan, step, lambda: fit_model(plan.spec, step.name, _frame(plan)))
-    store.mkdir()
-    save_fit(fitted, store / _FIT_FILE)
+    save_fit(fitted, store)
 
 
 def summarise(plan: Plan, step: Step, store: Path) -> Record:
@@ -87,7 +85,7 @@ def _frame(plan: Plan) -> Frame:
 
 def _fit(plan: Plan, name: str) -> Fit:
     step = plan.steps["fit", name]
-    return _remembered(plan, step, lambda: load_fit(plan.store(step) / _FIT_FILE, plan.spec, name, _frame(plan)))
+    return _remembered(plan, step, lambda: load_fit(plan.store(step), plan.spec, name, _frame(plan)))
 
 
 def _remembered(plan: Plan, step: Step, make: Callable[[], Fit]) -> Fit:

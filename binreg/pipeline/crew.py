@@ -10,10 +10,12 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from importlib import import_module
+from itertools import islice
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from queue import LifoQueue
 
 from binreg.pipeline import sizes
@@ -23,6 +25,8 @@ from binreg.pipeline.plan import Plan, Rule, Step
 
 _MANY_STEPS = 30  # from here on, a process for each core is worth its imports
 _MOST_HELPERS = 8
+_READING_MODULES = ("binreg.data.readers.delimited", "clevercsv")
+_WRITING_MODULES = ("binreg.render.report",)
 _DRAWING_MODULES = ("binreg.render.figures", "matplotlib.backends.backend_svg", "matplotlib.backends.backend_pdf")
 
 
@@ -31,18 +35,25 @@ class Crew:
 
     def __init__(self, plans: Sequence[Plan], cores: int) -> None:
         """Call it while this process has a single thread."""
-        self._plans, self._cores = list(plans), cores
+        self._plans = list(plans)
         pending = [(plan, step) for plan in plans for step in plan.pending()]
-        is_crowded = sum(sizes.may_be_small(*job) for job in pending) >= _MANY_STEPS
+        small = (job for job in pending if sizes.may_be_small(*job))
+        is_crowded = len(list(islice(small, _MANY_STEPS))) == _MANY_STEPS
         self._rules = {step.rule for _, step in pending if is_crowded or step.rule == "draw"}
+        if is_crowded:
+            self._rules.add("publish")  # they have the renderer at hand
         if cores == 1 or sys.platform != "linux":  # elsewhere a fork is unsafe or impossible
             self._rules = set()
         self._idle = LifoQueue[Connection]()  # the helper that just made a fit is the likeliest to get its summary
         count = min(cores, _MOST_HELPERS) if is_crowded else 1
-        self._helpers = [self._start() for _ in range(count if self._rules else 0)]
+        pipes = [multiprocessing.Pipe() for _ in range(count if self._rules else 0)]
+        self._first = _fork(_lead, [theirs for _, theirs in pipes], self._plans, self._rules) if pipes else None
+        for ours, theirs in reversed(pipes):
+            theirs.close()
+            self._idle.put(ours)
 
     def perform(self, plan: Plan, step: Step, threads: int, listener: Listener) -> Failure | None:
-        if step.rule in self._rules and not sizes.is_big(plan, step):
+        if step.rule in self._rules and sizes.may_be_small(plan, step):
             line = self._idle.get()
             try:
                 with suppress(EOFError, OSError):  # if the helper has died, the step is done here
@@ -55,26 +66,36 @@ class Crew:
         return perform(plan, step, threads, listener)
 
     def close(self) -> None:
-        for helper in self._helpers:
-            helper.kill()
-            helper.join()
-
-    def _start(self) -> multiprocessing.process.BaseProcess:
-        ours, theirs = multiprocessing.Pipe()
-        helper = multiprocessing.get_context("fork").Process(target=_serve, args=(theirs, self._plans, self._rules))
-        helper.start()
-        theirs.close()
-        self._idle.put(ours)
-        return helper
+        if self._first:  # the others follow it
+            self._first.kill()
+            self._first.join()
 
 
-def _serve(line: Connection, plans: Sequence[Plan], rules: Collection[Rule]) -> None:
+def _fork(work: Callable[..., None], *arguments: object) -> BaseProcess:
+    # If the first helper fails it must not wait for the others, so they are daemons; a daemon itself may not fork.
+    helper = multiprocessing.get_context("fork").Process(target=work, args=arguments, daemon=work is not _lead)
+    helper.start()
+    return helper
+
+
+def _lead(lines: list[Connection], plans: Sequence[Plan], rules: Collection[Rule]) -> None:
+    """The first helper imports what all need before it forks the others. It gets the first step."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_follow_parent, daemon=True).start()
-    for module in _DRAWING_MODULES if rules == {"draw"} else ():
+    for module in _DRAWING_MODULES if rules == {"draw"} else _WRITING_MODULES:
         import_module(module)
     for rule in rules:
         work_of(rule)
+    for line in lines[1:]:
+        _fork(_serve, line, lines, plans)
+    for module in _READING_MODULES if "prepare" in rules else ():
+        import_module(module)
+    _serve(lines[0], lines, plans)
+
+
+def _serve(line: Connection, lines: list[Connection], plans: Sequence[Plan]) -> None:
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    for other in set(lines) - {line}:  # or the build would not hear of its helper's death
+        other.close()
     with suppress(EOFError, OSError):
         while True:
             index, digest, threads = line.recv()

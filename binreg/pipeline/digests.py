@@ -25,6 +25,7 @@ LIBRARIES = (
     *("matplotlib", "jinja2", "markdown-it-py", "mdit-py-plugins", "python-docx", "xlsxwriter"),
 )
 _CHUNK_BYTES = 8 << 20  # large, since after each a thread must wait for the interpreter's lock
+_SLOW_BYTES = 200 << 20  # hashing more takes longer than importing Snakemake
 REMEMBERED_FROM_BYTES = 4 << 20  # a smaller file is hashed in a few milliseconds, so it is hashed every time
 
 
@@ -81,7 +82,7 @@ def file_digest(path: Path, memory: Path, meanwhile: Chore | None = None) -> str
             return content
     with ThreadPoolExecutor(1) as pool:
         hashing = pool.submit(sha256, path)
-        if meanwhile:
+        if meanwhile and status.st_size > _SLOW_BYTES:
             meanwhile()
     content = hashing.result()
     if _has_settled(status, started) and digest(signature(path.stat())) == before:

@@ -23,9 +23,9 @@ def whole(path: Path) -> Iterator[Path]:
     remove(draft)
     try:
         yield draft
-        if draft.is_dir():
-            remove(path)
         if os.path.lexists(draft):
+            if draft.is_dir():
+                remove(path)
             draft.replace(path)
     finally:
         remove(draft)
@@ -54,6 +54,8 @@ def link_or_copy(file: Path, link: Path) -> None:
 
 def remove(path: Path) -> None:
     """Delete a file, link or folder if it is there. A link is never followed."""
+    if not os.path.lexists(path):
+        return
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

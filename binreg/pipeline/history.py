@@ -7,8 +7,9 @@ import io
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from binreg.pipeline.digests import digest
 from binreg.pipeline.files import remove_drafts, write_whole
 
 FORMAT = 1
+_json = json.JSONEncoder(ensure_ascii=False).encode
 _FILE_NAME = re.compile(r"(\d+)-[0-9a-f]+\.json")
 
 
@@ -45,7 +47,8 @@ class Version:
 
 
 def rows_of(results_csv: bytes) -> dict[RowKey, Numbers]:
-    return dict(map(_row, csv.DictReader(io.StringIO(results_csv.decode("utf-8-sig"), newline=""))))
+    lines = csv.reader(io.StringIO(results_csv.decode("utf-8-sig"), newline=""))
+    return _rows(next(lines), lines)
 
 
 def version_files(folder: Path) -> list[Path]:
@@ -67,10 +70,10 @@ def read_version(path: Path) -> Version:
         if stored["format"] > FORMAT:
             cause = f"This version of the results is in format {stored['format']}, from a later binreg."
             raise UserError(cause, "Upgrade binreg.", file=str(path))
-        rows = dict(_row(dict(zip(stored["columns"], row, strict=True))) for row in stored["rows"])
+        rows = _rows(stored["columns"], stored["rows"])
         recorded, level, ratio_blocks = str(stored["recorded"]), float(stored["level"]), tuple(stored["ratio_blocks"])
         return Version(recorded, level, ratio_blocks, dict(stored["provenance"]), rows)
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         fix = "Restore the file from version control, or delete it."
         raise UserError("This version of the results is damaged.", fix, file=str(path)) from None
 
@@ -95,14 +98,16 @@ def add_version(folder: Path, version: Version) -> Path:
     return path
 
 
-def _row(cells: Mapping[str, Any]) -> tuple[RowKey, Numbers]:
-    numbers = (None if cells[name] in (None, "") else float(cells[name]) for name in Numbers._fields)
-    return RowKey(*(str(cells[name]) for name in RowKey._fields)), Numbers(*numbers)
+def _rows(columns: Sequence[str], lines: Iterable[Sequence[Any]]) -> dict[RowKey, Numbers]:
+    key, numbers = (itemgetter(*map(columns.index, kind._fields)) for kind in (RowKey, Numbers))
+    rows = {}
+    for cells in lines:
+        if len(cells) != len(columns):
+            raise ValueError("a row does not match the columns")
+        values = [None if cell in (None, "") else float(cell) for cell in numbers(cells)]
+        rows[RowKey._make(map(str, key(cells)))] = Numbers._make(values)
+    return rows
 
 
 def _stored(number: float | None) -> float | str | None:
     return number if number is None or math.isfinite(number) else str(number)  # JSON has no infinity
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

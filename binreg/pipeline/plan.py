@@ -71,11 +71,11 @@ class Plan:
 
     def record(self, step: Step) -> Path:
         """The step's output, written last: the step is done if this exists."""
-        return self.state / step.rule / f"{step.digest}.json"
+        return self.state / f"{step.rule}/{step.digest}.json"
 
     def store(self, step: Step) -> Path:
-        """The folder for what does not go into the record."""
-        return self.state / step.rule / step.digest
+        """The file or folder for what does not go into the record."""
+        return self.state / f"{step.rule}/{step.digest}"
 
     def pending(self) -> list[Step]:
         """The steps that Snakemake would run before the goal's, in order."""

@@ -38,7 +38,8 @@ def prune(plan: Plan, *rules: Rule) -> None:
         folder = plan.state / rule
         if folder.is_dir() and folder.resolve() == plan.request.state.resolve() / plan.state.name / rule:
             unplanned = [path for path in folder.iterdir() if path.stem not in plan.by_digest]
-            for path in sorted(unplanned, key=Path.is_dir):  # a record must never outlive its store
+            unplanned.sort(key=lambda path: path.suffix != ".json")  # a record must never outlive its store
+            for path in unplanned:
                 remove(path)
 
 

@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from binreg.render import numbers
 from binreg.render.tables.foot import measure_cell
@@ -24,14 +25,15 @@ _MACROS = r"""% \result{model/block/term} prints an estimate, and \result[se]{..
   {\PackageError{binreg}{There is no #1 for \detokenize{#2}}{See numbers.tex for the keys.}}%
   {\@nameuse{result@#1@\detokenize{#2}}}}
 \makeatother"""
+_ACTIVE = re.compile(r"[\\{}%#\x00-\x1f\x7f]|\^(?=\^)")  # TeX would act on these in a key, so they go by their codes
 
 
 def results_csv(results: Iterable[ModelResult]) -> str:
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(CSV_COLUMNS)
-    for result in results:
-        writer.writerows([inert(v) if isinstance(v, str) else v for v in e.csv_row()] for e in result.estimates)
+    text = cache(inert)
+    writer.writerows(estimate.csv_row(text) for result in results for estimate in result.estimates)
     return file.getvalue()
 
 
@@ -39,14 +41,13 @@ def macros(named: Mapping[str, str], results: Iterable[ModelResult]) -> str:
     """`named`: the spec's `numbers`, as the prose prints them."""
     own = [rf"\newcommand{{\{name}}}{{{tex(text)}}}" for name, text in named.items()]
     keyed = {_key(estimate): estimate for result in results for estimate in result.estimates}
-    every = [rf"\defineresult{{{key}}}" + "".join(f"{{{tex(t)}}}" for t in _texts(e)) for key, e in keyed.items()]
+    every = [r"\defineresult{" + "}{".join([key, *map(tex, _texts(e))]) + "}" for key, e in keyed.items()]
     return "\n".join([_MACROS, *provisions("".join(own)), *own, *every, ""])
 
 
 def _key(estimate: Estimate) -> str:
     parts = [estimate.model, estimate.block, estimate.term, ",".join(f"{name}={value}" for name, value in estimate.at)]
-    # What TeX would act on while reading the key is spelt by its code.
-    return re.sub(r"[\\{}%#\x00-\x1f\x7f]|\^(?=\^)", lambda c: f"<{ord(c[0]):x}>", "/".join(filter(None, parts)))
+    return _ACTIVE.sub(lambda c: f"<{ord(c[0]):x}>", "/".join(filter(None, parts)))
 
 
 def _texts(estimate: Estimate) -> Iterator[str]:

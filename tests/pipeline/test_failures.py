@@ -9,6 +9,7 @@ import signal
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -101,7 +102,7 @@ def test_data_rewritten_while_they_are_read_are_not_kept(project, monkeypatch):
 @pytest.mark.parametrize("rule", ["prepare", "fit", "summarise", "render", "publish"])
 def test_damaged_state_mends_itself(project, rule):
     project.build()
-    for path in project.root.glob(f".binreg/*/{rule}/**/*.*"):
+    for path in filter(Path.is_file, project.root.glob(f".binreg/*/{rule}/**/*")):
         path.write_bytes(b"")
     shutil.rmtree(project.report)
     if rule != "render":

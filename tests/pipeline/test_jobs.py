@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from binreg.cli import console
@@ -17,10 +18,9 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="helpers are forke
 
 
 def helpers_of(process):
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
     while process.poll() is None:
-        if len(found := children.read_text().split()) == 2:
-            return list(map(int, found))
+        if len(found := psutil.Process(process.pid).children(recursive=True)) == 2:
+            return [helper.pid for helper in found]
         time.sleep(0.01)
     raise AssertionError("the build forked no helpers")
 
@@ -32,7 +32,8 @@ def is_running(pid):
 
 
 @on_linux
-def test_helpers_give_the_same_bytes_even_if_one_dies(project):
+@pytest.mark.parametrize("which", [0, 1])
+def test_helpers_give_the_same_bytes_even_if_one_dies(project, which):
     project.add_models(15)
     project.add_figure()
     project.build()
@@ -40,7 +41,7 @@ def test_helpers_give_the_same_bytes_even_if_one_dies(project):
     project.forget()
     project.spec.with_name("bad.yaml").write_text("data: data/study.csv\nmodels:\n  m: {formula: g ~ x}\n")
     process = project.start("build", "--cores", "2")
-    os.kill(helpers_of(process)[0], signal.SIGKILL)
+    os.kill(helpers_of(process)[which], signal.SIGKILL)
     outcome = project.finish(process)
     assert outcome.status == 2 and outcome.err.startswith("specs/bad.yaml:3")
     assert project.published() == expected
@@ -60,6 +61,32 @@ def test_helpers_die_with_the_build(project):
     while any(map(is_running, helpers)):
         time.sleep(0.01)
     assert not any(project.root.glob(".binreg/*/fit/*.json"))
+
+
+def test_batches_give_what_single_jobs_give(project):
+    project.add_models(15)
+    project.add_figure()
+    project.add("fitted: [m3]\ntests: {lr: {type: lr, models: [m1, m2], against: small}}")
+    single = project.build("--verbose", "--", "--keep-going")
+    expected = project.published()
+    project.forget()
+    batched = project.build("--verbose", "--cores", "1")
+    assert "localrule fit" in single.err and "localrule batch" not in single.err
+    assert batched.err.count("localrule batch") == 4 and "localrule fit" not in batched.err
+    assert (batched.steps, project.published()) == (single.steps, expected)
+    project.edit("models: [large]}\ntables", "at: typical}\ntables")
+    edited = project.build()
+    assert len(edited.ran("summarise")) == 17 and not edited.ran("fit")
+
+
+def test_a_mistake_in_a_batch_stops_only_its_own_model(project):
+    project.add_models(15)
+    project.edit("m0: {formula: y", "m0: {formula: g")
+    project.edit("x + I(w^5)", "nothing")
+    failed = project.run("build", "--cores", "1")
+    assert failed.status == 2 and "study.yaml:7:" in failed.err and "study.yaml:11:" in failed.err
+    assert "fault in binreg" not in failed.err and len(failed.ran("summarise")) == 15
+    assert not project.report.exists()
 
 
 def test_a_terminal_shows_progress_on_one_line(project, monkeypatch):
