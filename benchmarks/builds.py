@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import idle_build
 import numpy as np
@@ -43,8 +43,11 @@ def first_build(
     block: str = "coef",
 ) -> Timing:
     def forget() -> None:
+        """Moved aside, since a file system is slow to make files just after it has deleted many."""
+        aside = Path(mkdtemp(dir=folder))
         for name in ("reports", ".binreg", ".snakemake", "history"):
-            shutil.rmtree(folder / name, ignore_errors=True)
+            if (folder / name).exists():
+                (folder / name).rename(aside / name)
 
     return replace(timed_command(BUILD, folder, forget, runs=1), answer=results(folder, block))
 

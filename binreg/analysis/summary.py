@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +35,6 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
     measures = fit_measures(fit)
     inflation = variance_inflation(fit) if "vif" in fit.model.diagnostics else []
     requested, notes = _requested(spec, fit, fits)
-    overall = sample.n, float(sample.outcome.sum() if sample.counts is None else sample.counts @ sample.outcome)
     return ModelResult(
         name=fit.name,
         family=fit.model.family,
@@ -51,7 +50,7 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
         sample_digest=sample.digest,
         rows_read=fit.frame.n_rows + fit.frame.n_filtered,
         dropped=sample.dropped + findings.dropped,
-        levels={f.pieces[0].expression: counts for f in design.factors if (counts := _level_counts(fit, f, overall))},
+        levels=_levels(fit),
         headline_measures=headline_measures(fit, {row.term for row in measures}),
         estimates=(*(row for row in findings.estimates if row.block != "fit"), *measures, *inflation, *requested),
         notes=(*findings.notes, *notes),
@@ -74,8 +73,17 @@ def _requested(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> tuple[list[E
     return [row for rows, _ in outcomes for row in rows], [note for _, notes in outcomes for note in notes]
 
 
-def _level_counts(fit: Fit, factor: Factor, overall: tuple[float, float]) -> tuple[LevelCount, ...]:
-    """`overall` are the sample's rows and events."""
+def _levels(fit: Fit) -> dict[str, tuple[LevelCount, ...]]:
+    sample, model = fit.sample, fit.model
+    counted = ("levels", sample.digest, fit.design.formula.outcome, sample.event, model.weights, model.trials)
+    found = {
+        factor.pieces[0].expression: fit.frame.once((counted, factor.node), partial(_level_counts, fit, factor))
+        for factor in fit.design.factors
+    }
+    return {expression: counts for expression, counts in found.items() if counts}
+
+
+def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
     sample, levels = fit.sample, factor.coding.levels if factor.coding else ("0", "1")
     totals = np.zeros((2, len(levels)))
     for span in [slice(0, _GLANCE), *spans_of(len(sample), 1, _GLANCE)]:
@@ -89,7 +97,8 @@ def _level_counts(fit: Fit, factor: Factor, overall: tuple[float, float]) -> tup
         else:
             totals[:, 1] += np.count_nonzero(ones) if counts is None else counts @ values.array, events @ values.array
     if not factor.coding:
-        totals[:, 0] = overall - totals[:, 1]
+        all_events = sample.outcome.sum() if sample.counts is None else sample.counts @ sample.outcome
+        totals[:, 0] = (sample.n, all_events) - totals[:, 1]
     return tuple(
         LevelCount(level=level, n=n, events=None if sample.event is None else events)
         for level, n, events in zip(levels, *totals.tolist(), strict=True)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from binreg.errors import UserError, listed, shorten, suggest
 from binreg.language.nodes import as_number, number_text, variables_of
 from binreg.language.parser import parse_expression
 
+T = TypeVar("T")
 ALL = slice(None)
 MISSING_LEVEL, UNDEFINED_LEVEL = -1, -2
 _GAP_ROWS = 1 << 20
@@ -133,6 +134,10 @@ class Column:
     def sources(self) -> tuple[str, ...]:
         return variables_of(parse_expression(self.rule)) if self.rule else ()
 
+    def has_gaps(self) -> bool:
+        arrays = (self.vector[start : start + _GAP_ROWS] for start in range(0, len(self.vector), _GAP_ROWS))
+        return any(array.min() < 0 if self.coding else not np.isfinite(array).all() for array in arrays)
+
     def take(self, rows: Rows = ALL) -> Values:
         return Values(self.vector[rows], self.coding, self.is_date)
 
@@ -173,7 +178,7 @@ class Frame:
     loadings: Mapping[str, Loadings] = field(default_factory=dict)  # by derived column
     joins: tuple[JoinCount, ...] = ()
     learnt: Learnt = field(default_factory=Learnt)  # is not saved
-    _has_gaps: dict[str, bool] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _found: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -185,13 +190,14 @@ class Frame:
             raise unknown_column(name, [*self.names, *self.columns])
         return self.columns[name]
 
+    def once(self, key: Hashable, find: Callable[[], T]) -> T:
+        """A small finding that many models share. The key must hold all else that decides it."""
+        if key not in self._found:
+            self._found[key] = find()
+        return self._found[key]
+
     def has_gaps(self, name: str) -> bool:
-        """Found once for all the models that use the column."""
-        if name not in self._has_gaps:
-            column = self[name]
-            arrays = (column.vector[start : start + _GAP_ROWS] for start in range(0, self.n_rows, _GAP_ROWS))
-            self._has_gaps[name] = any(a.min() < 0 if column.coding else not np.isfinite(a).all() for a in arrays)
-        return self._has_gaps[name]
+        return self.once(("gaps", name), self[name].has_gaps)
 
     def ancestry(self, name: str) -> list[str]:
         """A column and all that its rule rests on, each after its own sources."""

@@ -24,7 +24,7 @@ from binreg.pipeline.state import prune
 from binreg.results import Record
 
 _frames = Recent[Frame](most=4)
-_fits = Recent[Fit](most=2)
+_fits = Recent[Fit](most=8)
 
 
 def prepare(plan: Plan, step: Step, store: Path) -> Record:
@@ -53,7 +53,10 @@ def fit(plan: Plan, step: Step, store: Path) -> None:
 
 
 def summarise(plan: Plan, step: Step, store: Path) -> Record:
-    return summarise_model(plan.spec, _fit(plan, step.name), partial(_fit, plan))
+    result = summarise_model(plan.spec, _fit(plan, step.name), partial(_fit, plan))
+    if plan.times_needed[own := plan.steps["fit", step.name]] == 1:
+        _fits.drop((plan, own))  # the next fit then gets its memory, which is still in the processor's cache
+    return result
 
 
 def export(plan: Plan, step: Step, store: Path) -> None:
