@@ -13,7 +13,7 @@ from binreg.arrays import Ints
 from binreg.data.frame import Values
 from binreg.errors import UserError
 
-_SPAN = 1 << 18
+_SPAN, _FEW = 1 << 18, 16
 _MATCHING_BYTES = 80  # for each row: keys, their order, the partner rows and the values
 
 
@@ -39,11 +39,12 @@ def numbered(values: NDArray[Any]) -> tuple[Ints, int]:
             present = np.zeros(int(high - low) + 1, bool)
             present[codes] = True
             numbers = np.cumsum(present, dtype=np.int32) - 1
-            return codes if present.all() else numbers[codes], int(numbers[-1]) + 1
+            return codes if present.all() else numbers.take(codes), int(numbers[-1]) + 1
     distinct = np.sort(values)  # faster than np.unique, which hashes
     distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
     for span in spans:
-        codes[span] = np.searchsorted(distinct, values[span])
+        order = np.argsort(values[span]) if len(distinct) > _FEW else slice(None)  # searching in order stays in cache
+        codes[span][order] = np.searchsorted(distinct, values[span][order])
     return codes, len(distinct)
 
 

@@ -23,14 +23,15 @@ class BatchedNewton:
     x: Floats
     y: Floats
     start: Floats  # the index at the full sample's estimate
-    products: Floats | None  # of each pair of columns, if they are few enough to keep
+    products: Floats | None  # of each pair of columns, if they are few and serve several replicates at once
 
     @classmethod
-    def around(cls, solution: Solution) -> BatchedNewton:
+    def around(cls, solution: Solution, batch: int) -> BatchedNewton:
         assert solution.family
         columns = solution.data.whole("Resampling")
         x, (first, second) = solution.bread_root.T @ columns, np.triu_indices(len(columns))
-        products = x[first] * x[second] if len(first) * x.shape[1] <= _PRODUCT_CELLS else None
+        is_worth_keeping = batch > 2 and len(first) * x.shape[1] <= _PRODUCT_CELLS
+        products = x[first] * x[second] if is_worth_keeping else None
         return cls(solution.family, x, solution.data.y, solution.coefficients @ columns, products)
 
     def _grams(self, weights: Floats) -> Floats:

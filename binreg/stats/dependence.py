@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from binreg.arrays import Floats, Ints
-from binreg.stats.blocks import Block, Blocks, require_room
+from binreg.stats.blocks import Block, Blocks, require_room, spans_of
 from binreg.stats.gram import gram
 from binreg.stats.groups import Groups, crossed, group_sums, sum_by
 from binreg.stats.parallel import map_ordered
@@ -94,16 +94,21 @@ class Serial:
     lags: int
 
     def meat(self, data: Blocks, residuals: Floats) -> Floats:
+        """Bartlett's weight is the share of the windows of `lags` + 1 periods around one row that hold the other too."""
         periods = data.of_sample(self.periods)
         groups = Groups.of(periods)
         require_room(24 * data.width * groups.count, "Newey-West")
-        times, sums = groups.label(periods), score_sums(data, residuals, groups)
-        ahead = sums / 2
-        for offset in range(1, min(self.lags, groups.count - 1) + 1):
-            weights = np.maximum(1 - (times[offset:] - times[:-offset]) / (self.lags + 1), 0)
-            ahead[:, :-offset] += weights * sums[:, offset:]
-        half = sums @ ahead.T
-        return half + half.T
+        times, running = groups.label(periods), np.zeros((groups.count + 1, data.width))
+        np.cumsum(score_sums(data, residuals, groups).T, axis=0, out=running[1:])
+        starts = np.sort(np.append(times - self.lags, times + 1), kind="stable")  # where a period enters or leaves
+        repeats = np.diff(starts)
+        starts, repeats = starts[:-1][repeats > 0], repeats[repeats > 0]
+
+        def of_windows(span: slice) -> Floats:
+            first, last = (np.searchsorted(times, starts[span] + shift) for shift in (0, self.lags + 1))
+            return gram((running.take(last, axis=0) - running.take(first, axis=0)).T, repeats[span] / (self.lags + 1))
+
+        return sum(map_ordered(of_windows, spans_of(len(starts), data.width)), np.zeros((data.width, data.width)))
 
 
 @dataclass(frozen=True)

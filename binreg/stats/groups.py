@@ -33,7 +33,7 @@ class Groups:
         return np.bincount(self.codes, weights, self.count)
 
     def is_nested_in(self, outer: Groups) -> bool:
-        return np.array_equal(self.label(outer.codes)[self.codes], outer.codes)
+        return self.count >= outer.count and np.array_equal(self.label(outer.codes).take(self.codes), outer.codes)
 
     def label(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each group, the value of one of its rows."""
@@ -81,7 +81,8 @@ def sum_by(codes: Ints, count: int, x: Floats) -> Floats:
 
 def group_grams(x: Floats, groups: Groups, batch: int) -> Iterator[Floats]:
     """Each group's x x', stacked in batches."""
-    x, ends = x.T[np.argsort(groups.codes, kind="stable")], np.append(0, np.cumsum(groups.sizes()))
+    order = np.argsort(groups.codes.astype(np.min_scalar_type(groups.count)), kind="stable")  # short ones sort by radix
+    x, ends = x.take(order, axis=1).T, np.append(0, np.cumsum(groups.sizes()))
     for first in range(0, groups.count, batch):
         if groups.count == len(x):
             yield x[first : first + batch, :, None] * x[first : first + batch, None, :]

@@ -44,7 +44,7 @@ class Refitter:
 
     @cached_property
     def _newton(self) -> BatchedNewton:
-        return BatchedNewton.around(self.solution)
+        return BatchedNewton.around(self.solution, self.batch)
 
     def one(self, weights: Floats) -> Solution | None:
         everywhere = np.zeros(len(self.sample))
