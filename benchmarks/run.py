@@ -11,6 +11,7 @@ from pathlib import Path
 
 import builds
 import fits
+import readers
 import wide
 from harness import Row
 
@@ -29,14 +30,15 @@ GROUPS = {
     "scale": builds.beyond_memory,
     "idle": builds.idle,
 }
+WIDE_GROUPS = wide.GROUPS | {"readers": readers.readers}
 
 
 def main(names: list[str]) -> int:
-    if unknown := set(names) - {*GROUPS, *wide.GROUPS}:
-        sys.exit(f"No group {', '.join(unknown)}. The groups are {', '.join([*GROUPS, *wide.GROUPS])}.")
+    if unknown := set(names) - {*GROUPS, *WIDE_GROUPS}:
+        sys.exit(f"No group {', '.join(unknown)}. The groups are {', '.join([*GROUPS, *WIDE_GROUPS])}.")
     compileall.compile_dir(Path(binreg.__file__).parent, quiet=1)  # as pip does, and has done for the peers
     missed = False
-    for header, groups in ((Row.HEADER, GROUPS), (wide.HEADER, wide.GROUPS)):
+    for header, groups in ((Row.HEADER, GROUPS), (wide.HEADER, WIDE_GROUPS)):
         if chosen := [group for name, group in groups.items() if name in names or not names]:
             print(f"\n{header}")
         for row in (row for group in chosen for row in group()):

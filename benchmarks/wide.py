@@ -199,46 +199,6 @@ def effects() -> Iterator[str]:
     yield compare("predictions for new rows", panel, lambda data: partial(binreg.fit(data, text).predict, data), None)
 
 
-def readers() -> Iterator[str]:
-    import pyreadstat
-
-    def wordy(data: pd.DataFrame, path: Path) -> None:
-        notes = "Said, in the words of respondent " + data.t.astype(str) + ', "no comment"'
-        data.assign(x2="town " + data.few.astype(str), **{f"note{i}": notes for i in range(8)}).to_csv(
-            path, index=False
-        )
-
-    fast_csv, used = partial(pd.read_csv, engine="pyarrow"), ["y", *regressors(WIDTH)]
-    formats: dict[str, tuple[Callable[..., Any], Callable[[Path], Any]]] = {
-        "data.csv": (partial(pd.DataFrame.to_csv, index=False), partial(fast_csv, usecols=used)),
-        "data.csv.gz": (partial(pd.DataFrame.to_csv, index=False), partial(fast_csv, usecols=used)),
-        "decimal-commas.csv": (
-            partial(pd.DataFrame.to_csv, index=False, sep=";", decimal=","),
-            partial(pd.read_csv, sep=";", decimal=",", usecols=used),
-        ),
-        "text-heavy.csv": (wordy, partial(fast_csv, usecols=used)),
-        "data.parquet": (pd.DataFrame.to_parquet, partial(pd.read_parquet, columns=used)),
-        "data.dta": (pd.DataFrame.to_stata, partial(pd.read_stata, columns=used)),
-        "data.sav": (pyreadstat.write_sav, partial(pd.read_spss, usecols=used)),
-        "data.xlsx": (
-            lambda data, path: data[: len(data) // 10].to_excel(path, index=False),
-            partial(pd.read_excel, engine="calamine", usecols=used),
-        ),
-    }
-    with TemporaryDirectory() as folder:
-        for name, (write, theirs) in formats.items():
-            (spec := Path(folder, "spec.yaml")).write_text(
-                f"data: {name}\nmodels: {{m: {{formula: {formula(WIDTH)}}}}}"
-            )
-            loaded, times = load_spec(spec), []
-            for size in (1, 10):
-                write(panel(size), Path(folder, name))
-                times.append(
-                    seconds(lambda loaded=loaded: [column.take() for column in prepare(loaded).columns.values()])
-                )
-            yield line(f"reading {name}", *times, "pandas", seconds(partial(theirs, Path(folder, name))))
-
-
 def gallery_times(folder: Path, copies: int) -> dict[str, float]:
     """Each table and figure of the gallery, on that many copies of its rows."""
     from binreg.analysis.figures import describe_figure
@@ -308,7 +268,6 @@ GROUPS = {
     "models": models,
     "shapes": shapes,
     "each-effect": effects,
-    "readers": readers,
     "exhibits": exhibits,
     "writers": writers,
 }

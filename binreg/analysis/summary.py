@@ -98,7 +98,7 @@ def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
             totals[:, 1] += np.count_nonzero(ones) if counts is None else counts @ values.array, events @ values.array
     if not factor.coding:
         all_events = sample.outcome.sum() if sample.counts is None else sample.counts @ sample.outcome
-        totals[:, 0] = (sample.n, all_events) - totals[:, 1]
+        totals[:, 0] = np.array([sample.n, all_events]) - totals[:, 1]
     return tuple(
         LevelCount(level=level, n=n, events=None if sample.event is None else events)
         for level, n, events in zip(levels, *totals.tolist(), strict=True)

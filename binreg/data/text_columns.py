@@ -90,7 +90,7 @@ class _Reader:
         return 2 * sum(map(self.counts.__getitem__, some)) > sum(map(self.counts.__getitem__, self.filled))
 
     def _refuse_amounts_with_a_unit(self) -> None:
-        some = self.with_digits[:200]
+        some = self.with_digits[:: len(self.with_digits) // 200 + 1]
         units = {match[1] if (match := _WITH_UNIT.fullmatch(text)) else None for text in some}
         if len(some) > _FEW_LEVELS and len(units) == 1 and None not in units and self._mostly(self.with_digits):
             raise UserError(
@@ -197,7 +197,7 @@ class _Reader:
 
     def _merged_spellings(self) -> dict[str, str]:
         """Texts that differ only in case give way to the one that the spec names, or else to the commonest."""
-        if self.variable.case == "keep" or len(set(map(str.casefold, self.counts))) == len(self.counts):
+        if self.variable.case == "keep" or _differ_beyond_case(self.counts):
             return {}
         groups = defaultdict(list)
         for text in self.counts:
@@ -222,7 +222,9 @@ class _Reader:
         codes = {as_number(code) for code in self.variable.missing or ()} - {None}
         coding = Coding(tuple(level for level in levels if as_number(level) not in codes) if codes else levels)
         spelt = map(merged.get, self.texts, self.texts) if merged else self.texts
-        table = np.fromiter(map(coding.positions.get, chain(spelt, [""]), repeat(MISSING_LEVEL)), np.int32)
+        is_in_order = not merged and coding.levels == tuple(self.texts)
+        found = range(len(self.texts)) if is_in_order else map(coding.positions.get, spelt, repeat(MISSING_LEVEL))
+        table = np.fromiter(chain(found, [MISSING_LEVEL]), np.int32)
         note = f"In `{self.name}`, {listed(merged, 5)} took the usual spelling." if merged else None
         return Column(table[self.source.raw.positions], coding, label=self.source.raw.label, note=note)
 
@@ -231,6 +233,12 @@ def _tidied(texts: Sequence[str]) -> Sequence[str]:
     joined = f"|{'|'.join(texts)}|"  # one look at all of a million identifiers finds that none needs it
     is_tidy = joined.isascii() and joined.isprintable() and not any(part in joined for part in ("  ", "| ", " |", '"'))
     return texts if is_tidy else [_unquoted(tidy(text)) for text in texts]
+
+
+def _differ_beyond_case(texts: Collection[str]) -> bool:
+    joined = "".join(texts)
+    is_one_case = joined.isascii() and joined in (joined.lower(), joined.upper())
+    return is_one_case or len(set(map(str.casefold, texts))) == len(texts)
 
 
 def _totals(texts: Sequence[str], counts: list[int]) -> dict[str, int]:

@@ -94,7 +94,7 @@ class Serial:
     lags: int
 
     def meat(self, data: Blocks, residuals: Floats) -> Floats:
-        """Bartlett's weight is the share of the windows of `lags` + 1 periods around one row that hold the other too."""
+        """Bartlett's weight is the share of one row's windows of `lags` + 1 periods that hold the other row too."""
         periods = data.of_sample(self.periods)
         groups = Groups.of(periods)
         require_room(24 * data.width * groups.count, "Newey-West")

@@ -14,7 +14,7 @@ import pytest
 from data_tools import cells, prepared, read_all, refusal, table_of
 
 from binreg.data.from_pandas import frame_from_pandas
-from binreg.data.readers import columnar, statistical
+from binreg.data.readers import arrow, columnar, statistical
 
 TABLE = pd.DataFrame(
     {
@@ -47,6 +47,15 @@ def test_every_format_gives_the_same_table(tmp_path, name):
     assert read_all(tmp_path, name=name) == EXPECTED
 
 
+@pytest.mark.parametrize("short_rows", [3, 2])
+@pytest.mark.parametrize("name", ["d.parquet", "d.feather"])
+def test_columns_come_in_any_order_together_or_in_pieces(tmp_path, monkeypatch, name, short_rows):
+    monkeypatch.setattr(columnar, "_SHORT_ROWS", short_rows)
+    WRITERS[name](tmp_path / name)
+    frame = prepared(tmp_path, name=name, formula="seen ~ cover + y")
+    assert all(cells(frame, column) == EXPECTED[column] for column in ("seen", "cover", "y"))
+
+
 @pytest.mark.parametrize("name", [*WRITERS, "d.sas7bdat", "d.csv.gz"])
 def test_a_damaged_file_is_refused(tmp_path, name):
     WRITERS.get(name, WRITERS["d.dta"])(tmp_path / name)
@@ -76,6 +85,17 @@ def test_sheets_titles_and_numbers_stored_as_text(tmp_path):
     assert "`First` and `2020`" in refusal(read_all, tmp_path, name="d.xlsx", sheet="Frist")
 
 
+@pytest.mark.parametrize("name", ["d.csv", "d.parquet", "d.feather"])
+@pytest.mark.parametrize("ids", [["P-3", "P-10", "P-2", "P-3"], ["b7", None, "A9", "a1", "b7"]])
+def test_many_identifiers_keep_their_rows_and_their_order(tmp_path, monkeypatch, name, ids):
+    monkeypatch.setattr(arrow, "_MANY_TEXTS", 0)
+    table = pd.DataFrame({"y": 1.0, "id": ids})
+    getattr(table, f"to_{name[2:]}")(tmp_path / name)
+    frame = prepared(tmp_path, name=name)
+    assert cells(frame, "id") == ids
+    assert list(frame["id"].coding.levels) == sorted(set(ids) - {None}, key=str.lower)
+
+
 def test_a_repeated_name_in_a_parquet_file_troubles_no_other_column(tmp_path):
     pq.write_table(pa.table([[1, 0], [5, 6], [2.5, 3.5], [7, 8]], ["y", "twice", "x", "twice"]), tmp_path / "d.parquet")
     frame = prepared(tmp_path, name="d.parquet")
@@ -96,6 +116,7 @@ def test_numbers_that_come_in_several_chunks_keep_their_rows(tmp_path, monkeypat
 @pytest.mark.parametrize("short_rows", [3, 2])
 def test_parquet_types(tmp_path, monkeypatch, short_rows):
     monkeypatch.setattr(columnar, "_SHORT_ROWS", short_rows)
+    monkeypatch.setattr(arrow, "_MANY_TEXTS", 0)
     columns = {
         "y": pa.array([True, None, False]),
         "small": pa.array([1, None, 255], pa.uint8()),

@@ -144,6 +144,11 @@ def test_unused_columns_never_cause_a_refusal(tmp_path):
     assert "`1O` in row 1" in refusal(swept.__getitem__, "typo")
 
 
+@pytest.mark.parametrize("header", [",y,x", '"","y","x"'])
+def test_row_numbers_beside_only_two_columns(tmp_path, header):
+    assert read_all(tmp_path, f"{header}\n1,no,2.5\n2,yes,4\n3,no,1\n") == {"y": ["no", "yes", "no"], "x": [2.5, 4, 1]}
+
+
 def test_a_header_may_start_like_a_comment(tmp_path):
     assert read_all(tmp_path, "# made today\n# of children,y\n2,1\n") == {"# of children": [2], "y": [1]}
 

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from binreg.arrays import Bools
 from binreg.data.readers.table import RawTexts
 
+_MANY_TEXTS = 50_000
+_SORTABLE = (pa.binary(), pa.string(), pa.large_string())
+
 
 def _bits(buffer: Any, chunk: Any) -> Bools:
     return np.unpackbits(np.frombuffer(buffer, np.uint8), bitorder="little")[chunk.offset :][: len(chunk)].view(bool)
@@ -46,11 +49,18 @@ def gather(chunks: Iterable[Any], length: int, dtype: Any = np.float64, gap: flo
     return array
 
 
-def dictionary_texts(column: Any) -> RawTexts:
+def dictionary_texts(column: Any, keeps_order: bool = False) -> RawTexts:
     """A chunked array of dictionaries, whose texts may still be bytes."""
     chunks = column.unify_dictionaries().chunks
     positions = gather((chunk.indices for chunk in chunks), len(column), np.int32, -1)
-    return RawTexts(positions, chunks[0].dictionary.to_pylist() if chunks else [])
+    texts = chunks[0].dictionary if chunks else pa.nulls(0)
+    if len(texts) > _MANY_TEXTS and texts.type in _SORTABLE and not keeps_order:  # which halves Python's work on them
+        from pyarrow.compute import array_sort_indices, array_take
+
+        order, places = array_sort_indices(texts), np.full(len(texts) + 1, -1, np.int32)
+        places[view(order)] = np.arange(len(texts))
+        positions, texts = places[positions], array_take(texts, order)
+    return RawTexts(positions, texts.to_pylist())
 
 
 def filled(chunk: Any) -> Bools:

@@ -45,12 +45,18 @@ def _reading(file: DataFile) -> Iterator[None]:
         raise UserError(cause, "Check that the file is complete, or give its `format`.") from None
 
 
-class _Columnar(Table):
-    def __init__(self, schema: Any, file: DataFile) -> None:
-        self.schema, self.file = schema, file
+class _Columnar(ScannedTable):
+    """Short columns are decoded together, on all cores. A long one comes in pieces, so that it is never held twice."""
+
+    def __init__(self, schema: Any, rows: int, file: DataFile) -> None:
+        super().__init__(column_bytes=64 * rows)  # small passes, as more of them cost nothing
+        self.schema, self.length, self.file = schema, rows, file
         self.names = ["" if name.startswith("__index_level_") else name for name in schema.names]
 
     def chunks(self, column: int) -> Iterator[Any]:
+        return iter(self.take(column).chunks) if len(self) <= _SHORT_ROWS else self.pieces(column)
+
+    def pieces(self, column: int) -> Iterator[Any]:
         raise NotImplementedError
 
     def read(self, column: int) -> Raw:
@@ -85,44 +91,39 @@ class _Columnar(Table):
     def _texts(self, column: int, kind: Any) -> Raw:
         is_factor = pa.types.is_dictionary(kind)
         chunks = [chunk if is_factor else chunk.dictionary_encode() for chunk in self.chunks(column)]
-        raw = arrow.dictionary_texts(pa.chunked_array(chunks))
+        raw = arrow.dictionary_texts(pa.chunked_array(chunks), keeps_order=is_factor)
         return replace(raw, texts=list(map(cell_text, raw.texts)), declared=True, ordered=is_factor)
 
 
-class _Parquet(_Columnar, ScannedTable):
-    """Short columns are decoded together, on all cores. A long one comes in pieces, so that it is never held twice."""
-
+class _Parquet(_Columnar):
     def __init__(self, path: Path, file: DataFile) -> None:
         from pyarrow.parquet import ParquetFile
 
         self.parquet = ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
-        _Columnar.__init__(self, self.parquet.schema_arrow, file)
-        ScannedTable.__init__(self, column_bytes=64 * len(self))  # small passes, as they cost nothing extra
-
-    def __len__(self) -> int:
-        return self.parquet.metadata.num_rows
-
-    def chunks(self, column: int) -> Iterator[Any]:
-        if len(self) <= _SHORT_ROWS:
-            return iter(self.take(column).chunks)
-        name = self.schema.names[column]
-        return (batch.column(name) for batch in self.parquet.iter_batches(_BATCH_ROWS, columns=[name]))
+        super().__init__(self.parquet.schema_arrow, self.parquet.metadata.num_rows, file)
 
     def scan(self, columns: list[int]) -> list[Any]:
         names = [self.schema.names[column] for column in columns]
         table = self.parquet.read(names)
         return [table.column(table.column_names.index(name)) for name in names]  # a name may be repeated
 
+    def pieces(self, column: int) -> Iterator[Any]:
+        name = self.schema.names[column]
+        return (batch.column(name) for batch in self.parquet.iter_batches(_BATCH_ROWS, columns=[name]))
+
 
 class _Feather(_Columnar):
     def __init__(self, path: Path, file: DataFile) -> None:
         self.source = pa.OSFile(str(path))
-        super().__init__(pa.ipc.open_file(self.source).schema, file)
-        self.length = sum(map(len, self.chunks(0)))
+        super().__init__(pa.ipc.open_file(self.source).schema, sum(map(len, self.pieces(0))), file)
 
-    def __len__(self) -> int:
-        return self.length
+    def _reader(self, columns: list[int]) -> Any:
+        return pa.ipc.open_file(self.source, options=pa.ipc.IpcReadOptions(included_fields=columns))
 
-    def chunks(self, column: int) -> Iterator[Any]:
-        reader = pa.ipc.open_file(self.source, options=pa.ipc.IpcReadOptions(included_fields=[column]))
+    def scan(self, columns: list[int]) -> list[Any]:
+        found = dict(zip(in_order := sorted(columns), self._reader(in_order).read_all().columns, strict=True))
+        return [found[column] for column in columns]
+
+    def pieces(self, column: int) -> Iterator[Any]:
+        reader = self._reader([column])
         return (reader.get_batch(index).column(0) for index in range(reader.num_record_batches))

@@ -84,7 +84,7 @@ class _Delimited(ScannedTable):
     def _texts(self, cells: Any) -> RawTexts:
         raw = arrow.dictionary_texts(cells)
         with _reading(self.file):
-            texts = [text.decode() for text in cast(list[bytes], raw.texts)]
+            texts = list(map(bytes.decode, cast(list[bytes], raw.texts)))
         return RawTexts(self._data_rows(raw.positions), texts)
 
     def scan(self, columns: list[int]) -> list[Any]:

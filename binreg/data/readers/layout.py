@@ -27,7 +27,7 @@ def filled(row: Cells) -> int:
 
 def find_header(rows: Sequence[Cells], stated: int | None, file: str) -> int:
     """The position of the first row that is about as full as the table's."""
-    counts = [0 if _is_comment(row, below) else filled(row) for row, below in pairwise([*rows, []])]
+    counts = [_fullness(row, below) for row, below in pairwise([*rows, []])]
     if not any(counts):
         raise UserError(f"`{file}` is empty.", "Name a file with a row of column names and rows of data.")
     if max(map(len, rows)) > limits.FILE_COLUMNS:
@@ -45,6 +45,14 @@ def find_header(rows: Sequence[Cells], stated: int | None, file: str) -> int:
             "Add a row of names, or say which row has them with `header_row`.",
         )
     return header
+
+
+def _fullness(row: Cells, below: Cells) -> int:
+    """The row numbers that R and pandas write have no name, which must not count against the header."""
+    if _is_comment(row, below):
+        return 0
+    names_all_others = len(row) > 2 and not row[0].strip() and filled(row) == len(row) - 1
+    return filled(row) + (names_all_others and any(cell.strip().isdigit() for cell in below[:1]))
 
 
 def _is_comment(row: Cells, below: Cells) -> bool:
