@@ -15,7 +15,7 @@ from binreg.data import dates
 from binreg.data.absent import MISSING_NUMBERS, MISSING_TEXTS, means_missing
 from binreg.data.frame import MISSING_LEVEL, Coding, Column, alphabetical, day_number
 from binreg.data.readers.table import EXACT_INTEGERS, RawTexts, tidy
-from binreg.data.text_numbers import read_number
+from binreg.data.text_numbers import looks_numeric, read_number
 from binreg.errors import UserError, listed, shorten
 from binreg.language.nodes import as_number
 from binreg.spec.data import Variable
@@ -91,10 +91,11 @@ class _Reader:
 
     def _refuse_amounts_with_a_unit(self) -> None:
         some = self.with_digits[:: len(self.with_digits) // 200 + 1]
-        units = {match[1] if (match := _WITH_UNIT.fullmatch(text)) else None for text in some}
+        suffixed = list(filterfalse(looks_numeric, some))
+        units = {match[1] if (match := _WITH_UNIT.fullmatch(text)) else None for text in suffixed}
         if len(some) > _FEW_LEVELS and len(units) == 1 and None not in units and self._mostly(self.with_digits):
             raise UserError(
-                f"`{self.name}` holds amounts with a unit, such as `{some[0]}`, and each would become a level.",
+                f"`{self.name}` holds amounts with a unit, such as `{suffixed[0]}`, and each would become a level.",
                 "Remove the unit in the file. For categories, give it `type: categorical` in `data: variables`.",
             )
 

@@ -156,6 +156,9 @@ class _Delimited(ScannedTable):
         reader = csv.reader(islice(self.sample.all_lines(), skipped, None), delimiter=self.shape.delimiter)
         cells = next((row for row in reader if len(row) != len(self.names) and layout.filled(row)), [""])
         line = skipped + reader.line_num - sum(cell.count("\n") for cell in cells)
+        if self.shape.delimiter == " " and "" in cells:
+            cause = f"Line {line:,} of `{self.file.path}` is aligned with runs of spaces, which could hide empty cells."
+            return UserError(cause, "Save it with commas or tabs between the columns.")
         return UserError(
             f"Line {line:,} of `{self.file.path}` has {counted(len(cells), 'cell')} but the header has "
             f"{len(self.names)}: `{shorten(self.shape.delimiter.join(cells), 60)}`.",
