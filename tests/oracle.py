@@ -78,7 +78,7 @@ class Textbook:
 
     @property
     def robust(self):
-        return self.sandwich(np.eye(self.n)) * self.n / (self.n - self.k)
+        return self.bread @ (self.scores.T @ self.scores) @ self.bread * self.n / (self.n - self.k)
 
 
 def same(labels):

@@ -17,6 +17,7 @@ from binreg.design.sample import Sample
 from binreg.errors import UserError
 from binreg.results import Dropped, Estimate, Note, PenaltyPath, Record
 from binreg.spec.models import Model
+from binreg.stats.blocks import spans_of
 from binreg.stats.covariance import Covariance
 from binreg.stats.fixed_effects import FixedEffects
 from binreg.stats.groups import Groups
@@ -51,6 +52,7 @@ class Fit:
     left: Ints | None = None  # the rows of the sample that were not predicted perfectly, unless all
     levels: Floats | None = None  # of absorbed effects
     findings: Findings = field(default_factory=Findings)
+    index: Floats | None = None  # the matrix times the coefficients, if that was at hand; it is not stored
 
     @property
     def name(self) -> str:
@@ -117,13 +119,14 @@ class Fit:
             )
 
         def of_span(span: slice) -> Floats:
-            index = self.coefficients @ self.setup.design_blocks.rows_of(span) + self.offset(span)
+            index = self.coefficients @ self.setup.matrix(span) if self.index is None else self.index[span]
+            index = index + self.offset(span)
             values, y = index if scale == "link" else self.setup.family.mean(index), self.sample.outcome[span]
             if self.left is None:
                 return values
             return np.where(self.at_limit[span], np.where(y == 1, np.inf, -np.inf) if scale == "link" else y, values)
 
-        result, spans = np.empty(len(self.sample)), self.setup.design_blocks.spans
+        result, spans = np.empty(len(self.sample)), spans_of(len(self.sample), self.design.width)
         for span, values in zip(spans, map_ordered(of_span, spans), strict=True):
             result[span] = values
         return result

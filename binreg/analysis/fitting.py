@@ -41,14 +41,15 @@ def check_model(spec: Spec, name: str, frame: Frame) -> Setup:
 def fit_model(spec: Spec, name: str, frame: Frame) -> Fit:
     setup = setup_of(spec, name, frame)
     with blame("models", name):
-        return fit_setup(setup)
+        return fit_setup(setup, with_index=True)
 
 
 @single_threaded_blas()
-def fit_setup(setup: Setup) -> Fit:
+def fit_setup(setup: Setup, with_index: bool = False) -> Fit:
+    """`with_index` is for a caller who will ask for predictions, and spares them making the matrix again."""
     _ = setup.structure  # a mistake in `se` should not wait for the fit
     if not (penalty := setup.model.penalty):
-        return _fit(setup, Findings())
+        return _fit(setup, Findings(), with_index and not setup.model.iv)
     with blame("penalty"):
         coefficients, findings = penalise(setup, penalty)
     selected = (coefficients != 0) | (np.arange(len(coefficients)) == 0)
@@ -65,7 +66,7 @@ def fit_setup(setup: Setup) -> Fit:
     return Fit(setup, coefficients, None, np.zeros((0, len(rows))), findings=findings.model_copy(update=update))
 
 
-def _fit(setup: Setup, earlier: Findings) -> Fit:
+def _fit(setup: Setup, earlier: Findings, with_index: bool = False) -> Fit:
     data = setup.blocks()
     solution = setup.solve(data)
     _refuse_exact_fit(setup, solution)
@@ -89,7 +90,8 @@ def _fit(setup: Setup, earlier: Findings) -> Fit:
         squared_error=solution.squared_error,
         within_squares=absorbed.within_squares if absorbed else None,
     )
-    return replace(fit, findings=findings)
+    index = data.per_row(lambda block: fit.coefficients @ block.x) if with_index and data.is_in_memory else None
+    return replace(fit, findings=findings, index=index)  # without the solution, which holds the blocks
 
 
 def _refuse_exact_fit(setup: Setup, solution: Solution) -> None:

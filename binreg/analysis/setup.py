@@ -88,19 +88,18 @@ class Setup:
         ]
         return Instrumented(np.array(flags), self.structure.moments, self.model.estimator == "gmm")
 
-    @cached_property
-    def design_blocks(self) -> Blocks:
-        """Those that the fit keeps serve its predictions too. They hold no reference back, which would be a cycle."""
-        sample, make = self.sample, partial(_matrix, self.design, self.sample)
-        return Blocks(make, self.design.width, sample.outcome, sample.fit_weights, sample.counts is not None, fill=make)
+    def matrix(self, positions: Rows, out: Floats | None = None, design: Design | None = None) -> Floats:
+        scope = Scope.of(self.sample.frame, self.sample.located(positions))
+        return (design or self.design).matrix(scope, len(self.sample.outcome[positions]), out)
 
     def blocks(self) -> Blocks:
         """The design's columns, and after them any excluded instruments."""
-        data = self.design_blocks
+        sample, make = self.sample, self.matrix
+        data = Blocks(make, self.design.width, sample.outcome, sample.fit_weights, sample.counts is not None, fill=make)
         if self.model.iv:
             extra = self.instruments
             return data.transformed(
-                lambda x, rows: np.vstack([x, _matrix(extra, self.sample, rows)]), data.width + extra.width
+                lambda x, rows: np.vstack([x, self.matrix(rows, design=extra)]), data.width + extra.width
             )
         if (selected := self.selected) is not None:
             return data.transformed(lambda x, _: x * selected[:, None], data.width)
@@ -139,10 +138,6 @@ class Setup:
                 "Leave out what gives the outcome away, or use a logit with `estimator: firth`.",
                 key=("formula",),
             ) from None
-
-
-def _matrix(design: Design, sample: Sample, positions: Rows, out: Floats | None = None) -> Floats:
-    return design.matrix(Scope.of(sample.frame, sample.located(positions)), len(sample.outcome[positions]), out)
 
 
 def set_up(name: str, model: Model, frame: Frame, level: float, seed: int, common: Iterable[str] = ()) -> Setup:

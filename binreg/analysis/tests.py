@@ -106,9 +106,7 @@ def _has_same_rows(larger: Sample, smaller: Sample) -> bool:
 def _joint_basis(larger: Setup, smaller: Setup) -> Basis:
     """Of the larger model's columns followed by the smaller's."""
     width = larger.design.width + smaller.design.width
-    both = larger.blocks().transformed(
-        lambda x, rows: np.vstack([x, smaller.design_blocks.rows_of(rows)]), width, keep=False
-    )
+    both = larger.blocks().transformed(lambda x, rows: np.vstack([x, smaller.matrix(rows)]), width, keep=False)
     return find_basis(sweep(both, larger.fixed_effects)[0] if larger.model.absorb else both)
 
 

@@ -93,10 +93,11 @@ class _Reader:
         some = self.with_digits[:: len(self.with_digits) // 200 + 1]
         suffixed = list(filterfalse(looks_numeric, some))
         units = {match[1] if (match := _WITH_UNIT.fullmatch(text)) else None for text in suffixed}
-        if len(some) > _FEW_LEVELS and len(units) == 1 and None not in units and self._mostly(self.with_digits):
+        if len(suffixed) > _FEW_LEVELS and len(units) == 1 and None not in units and self._mostly(self.with_digits):
+            what, fix = ("a minus behind", "Put it in front") if "-" in units else ("a unit", "Remove the unit")
             raise UserError(
-                f"`{self.name}` holds amounts with a unit, such as `{suffixed[0]}`, and each would become a level.",
-                "Remove the unit in the file. For categories, give it `type: categorical` in `data: variables`.",
+                f"`{self.name}` holds amounts with {what}, such as `{suffixed[0]}`, and each would become a level.",
+                f"{fix} in the file. For categories, give it `type: categorical` in `data: variables`.",
             )
 
     def _looks_like_dates(self) -> bool:

@@ -13,7 +13,7 @@ def _pattern(mark: str, thousands: str) -> re.Pattern[str]:
     digits = rf"(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|[iI]nf(?:inity)?"
     return re.compile(
         rf"(?P<open>\()?(?P<sign>[-+−–])?(?:(?P<before>{_UNIT}) ?(?(sign)|(?P<late>[-−])?))?"
-        rf"(?P<digits>{digits})(?P<trailing>(?<=\d)-)?(?: ?(?P<after>{_UNIT}))?(?(open)\))",
+        rf"(?P<digits>{digits})(?: ?(?P<after>{_UNIT}))?(?(open)\))",
         re.ASCII,
     )
 
@@ -25,11 +25,11 @@ def read_number(text: str, mark: str) -> tuple[float, str] | None:
     """The number and its unit sign, if the text spells one with this decimal mark. `(12)` is an accountant's −12."""
     if not (match := _PATTERNS[mark].fullmatch(text)):
         return None
-    bracket, sign, before, late, digits, gap, trailing, after = match.groups()
-    if (bracket and sign) or (trailing and (bracket or sign or late or mark not in digits)):  # `65-` may be a range
+    bracket, sign, before, late, digits, gap, after = match.groups()
+    if bracket and sign:
         return None
     number = float((digits.replace(gap, "") if gap else digits).replace(mark, "."))
-    return -number if bracket or late or trailing or sign not in (None, "+") else number, before or after or ""
+    return -number if bracket or late or sign not in (None, "+") else number, before or after or ""
 
 
 def looks_numeric(text: str) -> bool:

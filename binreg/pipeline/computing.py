@@ -53,10 +53,7 @@ def fit(plan: Plan, step: Step, store: Path) -> None:
 
 
 def summarise(plan: Plan, step: Step, store: Path) -> Record:
-    result = summarise_model(plan.spec, _fit(plan, step.name), partial(_fit, plan))
-    if plan.times_needed[own := plan.steps["fit", step.name]] == 1:
-        _fits.drop((plan, own))  # the next fit then gets its memory, which is still in the processor's cache
-    return result
+    return summarise_model(plan.spec, _fit(plan, step.name), partial(_fit, plan))
 
 
 def export(plan: Plan, step: Step, store: Path) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -69,10 +68,6 @@ class Plan:
     @cached_property
     def by_digest(self) -> dict[str, Step]:
         return {step.digest: step for step in self.steps.values()}
-
-    @cached_property
-    def times_needed(self) -> Counter[Step]:
-        return Counter(need for step in self.steps.values() for need in step.needs)
 
     def record(self, step: Step) -> Path:
         """The step's output, written last: the step is done if this exists."""

@@ -31,10 +31,6 @@ class Recent(Generic[T]):
                 del self._values[next(iter(self._values))]
         return value
 
-    def drop(self, key: Hashable) -> None:
-        with self._lock:
-            self._values.pop(key, None)
-
     def clear(self) -> None:
         with self._lock:
             held, self._values = bool(self._values), {}

@@ -80,6 +80,10 @@ class Blocks:
     def spans(self) -> list[slice]:
         return spans_of(len(self), self.width)
 
+    @property
+    def is_in_memory(self) -> bool:
+        return len(self._kept) == len(self.spans)
+
     def block(self, span: slice) -> Block:
         if self._arena is None:
             x = self.make(span)

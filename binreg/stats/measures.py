@@ -36,22 +36,23 @@ def area_under_curve(y: Floats, index: Floats, weights: Floats | None) -> float:
     if weights is None:
         keys.sort()
     else:
-        keys, reached = keys[order := np.argsort(keys)], np.append(0, np.cumsum(weights[order]))
+        keys, weights = keys[order := np.argsort(keys)], weights[order]
+        reached = [np.append(0, np.cumsum(weights * (keys & 1 == outcome))) for outcome in (0, 1)]
 
-    def weight_between(starts: Ints, ends: Ints) -> Floats:
-        return np.subtract(ends, starts, dtype=float) if weights is None else reached[ends] - reached[starts]
+    def in_runs(outcome: int, starts: Ints, ends: Ints) -> Floats:
+        return (ends - starts) * 1.0 if weights is None else reached[outcome][ends] - reached[outcome][starts]
 
-    wins = events = 0.0
+    wins, events = 0.0, 0
     for span in spans:
         rows = span.start + np.flatnonzero(keys[span] & 1 == 1)
-        own = weight_between(rows, rows + 1)
-        wins += float(own @ (weight_between(0 * rows, rows) + own / 2))
-        events += own.sum()
-        middles = rows[keys[rows - 1] == keys[rows] - 1]
+        if weights is None:
+            wins += int(np.sum(rows - np.arange(events, events + len(rows))))
+        else:
+            wins += float(weights[rows] @ reached[0][rows])
+        middles, events = rows[keys[rows - 1] == keys[rows] - 1], events + len(rows)
         starts, ends = np.searchsorted(keys, keys[middles] - 1), np.searchsorted(keys, keys[middles], "right")
-        wins -= float(weight_between(starts, middles) @ weight_between(middles, ends)) / 2
-    others = (len(y) if weights is None else reached[-1]) - events
-    return float((wins - events**2 / 2) / (events * others))  # without the events that outrank each other
+        wins -= float(in_runs(0, starts, middles) @ in_runs(1, middles, ends)) / 2
+    return wins / (events * (len(y) - events) if weights is None else float(reached[0][-1] * reached[1][-1]))
 
 
 def likelihood_measures(loglik: float, null_loglik: float, n: float) -> dict[str, float]:

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -130,6 +132,19 @@ def test_blocks_threads_and_the_memory_limit_change_no_digit(monkeypatch):
     pd.testing.assert_frame_equal(numbers(), alone, check_exact=True)
 
 
+def test_a_fitted_model_does_not_hold_its_matrix():
+    data = people(40_000, seed=2).assign(group=np.arange(40_000) % 50)
+    binreg.fit(DATA, "y ~ x")
+    tracemalloc.start()
+    try:
+        fit = binreg.fit(data, "y ~ x + factor(group)")
+        fit.measures()
+        held = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert held < 8 * len(data) * len(fit.coefficients()) / 5
+
+
 def test_a_warm_start_from_some_blocks_ends_at_the_same_maximum(monkeypatch):
     data = people(60_000, seed=4).sort_values("y")
     monkeypatch.setattr("binreg.stats.blocks.BLOCK_CELLS", 1)
@@ -164,7 +179,7 @@ def test_the_auc_counts_every_pair_and_half_of_each_tie(seed):
     y, index = np.append([0.0, 1.0], random.integers(2, size=60)), random.integers(-seed, seed + 1, size=62) / 3
     wins = (1 + np.sign(index[y == 1, None] - index[y == 0])) / 2
     assert_allclose(area_under_curve(y, index, None), wins.mean(), rtol=1e-12)
-    weights = random.random(62)
+    weights = random.random(62) * np.where(y == 1, 1, 1e-12 ** (seed % 3 - 1))
     pairs = np.outer(weights[y == 1], weights[y == 0])
     assert_allclose(area_under_curve(y, index, weights), np.average(wins, weights=pairs), rtol=1e-12)
 

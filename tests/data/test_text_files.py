@@ -40,7 +40,6 @@ SAVED = {
     "quoted thousands": CLEAN.replace("1200", '"1,200"'),
     "quoted decimal commas": CLEAN.replace("82.5", '"82,5"').replace("-7.25", '"-7,25"'),
     "currency": CLEAN.replace("82.5", "$82.50").replace("-7.25", "($7.25)").replace("1200", '"$1,200.00"'),
-    "trailing minus": CLEAN.replace("-7.25", "7.25-"),
     "real minus": CLEAN.replace("-", "−"),
     "pipes": CLEAN.replace(",", "|"),
     "r write.table": 'y kg cover\n"1" no 82.5 None\n"2" yes NA Privé\n"3" no -7.25 Coop\n"4" yes 1200 Privé\n',
@@ -102,7 +101,7 @@ def test_open_quotes_are_found_wherever_the_blocks_end(tmp_path, monkeypatch, pi
         (CLEAN.replace("no,-7.25,Coop", "no,-7,25,Coop"), "Line 4 of `data.csv` has 4 cells but the header has 3"),
         ("id,kg,y\n1,82,5,no\n2,70,3,yes\n", "Line 2 of `data.csv` has 4 cells"),
         ("y   x    g\n1   2.5  a\n0   10.1 b\n1   3    a\n", "Line 2 of `data.csv` is aligned with runs of spaces"),
-        ("y,x\n" + "".join(f"1,{row}{'-' * (row % 3 > 0)}\n" for row in range(40)), "such as `1-`"),
+        ("y,x\n" + "".join(f"1,{row}{'-' * (row % 3 > 0)}\n" for row in range(40)), "a minus behind, such as `1-`"),
         (CLEAN + "no,8", "Line 6 of `data.csv` has 2 cells"),
         (CLEAN.replace("None", '"None'), "quote in line 2"),
         (CLEAN + "Total,1275.25,\n", "footer_rows: 1"),
@@ -150,6 +149,11 @@ def test_unused_columns_never_cause_a_refusal(tmp_path):
 @pytest.mark.parametrize("header", [",y,x", '"","y","x"'])
 def test_row_numbers_beside_only_two_columns(tmp_path, header):
     assert read_all(tmp_path, f"{header}\n1,no,2.5\n2,yes,4\n3,no,1\n") == {"y": ["no", "yes", "no"], "x": [2.5, 4, 1]}
+
+
+@pytest.mark.parametrize("classes", [["15.0-", "18.5-", "25.0-"], [*map(str, range(20)), "20+"]])
+def test_open_ended_classes_stay_levels(tmp_path, classes):
+    assert read_all(tmp_path, "y,x\n" + "".join(f"1,{name}\n" for name in classes))["x"] == classes
 
 
 def test_a_header_may_start_like_a_comment(tmp_path):

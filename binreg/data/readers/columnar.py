@@ -105,7 +105,7 @@ class _Parquet(_Columnar):
     def scan(self, columns: list[int]) -> list[Any]:
         names = [self.schema.names[column] for column in columns]
         table = self.parquet.read(names)
-        return [table.column(table.column_names.index(name)) for name in names]  # a name may be repeated
+        return [table.column(table.column_names.index(name)) for name in names]  # a repeated one is refused later
 
     def pieces(self, column: int) -> Iterator[Any]:
         name = self.schema.names[column]
