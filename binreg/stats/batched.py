@@ -11,7 +11,8 @@ from binreg.stats.families import Family
 from binreg.stats.gram import gram
 from binreg.stats.solution import Solution
 
-_PRODUCT_CELLS = 2**24
+CACHED_CELLS = 3 * 2**17
+_PRODUCT_CELLS, _SHARING = 2**24, 6
 _SINGULAR = 1e-9
 
 
@@ -30,16 +31,27 @@ class BatchedNewton:
         assert solution.family
         columns = solution.data.whole("Resampling")
         x, (first, second) = solution.bread_root.T @ columns, np.triu_indices(len(columns))
-        is_worth_keeping = batch > 2 and len(first) * x.shape[1] <= _PRODUCT_CELLS
+        is_worth_keeping = batch >= _SHARING and len(first) * x.shape[1] <= _PRODUCT_CELLS
         products = x[first] * x[second] if is_worth_keeping else None
         return cls(solution.family, x, solution.data.y, solution.coefficients @ columns, products)
 
-    def _grams(self, weights: Floats) -> Floats:
+    def _derivatives(self, index: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Gradients and Hessians, summed over stretches of rows that stay in the processor's cache."""
+        (width, rows), size = self.x.shape, max(CACHED_CELLS // len(weights), 1)
+        gradients, hessians = np.zeros((len(weights), width)), np.zeros((len(weights), width, width))
+        for span in (slice(first, first + size) for first in range(0, rows, size)):
+            _, score, curvature = self.family.likelihood(index[..., span], self.y[span])
+            gradients += (weights[:, span] * score) @ self.x[:, span].T
+            hessians += self._grams(weights[:, span] * curvature, span)
+        return gradients, hessians
+
+    def _grams(self, weights: Floats, span: slice) -> Floats:
         if self.products is None:
-            return np.array([gram(self.x, row) for row in weights])
+            x = np.ascontiguousarray(self.x[:, span])
+            return np.array([gram(x, row) for row in weights])
         first, second = np.triu_indices(len(self.x))
         grams = np.empty((len(weights), len(self.x), len(self.x)))
-        grams[:, first, second] = grams[:, second, first] = weights @ self.products.T
+        grams[:, first, second] = grams[:, second, first] = weights @ self.products[:, span].T
         return grams
 
     def solve(self, weights: Floats, tolerance: float, most_steps: int) -> Floats:
@@ -47,11 +59,10 @@ class BatchedNewton:
         x, index = self.x, self.start
         found, active = np.zeros((len(weights), 2, len(x))), np.arange(len(weights))
         for iteration in range(most_steps):
-            _, score, curvature = self.family.likelihood(index, self.y)
-            hessians = self._grams(weights * curvature)
+            gradients, hessians = self._derivatives(index, weights)
             regular = is_regular(hessians)  # if not at first, a term is absent; if later, it has drifted
             hessians[~regular] = np.eye(len(x))
-            steps = np.linalg.solve(hessians, ((weights * score) @ x.T)[..., None])[..., 0]
+            steps = np.linalg.solve(hessians, gradients[..., None])[..., 0]
             change = steps @ x
             reach = np.maximum(change.max(axis=1), -change.min(axis=1))
             if not self.family.is_linear and reach.max() > 5:  # so long a step may overshoot: shorten it

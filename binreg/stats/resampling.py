@@ -12,7 +12,7 @@ from binreg import limits
 from binreg.arrays import Floats, Ints
 from binreg.errors import UserError
 from binreg.progress import tracked
-from binreg.stats.batched import BatchedNewton, is_regular
+from binreg.stats.batched import CACHED_CELLS, BatchedNewton, is_regular
 from binreg.stats.blocks import Blocks, require_room
 from binreg.stats.covariance import Covariance, from_deviations
 from binreg.stats.gram import gram
@@ -20,7 +20,7 @@ from binreg.stats.groups import Groups, group_grams
 from binreg.stats.parallel import map_ordered
 from binreg.stats.solution import Estimator, Solution
 
-_BATCH_CELLS = 2**17
+_USUAL_BATCH, _BATCH_CELLS = 16, 2**21
 _USUAL_STEPS, _MOST_STEPS = 6, 40
 # A refit ends with a step that moves no index by more than this; the error left is about its square.
 _BOOTSTRAP_REACH, _JACKKNIFE_REACH = 5e-2, 1e-5
@@ -36,7 +36,9 @@ class Refitter:
 
     @property
     def batch(self) -> int:
-        return max(1, _BATCH_CELLS // len(self.solution.data)) if self.solution.family else 1
+        """Replicates solved together: more where the rows are few, fewer where their weights would take much memory."""
+        rows = len(self.solution.data)
+        return max(1, CACHED_CELLS // rows, min(_USUAL_BATCH, _BATCH_CELLS // rows)) if self.solution.family else 1
 
     @cached_property
     def weights(self) -> Floats:

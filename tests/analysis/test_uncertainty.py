@@ -262,3 +262,14 @@ def test_a_row_with_leverage_one_gets_the_models_variance(se):
 def test_errors_without_a_meaning_are_refused(keys, words):
     with pytest.raises(UserError, match=words):
         binreg.fit(DATA, "y ~ x", **keys)
+
+
+@pytest.mark.parametrize("product_cells", [0, 2**24])
+def test_replicates_are_the_same_over_stretches_of_rows(monkeypatch, product_cells):
+    def errors():
+        return binreg.fit(people(), "y ~ x + z + d", se={"type": "bootstrap", "reps": 200}).coefficients().std_error
+
+    whole = errors()
+    monkeypatch.setattr("binreg.stats.batched.CACHED_CELLS", 7_001)
+    monkeypatch.setattr("binreg.stats.batched._PRODUCT_CELLS", product_cells)
+    assert_allclose(errors(), whole, rtol=1e-9)
