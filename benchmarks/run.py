@@ -6,6 +6,7 @@ python benchmarks/run.py [GROUP ...]
 from __future__ import annotations
 
 import compileall
+import logging
 import sys
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def main(names: list[str]) -> int:
     if unknown := set(names) - {*GROUPS, *WIDE_GROUPS}:
         sys.exit(f"No group {', '.join(unknown)}. The groups are {', '.join([*GROUPS, *WIDE_GROUPS])}.")
     compileall.compile_dir(Path(binreg.__file__).parent, quiet=1)  # as pip does, and has done for the peers
+    logging.disable(logging.INFO)  # which a peer turns on for every library
     missed = False
     for header, groups in ((Row.HEADER, GROUPS), (wide.HEADER, WIDE_GROUPS)):
         if chosen := [group for name, group in groups.items() if name in names or not names]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import lru_cache
 
 from binreg.pipeline.plan import Plan, Step
 from binreg.pipeline.records import Prepared, read
@@ -40,11 +41,16 @@ def memory_mb(plan: Plan, step: Step) -> int:
     return _BASE_MB + min(4 * size >> 20, _BLOCKS_MB) + (rows * _BYTES_PER_ROW >> 20)
 
 
+@lru_cache(maxsize=8)
+def _prepared(plan: Plan) -> Prepared:
+    return read(plan, Prepared, "prepare")
+
+
 def _size(plan: Plan, step: Step) -> tuple[int, int]:
     """Bytes and rows of the prepared table. Until it exists, the bytes of files that may well be compressed."""
     with suppress(OSError, ValueError):
         if step.rule != "prepare":
-            prepared = read(plan, Prepared, "prepare")
+            prepared = _prepared(plan)
             return 8 * prepared.rows * prepared.columns, prepared.rows
     return 4 * sum(
         path.stat().st_size for path, content in plan.steps["prepare", ""].files.items() if content and path.exists()
