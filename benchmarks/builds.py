@@ -38,10 +38,7 @@ def results(folder: Path, block: str, column: str = "estimate") -> list[float]:
         return [float(row[column]) for row in csv.DictReader(file) if row["block"] == block]
 
 
-def first_build(
-    folder: Path,
-    block: str = "coef",
-) -> Timing:
+def first_build(folder: Path, block: str = "coef") -> Timing:
     def forget() -> None:
         """Moved aside, since a file system is slow to make files just after it has deleted many."""
         aside = Path(mkdtemp(dir=folder))

@@ -40,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     request, words = options.request_of(arguments), _profile(arguments.profile) + arguments.passed_on
     console, log = Console(request, quiet=arguments.quiet, verbose=arguments.verbose), io.StringIO()
     is_own_process = arguments.is_program and not words  # an executor needs Snakemake alive to cancel its jobs
+    cores = arguments.cores or available_cores()
     if is_own_process:
         _stop_at_once_on_interrupt(console)
     with closing(Build(request, console)) as build:
@@ -49,9 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
             console.planned(plan, plan.pending())
         with redirect_stderr(sys.stderr if arguments.verbose else log):
             if is_own_process:
-                build.take_on_helpers(arguments.cores or available_cores())
+                build.take_on_helpers(cores)
             if not words:
-                build.make_batches(arguments.cores or available_cores())
+                build.make_batches(cores)
             succeeded = run_snakemake(request, arguments.cores, words, verbose=arguments.verbose)
         statuses = {_conclude(build, plan, console, was_stale=plan in stale) for plan in build.plans}
     if not succeeded and statuses == {0}:

@@ -39,7 +39,7 @@ def numbered(values: NDArray[Any]) -> tuple[Ints, int]:
             present = np.zeros(int(high - low) + 1, bool)
             present[codes] = True
             numbers = np.cumsum(present, dtype=np.int32) - 1
-            return codes if present.all() else numbers.take(codes), int(numbers[-1]) + 1
+            return codes if present.all() else numbers[codes], int(numbers[-1]) + 1
     distinct = np.sort(values)  # faster than np.unique, which hashes
     distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
     for span in spans:

@@ -71,9 +71,8 @@ class Crew:
             self._first.join()
 
 
-def _fork(work: Callable[..., None], *arguments: object) -> BaseProcess:
-    # If the first helper fails it must not wait for the others, so they are daemons; a daemon itself may not fork.
-    helper = multiprocessing.get_context("fork").Process(target=work, args=arguments, daemon=work is not _lead)
+def _fork(work: Callable[..., None], *arguments: object, daemon: bool = False) -> BaseProcess:
+    helper = multiprocessing.get_context("fork").Process(target=work, args=arguments, daemon=daemon)
     helper.start()
     return helper
 
@@ -86,7 +85,7 @@ def _lead(lines: list[Connection], plans: Sequence[Plan], rules: Collection[Rule
     for rule in rules:
         work_of(rule)
     for line in lines[1:]:
-        _fork(_serve, line, lines, plans)
+        _fork(_serve, line, lines, plans, daemon=True)  # so that this one, if it fails, does not wait for them
     for module in _READING_MODULES if "prepare" in rules else ():
         import_module(module)
     _serve(lines[0], lines, plans)

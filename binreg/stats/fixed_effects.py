@@ -12,7 +12,7 @@ from scipy import sparse
 
 from binreg.arrays import Floats, Rows
 from binreg.stats.blocks import Block, Blocks
-from binreg.stats.groups import Groups, group_sums
+from binreg.stats.groups import Groups, crossed, group_sums
 from binreg.stats.newton import not_converged
 
 
@@ -68,7 +68,7 @@ class FixedEffects:
         pairs = []
         for a, first in enumerate(self.ways):
             for b, second in enumerate(self.ways[:a]):
-                cells = Groups.of(first.codes.astype(np.int64) * second.count + second.codes)
+                cells = crossed(first, second)
                 starts = np.append(0, np.cumsum(np.bincount(cells.label(first.codes), minlength=first.count)))
                 pairs.append((a, b, cells, (cells.label(second.codes), starts)))
         return pairs

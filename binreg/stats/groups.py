@@ -33,7 +33,7 @@ class Groups:
         return np.bincount(self.codes, weights, self.count)
 
     def is_nested_in(self, outer: Groups) -> bool:
-        return self.count >= outer.count and np.array_equal(self.label(outer.codes).take(self.codes), outer.codes)
+        return self.count >= outer.count and np.array_equal(self.label(outer.codes)[self.codes], outer.codes)
 
     def label(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each group, the value of one of its rows."""

@@ -35,7 +35,7 @@ class Instrumented:
         basis, instrument_basis = find_basis(self.regressors(data)), find_basis(self.instruments(data))
         require_enough_rows(data, basis.rank and max(basis.rank, instrument_basis.rank))
         x, z = basis.apply(self.regressors(data)), instrument_basis.apply(self.instruments(data))
-        cross, moments = z.sum(lambda b: (b.x @ b.weighted(x.rows_of(b.span)).T, b.x @ b.weighted(b.y)))
+        cross, moments = z.sum(lambda b: (b.x @ b.weighted(x.rows_of(b.span)).T, b.total(b.y)))
 
         def weighted_by(root: Floats) -> Solution:
             """`root @ root.T` weights the moment conditions."""

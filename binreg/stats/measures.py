@@ -77,9 +77,9 @@ def normal_log_likelihood(squared_error: float, data: Blocks) -> float:
 
 def variance_inflation(data: Blocks) -> Floats:
     """1/(1 − R²) of each column on the others and a constant; NaN for a column that they explain entirely."""
-    means = data.sum(lambda block: (block.x @ block.row_weights,))[0] / data.total_weight
+    means = data.sum(lambda block: (block.x.dot(block.row_weights),))[0] / data.total_weight
     centred = data.transformed(lambda x, _: x - means[:, None], data.width)
-    (squares,) = centred.sum(lambda block: (block.x**2 @ block.row_weights,))
+    (squares,) = centred.sum(lambda block: (np.dot(block.x**2, block.row_weights),))
     basis = find_basis(centred)
     scale = np.sqrt(np.diag(basis.gram))
     inverse = np.linalg.solve(basis.gram / np.outer(scale, scale), scaled := basis.transform / scale[:, None])

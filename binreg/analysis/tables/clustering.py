@@ -9,7 +9,7 @@ import numpy as np
 
 from binreg.arrays import Floats, Ints
 from binreg.data.frame import Values
-from binreg.stats.groups import Groups
+from binreg.stats.groups import Groups, crossed
 from binreg.stats.inference import chi2_tail, f_tail
 
 _MOST_CELLS = 1 << 25  # clusters times means compared
@@ -30,7 +30,7 @@ class Clustering:
             return None
         outer = Groups.of(strata.array if strata else np.zeros(len(weights)))
         inner = Groups.of(clusters.array if clusters else np.arange(len(weights)))
-        nested = Groups.of(outer.codes.astype(np.int64) * inner.count + inner.codes)
+        nested = crossed(outer, inner)
         outer = Groups.of(nested.label(outer.codes))
         return cls(nested, outer, weights) if outer.sizes().min() > 1 else None
 
