@@ -109,6 +109,7 @@ class LevelCount(Record):
     level: str
     n: float
     events: float | None
+    is_reference: bool = False
 
 
 class Dropped(Record):
@@ -142,7 +143,7 @@ class ModelResult(Record):
     sample_digest: str  # equal for models fitted on the same rows
     rows_read: int
     dropped: tuple[Dropped, ...] = ()
-    # By a categorical piece's expression, the reference first; 0/1 regressors too, with the levels `0` and `1`.
+    # By a categorical piece's expression, in their own order; 0/1 regressors too, with the levels `0` and `1`.
     levels: dict[str, tuple[LevelCount, ...]] = {}
     headline_measures: tuple[str, ...] = ("n",)  # the terms of `fit` that this model's readers expect in its table
     estimates: tuple[Estimate, ...] = ()
@@ -151,3 +152,8 @@ class ModelResult(Record):
 
     def block(self, name: str) -> tuple[Estimate, ...]:
         return tuple(estimate for estimate in self.estimates if estimate.block == name)
+
+    @property
+    def references(self) -> dict[str, str]:
+        """The level that the others are compared with, by the expression of each piece in `levels`."""
+        return {name: own.level for name, counts in self.levels.items() for own in counts if own.is_reference}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -99,8 +100,11 @@ def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
     if not factor.coding:
         all_events = sample.outcome.sum() if sample.counts is None else sample.counts @ sample.outcome
         totals[:, 0] = np.array([sample.n, all_events]) - totals[:, 1]
+    compared = {piece.level for piece in replace(factor, contrasts=True).pieces} if factor.coding else {"1"}
     return tuple(
-        LevelCount(level=level, n=n, events=None if sample.event is None else events)
+        LevelCount(
+            level=level, n=n, events=None if sample.event is None else events, is_reference=level not in compared
+        )
         for level, n, events in zip(levels, *totals.tolist(), strict=True)
     )
 
