@@ -15,7 +15,8 @@ from binreg.errors import UserError
 from binreg.language.nodes import Call, Name, Node, Number, String, variables_of
 from binreg.language.parser import Parser
 from binreg.render.numbers import MINUS, value_text
-from binreg.render.text import NO_BREAK, authored, capitalised, italic, literal, raised, series
+from binreg.render.text import NO_BREAK, authored, capitalised, italic, literal, raised
+from binreg.render.wording import series
 from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Note, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect

@@ -1,22 +1,19 @@
-"""Checked maths as MathML, or as styled letters for the formats that have no maths."""
+"""Checked maths as MathML."""
 
 from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterator
-from functools import lru_cache
 from xml.etree.ElementTree import Element, tostring
 
 from binreg.errors import UserError, shorten
 from binreg.render.maths import checked
-from binreg.render.text import Span, Style
 
 _LIMITS = {"msub": "munder", "msubsup": "munderover"}
-_ACCENTS = {"^": "\u0302", "¯": "\u0304", "―": "\u0304", "~": "\u0303", "˙": "\u0307", "¨": "\u0308", "→": "\u20d7"}
 
 
-def _tree(tex: str, display: bool) -> Element:
+def mathml_tree(tex: str, display: bool = False) -> Element:
+    """The formula's elements. `display` is for one that stands on a line of its own."""
     from latex2mathml.converter import convert_to_element
 
     # The converter knows `aligned` by the name of its display form, and reads `\text` to the letter.
@@ -49,36 +46,7 @@ def _mend(element: Element, display: bool) -> None:
 
 
 def mathml(tex: str, display: bool = False) -> str:
-    root = _tree(tex, display)
+    """The formula as markup for an HTML page."""
+    root = mathml_tree(tex, display)
     root.attrib.pop("xmlns", None)
     return tostring(root, encoding="unicode", short_empty_elements=False)
-
-
-@lru_cache(maxsize=1024)
-def maths_spans(tex: str) -> tuple[Span, ...]:
-    """The formula on one line, for formats without maths."""
-    return tuple(_linear(_tree(tex, False), ()))
-
-
-def _linear(element: Element, styles: tuple[Style, ...]) -> Iterator[Span]:
-    parts = list(element)
-    scripts: dict[str, tuple[Style, ...]] = {"msub": ("sub",), "msup": ("sup",), "msubsup": ("sub", "sup")}
-    if text := element.text:
-        is_spaced = element.tag != "mtext" and text in "=<>≤≥≠≈×" and not styles
-        is_letter = element.tag == "mi" and len(text) == 1 and text.isalpha() and "mathvariant" not in element.attrib
-        yield Span(f" {text} " if is_spaced else text, (*styles, "italic") if is_letter else styles)
-    elif element.tag in scripts and parts:
-        yield from _linear(parts[0], styles)
-        for part, style in zip(parts[1:], scripts[element.tag], strict=False):
-            yield Span("".join(span.text for span in _linear(part, (style,))), (style,))
-    elif element.tag == "mover" and len(parts) == 2 and (accent := _ACCENTS.get(parts[1].text or "")):
-        yield from (Span(span.text + accent, span.styles) for span in _linear(parts[0], styles))
-    elif element.tag in ("mfrac", "msqrt"):
-        texts = ["".join(span.text for span in _linear(part, styles)) for part in parts]
-        texts = [text if text.isalnum() else f"({text})" for text in texts]
-        yield Span("/".join(texts) if element.tag == "mfrac" else "√" + "".join(texts), styles)
-    elif element.tag == "mspace":
-        yield Span(" ", styles)
-    else:
-        for part in parts:
-            yield from _linear(part, styles)

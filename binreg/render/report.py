@@ -25,8 +25,9 @@ from binreg.render.prose.to_html import HtmlProse
 from binreg.render.prose.to_latex import LatexProse
 from binreg.render.table import Table
 from binreg.render.tables import build_table
-from binreg.render.text import authored, capitalised, literal, plain, series
+from binreg.render.text import authored, capitalised, literal, plain
 from binreg.render.unbounded import with_infinite_limits
+from binreg.render.wording import series
 from binreg.render.words import check_words
 from binreg.render.writers import WRITERS, html, latex
 from binreg.render.writers.tex_text import foreign_characters, pdftex_glyph, tex

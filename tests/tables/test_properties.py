@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from binreg.errors import UserError
 from binreg.render import mathml, maths, numbers
-from binreg.render.text import authored, literal, plain
+from binreg.render.text import authored, literal, maths_spans, plain
 from binreg.render.writers.tex_text import tex
 from binreg.results import Estimate
 
@@ -47,7 +47,7 @@ def test_maths_is_refused_clearly_or_holds_only_allowed_commands(source):
         assert "^^" not in result
         assert not re.search(r"(?<!\\)(\\\\)*(\\input|[%$#])", result)
         assert mathml.mathml(source).startswith("<math")
-        mathml.maths_spans(source)
+        maths_spans(source)
 
 
 @seeded

@@ -31,7 +31,8 @@ from binreg.render.figures.traces import (
     share_out,
     varying,
 )
-from binreg.render.text import authored, series
+from binreg.render.text import authored
+from binreg.render.wording import series
 from binreg.spec.figures import Curve, Forest, Marginal, Overview
 
 _OVERVIEW_TERMS = 30

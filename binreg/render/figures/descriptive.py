@@ -18,7 +18,8 @@ from binreg.render.figures.remarks import Column
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.labels import is_yes
-from binreg.render.text import plain, series
+from binreg.render.text import plain
+from binreg.render.wording import series
 from binreg.spec.figures import Bars, Correlation, Jitter, Mosaic
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#d5dde6", "#6a9fcf", MAIN.colour])

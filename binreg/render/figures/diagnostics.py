@@ -13,7 +13,8 @@ from binreg.render.figures.remarks import Rule
 from binreg.render.figures.rows import arrange
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import label_of, share_out
-from binreg.render.text import series, uncapitalised
+from binreg.render.text import uncapitalised
+from binreg.render.wording import series
 from binreg.spec.figures import Calibration, Classification, Residuals
 
 _SQUARE_WIDTH = 3.7 * INCH

@@ -18,8 +18,8 @@ from binreg.render.figures.marks import Band, Line, Mark, Tile, Tiles
 from binreg.render.figures.remarks import Rule
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import first_with_pens, identity_of, label_of, legend_of, share_out, varying
-from binreg.render.text import series
 from binreg.render.unbounded import unbounded_note
+from binreg.render.wording import series
 from binreg.spec.figures import Density, Draws
 
 _ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), "#8fb3d6"

@@ -37,8 +37,8 @@ from binreg.render.figures.traces import (
     share_out,
     varying,
 )
-from binreg.render.text import series
 from binreg.render.unbounded import unbounded_note
+from binreg.render.wording import series
 from binreg.results import Estimate
 from binreg.spec.figure_keys import days_since_1970
 from binreg.spec.figures import Forest

@@ -13,7 +13,8 @@ from binreg.render.figures.marks import Band, Line, Mark
 from binreg.render.figures.remarks import EndLabels, Rule
 from binreg.render.figures.scene import Scene
 from binreg.render.selection import INTERCEPT
-from binreg.render.text import literal, series
+from binreg.render.text import literal
+from binreg.render.wording import series
 from binreg.results import ModelResult, PenaltyPath
 from binreg.spec.figures import PenaltyFigure
 

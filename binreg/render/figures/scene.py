@@ -13,7 +13,8 @@ from binreg.render import numbers
 from binreg.render.figures.axes import Unit
 from binreg.render.labels import Labels
 from binreg.render.selection import speaks_of
-from binreg.render.text import caption, italic, series
+from binreg.render.text import italic
+from binreg.render.wording import caption, series
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect

@@ -14,7 +14,8 @@ from binreg.figure_results import Series
 from binreg.render.figures.chart import Key, Shape
 from binreg.render.figures.look import PENS, Pen
 from binreg.render.figures.marks import Band, Line, Mark
-from binreg.render.text import plain, series
+from binreg.render.text import plain
+from binreg.render.wording import series
 
 Traits = Mapping[str, tuple[str, str]]  # what tells one series from another, by kind: its identity, and its label
 Identity = tuple[tuple[str, str], ...]

@@ -24,7 +24,8 @@ from binreg.render.tables.statistics import (
     share_cell,
     value_cell,
 )
-from binreg.render.text import italic, series
+from binreg.render.text import italic
+from binreg.render.wording import series
 from binreg.table_results import Statistics
 
 _CELLS = {"count": "counts", "row": "shares of the row", "column": "shares of the column", "cell": "shares of all"}

@@ -11,7 +11,8 @@ from binreg.render.tables import foot, notes
 from binreg.render.tables.columns import Format
 from binreg.render.tables.context import Context, by_term
 from binreg.render.tables.statistics import count_cell, share_cell
-from binreg.render.text import italic, literal, series, styled
+from binreg.render.text import italic, literal, styled
+from binreg.render.wording import series
 from binreg.results import VIF_FLAG, Estimate, ModelResult
 
 _CAUSES = {

@@ -10,8 +10,9 @@ from binreg.render.labels import Labels
 from binreg.render.selection import speaks_of
 from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.context import Context, by_term
-from binreg.render.text import capitalised, italic, series, styled, uncapitalised
+from binreg.render.text import capitalised, italic, styled, uncapitalised
 from binreg.render.unbounded import unbounded_note
+from binreg.render.wording import series
 from binreg.results import Estimate, ModelResult, Note
 from binreg.spec.effects import Effect
 

@@ -15,7 +15,8 @@ from binreg.render.tables.context import Context
 from binreg.render.tables.grid import Grid
 from binreg.render.tables.headings import Headings, Panels
 from binreg.render.tables.terms import Lines, in_order, unfactored
-from binreg.render.text import authored, caption, italic, series
+from binreg.render.text import authored, italic
+from binreg.render.wording import caption, series
 from binreg.results import Estimate
 from binreg.spec.table_plans import Shown, panels_of
 

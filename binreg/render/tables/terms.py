@@ -9,7 +9,7 @@ from itertools import groupby
 from binreg.render.labels import Labels, is_no_yes
 from binreg.render.selection import INTERCEPT
 from binreg.render.tables.columns import Source
-from binreg.render.text import series
+from binreg.render.wording import series
 from binreg.results import Estimate, LevelCount, Piece
 
 
