@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 KeyPath = tuple[str | int, ...]
+MOST_CHOICES = 100  # more than any key has, so only lists of a file's columns or levels are ever cut
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,17 @@ def suggest(word: str, known: Iterable[str], plural: str) -> str:
     from difflib import get_close_matches
 
     by_folded = {name.casefold(): name for name in known}
-    if close := get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=0.7):
+    folded = word.casefold()[:200]
+    if close := get_close_matches(folded, by_folded, n=1, cutoff=0.7):
         return f"Did you mean `{by_folded[close[0]]}`?"
-    return f"The {plural} are {listed(by_folded.values(), 20)}." if by_folded else f"There are no {plural}."
+    if len(by_folded) > MOST_CHOICES:
+        nearest = get_close_matches(folded, by_folded, n=10, cutoff=0)
+        return f"The nearest of the {len(by_folded):,} {plural} are {listed(by_folded[name] for name in nearest)}."
+    return f"The {plural} are {listed(by_folded.values())}." if by_folded else f"There are no {plural}."
 
 
-def listed(names: Iterable[object], most: int = 8) -> str:
+def listed(names: Iterable[object], most: int = MOST_CHOICES) -> str:
+    """The names in a sentence. Give a small `most` where they are examples, and never where the user must choose."""
     quoted = [f"`{shorten(str(name))}`" for name in names]
     if len(quoted) > most + 2:
         return f"{', '.join(quoted[:most])} and {len(quoted) - most:,} more"

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 
 from binreg.analysis.quantities import plan_effect
 from binreg.analysis.setup import Setup
-from binreg.analysis.tests import comparison_problem, require_same_rows, restrictions_of
+from binreg.analysis.tests import coefficients_of, comparison_problem, require_same_rows, restrictions_of
 from binreg.design.lineage import Lineage
-from binreg.errors import UserError, suggest
+from binreg.errors import UserError, listed, suggest
+from binreg.language.formula import term_text
 from binreg.language.hypothesis import UnknownCoefficient
 from binreg.spec.effects import Effect, Test
 
@@ -40,8 +41,11 @@ def objection_to_test(setup: Setup, test: Test, setups: Callable[[str], Setup]) 
         return problem
     lineage = Lineage(setup.design, setup.sample)
     for name in test.terms:
-        if not (lineage.depends_on(name) or name in setup.design.names):
-            fix = suggest(name, setup.design.variables, "model’s variables")
+        if not coefficients_of(lineage, name).any():
+            known = [*setup.design.variables, *map(term_text, setup.design.formula.terms)]
+            fix = f"The model’s variables and terms are {listed(dict.fromkeys(known))}."
+            if not any(symbol in name for symbol in ":*#"):  # one term is no likely misspelling of another
+                fix = suggest(name, known, "model’s variables and terms")
             return UserError(f"Model `{setup.name}` has no term with `{name}`.", fix, key=("terms",))
     try:
         restrictions_of(lineage, test)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from binreg.analysis.fit import Fit
@@ -12,7 +14,8 @@ from binreg.design.design import piece_names
 from binreg.design.lineage import Lineage
 from binreg.design.sample import Sample
 from binreg.errors import UserError, blame, counted
-from binreg.language.hypothesis import parse_restrictions
+from binreg.language.formula import term_text
+from binreg.language.hypothesis import parse_restrictions, squeezed
 from binreg.results import Estimate, Note
 from binreg.spec.effects import Test
 from binreg.stats.absorbed import sweep
@@ -22,15 +25,38 @@ from binreg.stats.profile import likelihood_ratio
 
 Outcome = tuple[list[Estimate], list[Note]]
 
+_FACTOR = re.compile(r"(?:`[^`]*`|\[[^\[\]]*\]|\([^()]*\)|[^:])+")  # up to a colon that is outside brackets
+
+
+def coefficients_of(lineage: Lineage, name: str) -> Bools:
+    """The coefficients that a variable or call enters; for `a:b`, those that both enter. `g[yes]` is itself alone."""
+    if name in lineage.design.names and not lineage.depends_on(name) and not _is_term(lineage, name):
+        return np.array(lineage.design.names) == name
+    factors = [name] if lineage.depends_on(name) else _FACTOR.findall(name) or [name]
+    return np.all([_entered_by(lineage, factor.strip().strip("`")) for factor in factors], axis=0)
+
+
+def _is_term(lineage: Lineage, name: str) -> bool:
+    return name in map(term_text, lineage.design.formula.terms)
+
+
+def _entered_by(lineage: Lineage, name: str) -> Bools:
+    design = lineage.design
+    entered = np.zeros(design.width, bool)
+    if lineage.depends_on(name):
+        for term in lineage.terms_reached(frozenset([name])):
+            entered[term.span] = True
+    else:
+        for column, pieces in enumerate(design.pieces):
+            spellings = [*piece_names(pieces), *(piece.expression for piece in pieces)]
+            entered[column] = squeezed(name) in map(squeezed, spellings)
+    return entered
+
 
 def restrictions_of(lineage: Lineage, test: Test) -> Restrictions:
     design = lineage.design
     if test.terms:
-        chosen = np.zeros(design.width, bool)
-        for term in lineage.terms_reached(frozenset(test.terms)):
-            chosen[term.span] = True
-        chosen |= [name in test.terms for name in design.names]
-        return zero_restrictions(chosen)
+        return zero_restrictions(np.logical_or.reduce([coefficients_of(lineage, name) for name in test.terms]))
     names, rows = [piece_names(pieces) for pieces in design.pieces], []
     for index, text in enumerate(test.hypothesis):
         with blame("hypothesis", index):

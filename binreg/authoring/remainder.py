@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from functools import reduce
 from operator import getitem
@@ -16,9 +15,16 @@ _UNKNOWN_NAME = re.compile(
 _OUTPUTS = ("effects", "tests", "tables", "figures", "report", "abstract", "numbers", "expect")
 
 
+def _copied(value: Any) -> Any:
+    """A copy in which YAML's aliases share nothing."""
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list) else value
+
+
 class Remainder:
     def __init__(self, given: Any) -> None:
-        self.given = json.loads(json.dumps(given))  # a copy in which aliases share nothing
+        self.given = _copied(given)
         self.gone: list[KeyPath] = []
         self.lost_names: set[str] = set()
         self.respelt: dict[KeyPath, str] = {}

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticCustomError
 
-from binreg.spec.base import Section, as_list, as_text, may_be_blank
+from binreg.spec.base import OPTIONAL_PARTS, Section, as_list, as_text, may_be_blank
 from binreg.spec.document import Document
 
 Schema = dict[str, Any]
@@ -17,6 +17,7 @@ SCALAR: Schema = {"type": ["string", "number", "boolean"]}  # binreg reads each 
 _SCALARS: Schema = {"type": "array", "items": SCALAR}
 _PROBE = "value"
 _NULL: Schema = {"type": "null"}
+_NONE: Schema = {"type": ["string", "boolean"], "pattern": "^none$", "not": {"const": True}}
 _QUOTED_NUMBER: Schema = {"type": "string", "pattern": r"^\s*[-+]?[0-9_.]+([eE][-+]?[0-9]+)?\s*$"}
 _TRUTH_WORD: Schema = {
     "type": ["string", "integer"],
@@ -94,7 +95,10 @@ class _AsTyped(GenerateJsonSchema):
             key = field.alias or name
             notes = {word: keys[key].pop(word) for word in ("description", "default") if word in keys[key]}
             is_rewritten = (_stands_for(section, {key: _PROBE}) or {}).get(key, _PROBE) != _PROBE
-            keys[key] = _any_of(keys[key], *[_NULL] * may_be_blank(field), *[SCALAR, _SCALARS] * is_rewritten) | notes
+            options = [keys[key], *[_NULL] * may_be_blank(field), *[SCALAR, _SCALARS] * is_rewritten]
+            if key in OPTIONAL_PARTS:
+                options.append(_NONE)
+            keys[key] = _any_of(*options) | notes
         forms = [full, *[_NULL] * (_stands_for(section, None) == {})]
         if isinstance(meant := _stands_for(section, _PROBE), dict):
             lone = {word: rule for word, rule in keys[next(iter(meant))].items() if word != "default"}

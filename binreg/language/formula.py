@@ -9,7 +9,8 @@ from itertools import chain
 
 from binreg import limits
 from binreg.errors import UserError, shorten, suggest
-from binreg.language.nodes import Call, Name, Node, Number, calls_to, variables_of
+from binreg.language.habits import FOR_GROUPS, construct_hint
+from binreg.language.nodes import COMPARISONS, Call, Name, Node, Number, calls_to, variables_of
 from binreg.language.parser import SUM_BINDING, Parser
 
 Term = tuple[Node, ...]  # the factors that are multiplied
@@ -46,6 +47,8 @@ def parse_formula(text: str) -> tuple[Node, Summands]:
             f"`{parser.text}` does not start with an outcome and `~`.",
             "Write it as `outcome ~ x1 + x2`, with backticks around a name that has spaces.",
         )
+    if isinstance(outcome, Call) and outcome.function == "c":
+        raise UserError("A model has one outcome.", "For a set of models, write `each: {outcome: [y1, y2]}`.")
     return outcome, _summands(parser)
 
 
@@ -62,7 +65,9 @@ def _summands(parser: Parser) -> Summands:
         summands.append((sign, parser.expression(SUM_BINDING)))
         sign = parser.accept("+", "-")
     if parser.accept("|"):
-        raise UserError("A formula has no `|` part.", "Use `absorb` for fixed effects and `iv` for instruments.")
+        fix = "Beside the formula, write `absorb: [g]` for fixed effects"
+        fix += ". " + hint if (hint := construct_hint(parser.text)) else ", or `iv` for instruments."
+        raise UserError("A formula has no `|` part.", fix)
     if operator := parser.accept("==", "!=", "<", "<=", ">", ">=", "&"):
         raise UserError(f"`{operator}` has no meaning between the terms of a formula.", "Wrap it, as in `I(x > 3)`.")
     parser.finish()
@@ -122,6 +127,10 @@ class Expansion:
             case Call("-", (left, right)):
                 terms, removed = self._expand(left, adding), set(self._expand(right, not adding))
                 return [term for term in terms if term not in removed]
+            case Call("|", (left, right)) if not calls_to(node, *COMPARISONS, "&", "!"):
+                fix = FOR_GROUPS.replace("[g]", f"[{right}]").replace("by: g", f"by: {right}")
+                cause = f"`({shorten(str(node))})` asks for random effects, which binreg does not support."
+                raise UserError(cause, fix if isinstance(right, Name) else FOR_GROUPS)
             case Call("^", (base, power)):
                 return self._power(node, self._expand(base, adding), power)
             case Call("+" | "*" | ":" | "/" | "%in%" as operator, (left, right)):

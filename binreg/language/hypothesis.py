@@ -41,22 +41,28 @@ def parse_restrictions(text: str, coefficients: Sequence[Sequence[str]]) -> list
     return restrictions
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
+    """A name without the differences of spelling that do not matter."""
     return re.sub(r"[\s`]", "", text).replace("'", '"').replace("**", "^")
 
 
 def _with_placeholders(text: str, coefficients: Sequence[Sequence[str]]) -> list[str]:
     """Levels may hold any character, so names are recognised by looking them up, not by a grammar."""
-    positions = {frozenset(map(_squeezed, factors)): position for position, factors in enumerate(coefficients)}
+    positions = {frozenset(map(squeezed, factors)): position for position, factors in enumerate(coefficients)}
     factor = "|".join(map(re.escape, sorted(frozenset().union(*positions), key=lambda name: (-len(name), name))))
     name = re.compile(rf"({factor})(?![\w.\[])(:)?")
-    rest, tokens = _squeezed(text), []
+    rest, tokens = squeezed(text), []
     while rest:
         if not (syntax := _SYNTAX.match(rest)) or (name.match(rest) and not syntax[0][0].isdigit()):
             factors, end, more = set(), 0, True
             while more and (match := name.match(rest, end)):
                 factors.add(match[1])
                 end, more = match.end(), bool(match[2])
+            if rest[0] in ",;&<>!":
+                raise UserError(
+                    f"`{shorten(text)}` is not one equation.",
+                    "A Wald test is of equalities. List each by itself, as in `[x1 = 0, x2 = 0]`.",
+                )
             if more or frozenset(factors) not in positions:
                 word = re.sub(r"(?s)^((?:\[.*?\]|\(.*?\)|[^-+*/=)])*).*", r"\1", rest[:200]) or rest[:30]
                 known = [":".join(names) for names in coefficients]

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from binreg import limits
 from binreg.errors import UserError, shorten, suggest
+from binreg.language.habits import FUNCTION_HINTS, REFERENCE, SYMBOL_HINTS, construct_hint
 from binreg.language.nodes import CONSTANTS, NAME_PATTERN, WORD_OPERATORS, Call, Name, Node, Number, String, calls_to
 
 
@@ -49,10 +50,6 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _SPELLINGS = {"**": "^", "&&": "&", "||": "|", **WORD_OPERATORS}
-_OTHER_NAMES = {
-    **{"C": "factor", "as.factor": "factor", "ln": "log", "np.log": "log", "if_else": "ifelse", "cond": "ifelse"},
-    **{"missing": "is.na", "as.integer": "as.numeric", "case_when": "cases", "bs": "ns", "ceil": "ceiling"},
-}
 _COMPARISON = 4
 _BINDING = {"|": 1, "&": 2, **dict.fromkeys(["==", "!=", "<", "<=", ">", ">="], _COMPARISON)}
 _BINDING |= {"+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, "%%": 7, "%/%": 7, ":": 8, "^": 10}
@@ -70,6 +67,7 @@ def _tokens(text: str) -> list[tuple[str, str]]:
         if not (match := _TOKEN.match(text, position)):
             rest = text[position:].lstrip()
             fix = "Use straight quotes and a plain hyphen." if rest[0] in "“”‘’−–—" else _BACKTICKS
+            fix = construct_hint(text) or SYMBOL_HINTS.get(rest[0], fix)
             raise UserError(f"Cannot read `{shorten(rest, 30)}` in `{shorten(text)}`.", fix)
         kind = str(match.lastgroup)
         word = match[kind]
@@ -143,9 +141,8 @@ class Parser:
     def _call(self, function: str) -> tuple[Node, int]:
         if function not in FUNCTIONS:
             cause = f"`{shorten(function)}` is not a function that a spec may call."
-            if function in ("lag", "lead", "diff"):
-                raise UserError(cause, "Make the column under `data: derive`, as in `{lag: x, by: id, time: year}`.")
-            raise UserError(cause, suggest(_OTHER_NAMES.get(function, function), FUNCTIONS, "functions"))
+            hint = FUNCTION_HINTS.get(function) or construct_hint(f"{function}(")
+            raise UserError(cause, hint or suggest(function.removeprefix("np."), FUNCTIONS, "functions"))
         arguments, keywords, depths = [], [], []
         while True:
             kind, word = self.tokens[self.position]
@@ -182,7 +179,13 @@ class Parser:
                 f"`{self.text}` ends before it is complete.",
                 "Close its brackets and finish its last operation. If YAML cut it at a comma, put it in quotes.",
             )
-        fix = "Compare with ==, not =." if word == "=" else f"Check the operators and brackets around it. {_BACKTICKS}"
+        if word == "=":
+            fix = "Compare with ==, not =."
+        elif kind == "name":
+            fix = f"Put an operator, such as + between terms, before it. {_BACKTICKS}"
+        else:
+            fix = f"Check the operators and brackets around it. {_BACKTICKS}"
+        fix = construct_hint(self.text) or SYMBOL_HINTS.get(word, fix)
         return UserError(f"Unexpected `{shorten(word, 30)}` in `{self.text}`.", fix)
 
 
@@ -197,7 +200,11 @@ def bind(call: Call) -> tuple[Node, ...]:
     unplaced = len(bound) < len(call.arguments) + len(call.keywords)
     if too_many or unplaced or len(bound) < len(parameters) - signature.optional:
         fix = f"Write it as `{call.function}({', '.join(parameters)})`."
-        if any(key not in parameters for key in named):
+        if call.function == "factor":
+            fix += f" {REFERENCE} `levels` and `labels` go there too."
+        elif call.function in ("min", "max") and len(call.arguments) > 1:
+            fix += f" To compare values within each row, write `p{call.function}(x, y)`."
+        elif call.function in ("I", "ifelse", "cases") and any(key not in parameters for key in named):
             fix += " Compare with ==, not =."
         raise UserError(f"`{shorten(str(call))}` has the wrong arguments.", fix)
     return bound

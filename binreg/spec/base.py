@@ -1,23 +1,27 @@
-"""What all sections of a spec share: strict keys, common value types, and pydantic's errors put in our words."""
+"""What all sections of a spec share: strict keys, and common value types."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic.fields import FieldInfo
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import PydanticCustomError
 
-from binreg.errors import KeyPath, Problem, UserError, listed, shorten, suggest
+from binreg.errors import UserError, listed, shorten
 from binreg.language.parser import parse_expression
+from binreg.spec.mistakes import UnknownKey, problems_in
+from binreg.spec.source import Unquoted
 
-
-@dataclass(frozen=True)
-class _UnknownKey:
-    known: tuple[str, ...]
+# What `false` does to a key, in whichever section: it leaves out some words, or a part, or it is a mistake.
+_OPTIONAL_WORDS = {"title", "subtitle", "date", "abstract", "xlabel", "ylabel"}
+_NEEDED_WORDS = {"label", "alt", "text", "report"}
+OPTIONAL_PARTS = {
+    *("weights", "trials", "iv", "penalty", "absorb", "diagnostics"),
+    *("authors", "formats", "fitted", "effects", "tests", "tables", "figures"),
+}
 
 
 class Section(BaseModel):
@@ -27,14 +31,13 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _mark_unknown_keys(cls, given: Any) -> Any:
-        """Swap an unknown key's value for the known keys: pydantic's error then carries what a suggestion needs."""
+    def _read_keys(cls, given: Any) -> Any:
         given = cls.from_shorthand(given)
         if not isinstance(given, Mapping):
             return given
         fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         return {
-            key: value if key in fields else _UnknownKey(tuple(fields))
+            key: _switched(key, value, fields[key]) if key in fields else UnknownKey(tuple(fields))
             for key, value in given.items()
             if not (value is None and key in fields and may_be_blank(fields[key]))
         }
@@ -53,12 +56,42 @@ class Section(BaseModel):
         spelt = {name: field.alias or name for name, field in type(self).model_fields.items()}
         given = {spelt[name] for name in self.model_fields_set if getattr(self, name) not in (None, (), {})}
         if foreign := sorted(given - {"type", *allowed, *required}):
-            takes = listed([*required, *allowed], 20) or "no other key"
+            takes = listed([*required, *allowed]) or "no other key"
             raise invalid(
                 f"`{foreign[0]}` has no meaning for {kind}.", f"Remove it. This type takes {takes}.", foreign[0]
             )
         if missing := [key for key in required if key not in given]:
             raise invalid(f"{kind[0].upper()}{kind[1:]} needs {listed(missing)}.", f"Add {listed(missing)}.")
+
+
+def _truth(value: Any) -> bool | None:
+    """The truth value that was typed, if one was. In quotes, "false" is a word like any other."""
+    if isinstance(value, Unquoted):
+        return {"true": True, "false": False}.get(value.lower())
+    return value if isinstance(value, bool) else None
+
+
+def _means_none(value: Any) -> bool:
+    return _truth(value) is False or (isinstance(value, Unquoted) and value == "none")
+
+
+def _switched(key: str, value: Any, field: FieldInfo) -> Any:
+    """`false` switches a key off, so that neither it nor `true` is ever printed or taken for a name."""
+    if key in OPTIONAL_PARTS and _means_none(value):
+        return None if field.default is None else type(field.default)()
+    if key in _OPTIONAL_WORDS and _truth(value) is False:
+        return ""
+    if key in (*_OPTIONAL_WORDS, *_NEEDED_WORDS, "authors") and _truth(value) is not None:
+        fix = f'Write the text, or remove the key. To print the word itself, put it in quotes: "{value}".'
+        raise invalid(f"`{key}` takes text, not `{value}`.", fix, key)
+    return value
+
+
+def _notes(value: Any) -> Any:
+    """`true` asks for what is there anyway: the notes that binreg writes."""
+    if _means_none(value):
+        return False
+    return () if _truth(value) else as_list(value)
 
 
 def may_be_blank(field: FieldInfo) -> bool:
@@ -111,6 +144,8 @@ def _file_safe(name: str) -> str:
 
 Text = Annotated[str, BeforeValidator(as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
+# The user's own notes, or False for none at all, not even those that binreg writes.
+Notes = Annotated[tuple[Text, ...] | Literal[False], BeforeValidator(_notes, json_schema_input_type=str | list[str])]
 Key = Annotated[Text, AfterValidator(_file_safe)]  # names a model, effect, test, table or figure, and so a file
 Expression = Annotated[Text, parsed_by(parse_expression)]
 
@@ -121,53 +156,4 @@ def validate(section: type[S], given: Any) -> S:
     try:
         return section.model_validate(given)
     except ValidationError as error:
-        by_key = {problem.key: problem for problem in (_problem(e, given) for e in reversed(error.errors()))}
-        raise UserError.of(reversed(by_key.values())) from None
-
-
-_WANTED = {
-    "string_type": "text",
-    **dict.fromkeys(["float_parsing", "float_type", "finite_number"], "a number"),
-    **dict.fromkeys(["int_parsing", "int_type", "int_from_float"], "a whole number"),
-    **dict.fromkeys(["bool_parsing", "bool_type"], "true or false"),
-    **dict.fromkeys(["tuple_type", "list_type"], "a list, such as [a, b]"),
-    **dict.fromkeys(["dict_type", "model_type", "model_attributes_type"], "keys with values, one `key: value` a line"),
-}
-
-
-def _problem(error: ErrorDetails, given: Any) -> Problem:
-    key, kind, value, context = _key_in(given, error["loc"]), error["type"], error["input"], error.get("ctx", {})
-    name = next((part for part in reversed(key) if isinstance(part, str)), "spec")
-    if kind == "binreg":
-        return Problem(context["cause"], context["fix"], key + context["key"])
-    if kind == "extra_forbidden":
-        return Problem(f"Unknown key `{shorten(name)}`.", suggest(name, value.known, "keys here"), key)
-    if kind in ("missing", "union_tag_not_found"):
-        wanted = error["loc"][-1] if kind == "missing" else "type"
-        return Problem(f"`{wanted}` is missing.", f"Add `{wanted}:`" + (f" under `{name}`." if key else "."), key)
-    if kind in ("literal_error", "union_tag_invalid"):
-        choices = re.findall(r"'([^']*)'", context.get("expected") or context["expected_tags"])
-        if kind == "union_tag_invalid":
-            value, name, key = context["tag"], "type", (*key, "type")
-        return Problem(f"`{name}` cannot be {_shown(value)}.", suggest(str(value), choices, "choices"), key)
-    fix = f"Give {_WANTED[kind]}." if kind in _WANTED else error["msg"].replace("Input should", "It should") + "."
-    if kind == "string_type" and isinstance(value, Mapping | list):
-        fix = "Give text. Put it in quotes if it holds `: ` or starts with a bracket."
-    return Problem(f"`{name}` cannot be {_shown(value)}.", fix, key)
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, Mapping | list):
-        return "a list" if isinstance(value, list) else "keys with values"
-    return "empty" if value is None else f"`{shorten(str(value))}`"
-
-
-def _key_in(given: Any, location: tuple[str | int, ...]) -> KeyPath:
-    """pydantic's location without the parts that name a union's branch rather than a key."""
-    key: list[str | int] = []
-    for part in location:
-        in_list = isinstance(given, list) and isinstance(part, int) and part < len(given)
-        if in_list or (isinstance(given, Mapping) and part in given):
-            key.append(part)
-            given = given[part]
-    return tuple(key)
+        raise UserError.of(problems_in(error, given)) from None

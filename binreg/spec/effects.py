@@ -159,7 +159,10 @@ class Test(Section):
     label: Text | None = Field(None, description="The test's name in tables and prose.")
     models: Texts = Field((), description="The models or `each` sets to test; by default all that it applies to.")
     hypothesis: Texts = Field((), description="`wald`: linear restrictions, such as `x1 = 2 * x2`.")
-    terms: Texts = Field((), description="`wald`: variables; every coefficient of the terms holding them is zero.")
+    terms: Texts = Field(
+        (),
+        description="`wald`: variables, or terms such as `a:b`; every coefficient of the terms holding them is zero.",
+    )
     against: Text | None = Field(None, description="`lr`: the smaller model.")
 
     @model_validator(mode="after")

@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from binreg.language.habits import by_word
 from binreg.spec.base import invalid
 
-
-def _each(hints: Mapping[str, str]) -> dict[str, str]:
-    return {word: hint for words, hint in hints.items() for word in words.split()}
-
-
-TABLE_HINTS = _each(
+TABLE_HINTS = by_word(
     {
         "caption": "Write `title` for the caption.",
         "omit coef_omit": "Write `drop`.",
@@ -24,7 +20,7 @@ TABLE_HINTS = _each(
         "se vcov cluster": "Errors belong to a model: write `se` under `models`.",
     }
 )
-FIGURE_HINTS = _each(
+FIGURE_HINTS = by_word(
     {
         "caption": TABLE_HINTS["caption"],
         "color colour group hue fill": "Write `by` for the variable that gets the colours.",

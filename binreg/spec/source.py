@@ -21,6 +21,10 @@ from binreg import limits
 from binreg.errors import KeyPath, Problem, UserError, shorten
 
 
+class Unquoted(str):
+    """`true`, `false` or `none` without quotes. It is text as a level, but a switch to keys such as `notes`."""
+
+
 @dataclass(frozen=True)
 class Place:
     file: str
@@ -116,7 +120,7 @@ class _Reader:
             raise self._error(event, cause, 'Put the value in quotes, as in "!is.na(x)".')
         self._count(event, 1, key)
         if isinstance(event, yaml.ScalarEvent):
-            value = None if not event.style and event.value in ("", "~", "null", "Null", "NULL") else event.value
+            value = event.value if event.style else _unquoted(event.value)
         else:
             value = self._sequence(key) if isinstance(event, yaml.SequenceStartEvent) else self._mapping(event, key)
         if event.anchor:
@@ -176,6 +180,12 @@ class _Reader:
         if "\t" in place.text:
             fix = "Indent with spaces, not tabs."
         return _error_at(place, f"This is not valid YAML: {error.problem}.", fix)
+
+
+def _unquoted(text: str) -> str | None:
+    if text in ("", "~", "null", "Null", "NULL"):
+        return None
+    return Unquoted(text) if text.lower() in ("true", "false", "none") else text
 
 
 def _error_at(place: Place, cause: str, fix: str) -> UserError:

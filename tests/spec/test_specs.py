@@ -58,7 +58,7 @@ def test_scalars_stay_as_typed(load):
         ("    label: !!python/object/apply:os.system [ls]", 7, "no tags"),
         ("  n: {formula: y ~ poly(x, 2)}", 7, "quotes"),
         ("\tlevel: 0.9", 7, "tabs"),
-        ("level: 95", 7, "less than 1"),
+        ("level: 95", 7, "such as 0.95"),
         ("  n: {extends: mm}", 7, "no model `mm`"),
         ("  a: {extends: b}\n  b: {extends: a}", 8, "circle"),
         ("  n: {family: lpm}", 7, "no formula"),
