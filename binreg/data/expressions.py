@@ -25,10 +25,22 @@ from binreg.data.frame import (
     Frame,
     Values,
     alphabetical,
+    code_or_label,
     day_number,
 )
 from binreg.errors import UserError, listed, shorten
-from binreg.language.nodes import COMPARISONS, Call, Name, Node, Number, String, calls_to, number_text, variables_of
+from binreg.language.nodes import (
+    COMPARISONS,
+    Call,
+    Name,
+    Node,
+    Number,
+    String,
+    as_number,
+    calls_to,
+    number_text,
+    variables_of,
+)
 from binreg.language.parser import bind, parse_expression
 
 BLOCK_ROWS = 1 << 18
@@ -119,6 +131,8 @@ def numeric(node: Node, scope: Scope) -> Values:
             f"`{shorten(str(node))}` is text ({listed(values.coding.levels, 4)}), not a number.",
             f'Compare it with a level, as in `{shorten(str(node))} == "{next(iter(values.coding.levels), "")}"`.',
         )
+    if 2 * len(values.coding.misnumbered) > len(values.coding.levels):
+        raise _misnumbered(node, values.coding, min(values.coding.misnumbered))
     for position in values.coding.non_answers:
         if (values.array == position).any():
             code = number_text(values.coding.numbers[position])
@@ -127,6 +141,11 @@ def numeric(node: Node, scope: Scope) -> Values:
                 f"In `data: variables`, give it `missing: [{code}]`, or `type: numeric` and `missing: []`.",
             )
     return Values(by_level(values, values.coding.numbers))
+
+
+def _misnumbered(node: Node, coding: Coding, label: float) -> UserError:
+    assert coding.codes
+    return code_or_label(shorten(str(node)), number_text(label), coding.codes[coding.misnumbered[label]])
 
 
 def _smooth(call: Call, scope: Scope) -> Values:
@@ -190,7 +209,9 @@ def _comparable(node: Node, other: Node, values: Values, scope: Scope) -> Values
         raise UserError("Nothing equals NA, so the comparison would be missing in every row.", f"Use `is.na({other})`.")
     if values.coding and not variables_of(node):
         text = node.value if isinstance(node, String) else number_text(_constant(node))
-        if isinstance(node, String) or values.coding.numbers is None:
+        if isinstance(node, String) and text in values.coding.positions:  # in quotes, a number is a label
+            return Values(np.array([values.coding.positions[text]]), values.coding)
+        if isinstance(node, String) or values.coding.numbers is None or as_number(text) in values.coding.misnumbered:
             return Values(np.array([values.coding.require(text, str(other))]), values.coding)
     if isinstance(node, String) and values.is_date:
         return Values(np.array([day_number(node.value)]))
@@ -245,6 +266,10 @@ def _compare(operator: str, subject: Node, left: Values, target: Node, scope: Sc
     elif left.coding and left.coding.numbers is not None and operator not in _ORDERINGS:
         x, y = by_level(left, left.coding.numbers), right.array
     else:
+        if left.coding and not variables_of(target) and right.coding is left.coding:
+            for label, position in left.coding.misnumbered.items():
+                if position == right.array[0]:
+                    raise _misnumbered(subject, left.coding, label)
         x = numeric(subject, scope).array if left.coding else left.array
         y = numeric(target, scope).array if right.coding else right.array
     return with_gaps(_TESTS[operator](x, y), x, np.where(np.isinf(y) & (len(y) == 1), 0, y))

@@ -33,10 +33,20 @@ class Vector(Protocol):
 
 @dataclass(frozen=True)
 class Coding:
-    """The levels of a categorical column, in order. The first is the reference."""
+    """The levels of a categorical column, in the order in which they are shown."""
 
     levels: tuple[str, ...]
     codes: tuple[float, ...] | None = None  # the number behind each level, where the file labelled numbers
+    reference: int | None = None  # the position of the spec's `reference`; without one, the first level serves
+
+    def subset(self, positions: Sequence[int] | Ints) -> Coding:
+        """These levels, in this order. The reference stays if it is among them."""
+        kept = [int(position) for position in positions]
+        return Coding(
+            tuple(self.levels[position] for position in kept),
+            self.codes and tuple(self.codes[position] for position in kept),
+            kept.index(self.reference) if self.reference in kept else None,
+        )
 
     @cached_property
     def numbers(self) -> Floats | None:
@@ -53,16 +63,34 @@ class Coding:
     def positions(self) -> dict[str, int]:
         return {level: position for position, level in enumerate(self.levels)}
 
+    @cached_property
+    def misnumbered(self) -> dict[float, int]:
+        """The labels that read as a number other than their code, such as 1 = "0", each with its position."""
+        pairs = enumerate(zip(self.levels, self.codes or (), strict=False))
+        numbers = ((as_number(level), position) for position, (level, code) in pairs if level != number_text(code))
+        codes = self.codes or ()
+        return {number: position for number, position in numbers if number is not None and number != codes[position]}
+
     def find(self, text: str) -> int | None:
-        """The position of the level that a spec means by `text`: its name, or the number behind it."""
+        """The position of the level with this name, or else with this number behind it."""
         if text in self.positions:
             return self.positions[text]
         if self.numbers is not None and (matches := np.flatnonzero(self.numbers == as_number(text))).size:
             return int(matches[0])
         return None
 
+    def meant_by(self, text: str, variable: str) -> int | None:
+        """As `find`, for what a user wrote: a number that is one level's code and another's label is refused."""
+        number = as_number(text)
+        if not self.codes or number is None or number not in self.misnumbered or text.isalpha():
+            return self.find(text)
+        if number in self.codes:
+            raise code_or_label(variable, text, self.codes[self.misnumbered[number]])
+        return self.misnumbered[number]
+
     def require(self, text: str, variable: str) -> int:
-        if (position := self.find(text)) is None:
+        """As `meant_by`, for a level that must exist."""
+        if (position := self.meant_by(text, variable)) is None:
             near = suggest(text, self.levels, "levels")
             fix = near if near.startswith("The") else f"{near} The levels are {listed(self.levels)}."
             raise UserError(f"`{variable}` has no level `{shorten(text)}`.", fix)
@@ -223,6 +251,15 @@ class Frame:
 
 def unknown_column(name: str, known: Iterable[str]) -> UserError:
     return UserError(f"The data have no column `{shorten(name)}`.", suggest(name, known, "columns"))
+
+
+def code_or_label(variable: str, label: str, code: float | str) -> UserError:
+    """The error for a number that could be meant as a label or as a code."""
+    code_text = code if isinstance(code, str) else number_text(code)
+    return UserError(
+        f"In `{variable}`, the code {code_text} has the label `{label}`, so a number could mean a code or a label.",
+        f"Say which: in `data: variables`, give `{variable}` either `values: labels` or `values: codes`.",
+    )
 
 
 def alphabetical(levels: Iterable[str]) -> tuple[str, ...]:

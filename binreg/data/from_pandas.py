@@ -11,6 +11,7 @@ from pandas.api import types
 
 from binreg.data.files import Files
 from binreg.data.frame import Frame
+from binreg.data.readers.floats import shortest_decimals
 from binreg.data.readers.table import Raw, RawNumbers, RawTexts, Table, cell_text, exceeds_floats, from_integers
 from binreg.data.source import NamedTable
 from binreg.data.steps import run_steps
@@ -49,7 +50,9 @@ class _PandasTable(Table):
         if series.dtype == np.float64:
             return RawNumbers(series.to_numpy())
         if isinstance(series.dtype, pd.CategoricalDtype):
-            levels = [cell_text(level) for level in series.cat.categories.tolist()]
+            categories = series.cat.categories
+            widened = shortest_decimals(categories.to_numpy()) if categories.dtype == np.float32 else categories
+            levels = [cell_text(level) for level in widened.tolist()]
             return RawTexts(series.cat.codes.to_numpy(np.int32), levels, declared=True, ordered=True)
         if types.is_datetime64_any_dtype(series):
             return RawNumbers(_days(series.dt.tz_localize(None) - pd.Timestamp(0).as_unit("s")), is_date=True)
@@ -72,6 +75,9 @@ def _days(durations: Any) -> np.ndarray:
 
 
 def _numbers(series: pd.Series[Any]) -> Raw:
+    stored = series.iloc[:0].to_numpy().dtype  # which sees through pandas' nullable, sparse and Arrow types
+    if stored in (np.float16, np.float32):
+        return RawNumbers(shortest_decimals(series.to_numpy(stored, na_value=np.nan)))
     numbers = series.to_numpy(float, na_value=np.nan)
     if types.is_integer_dtype(series) and exceeds_floats(numbers):
         return from_integers(series.fillna(0).to_numpy(), ~np.isnan(numbers))

@@ -56,15 +56,20 @@ class NamedTable:
             raise UserError(cause, "Give each its own name in the file.")
         try:
             raw = self.table.read(self.positions[name])
-            if (
-                variable.type == "categorical"
-                and isinstance(raw, RawNumbers)
-                and np.any(raw.array > np.floor(raw.array))
-            ):
-                raw = self.table.read_as_text(self.positions[name])  # sections 1.1 and 1.10 are not one level
+            if isinstance(raw, RawNumbers) and _spelling_matters(raw, variable):
+                raw = self.table.read_as_text(self.positions[name])
         except UserError as error:
             raise UserError(f"Column `{shorten(name)}`: {error.problems[0].cause}", error.problems[0].fix) from None
         return understood(name, raw, variable, self.decimal, self.rows_text)
 
     def rows_text(self, rows: Ints) -> str:
         return f"{Frame({}, 0, self.table.file_rows).rows_text(np.asarray(rows))} of `{self.file}`"
+
+
+def _spelling_matters(raw: RawNumbers, variable: Variable) -> bool:
+    """Whether the spec needs the cells as they were typed, rather than the numbers that they were read as."""
+    if variable.date_format:  # 01022020 has lost its first digit
+        return True
+    if variable.missing == () and np.isnan(raw.array).any():  # the gap may have been `NA`
+        return True
+    return variable.type == "categorical" and bool(np.any(raw.array > np.floor(raw.array)))  # sections 1.1 and 1.10

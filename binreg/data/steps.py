@@ -171,5 +171,5 @@ class _AllRows:
         if column.rule:
             self.learnt.rules[name] = column.rule, column.constants
         if name not in self.files.names and self.options.variable(name).missing:
-            column = replace(without_codes(column, self.options.variable(name)), rule=None)
+            column = replace(without_codes(name, column, self.options.variable(name)), rule=None)
         return self.put_by(column)

@@ -128,7 +128,8 @@ def _save_columns(columns: Mapping[str, Column], folder: Path, prefix: str) -> d
             continue
         path = folder / f"{prefix}{index}.bin"
         if column.coding:  # apart, since an identifier has millions of levels and few readers want them
-            path.with_suffix(".json").write_text(json.dumps([column.coding.levels, column.coding.codes]), "utf-8")
+            coding = [column.coding.levels, column.coding.codes, column.coding.reference]
+            path.with_suffix(".json").write_text(json.dumps(coding), "utf-8")
         saved[name] = vars(column) | {"vector": _save_vector(column.vector, path), "coding": bool(column.coding)}
     return saved
 
@@ -168,8 +169,9 @@ def _load_column(columns: dict[str, Any], folder: Path, name: str) -> Column:
     if "problems" in saved:
         raise UserError.of(Problem(**problem | {"key": tuple(problem["key"])}) for problem in saved["problems"])
     if saved["coding"]:
-        levels, codes = json.loads((folder / saved["vector"]["file"]).with_suffix(".json").read_text("utf-8"))
-        coding = Coding(tuple(levels), codes and tuple(codes))
+        path = (folder / saved["vector"]["file"]).with_suffix(".json")
+        levels, codes, reference = json.loads(path.read_text("utf-8"))
+        coding = Coding(tuple(levels), codes and tuple(codes), reference)
     vector = _load_vector(saved["vector"], folder)
     return Column(**saved | {"vector": vector, "coding": coding, "event": tuple(saved["event"])})
 

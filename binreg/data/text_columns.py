@@ -50,10 +50,11 @@ class _Reader:
         self.texts = _tidied(source.raw.texts)
         occurrences = np.bincount(source.raw.positions + 1, minlength=len(self.texts) + 1)[1:].tolist()
         self.counts = _totals(self.texts, occurrences)
-        gaps = () if source.raw.ordered else MISSING_TEXTS - set(self.variable.levels)
+        self.keeps_gap_words = self.variable.missing == ()
+        gaps = () if source.raw.ordered or self.keeps_gap_words else MISSING_TEXTS - set(self.variable.levels)
         for text in ("", *gaps, *self._coded_missing()):
             self.counts.pop(text, None)
-        self.filled = [text for text in self.counts if text not in MISSING_NUMBERS]
+        self.filled = [text for text in self.counts if self.keeps_gap_words or text not in MISSING_NUMBERS]
         # Spares names and free text the slow patterns.
         self.with_digits = list(filter(_MAYBE_NUMBER.match, self.filled))
 
@@ -71,7 +72,8 @@ class _Reader:
         if variable.type == "date" or variable.date_format:
             return self._dates()
         if raw.ordered and variable.type != "numeric":
-            return self._levels(tuple(self.counts), {})
+            merged = self._merged_spellings() if variable.case else {}
+            return self._levels(tuple(text for text in self.counts if text not in merged), merged)
         if self.filled and all(text.lower() in _TRUTHS for text in self.filled):
             return self._numbers({text: _TRUTHS[text.lower()] for text in self.filled})
         if (numbers := self._as_numbers()) is not None:
@@ -181,6 +183,8 @@ class _Reader:
         rarest = min(odd, key=self.counts.__getitem__)
         rows = np.flatnonzero(np.array([*(text == rarest for text in self.texts), False])[self.source.raw.positions])
         others = f" It also has {listed([text for text in odd if text != rarest], 4)}." if len(odd) > 1 else ""
+        if self.keeps_gap_words and rarest in MISSING_NUMBERS:
+            fix = f"`missing: []` makes `{rarest}` ordinary text. If it is a gap, write `missing: [{rarest}]`."
         if rows[-1] < 2 < len(self.source.raw.positions):
             fix += " A row of units or questions below the header is left out with `skip_rows`."
         return UserError(

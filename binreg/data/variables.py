@@ -10,7 +10,7 @@ import numpy as np
 
 from binreg.arrays import Floats, Ints
 from binreg.data.frame import MISSING_LEVEL, UNDEFINED_LEVEL, Coding, Column, Values, day_number
-from binreg.data.labels import labelled
+from binreg.data.labels import by_codes_or_labels, codes_of_missing_labels, labelled
 from binreg.data.readers.table import Raw, RawNumbers, RawTexts, tidy
 from binreg.data.text_columns import TextColumn
 from binreg.data.text_numbers import read_number
@@ -24,29 +24,31 @@ _SEVERAL_CODES = re.compile(r"[<>]=? ?-?[\d.]+|-?[\d.]+ ?([-:/,; ]|\.\.|to|thru)
 
 def understood(name: str, raw: Raw, variable: Variable, decimal: str | None, rows_text: RowsText) -> Column:
     """A file's column as numbers, dates or levels, with its missing codes made gaps."""
+    raw = by_codes_or_labels(name, raw, variable)
     if isinstance(raw, RawNumbers) and not raw.is_date and (variable.type == "date" or variable.date_format):
         distinct, positions = np.unique(raw.array, return_inverse=True)
         raw = RawTexts(positions, list(map(number_text, distinct.tolist())), label=raw.label)
     if isinstance(raw, RawTexts):
         column = TextColumn(name, raw, variable, decimal, rows_text).understood()
-        return column if column.coding else without_codes(column, variable, decimal, raw.texts)
-    listed_labels = {tidy(text).casefold() for text in variable.missing or ()}
-    named = [code for code, label in raw.value_labels.items() if label.casefold() in listed_labels]
+        return column if column.coding else without_codes(name, column, variable, decimal, raw.texts)
+    named = codes_of_missing_labels(raw.value_labels, variable)
     column = Column(_blanked(raw.array, named), is_date=raw.is_date, label=raw.label)
-    column = without_codes(column, variable, decimal, raw.value_labels.values())
+    column = without_codes(name, column, variable, decimal, raw.value_labels.values())
     if not raw.value_labels:
         return column
     values = labelled(name, column.take().array, raw.value_labels, variable)
     return replace(column, vector=values.array, coding=values.coding)
 
 
-def without_codes(column: Column, variable: Variable, decimal: str | None = None, texts: Iterable[str] = ()) -> Column:
+def without_codes(
+    name: str, column: Column, variable: Variable, decimal: str | None = None, texts: Iterable[str] = ()
+) -> Column:
     """`texts` are the cells or labels that a code may name, though it is no number."""
     if not variable.missing:
         return column
     values = column.take()
     if values.coding:
-        gone = [position for code in variable.missing if (position := values.coding.find(code)) is not None]
+        gone = [position for code in variable.missing if (position := values.coding.meant_by(code, name)) is not None]
         return replace(column, vector=np.where(np.isin(values.array, gone), MISSING_LEVEL, values.array))
     codes = {text: _day(text) if values.is_date else _number(text, decimal) for text in variable.missing}
     ranges = [text for text, code in codes.items() if code is None and _SEVERAL_CODES.fullmatch(text)]
@@ -91,6 +93,10 @@ def with_levels_of(column: Column, earlier: Coding | None) -> Column:
 def finished(name: str, column: Column, variable: Variable, rows_text: RowsText) -> Column:
     """The column with the type, levels, reference and event that the spec gives it."""
     column = replace(column, event=variable.event)
+    if column.coding:
+        with blame("event"):
+            for text in variable.event:
+                column.coding.meant_by(text, name)
     if variable.type == "numeric" and column.coding:
         if column.coding.numbers is None:
             cause = f"`{name}` is text ({listed(column.coding.levels, 4)}), not numbers."
@@ -109,7 +115,7 @@ def finished(name: str, column: Column, variable: Variable, rows_text: RowsText)
         with blame("reference"):
             first = values.coding.require(variable.reference, name)
         order = sorted(range(len(values.coding.levels)), key=lambda position: position != first)
-        values = _rearranged(values, values.coding, order)
+        values = _rearranged(values, replace(values.coding, reference=first), order)
     return replace(column, vector=values.array, coding=values.coding, is_date=False)
 
 
@@ -117,7 +123,8 @@ def _in_order(name: str, values: Values, levels: tuple[str, ...], rows_text: Row
     """A listed level may be absent from the data, but every value in the data must be listed."""
     coding = values.coding or Coding(())
     folded = {level.casefold(): position for position, level in enumerate(coding.levels)}
-    found = [folded.get(level.casefold()) if coding.find(level) is None else coding.find(level) for level in levels]
+    exact = [coding.meant_by(level, name) for level in levels]
+    found = [folded.get(level.casefold()) if at is None else at for level, at in zip(levels, exact, strict=True)]
     order = list(dict.fromkeys(position for position in found if position is not None))
     if (rows := np.flatnonzero((values.array >= 0) & ~np.isin(values.array, order))).size:
         first = values.array[rows[0]]
@@ -126,7 +133,7 @@ def _in_order(name: str, values: Values, levels: tuple[str, ...], rows_text: Row
             f"`{name}` has `{shorten(values.text(first))}` in {where}, which is not among its `levels`.",
             "Add it to `levels`, list it under `missing`, or filter those rows out.",
         )
-    spelt = {p: level for p, level in zip(found, levels, strict=True) if p is not None and coding.find(level) is None}
+    spelt = {p: level for p, at, level in zip(found, exact, levels, strict=True) if p is not None and at is None}
     respelt = Coding(tuple(spelt.get(p, level) for p, level in enumerate(coding.levels)), coding.codes)
     return _rearranged(values, respelt, order)
 
@@ -134,5 +141,4 @@ def _in_order(name: str, values: Values, levels: tuple[str, ...], rows_text: Row
 def _rearranged(values: Values, coding: Coding, order: list[int]) -> Values:
     table = np.array([*[MISSING_LEVEL] * len(coding.levels), UNDEFINED_LEVEL, MISSING_LEVEL], np.int32)
     table[order] = np.arange(len(order))
-    codes = coding.codes and tuple(coding.codes[position] for position in order)
-    return Values(table[values.array], Coding(tuple(coding.levels[position] for position in order), codes))
+    return Values(table[values.array], coding.subset(order))

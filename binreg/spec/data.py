@@ -28,12 +28,18 @@ class Variable(Section):
     type: Literal["numeric", "categorical", "date"] | None = Field(
         None, description="Overrides the type found in the file."
     )
-    levels: Texts = Field((), description="All levels, in order. The first is the reference.")
-    reference: Text | None = Field(None, description="The level that the others are compared with.")
+    levels: Texts = Field((), description="All levels, in the order in which they are shown.")
+    reference: Text | None = Field(
+        None, description="The level that the others are compared with; by default the first."
+    )
     event: Texts = Field((), description="The value of an outcome that counts as yes.")
     missing: Texts | None = Field(
         None,
-        description="Codes that stand for a missing value, such as -99. `[]` says that every code is a real value.",
+        description="Codes that stand for a missing value, such as -99. "
+        "`[]` says that there are none: even `NA` is text, and only empty cells are missing.",
+    )
+    values: Literal["labels", "codes"] | None = Field(
+        None, description="For a column with value labels: use only its labels, or only its codes."
     )
     date_format: Text | None = Field(None, description="How dates are written, in strptime's codes: `'%d/%m/%Y'`.")
     case: Literal["merge", "keep"] | None = Field(

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from binreg.data.readers import arrow
+from binreg.data.readers.floats import shortest_decimals
 from binreg.data.readers.table import (
     Raw,
     RawNumbers,
@@ -73,6 +74,9 @@ class _Columnar(ScannedTable):
             return self._texts(column, kind)
 
     def _numbers(self, column: int, kind: Any) -> Raw:
+        if kind in (pa.float16(), pa.float32()):
+            narrow = arrow.gather(self.chunks(column), len(self), f"float{kind.bit_width}")
+            return RawNumbers(shortest_decimals(narrow))
         numbers = arrow.gather(self.chunks(column), len(self))
         if pa.types.is_integer(kind) and exceeds_floats(numbers):
             return from_integers(arrow.gather(self.chunks(column), len(self), str(kind), 0), ~np.isnan(numbers))
@@ -92,7 +96,10 @@ class _Columnar(ScannedTable):
         is_factor = pa.types.is_dictionary(kind)
         chunks = [chunk if is_factor else chunk.dictionary_encode() for chunk in self.chunks(column)]
         raw = arrow.dictionary_texts(pa.chunked_array(chunks), keeps_order=is_factor)
-        return replace(raw, texts=list(map(cell_text, raw.texts)), declared=True, ordered=is_factor)
+        cells: Any = raw.texts
+        if is_factor and kind.value_type == pa.float32():
+            cells = shortest_decimals(np.array(cells, np.float32)).tolist()
+        return replace(raw, texts=list(map(cell_text, cells)), declared=True, ordered=is_factor)
 
 
 class _Parquet(_Columnar):

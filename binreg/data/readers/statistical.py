@@ -14,6 +14,7 @@ import numpy as np
 import pyreadstat
 
 from binreg.arrays import Floats
+from binreg.data.readers.floats import shortest_decimals
 from binreg.data.readers.table import Raw, RawNumbers, ScannedTable, Table, check_length, from_cells, tidy
 from binreg.errors import UserError, shorten
 from binreg.spec.data import DataFile
@@ -100,9 +101,11 @@ class _Statistical(ScannedTable):
         labels = self.meta.variable_value_labels.get(name, {})
         if self._is_text(name):
             raw = from_cells(cells, declared=True, label=label)
-            return replace(raw, texts=[labels.get(text, text) for text in raw.texts], value_labels=labels)
+            return replace(raw, value_labels=labels)
         if (days := self._days(cells, self.meta.original_variable_types.get(name) or "")) is not None:
             return RawNumbers(days, is_date=True, label=label)
+        if self.meta.readstat_variable_types[name] == "float":
+            cells = shortest_decimals(cells.astype(np.float32))
         by_code = {float(code): tidy(text) for code, text in labels.items() if not isinstance(code, str) and tidy(text)}
         return RawNumbers(cells, value_labels=by_code, label=label)
 

@@ -39,7 +39,7 @@ class RawTexts:
     declared: bool = False  # the file says that this is text, as a CSV file cannot
     ordered: bool = False  # the file says that these are levels, in this order
     label: str | None = None
-    value_labels: Mapping[str, str] = field(default_factory=dict)  # already in `texts`, in place of their codes
+    value_labels: Mapping[str, str] = field(default_factory=dict)
 
 
 Raw = RawNumbers | RawTexts
