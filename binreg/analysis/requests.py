@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from binreg.analysis.profiles import Profiles
 from binreg.analysis.quantities import plan_effect
 from binreg.analysis.setup import Setup
 from binreg.analysis.tests import coefficients_of, comparison_problem, require_same_rows, restrictions_of
 from binreg.design.lineage import Lineage
-from binreg.errors import UserError, listed, suggest
+from binreg.errors import UserError, blame, listed, suggest
 from binreg.language.formula import term_text
 from binreg.language.hypothesis import UnknownCoefficient
 from binreg.spec.effects import Effect, Test
@@ -28,9 +29,30 @@ def check_effect(effect: Effect, lineages: Sequence[Lineage]) -> None:
                 known = dict.fromkeys(variable for lineage in lineages for variable in lineage.design.variables)
                 cause = f"No chosen model depends on `{name}`."
                 raise UserError(cause, suggest(name, known, "models’ variables"), key=(key,))
+    if effect.step:
+        with blame("step"):
+            _check_step(effect, lineages)
     for lineage in lineages:
         if not effect.reads_coefficients and effect_applies(lineage, effect):
             plan_effect(lineage, effect)
+
+
+def _check_step(effect: Effect, lineages: Sequence[Lineage]) -> None:
+    """A step that changes no result would let a reader take a slope, or a change of level, for that step."""
+    reported, numeric = set(), set()
+    for lineage in lineages:
+        for name in filter(lineage.depends_on, effect.variables or lineage.own_variables):
+            reported.add(name)
+            if not lineage.is_categorical(name) and Profiles(lineage).two_values(name) != (0, 1):
+                numeric.add(name)
+    levels = "Categorical and 0/1 variables change from their reference. Remove the step."
+    for name in effect.step if isinstance(effect.step, dict) else ():
+        if name not in reported:
+            raise UserError(f"`{name}` has a step, but this effect does not report it.", "Add it to `variables`.")
+        if name not in numeric:
+            raise UserError(f"`{name}` has no amount to step by.", levels)
+    if not numeric:
+        raise UserError("None of this effect's variables has an amount to step by.", levels)
 
 
 def objection_to_test(setup: Setup, test: Test, setups: Callable[[str], Setup]) -> UserError | None:

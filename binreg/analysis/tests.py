@@ -14,7 +14,6 @@ from binreg.design.design import piece_names
 from binreg.design.lineage import Lineage
 from binreg.design.sample import Sample
 from binreg.errors import UserError, blame, counted
-from binreg.language.formula import term_text
 from binreg.language.hypothesis import parse_restrictions, squeezed
 from binreg.results import Estimate, Note
 from binreg.spec.effects import Test
@@ -30,26 +29,23 @@ _FACTOR = re.compile(r"(?:`[^`]*`|\[[^\[\]]*\]|\([^()]*\)|[^:])+")  # up to a co
 
 def coefficients_of(lineage: Lineage, name: str) -> Bools:
     """The coefficients that a variable or call enters; for `a:b`, those that both enter. `g[yes]` is itself alone."""
-    if name in lineage.design.names and not lineage.depends_on(name) and not _is_term(lineage, name):
-        return np.array(lineage.design.names) == name
-    factors = [name] if lineage.depends_on(name) else _FACTOR.findall(name) or [name]
-    return np.all([_entered_by(lineage, factor.strip().strip("`")) for factor in factors], axis=0)
-
-
-def _is_term(lineage: Lineage, name: str) -> bool:
-    return name in map(term_text, lineage.design.formula.terms)
-
-
-def _entered_by(lineage: Lineage, name: str) -> Bools:
-    design = lineage.design
-    entered = np.zeros(design.width, bool)
     if lineage.depends_on(name):
-        for term in lineage.terms_reached(frozenset([name])):
-            entered[term.span] = True
-    else:
-        for column, pieces in enumerate(design.pieces):
-            spellings = [*piece_names(pieces), *(piece.expression for piece in pieces)]
-            entered[column] = squeezed(name) in map(squeezed, spellings)
+        return _entered_by(lineage, name)
+    factors = [factor.strip().strip("`") for factor in _FACTOR.findall(name)] or [name]
+    entered = np.logical_and.reduce([_entered_by(lineage, factor) for factor in factors])
+    if entered.any():
+        return entered
+    wanted = set(map(squeezed, factors))
+    return np.array([set(map(squeezed, piece_names(pieces))) == wanted for pieces in lineage.design.pieces])
+
+
+def _entered_by(lineage: Lineage, factor: str) -> Bools:
+    reached = lineage.terms_reached(frozenset([factor])) if lineage.depends_on(factor) else []
+    entered = np.zeros(lineage.design.width, bool)
+    for term in lineage.design.terms:
+        entered[term.span] = any(squeezed(str(own.node)) == squeezed(factor) for own in term.factors)
+    for term in reached:
+        entered[term.span] = True
     return entered
 
 

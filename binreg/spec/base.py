@@ -77,8 +77,9 @@ def _means_none(value: Any) -> bool:
 
 def _switched(key: str, value: Any, field: FieldInfo) -> Any:
     """`false` switches a key off, so that neither it nor `true` is ever printed or taken for a name."""
-    if key in OPTIONAL_PARTS and _means_none(value):
-        return None if field.default is None else type(field.default)()
+    if key in OPTIONAL_PARTS and _means_none(value) and not field.is_required():
+        default = field.get_default(call_default_factory=True)
+        return None if default is None else type(default)()
     if key in _OPTIONAL_WORDS and _truth(value) is False:
         return ""
     if key in (*_OPTIONAL_WORDS, *_NEEDED_WORDS, "authors") and _truth(value) is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from binreg import limits
 from binreg.spec.base import Section, Text, Texts, as_list, invalid
@@ -89,6 +89,11 @@ class Effect(Section):
     )
     crude: bool = Field(False, description="Take each variable's coefficients from a model that holds it alone.")
 
+    @field_validator("variables", "by")
+    @classmethod
+    def _each_once(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(names))
+
     @model_validator(mode="after")
     def _keys_fit_type(self) -> Self:
         self.check_keys(f"an effect of type {self.type}", *_EFFECT_KEYS[self.type])
@@ -96,6 +101,9 @@ class Effect(Section):
             raise invalid("The delta method takes no draws.", "Add `inference: simulation`, or remove it.", "draws")
         if self.compare and self.compare not in (*self.set, *self.by):
             raise invalid(f"`{self.compare}` is in neither `set` nor `by`.", "Add it to one of them.", "compare")
+        if self.compare in self.set and self.compare in self.by:
+            cause = f"`{self.compare}` is in both `set` and `by`, so it is not plain which to compare."
+            raise invalid(cause, f"Use `type: difference` with `from`, `to` and `by: {self.compare}`.", "compare")
         if self.measure != "difference" and self.scale == "link":
             raise invalid("A ratio of indices has no meaning.", "Remove `scale: link`.", "scale")
         if twice := [name for name in self.set if name in self.start and name in self.to]:

@@ -26,11 +26,16 @@ class _Layers:
     values: dict[str, Any] = field(default_factory=dict)
     origins: dict[KeyPath, KeyPath] = field(default_factory=dict)
 
-    def then(self, keys: ModelKeys, origin: KeyPath) -> _Layers:
+    def then(self, keys: ModelKeys, origin: KeyPath, is_member: bool = False) -> _Layers:
         given = keys.model_fields_set - {"extends", "add", "drop"}
-        values = {key: value for key, value in self.values.items() if key != "label" or origin[-2:-1] == ("each",)}
-        if "formula" in given:
+        values = {key: value for key, value in self.values.items() if key != "label" or is_member}
+        # A new formula starts afresh, unless it is the first: edits in `defaults` are meant for that one.
+        had_formula = values.get("formula") or "formula" in values.get("each", ())
+        if had_formula and not is_member and ("formula" in given or "formula" in keys.each):
             values |= {"edits": (), "outcome": None}
+        if "each" in values and "each" not in given and not is_member:
+            # A model's own key replaces the values that its parent varied. Filters do not: `each` narrows them.
+            values["each"] = {key: options for key, options in values["each"].items() if key not in given - {"filter"}}
         values |= {key: getattr(keys, key) for key in given}
         origins = self.origins | {(key,): (*origin, key) for key in given}
         for action, terms in (("add", keys.add), ("drop", keys.drop)):
@@ -77,6 +82,8 @@ def _inherit(written: dict[str, ModelKeys], defaults: ModelKeys) -> dict[str, _L
         raise UserError(
             "`defaults` cannot extend a model.", "Put `extends` on the models.", key=("defaults", "extends")
         )
+    if defaults.label:
+        raise UserError("One label cannot name every model.", "Give each model its own.", key=("defaults", "label"))
     done: dict[str | None, _Layers] = {None: _Layers().then(defaults, ("defaults",))}
     for start in written:
         chain: dict[str, None] = {}
@@ -106,7 +113,7 @@ def _members(name: str, layers: _Layers, room: int) -> dict[str, _Layers]:
     for combination in product(*options):
         member = layers
         for key, (_, keys) in zip(each, combination, strict=True):
-            member = member.then(_within(keys, member.values.get("filter")), (*origin, key))
+            member = member.then(_within(keys, member.values.get("filter")), (*origin, key), is_member=True)
         choices = {key: label for key, (label, _) in zip(each, combination, strict=True)}
         if (member_name := ".".join([name, *map(_suffix, choices.values())])) in members:
             fix = "Name the values, as in `filter: {young: age < 40, old: age >= 40}`."

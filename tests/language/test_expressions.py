@@ -78,7 +78,7 @@ def test_values(text, expected):
         ("year(x)", "needs dates"),
         ("max(x, 0)", "pmax"),
         ("lag(x)", "`data: derive`"),
-        ("ln(x)", "Did you mean `log`"),
+        ("ln(x)", "Write `log(x)`"),
     ],
 )
 def test_mistakes(text, words):
