@@ -10,6 +10,10 @@ from binreg.results import Record
 
 # `ignored`: some of the models are weighted, but the table is not.
 Weighting = Literal["frequency", "probability", "trials", "ignored"]
+TestName = Literal[
+    "welch", "wilcoxon", "kruskal_wallis", "pearson", "fisher", "fisher_simulated",
+    "design_wald", "design_rank", "rao_scott",
+]  # fmt: skip
 
 
 class Statistics(Record):
@@ -21,15 +25,18 @@ class Statistics(Record):
     values: dict[str, float | None] = Field({})
     histogram: tuple[float, ...] = ()  # the bars' heights, the tallest being 1
     texts: tuple[str, ...] = ()  # a preview's cells
+    tests: tuple[TestName, ...] = ()  # behind the p-values among `values`
 
 
 class TableData(Record):
     statistics: tuple[Statistics, ...]
     by: tuple[str, ...] = ()
     event: str | None = None  # the level of `by` whose odds are given
+    reference: str | None = None  # the level of `by` from which differences are taken
     rows: int = 0  # of the data that were described
     weights: str | None = None  # the column of weights or trials
     weighting: Weighting | None = None
     design: tuple[str, ...] = ()  # the columns by which the models take rows to depend on each other
-    clusters: int | None = None  # behind the errors and tests; None beside a design means that there are none
+    clusters: int | None = None  # behind design-based errors and tests; None beside a design means that there are none
+    design_df: int | None = None
     notes: tuple[str, ...] = ()  # what reading the file changed

@@ -38,7 +38,7 @@ _TABLE_KEYS: dict[str, tuple[list[str], list[str]]] = {
     "summary": ([*_ROWS, "variables", "show"], []),
     "balance": ([*_ROWS, "variables", "show"], ["by"]),
     "crosstab": ([*_ROWS, "by", "show"], ["variables"]),
-    "means": ([*_ROWS, "variables"], ["by"]),
+    "means": ([*_ROWS, "variables", "show"], ["by"]),
     "correlation": ([*_ROWS, "variables", "method"], []),
     "preview": (["variables", "n"], []),
     "loadings": (["variables"], []),
@@ -47,7 +47,8 @@ _TABLE_KEYS: dict[str, tuple[list[str], list[str]]] = {
 SHOWN = {
     "summary": ("n", "missing", "distinct", "mean", "sd", "min", "p25", "median", "p75", "max", "histogram"),
     "balance": ("overall", "mean", "median", "difference", "smd", "p"),
-    "crosstab": ("count", "row", "column", "cell", "odds", "log_odds", "odds_ratio"),
+    "crosstab": ("count", "row", "column", "cell", "odds", "log_odds", "odds_ratio", "p"),
+    "means": ("n", "mean", "sd", "se", "p"),
 }
 _FROM_DATA = ("sample", "confusion", "summary", "balance", "crosstab", "means", "correlation", "preview", "loadings")
 
@@ -103,7 +104,7 @@ class TableSpec(Section):
     show: Texts = Field(
         (),
         description="`regression`: `coef`, `odds_ratio`, `risk_ratio`, `marginal`, `first_stage` or an effect's name; "
-        "several give each model a column for each. `summary`, `balance`, `crosstab`: the statistics.",
+        "several give each model a column for each. `summary`, `balance`, `crosstab`, `means`: the statistics.",
     )
     crude: bool = Field(False, description="Put estimates from one regressor at a time before the adjusted ones.")
     groups: dict[Text, Texts] = Field({}, description="Headings, each spanning the columns of some models.")
@@ -162,6 +163,19 @@ class TableSpec(Section):
     def needs_data(self) -> bool:
         """Whether it is described from rows of data; the other tables are drawn from the models' results."""
         return self.type in _FROM_DATA
+
+    @property
+    def tested(self) -> tuple[Literal["mean", "median"], ...]:
+        """What its tests compare in a numeric variable; nothing if it has no tests.
+
+        A balance table has them even where it shows none, since prose may quote them.
+        """
+        if self.type == "balance" and "median" in self.show:
+            return ("mean", "median") if "mean" in self.show else ("median",)
+        return ("mean",) if self.type == "balance" or (self.type in SHOWN and "p" in self.show) else ()
+
+    def computed(self) -> dict[str, Any]:
+        return super().computed() | {"tested": list(self.tested)}
 
     @property
     def needs_fits(self) -> bool:

@@ -173,7 +173,7 @@ def test_errors_and_tests_follow_the_models_clusters(describe, clustered):
     built, n = describe(clustered, "se: {type: cluster, by: c}"), len(clustered)
     keys = {"cov_type": "cluster", "cov_kwds": {"groups": clustered.c, "use_correction": False}}
     t = smf.ols("x ~ y", clustered).fit(**keys).tvalues.iloc[1] * np.sqrt(29 / 30)
-    assert figures(built, "balance", "x")["p"] == approx(2 * stats.t.sf(abs(t), 29), rel=1e-8, abs=0)
+    assert figures(built, "balance", "x")["p"] == approx(2 * stats.t.sf(abs(t), 28), rel=1e-8, abs=0)
     errors = smf.ols("x ~ 0 + g", clustered).fit(**keys).bse * np.sqrt(30 / 29)
     found = [s.values["se"] for s in built.described["means"].statistics if s.variable == "x" and s.group]
     assert found == approx(list(errors))

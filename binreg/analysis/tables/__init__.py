@@ -12,11 +12,13 @@ from binreg import limits
 from binreg.analysis.fit import Fit
 from binreg.analysis.tables import associations, comparisons, summaries
 from binreg.analysis.tables.population import Population, model_variables, population
+from binreg.analysis.tables.significance import difference_test, with_test
 from binreg.data.frame import Frame
 from binreg.errors import Problems, UserError, blame
 from binreg.spec.document import Spec
 from binreg.spec.table_plans import classifiers
 from binreg.spec.tables import TableSpec
+from binreg.stats.groups import Groups
 from binreg.stats.parallel import map_ordered, single_threaded_blas
 from binreg.table_results import Statistics, TableData
 
@@ -47,8 +49,9 @@ class _Job:
         if not found:
             raise UserError("There is no variable to describe.", "Name some under `variables`, beside any in `by`.")
         facts = {"by": self.table.by, "weights": self.rows.weight_column, "weighting": self.rows.weighting}
-        clusters = self.rows.clustering.clusters.count if self.rows.clustering else None
-        more = {"design": self.rows.design, "clusters": clusters, **more}
+        if survey := self.rows.survey:
+            more |= {"clusters": Groups.of(survey.psus).count, "design_df": survey.df}
+        more = {"design": self.rows.design, **more}
         return TableData(statistics=found, **{**facts, "rows": self.rows.size, **more})
 
 
@@ -63,37 +66,50 @@ def _summary(job: _Job) -> TableData:
 def _balance(job: _Job) -> TableData:
     groups = dict(job.rows.groups(job.table.by))
     names = job.variables(lambda name: job.levels(name) <= limits.TABLE_LEVELS and not job.frame[name].is_date)
+    levels = [level for (level,) in groups]
+    reference = job.rows.reference(job.table.by[0], levels)
 
     def statistics() -> Iterator[Statistics]:
         for group, part in {**groups, (): np.concatenate(list(groups.values()))}.items() if names else ():
             size = len(part) if job.rows.counts is None else float(job.rows.counts[part].sum())
             yield Statistics(variable=job.table.by[0], group=group, values={"n": size})
         for name in names:
-            yield from comparisons.compare(job.rows, name, groups)
+            yield from comparisons.compare(job.rows, name, groups, reference, job.table.tested)
 
-    return job.data(statistics())
+    return job.data(statistics(), reference=levels[reference])
 
 
 def _crosstab(job: _Job) -> TableData:
     by = (*job.table.by, *job.modelled[0])[0]
     with blame("by"):
         levels = job.rows.levels(by)[1]
-    statistics = (found for name in job.variables() if name != by for found in associations.cross(job.rows, name, by))
-    return job.data(statistics, by=(by,), event=levels[job.rows.event(by, levels)])
+    parts = [part for _, part in job.rows.groups([by])] if job.table.tested else []
+
+    def statistics() -> Iterator[Statistics]:
+        for name in (name for name in job.variables() if name != by):
+            *cells, total = associations.cross(job.rows, name, by)
+            if parts:
+                total = with_test(total, difference_test(job.rows, job.rows.values(name).categorical(), parts))
+            yield from (*cells, total)
+
+    return job.data(statistics(), by=(by,), event=levels[job.rows.event(by, levels)])
 
 
 def _means(job: _Job) -> TableData:
     groups = dict(job.rows.groups(job.table.by))
-    groups[()] = np.concatenate(list(groups.values()))
+    everyone = np.concatenate(list(groups.values()))
 
     def statistics() -> Iterator[Statistics]:
         for name in job.variables(lambda name: name in job.modelled[0]):
             key, level = job.rows.as_number(name)
             x = job.rows.numbers(name, key)
             for group, part in groups.items():
-                yield Statistics(
-                    variable=name, level=level, group=group, values=summaries.of_numbers(job.rows, x, part)
-                )
+                figures = summaries.of_numbers(job.rows, x, part)
+                yield Statistics(variable=name, level=level, group=group, values=figures)
+            whole = Statistics(variable=name, level=level, values=summaries.of_numbers(job.rows, x, everyone))
+            if job.table.tested:
+                whole = with_test(whole, difference_test(job.rows, job.rows.compared_values(name), groups.values()))
+            yield whole
 
     return job.data(statistics())
 

@@ -13,6 +13,7 @@ from binreg.analysis.tables.summaries import Figures, quotient
 from binreg.arrays import Floats
 from binreg.errors import UserError
 from binreg.stats.blocks import spans_of
+from binreg.stats.group_tests import midranks
 from binreg.table_results import Statistics
 
 
@@ -25,7 +26,7 @@ def cross(rows: Population, name: str, by: str) -> Iterator[Statistics]:
         _with_totals(np.bincount(cells, None if w is None else w[known], shape[0] * shape[1]).reshape(shape))
         for w in (rows.counts, rows.weights)
     )
-    event = rows.event(by, columns)
+    event, reference = rows.event(by, columns), rows.reference(name, levels)
     odds = [quotient(row[event], row[1 - event]) if len(columns) == 2 else None for row in weights]
     for i, level in enumerate([*levels, None]):
         for j, column in enumerate([*columns, None]):
@@ -35,7 +36,7 @@ def cross(rows: Population, name: str, by: str) -> Iterator[Statistics]:
             }
             if column is None and len(columns) == 2:
                 values |= {"odds": odds[i], "log_odds": log(own) if (own := odds[i]) else None}
-                values |= {} if level is None else {"odds_ratio": quotient(odds[i], odds[0])}
+                values |= {} if level is None else {"odds_ratio": quotient(odds[i], odds[reference])}
             if column is None and level is None:
                 values["missing"] = int(np.count_nonzero(~known))
             yield Statistics(variable=name, level=level, group=() if column is None else (column,), values=values)
@@ -73,7 +74,7 @@ def correlate(rows: Population, names: Sequence[str], ranked: bool) -> tuple[lis
     def block(span: slice) -> tuple[Floats, Floats]:
         own = weights[span][complete[span]]
         columns = (rows.numbers(name, key, span)[complete[span]] for name, (key, _) in keys.items())
-        return np.array([_ranks(x, own) if ranked else x for x in columns]), own
+        return np.array([midranks(x, own) if ranked else x for x in columns]), own
 
     matrix = correlation_matrix(map(block, [slice(None)] if ranked else spans_of(rows.size, len(names))))
     if matrix is None:
@@ -85,13 +86,6 @@ def correlate(rows: Population, names: Sequence[str], ranked: bool) -> tuple[lis
         for (name, (_, level)), row in zip(keys.items(), matrix.tolist(), strict=True)
     ]
     return found, int(complete.sum())
-
-
-def _ranks(x: Floats, weights: Floats) -> Floats:
-    """Ties share the middle of their weight."""
-    positions = np.unique(x, return_inverse=True)[1]
-    sizes = np.bincount(positions, weights)
-    return (np.cumsum(sizes) - sizes / 2)[positions]
 
 
 def confusion(fit: Fit, threshold: float) -> Statistics:

@@ -9,7 +9,7 @@ import numpy as np
 
 from binreg import limits
 from binreg.analysis.sample import draw_sample, model_sample, needed_columns
-from binreg.analysis.tables.clustering import Clustering
+from binreg.analysis.tables.sampling import Sampling, sampling_of, survey_design
 from binreg.arrays import Floats, Ints, Rows
 from binreg.data.expressions import Scope, numeric
 from binreg.data.frame import ALL, Coding, Frame, Values
@@ -20,6 +20,7 @@ from binreg.spec.document import Spec
 from binreg.spec.inheritance import resolve_alone
 from binreg.spec.models import Model, ModelKeys
 from binreg.spec.tables import TableSpec
+from binreg.stats.survey_tests import SurveyDesign
 from binreg.table_results import Weighting
 
 _NO_YES = Coding(("no", "yes"), (0.0, 1.0))
@@ -38,7 +39,8 @@ class Population:
     outcome: tuple[str, Ints] | None = None
     factors: frozenset[str] = frozenset()  # numeric columns to describe by their levels
     design: tuple[str, ...] = ()  # the columns by which the models' errors take rows to depend on each other
-    clustering: Clustering | None = None  # None beside a design: no error or test here would be right for it
+    survey: SurveyDesign | None = None  # None beside a design: no error or test here would be right for it
+    seed: int = 0
 
     @property
     def counts(self) -> Floats | None:
@@ -52,6 +54,13 @@ class Population:
             whole = self.frame[name].take(self.rows).categorical()
             return Values(whole.array[span], whole.coding)
         return self.frame[name].take(span if isinstance(self.rows, slice) else self.rows[span])
+
+    def compared_values(self, name: str) -> Values:
+        """A column of zeros and ones is counted, like any yes/no variable."""
+        values = self.values(name)
+        if not values.coding and np.all((values.array == 0) | (values.array == 1) | values.gaps):
+            return values.with_positions(values.array == 1, Coding(("0", "1")))
+        return values
 
     def levels(self, name: str, most: int = limits.TABLE_GROUPS) -> tuple[Ints, tuple[str, ...]]:
         """Each row's position among the levels that occur, or −1."""
@@ -70,7 +79,7 @@ class Population:
         )
 
     def event(self, name: str, levels: Sequence[str]) -> int:
-        """Which of two levels counts as 1: the stated event, else a yes, else the second."""
+        """Which of two levels counts as 1: the stated event, else a yes, else the one that is not the reference."""
         column = self.frame[name]
         stated = [text.casefold() for text in column.event]
         if column.coding:
@@ -80,7 +89,14 @@ class Population:
                 if (at := column.coding.find(text)) is not None
             ]
         folded = [level.casefold() for level in levels]
-        return next((folded.index(text) for text in (*stated, *_YES) if text in folded), len(levels) - 1)
+        usual = 0 if self.reference(name, levels) == len(levels) - 1 else len(levels) - 1
+        return next((folded.index(text) for text in (*stated, *_YES) if text in folded), usual)
+
+    def reference(self, name: str, levels: Sequence[str]) -> int:
+        """Which of the levels the others are compared with: the stated reference, else the first."""
+        coding = self.frame[name].coding
+        stated = coding.levels[coding.reference] if coding and coding.reference is not None else None
+        return levels.index(stated) if stated in levels else 0
 
     def as_number(self, name: str) -> tuple[Floats | None, str | None]:
         """For a categorical column, the number that each of its levels stands for, and the level that is 1."""
@@ -141,10 +157,12 @@ def population(spec: Spec, table: TableSpec, frame: Frame) -> Population:
     else:
         found = Population(frame, ALL, frame.n_rows)
     is_ignored = weighting is None and any(_weighting(model)[0] for model in models.values())
-    found = replace(found, weighting="ignored" if is_ignored else weighting, weight_column=column)
+    found = replace(
+        found, weighting="ignored" if is_ignored else weighting, weight_column=column, seed=spec.document.seed
+    )
     if table.type in ("summary", "balance"):
         found = replace(found, factors=_factors(models, frame))
-    return _with_design(found, models.values()) if table.type in ("balance", "means") else found
+    return _with_design(found, models.values()) if table.type == "means" or table.tested else found
 
 
 def _factors(models: Mapping[str, Model], frame: Frame) -> frozenset[str]:
@@ -157,16 +175,19 @@ def _factors(models: Mapping[str, Model], frame: Frame) -> frozenset[str]:
 
 def _with_design(rows: Population, models: Iterable[Model]) -> Population:
     """One model that allows for dependence is reason enough for the table to."""
-    designs = {(model.se.type, model.se.columns): model.se for model in models if model.se.columns}
-    rows = replace(rows, design=tuple(dict.fromkeys(name for _, names in designs for name in names)))
-    errors = next(iter(designs.values()), None)
-    if errors is None or len(designs) > 1 or errors.type not in ("cluster", "survey") or len(errors.by) > 1:
+    dependent = [model for model in models if model.se.columns]
+    if not dependent and rows.weighting != "probability":
         return rows
-    if not errors.by and rows.counts is not None:  # each of a row's observations would be a cluster
+    rows = replace(rows, design=tuple(dict.fromkeys(name for model in dependent for name in model.se.columns)))
+    samplings = {sampling_of(model) for model in dependent} or {Sampling()}
+    if len({own and (own.psus, own.strata) for own in samplings}) > 1:
         return rows
-    clusters, strata = (rows.values(name) if name else None for name in (next(iter(errors.by), None), errors.strata))
+    sampling = max(samplings, key=lambda own: bool(own and own.is_survey))
+    if sampling is None or (not sampling.psus and rows.counts is not None):  # a row of counts is no PSU
+        return rows
     weights = np.ones(rows.size) if rows.weights is None else rows.weights
-    return replace(rows, clustering=Clustering.of(clusters, strata, weights))
+    survey = survey_design(sampling, rows.frame, rows.rows, weights)
+    return replace(rows, survey=replace(survey, counted=rows.counts is not None) if survey else None)
 
 
 def _weighting(model: Model) -> tuple[Weighting | None, str | None, object]:

@@ -68,8 +68,11 @@ def _moments(rows: Population, x: Floats, weights: Floats | None) -> Figures:
 def of_numbers(rows: Population, x: Floats, part: Ints) -> Figures:
     figures, ordered, weights = _sorted(rows, x[part], part)
     figures |= _moments(rows, ordered, weights)
-    if rows.design:
-        figures["se"] = rows.clustering.error(x, part) if rows.clustering else None
+    if rows.survey:
+        known = part[np.isfinite(x[part])]
+        figures["se"] = rows.survey.subset(known).standard_error(x[known])
+    elif rows.design:
+        figures["se"] = None
     return figures
 
 

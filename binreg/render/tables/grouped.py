@@ -9,6 +9,7 @@ from binreg.errors import UserError
 from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables.context import Context
+from binreg.render.tables.significance import errors_note, has_errors, p_cell, tests_note
 from binreg.render.tables.statistics import (
     HEADINGS,
     Key,
@@ -25,7 +26,7 @@ from binreg.render.tables.statistics import (
     value_cell,
 )
 from binreg.render.text import italic
-from binreg.render.wording import series
+from binreg.render.wording import say, series
 from binreg.table_results import Statistics
 
 _CELLS = {"count": "counts", "row": "shares of the row", "column": "shares of the column", "cell": "shares of all"}
@@ -35,24 +36,11 @@ def _groups(context: Context) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(statistics.group for statistics in context.data.statistics if statistics.group))
 
 
-def _has_errors(context: Context) -> bool:
-    return not context.data.design or context.data.clusters is not None
-
-
-def _design_note(context: Context, what: str, method: str = "") -> str:
-    names = [context.labels.variable(name) for name in context.data.design]
-    if context.data.clusters is None:
-        return f"{what} are left out: unlike the models’, they could not allow for dependence by {series(names)}."
-    if context.data.clusters == context.data.rows:
-        return f"{what}{method} allow for the sampling design given by {series(names)}."
-    return f"{what}{method} allow for clustering by {' within '.join(names)} ({context.data.clusters:,} clusters)."
-
-
 def balance(context: Context) -> Table:
     (by,), variables, groups = context.data.by, by_variable(context), _groups(context)
     shown = context.keys.show or ("overall", "smd")
     compared = [name for name in ("difference", "smd", "p") if name in shown and (len(groups) == 2 or name == "p")]
-    compared = [name for name in compared if name != "p" or _has_errors(context)]
+    compared = [name for name in compared if name != "p" or has_errors(context)]
     groups += [()] * ("overall" in shown)
     sizes = variables.pop(by)
     columns = [
@@ -74,21 +62,13 @@ def balance(context: Context) -> Table:
         f"Cells show {' and '.join(spelt[name] for name in centres)}, or count (share of the group’s known values)."
     ]
     if {"difference", "smd"} & set(compared):
-        first, second = (f"“{level_heading(context, by, group[0])}”" for group in groups[:2])
+        pair = sorted((group[0] for group in groups[:2]), key=lambda level: level != context.data.reference)
+        first, second = (f"“{level_heading(context, by, level)}”" for level in pair)
         said.append(
             f"Differences are {second} minus {first}" + "; SMD divides by the pooled SD" * ("smd" in compared) + "."
         )
-    if "p" in shown and context.data.design:
-        said.append(
-            _design_note(
-                context, f"{italic('p')}-values", " are from Wald tests of means and score tests of shares, and"
-            )
-        )
-    elif "p" in shown:
-        kish = " on the effective sample size" * (context.data.weighting == "probability")
-        said.append(
-            f"{italic('p')}-values are from Welch’s test or Pearson’s χ²{kish}, with rows taken as independent."
-        )
+    if "p" in shown:
+        said.append(tests_note(context))
     title = f"Characteristics by {context.labels.variable(by)}"
     return Table(title, tuple(columns), ((size_row,), tuple(rows)), notes_with(context, *said), spanners=1)
 
@@ -106,12 +86,12 @@ def _balance_rows(
 
     def cells(level: str | None, centre: str, against: Mapping[str, float | None]) -> tuple[Cell, ...]:
         own = (_group_cell(found[level, group].values, centre, decimals) for group in groups)
-        return (*own, *(_compared_cell(against, name, decimals, level is not None) for name in compared))
+        return (*own, *(_compared_cell(context, against, name, decimals, level is not None) for name in compared))
 
     if not levels:
         for centre in centres:
             is_first = centre == centres[0]
-            own = cells(None, centre, whole if is_first else {})
+            own = cells(None, centre, whole if is_first else {"p": whole["median_p"]})
             yield Row(label, own) if is_first else Row(f"{label}, {centre}", own, "under")
     elif is_plain_yes(context, variable, levels):
         yield Row(label, cells(levels[1], "share", {**whole, **found[levels[1], ()].values}))
@@ -132,20 +112,25 @@ def _group_cell(values: Mapping[str, float | None], centre: str, decimals: int) 
     return Cell(f"{middle} ({sd or numbers.NO_NUMBER})" if centre == "mean" else f"{middle} [{low}, {high}]", "pair")
 
 
-def _compared_cell(values: Mapping[str, float | None], name: str, decimals: int, is_share: bool) -> Cell:
+def _compared_cell(
+    context: Context, values: Mapping[str, float | None], name: str, decimals: int, is_share: bool
+) -> Cell:
+    if name == "p":
+        return p_cell(context, values)
     if (value := values.get(name)) is None:
         return EMPTY
     if name == "difference" and is_share:
         return number_cell(numbers.fixed(100 * value, 1) + " pp", 100 * value)
-    return number_cell(
-        numbers.p_value(value) if name == "p" else numbers.fixed(value, 2 if name == "smd" else decimals), value
-    )
+    return number_cell(numbers.fixed(value, 2 if name == "smd" else decimals), value)
 
 
 def crosstab(context: Context) -> Table:
     (by,), groups, shown = context.data.by, _groups(context), context.keys.show or ("count", "row")
+    if shown == ("p",):
+        shown = ("count", "row", "p")
     within = [name for name in shown if name in ("count", "row", "column", "cell")]
-    odds = [name for name in shown if name not in within]
+    odds = [name for name in shown if name not in within and name != "p"]
+    beside = odds + ["p"] * ("p" in shown and has_errors(context))
     if odds and len(groups) != 2:
         raise UserError(
             f"Odds need two columns, and `{by}` has {len(groups)}.", "Remove them from `show`.", key=("show",)
@@ -157,20 +142,22 @@ def crosstab(context: Context) -> Table:
     columns: list[tuple[str, ...]] = [
         (name_of_by * bool(group), levels[group], HEADINGS[name]) for group, name in cells
     ]
-    columns += [("", "", HEADINGS[name]) for name in odds]
+    columns += [("", "", HEADINGS[name]) for name in beside]
     if len(within) < 2:
         columns = [(top, level or last) for top, level, last in columns]
     columns = columns if within else [column[1:] for column in columns]
     sections = tuple(
-        tuple(_crosstab_rows(context, name, found, [*cells, *(((), name) for name in odds)]))
+        tuple(_crosstab_rows(context, name, found, [*cells, *(((), name) for name in beside)]))
         for name, found in by_variable(context).items()
     )
     said = [f"Cells show {_CELLS[within[0]]}."] if len(within) == 1 else []
-    against = "; ratios are against each variable’s first level" * ("odds_ratio" in odds)
+    against = "; ratios are against each variable’s reference level" * ("odds_ratio" in odds)
     said += [f"Odds are of {name_of_by} = {context.labels.level(by, event)}{against}."] * bool(odds)
     said += ["Rows with a missing value are left out."] * any(
         s.values.get("missing", 0) != 0 for s in context.data.statistics
     )
+    if "p" in shown:
+        said.append(tests_note(context))
     title = f"{name_of_by} by {series([context.labels.variable(name) for name in by_variable(context)])}"
     stub = ""
     if len(sections) == 1:  # a lone variable heads the stub
@@ -184,6 +171,8 @@ def _crosstab_rows(
 ) -> Iterator[Row]:
     def cell(level: str | None, group: tuple[str, ...], name: str) -> Cell:
         values = found[level, group].values
+        if name == "p":
+            return p_cell(context, values)
         if name == "count" or name not in values:
             return count_cell(values.get(name))
         if name in ("row", "column", "cell"):
@@ -198,7 +187,9 @@ def _crosstab_rows(
 def means(context: Context) -> Table:
     by = context.data.by
     variables = [{group: own for (_, group), own in found.items()} for found in by_variable(context).values()]
-    shown = ("n", "mean", "sd", "se") if len(variables) < 3 and _has_errors(context) else ("n", "mean", "sd")
+    asked = [name for name in context.keys.show if name != "p"]
+    asked = asked or (["n", "mean", "sd", "se"] if len(variables) < 3 else ["n", "mean", "sd"])
+    shown = [name for name in asked if name != "se" or has_errors(context)] or ["mean"]
     names = [numeric_label(context, found[()]) for found in variables]
     columns = tuple((name, HEADINGS[statistic]) for name in names for statistic in shown)
 
@@ -217,7 +208,12 @@ def means(context: Context) -> Table:
             rows.append(Row(context.labels.at(zip(by, heading := group[:-1], strict=False)), kind="heading"))
         rows.append(Row(level_heading(context, by[-1], group[-1]), cells(group), indented=len(by) > 1))
     title = f"Means by {series([context.labels.variable(name) for name in by])}"
-    said = "Standard errors take the rows as independent."
-    said = (_design_note(context, "Standard errors") if context.data.design else said) * (len(variables) < 3)
-    sections = (tuple(rows), (Row("All", cells(())),))
-    return Table(title, columns, sections, notes_with(context, said), stub=context.labels.variable(by[-1]), spanners=1)
+    said = [errors_note(context)] if "se" in asked else []
+    foot = [Row("All", cells(()))]
+    if "p" in context.keys.show:
+        said.append(tests_note(context))
+        under = "mean" if "mean" in shown else shown[0]
+        tests = (p_cell(context, found[()].values) if name == under else EMPTY for found in variables for name in shown)
+        foot += [Row(say("group_tests.all_equal"), tuple(tests))] * has_errors(context)
+    sections, stub = (tuple(rows), tuple(foot)), context.labels.variable(by[-1])
+    return Table(title, columns, sections, notes_with(context, *said), stub=stub, spanners=1)
