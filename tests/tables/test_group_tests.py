@@ -134,7 +134,9 @@ def test_fishers_test_of_random_two_by_two_tables():
         assert contingency.fisher_test(table, seed=1).p == close(stats.fisher_exact(table).pvalue)
 
 
-def test_fishers_test_is_simulated_where_there_are_too_many_tables():
+def test_fishers_test_is_simulated_where_there_are_too_many_tables(monkeypatch):
+    assert contingency.fisher_test(np.random.default_rng(0).poisson([300, 200, 2], (12, 3)), 1).name != "fisher"
+    monkeypatch.setattr(contingency, "_MOST_PARTS", 0)
     simulated = contingency.fisher_test(np.array([[30, 25, 20, 2], [22, 31, 18, 1], [15, 20, 28, 4]]), seed=1)
     assert (simulated.name, simulated.p) == ("fisher_simulated", approx(0.07760630997, abs=0.003))
     assert contingency.fisher_test(np.ones((500, 500), int), seed=1) is None
