@@ -41,8 +41,9 @@ def fit(frame: pd.DataFrame, formula: str | None = None, **keys: Any) -> FittedM
     options = {key: keys.pop(key) for key in _DATA_KEYS if key in keys}
     settings = validate(Settings, {key: keys.pop(key) for key in _SETTINGS if key in keys})
     model = resolve_alone(validate(ModelKeys, {"formula": formula, **keys}))
-    # A shallow copy costs nothing and, as pandas copies on write, keeps later edits of `frame` out of the fit.
-    prepared = frame_from_pandas(frame.copy(deep=False), options)
+    # Later edits of `frame` must not reach the fit. From version 3 pandas copies on write, so a shallow copy will do.
+    copies_on_write = int(pd.__version__.split(".")[0]) >= 3
+    prepared = frame_from_pandas(frame.copy(deep=not copies_on_write), options)
     setup = set_up(model.label or model.family, model, prepared, settings.level, settings.seed)
     return FittedModel(fit_setup(setup), frame.index, options)
 
@@ -116,6 +117,8 @@ class FittedModel:
         return notes + [note.text.format(*note.names) for note in self._fit.findings.notes]
 
     def _refuse_if_meaningless(self, request: Effect | Test) -> None:
+        if request.models:
+            raise UserError("`models` chooses among a spec's models, and this is one fit.", "Remove it.")
         if objection := request.objection(self._fit.model):
             raise UserError(*objection)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from binreg.analysis.cases import Block
 from binreg.analysis.fit import Fit
 from binreg.analysis.profiles import Profiles
-from binreg.arrays import Floats, Ints, Rows
+from binreg.arrays import Bools, Floats, Ints, Rows
 from binreg.design.lineage import Scenario
 from binreg.progress import tracked
 from binreg.stats.blocks import require_room, spans_of
@@ -19,6 +19,7 @@ from binreg.stats.families import LINEAR, Family
 from binreg.stats.parallel import map_ordered
 
 _DRAW_CELLS = 2**17
+_LARGEST_SHARE = 0.21  # of an average that an observation alone in its level may make: one in five is not too much
 _FEWER = "Ask for fewer values, groups or draws."
 
 
@@ -53,6 +54,20 @@ class Averaging:
 
     def estimate(self, scenarios: Sequence[Scenario]) -> tuple[Floats, Floats]:
         """Each scenario's average, NaN if it has none, and its gradient in the coefficients and absorbed levels."""
+        averages, gradients = self._estimate(scenarios)
+        return np.where(self._rests_on_one_observation(scenarios), np.nan, averages), gradients
+
+    def _rests_on_one_observation(self, scenarios: Sequence[Scenario]) -> Bools:
+        """Such an average would give that observation's outcome away."""
+        fit, counts = self.fit, self.fit.sample.counts
+        if self.positions is not None and len(self.positions) == 1 and (counts is None or counts[self.positions] == 1):
+            return np.ones(len(scenarios), bool)
+        if fit.lone is None or not len(fit.lone):
+            return np.zeros(len(scenarios), bool)
+        index_gradients = replace(self, on_link=True)._estimate(scenarios)[1][:, : fit.design.width]
+        return np.abs(index_gradients @ fit.lone.T).max(axis=1) > _LARGEST_SHARE
+
+    def _estimate(self, scenarios: Sequence[Scenario]) -> tuple[Floats, Floats]:
         fit = self.fit
         width = fit.design.width + (0 if fit.levels is None else len(fit.levels))
         require_room(8 * len(scenarios) * width, "The effect", _FEWER)

@@ -91,7 +91,10 @@ class Block:
     def _columns(self, terms: Sequence[Term], scenario: Scenario) -> tuple[Parts, Parts]:
         at = self.averaging.at
         scope = self.lineage.scope(self.lookup, scenario, follow=at != "observed")
-        columns = [self._at_shares(term, scenario) if at == "means" else term.columns(scope) for term in terms]
+        if at == "means":
+            columns = [self._at_shares(term, scenario) for term in terms]
+        else:
+            columns = [term.columns(scope, scenario.fixed) for term in terms]
         for term, (values, _) in zip(terms, columns, strict=True):
             if (scenario.fixed or scenario.shift or at != "observed") and not np.isfinite(values).all():
                 name = ":".join(str(factor.node) for factor in term.factors)
@@ -113,7 +116,8 @@ class Block:
                 grid = {key: Values(np.repeat(v.array, len(shares)), v.coding) for key, v in grid.items()}
                 grid[name] = Values(np.tile(distinct.array, len(weights)), distinct.coding)
                 weights = np.outer(weights, shares).ravel()
-        values, slope = term.columns(lineage.scope(lambda name: grid.get(name) or self.lookup(name), scenario, True))
+        scope = lineage.scope(lambda name: grid.get(name) or self.lookup(name), scenario, follow=True)
+        values, slope = term.columns(scope, scenario.fixed)
         return _sums(values, weights)[:, None], None if slope is None else _sums(slope, weights)[:, None]
 
 

@@ -26,7 +26,11 @@ from binreg.stats.parallel import single_threaded_blas
 _MEASURE_SCALES = {"difference": LINEAR, "ratio": FAMILIES["poisson"], "odds_ratio": FAMILIES["logit"]}
 _AT_LIMIT = "Rows predicted perfectly count in the averages, at probability 0 or 1."
 _BY_CONSTRUCTION = "An effect without any error follows from the model’s form, not the data."
-_NO_NUMBER = "An effect has no number where it needs an infinite or omitted term, or has no finite value."
+_NO_NUMBER = (
+    "An effect has no number where it needs an infinite or omitted term, rests on a single observation, "
+    "or has no finite value."
+)
+_NO_PROBABILITY = "This model does not keep predictions and their intervals inside [0,\u00a01]."
 
 
 def estimate_effect(fit: Fit, block: str, effect: Effect) -> list[Estimate]:
@@ -65,7 +69,9 @@ def _status(fit: Fit, quantity: Quantity) -> Status:
         return "ok"
     terms = fit.lineage.terms_reached(frozenset([quantity.variable]))
     statuses = {row.status for term in terms for row in fit.findings.estimates[term.span]}
-    return "ok" if statuses & {"ok", "separated"} else "unselected" if "unselected" in statuses else "omitted"
+    if statuses & {"ok", "separated", "not_estimable"}:
+        return "ok"
+    return "unselected" if "unselected" in statuses else "omitted"
 
 
 class _Calculation:
@@ -127,10 +133,7 @@ class _Calculation:
             inference = fit.infer(estimates, jacobian)
         else:
             return self._from_draws(estimates, jacobian, averages)
-        inference = self._reported(inference, averages)
-        if self.is_level and fit.model.family == "poisson" and not self.groups[0].on_link:  # its link has no ceiling
-            inference = replace(inference, conf_high=np.minimum(inference.conf_high, np.maximum(inference.estimate, 1)))
-        return inference, "Effects’ standard errors are by the delta method."
+        return self._reported(inference, averages), "Effects’ standard errors are by the delta method."
 
     def _reported(self, inference: Inference, averages: Floats) -> Inference:
         """Back on the scale of the result. Nobody tests that a probability is one half, so that test is left out."""
@@ -178,6 +181,10 @@ def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: s
         yield Note(kind="inference", text=method, block=block)
     if fit.at_limit.any() and (effect.at == "observed" or fit.levels is not None):
         yield Note(kind="separated", text=_AT_LIMIT, block=block)
+    if effect.type == "prediction" and not effect.compare and effect.scale == "response" and fit.sample.event:
+        values = [value for row in rows for value in (row.estimate, row.conf_low, row.conf_high) if value is not None]
+        if not all(0 <= value <= 1 for value in values):
+            yield Note(kind="caution", text=_NO_PROBABILITY, block=block)
     if any(row.std_error == 0 for row in rows):
         yield Note(kind="caution", text=_BY_CONSTRUCTION, block=block)
     if any(row.status == "not_estimable" for row in rows):

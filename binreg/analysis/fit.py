@@ -51,6 +51,7 @@ class Fit:
     aliases: Floats | None = None  # the same for terms omitted whole, which matter only if a scenario moves them
     left: Ints | None = None  # the rows of the sample that were not predicted perfectly, unless all
     levels: Floats | None = None  # of absorbed effects
+    lone: Floats | None = None  # the directions that only an observation alone in its level determines
     findings: Findings = field(default_factory=Findings)
     index: Floats | None = None  # the matrix times the coefficients, if that was at hand; it is not stored
 

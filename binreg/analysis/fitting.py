@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from binreg.analysis.first_stage import instrument_findings
 from binreg.analysis.fit import Findings, Fit
+from binreg.analysis.lone_levels import lone_directions, lone_rows
 from binreg.analysis.notes import model_notes, perfectly_predicted
 from binreg.analysis.penalty import penalise
-from binreg.analysis.rows import measure, numbers_of
+from binreg.analysis.rows import finite, measure, numbers_of
 from binreg.analysis.sample import common_columns
 from binreg.analysis.setup import Setup, set_up
 from binreg.analysis.uncertainty import Uncertainty
-from binreg.arrays import Floats
+from binreg.arrays import Bools, Floats
 from binreg.data.frame import Frame
+from binreg.design.references import with_usable_references
 from binreg.errors import UserError, blame
 from binreg.results import Estimate, Status
 from binreg.spec.document import Spec
@@ -48,34 +51,55 @@ def fit_model(spec: Spec, name: str, frame: Frame) -> Fit:
 def fit_setup(setup: Setup, with_index: bool = False) -> Fit:
     """`with_index` is for a caller who will ask for predictions, and spares them making the matrix again."""
     _ = setup.structure  # a mistake in `se` should not wait for the fit
+    lone = lone_rows(setup.design, setup.sample)
+    setup = _with_usable_references(setup, lone)
     if not (penalty := setup.model.penalty):
-        return _fit(setup, Findings(), with_index and not setup.model.iv)
+        return _fit(setup, Findings(), lone, with_index and not setup.model.iv)
     with blame("penalty"):
         coefficients, findings = penalise(setup, penalty)
     selected = (coefficients != 0) | (np.arange(len(coefficients)) == 0)
+    directions = lone_directions(setup, lone, np.zeros(len(lone), bool))
+    withheld = np.count_nonzero(directions, axis=0) > 0
+    if path := findings.path:
+        shown = {term: path.coefficients[term] for term in compress(setup.design.names[1:], ~withheld[1:])}
+        findings = findings.model_copy(update={"path": path.model_copy(update={"coefficients": shown})})
     if penalty.refit:
-        return _fit(replace(setup, selected=selected), findings)
-    statuses: list[Status] = ["ok" if chosen else "unselected" for chosen in selected]
+        return _fit(replace(setup, selected=selected), findings, lone)
+    statuses: list[Status] = [
+        "not_estimable" if is_withheld else "ok" if chosen else "unselected"
+        for chosen, is_withheld in zip(selected, withheld, strict=True)
+    ]
     rows = [
-        Estimate(model=setup.name, block="coef", term=term, pieces=pieces, estimate=value, status=status)
+        Estimate(model=setup.name, block="coef", term=term, pieces=pieces, estimate=finite(value), status=status)
         for term, pieces, value, status in zip(
-            setup.design.names, setup.design.pieces, coefficients, statuses, strict=True
+            setup.design.names, setup.design.pieces, np.where(withheld, np.nan, coefficients), statuses, strict=True
         )
     ]
     update = {"estimates": (*rows, *findings.estimates), "notes": (*findings.notes, *model_notes(setup, rows))}
-    return Fit(setup, coefficients, None, np.zeros((0, len(rows))), findings=findings.model_copy(update=update))
+    findings = findings.model_copy(update=update)
+    return Fit(setup, coefficients, None, np.zeros((0, len(rows))), lone=directions, findings=findings)
 
 
-def _fit(setup: Setup, earlier: Findings, with_index: bool = False) -> Fit:
+def _with_usable_references(setup: Setup, unusable: Bools) -> Setup:
+    design = with_usable_references(setup.design, setup.sample, unusable)
+    return setup if design is setup.design else replace(setup, design=design)
+
+
+def _fit(setup: Setup, earlier: Findings, lone: Bools, with_index: bool = False) -> Fit:
     data = setup.blocks()
     solution = setup.solve(data)
+    at_limit = np.ones(len(data), bool)
+    at_limit[slice(None) if solution.data.positions is None else solution.data.positions] = False
+    if setup.selected is None and (moved := _with_usable_references(setup, lone | at_limit)) is not setup:
+        return _fit(moved, earlier, lone, with_index)
     _refuse_exact_fit(setup, solution)
     uncertainty, absorbed = Uncertainty(setup, solution), solution.absorbed
     covariance = uncertainty.covariance(setup.estimator, data)
     levels, directions = absorbed.levels if absorbed else None, _unknown_directions(setup, solution)
     fit = Fit(setup, solution.original_coefficients, covariance, *directions, solution.data.positions, levels)
+    fit = replace(fit, lone=(withheld := lone_directions(setup, lone, at_limit)))
     vars(fit)["solution"] = solution
-    rows = _coefficient_rows(fit, _statuses(setup, solution))
+    rows = _coefficient_rows(fit, _statuses(setup, solution, np.count_nonzero(withheld, axis=0) > 0))
     dropped, dropped_notes = perfectly_predicted(fit, rows)
     measures = [measure(setup.name, term, value) for term, value in uncertainty.measures(covariance).items()]
     stages, stage_notes = instrument_findings(setup, solution, data) if setup.model.iv else ([], [])
@@ -104,12 +128,14 @@ def _refuse_exact_fit(setup: Setup, solution: Solution) -> None:
         )
 
 
-def _statuses(setup: Setup, solution: Solution) -> list[Status]:
-    selected = np.ones(setup.design.width, bool) if setup.selected is None else setup.selected
-    return [
-        "unselected" if not chosen else "omitted" if not kept else "separated" if infinite else "ok"
-        for chosen, kept, infinite in zip(selected, solution.collinear.kept, solution.infinite, strict=True)
-    ]
+def _statuses(setup: Setup, solution: Solution, withheld: Bools) -> list[Status]:
+    statuses = np.full(setup.design.width, "ok", object)
+    statuses[withheld] = "not_estimable"
+    statuses[solution.infinite] = "separated"
+    statuses[~solution.collinear.kept] = "omitted"
+    if setup.selected is not None:
+        statuses[~setup.selected] = "unselected"
+    return statuses.tolist()
 
 
 def _unknown_directions(setup: Setup, solution: Solution) -> tuple[Floats, Floats]:

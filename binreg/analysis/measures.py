@@ -93,8 +93,10 @@ def _least_squares(fit: Fit, data: Blocks, squared_error: float) -> dict[str, fl
 
 
 def _overall_f(fit: Fit) -> list[Estimate]:
-    slopes = np.array([bool(row.pieces) and row.status == "ok" for row in fit.findings.estimates[: fit.design.width]])
-    if not (count := int(slopes.sum())) or not fit.covariance:
+    rows = fit.findings.estimates[: fit.design.width]
+    slopes = np.array([bool(row.pieces) and row.status in ("ok", "not_estimable") for row in rows])
+    count = int(slopes.sum())
+    if not fit.covariance or not any(row.pieces and row.status == "ok" for row in rows):
         return []
     f, df2 = joint_wald(fit, zero_restrictions(slopes))[0] / count, fit.covariance.denominator_df
     tail = None if fit.model.se.type == "wild" else f_tail(f, count, df2)

@@ -8,6 +8,8 @@ import numpy as np
 
 from binreg.analysis.fit import Fit
 from binreg.analysis.setup import Setup
+from binreg.design.lineage import Lineage
+from binreg.design.products import Product
 from binreg.errors import counted
 from binreg.results import Dropped, Estimate, Note
 from binreg.stats.absorbed import with_variation
@@ -47,10 +49,29 @@ def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note
         slots, names = naming(omitted)
         reason = "the fixed effects or earlier terms" if model.absorb else "earlier terms"
         yield Note(kind="omitted", text=f"Omitted as constant or collinear with {reason}: {slots}.", names=names)
+    if withheld := [row.term for row in coefficients if row.status == "not_estimable"]:
+        slots, names = naming(withheld)
+        text = f"No number for {slots}: it would rest on a single observation."
+        yield Note(kind="omitted", text=text, names=names)
+    for factor in setup.design.factors:
+        if factor.has_moved:
+            text = "The reference of {0} is its first level with an estimate."
+            yield Note(kind="omitted", text=text, names=(factor.expression,))
+    for name, found in Lineage(setup.design, setup.sample).products.items():
+        yield _product_note(name, found)
     if not model.is_penalised and (bare := [r.term for r in coefficients if r.status == "ok" and r.std_error is None]):
         slots, names = naming(bare)
         text = f"No standard error for {slots}: too few clusters or rows vary in it to measure one."
         yield Note(kind="caution", text=text, names=names)
+
+
+def _product_note(name: str, product: Product) -> Note:
+    sources = tuple(dict.fromkeys(product.sources))
+    power = "square" if len(product.sources) == 2 else "cube"
+    what = f"the {power} of {{1}}" if len(sources) == 1 else "the product of {1} and {2}"
+    multiple = "" if product.multiple == 1 else f"{product.multiple:g} times "
+    text = f"{{0}} is {multiple}{what}, and moves accordingly in effects and curves."
+    return Note(kind="estimator", text=text, names=(name, *sources))
 
 
 def perfectly_predicted(fit: Fit, coefficients: Sequence[Estimate]) -> tuple[tuple[Dropped, ...], list[Note]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 from math import prod
 
 import numpy as np
@@ -13,7 +13,9 @@ from binreg import limits
 from binreg.analysis.profiles import Profiles, too_many_cells
 from binreg.arrays import Ints
 from binreg.data.frame import Values
+from binreg.design.design import Factor
 from binreg.design.lineage import Lineage, Scenario
+from binreg.design.thresholds import Thresholds
 from binreg.errors import UserError, blame
 from binreg.results import Piece
 from binreg.spec.effects import Effect
@@ -37,7 +39,7 @@ def plan_effect(lineage: Lineage, effect: Effect) -> tuple[list[Ints | None], li
     """The groups of rows to average over, and the quantities to report."""
     profiles = Profiles(lineage)
     with blame("set"):
-        grids = {name: profiles.grid(_settable(lineage, name), grid) for name, grid in effect.set.items()}
+        grids = {name: profiles.grid(name, grid) for name, grid in effect.set.items()}
     with blame("by"):
         groups = _groups(lineage, effect.by)
     if prod(map(len, grids.values())) * len(groups) > limits.GRID_CELLS:
@@ -61,20 +63,15 @@ def plan_effect(lineage: Lineage, effect: Effect) -> tuple[list[Ints | None], li
             for template in templates:
                 parts = tuple((sign, group, scenarios[scenario]) for sign, _, scenario in template.parts)
                 quantities.append(replace(template, parts=parts, at=at + group_at))
-    return [positions for _, positions in groups], _compared(
-        quantities, effect.compare
-    ) if effect.compare else quantities
+    if effect.compare:
+        coding = lineage.sample.frame[effect.compare].coding if effect.compare in effect.by else None
+        reference = coding.levels[coding.reference] if coding and coding.reference is not None else None
+        quantities = _compared(quantities, effect.compare, reference)
+    return [positions for _, positions in groups], quantities
 
 
 def _text(values: Values) -> str:
     return values.text(values.array[0])
-
-
-def _settable(lineage: Lineage, name: str) -> str:
-    if name in lineage.followers and name in lineage.design.variables and not lineage.sample.frame[name].coding:
-        source = lineage.sources(name)[0]
-        raise UserError(f"`{name}` is derived from `{source}` and moves with it.", f"Name `{source}` instead.")
-    return name
 
 
 def _groups(lineage: Lineage, names: tuple[str, ...]) -> list[tuple[At, Ints | None]]:
@@ -93,54 +90,93 @@ def _groups(lineage: Lineage, names: tuple[str, ...]) -> list[tuple[At, Ints | N
 
 def _templates(profiles: Profiles, effect: Effect) -> Iterator[Quantity]:
     """The quantities of one cell, before `set` and `by`."""
-    lineage = profiles.lineage
     if effect.type == "prediction":
         yield Quantity("prediction", ((1, 0, Scenario()),))
     elif effect.type == "difference":
         start, end = (_scenario(profiles, key, given) for key, given in (("from", effect.start), ("to", effect.to)))
         yield Quantity(effect.measure, ((1, 0, end), (-1, 0, start)))
     else:
-        for name in effect.variables or lineage.own_variables:
-            if lineage.depends_on(name):
-                with blame("variables"):
-                    _settable(lineage, name)
-                yield from _marginal(profiles, name, effect.step_for(name))
+        yield from _marginal_effects(profiles, effect)
 
 
 def _scenario(profiles: Profiles, key: str, given: Mapping[str, str]) -> Scenario:
     with blame(key):
-        return Scenario({name: profiles.value(_settable(profiles.lineage, name), text) for name, text in given.items()})
+        return Scenario({name: profiles.value(name, text) for name, text in given.items()})
 
 
-def _marginal(profiles: Profiles, name: str, step: str | None) -> Iterator[Quantity]:
-    piece, lineage = Piece(expression=name, variables=(name,)), profiles.lineage
-    plain = Quantity(name, (), pieces=(piece,), variable=name)
-    if lineage.is_categorical(name):
-        distinct = profiles.shares(name)[0]
-        first, *others = (
-            Scenario({name: replace(distinct, array=distinct.array[[i]])}) for i in range(len(distinct.array))
-        )
-        for other in others:
-            level = _text(other.fixed[name])
-            pieces, parts = (piece.model_copy(update={"level": level}),), ((1, 0, other), (-1, 0, first))
-            yield replace(
-                plain, term=f"{name}[{level}]", parts=parts, pieces=pieces, reference=_text(first.fixed[name])
-            )
-    elif profiles.two_values(name) == (0, 1):
-        low, high = (Scenario({name: Values(np.array([value]))}) for value in (0.0, 1.0))
-        yield replace(plain, parts=((1, 0, high), (-1, 0, low)), change="0 to 1")
-    elif step or lineage.is_stepped(name):
+def _marginal_effects(profiles: Profiles, effect: Effect) -> Iterator[Quantity]:
+    """Each variable's effect, then those of the thresholds on it."""
+    lineage = profiles.lineage
+    thresholds = Thresholds(lineage)
+    unnamed = [name for name in lineage.design.variables if name in lineage.own_variables + thresholds.variables]
+    found: dict[str, list[Quantity]] = {}
+    for name in filter(lineage.depends_on, effect.variables or unnamed):
+        step, reached = effect.step_for(name), lineage.reached(frozenset([name]))
+        if step or lineage.is_categorical(name) or thresholds.other_factors(name):
+            found[name] = _variable_effects(profiles, thresholds, name, step)
+        elif effect.variables:  # it enters through derived thresholds alone, which answer for it
+            for dummy in (dummy for dummy in thresholds.variables if dummy in reached):
+                found[dummy] = _variable_effects(profiles, thresholds, dummy, None)
+        for factor in thresholds.factors:
+            if not reached.isdisjoint(factor.node.variables):
+                found[factor.expression] = _factor_effects(factor)
+    return chain.from_iterable(found.values())
+
+
+def _variable_effects(profiles: Profiles, thresholds: Thresholds, name: str, step: str | None) -> list[Quantity]:
+    piece = Piece(expression=name, variables=(name,))
+    if profiles.lineage.is_categorical(name):
+        return _level_changes(piece, profiles.shares(name)[0], profiles.lineage.reference(name))
+    if profiles.two_values(name) == (0, 1):
+        return [_zero_to_one(piece)]
+    if step or not thresholds.has_derivative(name):
         size, change = profiles.step(name, step or "1")
-        yield replace(plain, parts=((1, 0, Scenario({}, name, size)), (-1, 0, Scenario({}, name, 0.0))), change=change)
-    else:
-        yield replace(plain, parts=((1, 0, Scenario({}, name)),))
+        parts = (1, 0, Scenario({}, name, size)), (-1, 0, Scenario({}, name, 0.0))
+        return [Quantity(name, parts, pieces=(piece,), change=change, variable=name)]
+    return [Quantity(name, ((1, 0, Scenario({}, name)),), pieces=(piece,), variable=name)]
 
 
-def _compared(quantities: list[Quantity], name: str) -> list[Quantity]:
-    """Each quantity less the same one at the first value of `name`."""
+def _factor_effects(factor: Factor) -> list[Quantity]:
+    piece = Piece(expression=factor.expression, variables=factor.node.variables)
+    if not factor.coding:
+        return [_zero_to_one(piece)]
+    levels = Values(np.arange(len(factor.coding.levels), dtype=np.int32), factor.coding)
+    return _level_changes(piece, levels, factor.coding.levels[factor.reference])
+
+
+def _zero_to_one(piece: Piece) -> Quantity:
+    name = piece.expression
+    low, high = (Scenario({name: Values(np.array([value]))}) for value in (0.0, 1.0))
+    return Quantity(name, ((1, 0, high), (-1, 0, low)), pieces=(piece,), change="0 to 1", variable=name)
+
+
+def _level_changes(piece: Piece, levels: Values, reference: str | None) -> list[Quantity]:
+    """From the reference, or else the first of `levels`, to each of the others."""
+    name, positions = piece.expression, range(len(levels.array))
+    scenarios = {
+        levels.text(levels.array[i]): Scenario({name: replace(levels, array=levels.array[[i]])}) for i in positions
+    }
+    if reference not in scenarios:
+        reference = next(iter(scenarios))
+    start = scenarios.pop(reference)
+    return [
+        Quantity(
+            f"{name}[{level}]",
+            ((1, 0, end), (-1, 0, start)),
+            pieces=(piece.model_copy(update={"level": level}),),
+            reference=reference,
+            variable=name,
+        )
+        for level, end in scenarios.items()
+    ]
+
+
+def _compared(quantities: list[Quantity], name: str, reference: str | None) -> list[Quantity]:
+    """Each quantity less the same one at the reference of `name`, or else at its first value."""
     firsts: dict[tuple[str, At], Quantity] = {}
     differences = []
-    baseline = dict(quantities[0].at)[name] if quantities else ""
+    values = [dict(quantity.at)[name] for quantity in quantities]
+    baseline = reference if reference in values else next(iter(values), "")
     for quantity in sorted(quantities, key=lambda quantity: dict(quantity.at)[name] != baseline):
         key = quantity.term, tuple(pair for pair in quantity.at if pair[0] != name)
         if dict(quantity.at)[name] == baseline:

@@ -14,11 +14,12 @@ from binreg.data.frame import Frame
 from binreg.spec.document import Spec
 from binreg.stats.covariance import Covariance
 
-_ARRAYS = ("coefficients", "unknown", "aliases", "left", "levels")
+_ARRAYS = ("coefficients", "unknown", "aliases", "left", "levels", "lone")
 
 
 def save_fit(fit: Fit, path: Path) -> None:
     arrays: dict[str, Any] = {name: getattr(fit, name) for name in _ARRAYS} | {"selected": fit.setup.selected}
+    arrays["references"] = [factor.reference for factor in fit.design.factors]
     arrays |= vars(fit.covariance) if fit.covariance else {}
     arrays["findings"] = np.frombuffer(fit.findings.model_dump_json().encode(), np.uint8)
     with path.open("wb") as file:
@@ -29,8 +30,10 @@ def load_fit(path: Path, spec: Spec, name: str, frame: Frame) -> Fit:
     with np.load(path, allow_pickle=False) as file:
         stored: dict[str, Any] = {key: array if array.ndim else array.item() for key, array in file.items()}
     parts = {field.name: stored[field.name] for field in fields(Covariance) if field.name in stored}
+    setup = setup_of(spec, name, frame)
+    design = setup.design.with_references(stored["references"])
     return Fit(
-        setup=replace(setup_of(spec, name, frame), selected=stored.get("selected")),
+        setup=replace(setup, design=design, selected=stored.get("selected")),
         covariance=Covariance(**parts) if parts else None,
         findings=Findings.model_validate_json(stored["findings"].tobytes()),
         **{key: stored[key] for key in _ARRAYS if key in stored},

@@ -144,21 +144,24 @@ def _survey(se: StandardErrors, sample: Sample) -> Structure:
     sizes = np.bincount(psus.label(strata.codes)) if psus else strata.sizes()
     if sample.counts is not None and not se.by:
         raise UserError("Rows that stand for several observations are not PSUs.", "Name the PSUs with `by`.")
-    if (df := int(sizes.sum() - strata.count)) < 1:
-        raise UserError("Every stratum has a single PSU, so nothing measures the variance.", "Merge strata in pairs.")
-    parts = [counted(sizes.sum(), "PSU") + " of {0}"] if se.by else []
-    parts += [f"{counted(strata.count, 'stratum', 'strata')} of {{{len(se.by)}}}"] if se.strata else []
+    own = np.searchsorted(strata.label(labels), sample.values(se.strata).array if se.strata else np.zeros(len(sample)))
+    own_strata = Groups.of(own)
+    units = crossed(own_strata, Groups.of(sample.values(se.by[0]).array if se.by else np.arange(len(sample))))
+    if (df := units.count - own_strata.count) < 1:  # as R's degf, of those with a row in the sample
+        cause = "Every stratum has a single PSU in the model's sample, so nothing measures the variance."
+        raise UserError(cause, "Merge strata in pairs.")
+    parts = [counted(units.count, "PSU") + " of {0}"] if se.by else []
+    parts += [f"{counted(own_strata.count, 'stratum', 'strata')} of {{{len(se.by)}}}"] if se.strata else []
     text = f"Design-based (linearised) standard errors{', from ' * bool(parts)}{' in '.join(parts)}."
     notes = [Note(kind="errors", text=text, names=(*se.by, *filter(None, [se.strata])))]
-    if lonely := int(np.sum(sizes == 1)):
+    if lonely := int(np.sum(sizes[own_strata.label(own)] == 1)):
         text = (
             f"In {counted(lonely, 'stratum', 'strata')} with a single PSU, that PSU is compared with the overall mean."
         )
         notes.append(Note(kind="caution", text=text))
-    own = np.searchsorted(strata.label(labels), sample.values(se.strata).array if se.strata else np.zeros(len(sample)))
-    units = crossed(Groups.of(own), Groups.of(sample.values(se.by[0]).array if se.by else np.arange(len(sample))))
-    dependence, measures = Stratified(units, own, sizes), {"clusters": float(sizes.sum())} if se.by else {}
-    return Structure(dependence, notes=tuple(notes), design_df=df, measures=measures | {"strata": strata.count})
+    measures = {"clusters": float(units.count)} if se.by else {}
+    measures["strata"] = own_strata.count
+    return Structure(Stratified(units, own, sizes), notes=tuple(notes), design_df=df, measures=measures)
 
 
 _DESCRIBERS: dict[str, Callable[[StandardErrors, Sample], Structure]] = {

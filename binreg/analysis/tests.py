@@ -54,6 +54,8 @@ def restrictions_of(lineage: Lineage, test: Test) -> Restrictions:
     if test.terms:
         return zero_restrictions(np.logical_or.reduce([coefficients_of(lineage, name) for name in test.terms]))
     names, rows = [piece_names(pieces) for pieces in design.pieces], []
+    # A reference that had to move has no column, but a hypothesis written for the usual one may name it: it is zero.
+    names += [[f"{f.expression}[{f.coding.levels[f.reference]}]"] for f in design.factors if f.coding and f.has_moved]
     for index, text in enumerate(test.hypothesis):
         with blame("hypothesis", index):
             rows += parse_restrictions(text, names)
@@ -83,8 +85,11 @@ def wald_test(fit: Fit, block: str, test: Test) -> Outcome:
     if test.terms:  # an omitted column is no part of its term
         restrictions, absent = Restrictions(restrictions.matrix[~absent], restrictions.target[~absent]), absent[~absent]
     escapes = fit.unknown[fit.unknown[:, statuses == "omitted"].any(axis=1) == 0]
-    if absent.any() or not len(absent) or moves_along(escapes, restrictions.matrix.T).any():
+    is_empty = not len(absent) or not restrictions.matrix.any(axis=1).all()
+    if absent.any() or is_empty or moves_along(escapes, restrictions.matrix.T).any():
         return _untestable(fit, block, "No Wald test is possible: it needs an omitted or infinite coefficient.")
+    if fit.lone is not None and moves_along(fit.lone, restrictions.matrix.T).all():
+        return _untestable(fit, block, "No Wald test is possible: it would rest on a single observation.")
     chi2, restrictions = joint_wald(fit, restrictions)
     count, df2 = len(restrictions.matrix), fit.covariance.denominator_df
     if np.isnan(chi2):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -18,6 +19,8 @@ from binreg.language.nodes import Name, Node, variables_of
 from binreg.results import Piece
 
 INTERCEPT = "(Intercept)"
+Fixed = Mapping[str, Values]  # values given to variables, or to whole factors such as `I(x > 0)`, by their expression
+_NONE: Fixed = {}
 
 
 @dataclass(frozen=True)
@@ -25,25 +28,45 @@ class Factor:
     node: Node
     coding: Coding | None = None  # the levels that the sample has
     degree: int | None = None  # the columns of a poly() or ns()
-    contrasts: bool = True  # whether the first level goes without a column
+    contrasts: bool = True  # whether the reference goes without a column
+    reference: int = 0  # a position among the levels
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether the reference is another than the spec's or the first, which could not serve."""
+        return self.coding is not None and self.reference != (self.coding.reference or 0)
+
+    @cached_property
+    def _coded_levels(self) -> Ints:
+        """The positions of the levels that have a column."""
+        positions = np.arange(len(self.coding.levels) if self.coding else 0)
+        return positions[positions != self.reference] if self.contrasts else positions
+
+    @cached_property
+    def expression(self) -> str:
+        return self.node.name if isinstance(self.node, Name) else str(self.node)
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
         """One for each column. A variable with a single level keeps one empty column, to be shown as omitted."""
-        text = self.node.name if isinstance(self.node, Name) else str(self.node)
-        piece = Piece(expression=text, variables=variables_of(self.node))
+        piece = Piece(expression=self.expression, variables=variables_of(self.node))
         if self.coding:
-            levels = self.coding.levels[self.contrasts :]
+            levels = [self.coding.levels[position] for position in self._coded_levels]
             return tuple(piece.model_copy(update={"level": level}) for level in levels) or (piece,)
         if self.degree:
             return tuple(piece.model_copy(update={"degree": j + 1}) for j in range(self.degree))
         return (piece,)
 
-    def columns(self, scope: Scope) -> tuple[Floats, Floats | None]:
-        values = evaluate(self.node, scope)
+    def columns(self, scope: Scope, fixed: Fixed = _NONE) -> tuple[Floats, Floats | None]:
+        """Its columns, and their derivative if it moves smoothly with the variable that the scope moves."""
+        if self.expression in fixed and not isinstance(self.node, Name):
+            values = fixed[self.expression]
+        else:
+            values = evaluate(self.node, scope)
         if self.coding:
             positions = self.positions(values)
-            dummies = (positions == np.arange(self.contrasts, self.contrasts + len(self.pieces))[:, None]).astype(float)
+            coded = self._coded_levels if len(self._coded_levels) else np.array([len(self.coding.levels)])
+            dummies = (positions == coded[:, None]).astype(float)
             return (np.where(positions < 0, np.nan, dummies) if positions.min() < 0 else dummies), None
         if values.coding:
             raise UserError(f"`{self.node}` was numeric when the model was fitted, but is text here.", "Give numbers.")
@@ -83,13 +106,18 @@ class Term:
     def variables(self) -> tuple[str, ...]:
         return variables_of(*(factor.node for factor in self.factors))
 
-    def columns(self, scope: Scope) -> tuple[Floats, Floats | None]:
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """All by which a scenario can move it: its variables, and its factors' expressions."""
+        return frozenset([*self.variables, *(factor.expression for factor in self.factors)])
+
+    def columns(self, scope: Scope, fixed: Fixed = _NONE) -> tuple[Floats, Floats | None]:
         """The term's columns, and their derivative if the scope moves one of its variables."""
         if not self.factors:
             return np.ones((1, 1)), None
-        values, slope = self.factors[0].columns(scope)
+        values, slope = self.factors[0].columns(scope, fixed)
         for factor in self.factors[1:]:
-            other, other_slope = factor.columns(scope)
+            other, other_slope = factor.columns(scope, fixed)
             parts = [] if slope is None else [_row_products(slope, other)]
             parts += [] if other_slope is None else [_row_products(values, other_slope)]
             values, slope = _row_products(values, other), sum(parts[1:], parts[0]) if parts else None
@@ -131,6 +159,17 @@ class Design:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(":".join(piece_names(pieces)) for pieces in self.pieces)
+
+    def with_references(self, references: Sequence[int]) -> Design:
+        """With these references, one for each of `factors`; itself if they are its own."""
+        if list(references) == [factor.reference for factor in self.factors]:
+            return self
+        by_node = {factor.node: int(position) for factor, position in zip(self.factors, references, strict=True)}
+        terms = [
+            replace(term, factors=tuple(replace(factor, reference=by_node[factor.node]) for factor in term.factors))
+            for term in self.terms
+        ]
+        return replace(self, terms=tuple(terms))
 
     def last_terms(self, count: int) -> Design:
         shift = self.terms[-count].start

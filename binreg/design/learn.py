@@ -8,7 +8,6 @@ import numpy as np
 
 from binreg import limits
 from binreg.data.expressions import Scope, evaluate, undefined_error
-from binreg.data.frame import Coding
 from binreg.design.design import Design, Factor, Term
 from binreg.design.sample import Sample
 from binreg.errors import UserError, shorten
@@ -59,7 +58,5 @@ def _learn_factor(node: Node, scope: Scope, sample: Sample) -> Factor:
             "an identifier, and each value would get its own coefficient.",
             f"Leave it out (`. - {shorten(str(node))}`, or `select` columns), or `absorb` it if it names groups.",
         )
-    codes = values.coding.codes
-    return Factor(
-        node, Coding(tuple(values.coding.levels[i] for i in present), codes and tuple(codes[i] for i in present))
-    )
+    coding = values.coding.subset(present)
+    return Factor(node, coding, reference=coding.reference or 0)

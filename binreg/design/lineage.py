@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from graphlib import TopologicalSorter
 
 import numpy as np
 
 from binreg.data.expressions import Scope, Sloped, evaluate, numeric, stepped_variables
 from binreg.data.frame import Values
 from binreg.design.design import Design, Term
+from binreg.design.products import Product, find_products
 from binreg.design.sample import Sample
 from binreg.language.nodes import Call, Name, Node
 from binreg.language.parser import parse_expression
@@ -41,17 +43,28 @@ class Lineage:
     _reached: dict[frozenset[str], frozenset[str]] = field(default_factory=dict)
     _terms: dict[frozenset[str], list[Term]] = field(default_factory=dict)
 
-    def _rule(self, name: str) -> Node | None:
+    @cached_property
+    def products(self) -> dict[str, Product]:
+        """The regressors that the file holds as squares, cubes or products of others."""
+        regressors = self.design.variables
+        key = ("products", self.sample.digest, regressors)
+        return self.sample.frame.once(key, lambda: find_products(self.sample, regressors))
+
+    def rule(self, name: str) -> Node | None:
+        """The expression that makes a variable from others."""
+        if name in self.products:
+            return self.products[name].rule
         rule = self.sample.frame[name].rule
         return parse_expression(rule) if rule else None
 
     def sources(self, name: str) -> tuple[str, ...]:
-        return self.sample.frame[name].sources
+        return self.products[name].rule.variables if name in self.products else self.sample.frame[name].sources
 
     @cached_property
     def _ancestors(self) -> list[str]:
         """The model's variables and all that they are derived from, each after its sources."""
-        return list(dict.fromkeys(name for v in self.design.variables for name in self.sample.frame.ancestry(v)))
+        names = dict.fromkeys(name for v in self.design.variables for name in self.sample.frame.ancestry(v))
+        return list(TopologicalSorter({name: self.sources(name) for name in names}).static_order())
 
     @cached_property
     def followers(self) -> frozenset[str]:
@@ -72,16 +85,20 @@ class Lineage:
 
     def reached(self, moved: frozenset[str]) -> frozenset[str]:
         """All that changes with `moved`. A variable in its own right answers only to sources outside the model."""
-        if moved in self._reached:
-            return self._reached[moved]
+        if moved not in self._reached:
+            self._reached[moved] = self.reached_around(moved, frozenset())
+        return self._reached[moved]
+
+    def reached_around(self, moved: frozenset[str], held: frozenset[str]) -> frozenset[str]:
+        """All that changes with `moved` while the variables in `held` stay as they are."""
         causes = {name: {name} for name in moved}
         for name in self._derived:
             found = set().union(*(causes.get(source, set()) for source in self.sources(name)))
             if name in self.own_variables:
                 found -= set(self.design.variables)
-            if found and name not in moved:
+            if found and name not in moved and name not in held:
                 causes[name] = found
-        return self._reached.setdefault(moved, frozenset(causes))
+        return frozenset(causes)
 
     @cached_property
     def _derived(self) -> list[str]:
@@ -90,7 +107,7 @@ class Lineage:
     def terms_reached(self, moved: frozenset[str]) -> list[Term]:
         if moved not in self._terms:
             reached = self.reached(moved)
-            self._terms[moved] = [term for term in self.design.terms if not reached.isdisjoint(term.variables)]
+            self._terms[moved] = [term for term in self.design.terms if not reached.isdisjoint(term.names)]
         return self._terms[moved]
 
     def is_categorical(self, name: str) -> bool:
@@ -100,30 +117,43 @@ class Lineage:
     def _factor_nodes(self) -> set[Node]:
         return {factor.node for factor in self.design.factors}
 
+    def reference(self, name: str) -> str | None:
+        """The level of a categorical variable that the others are compared with, unless it is simply the first."""
+        for factor in self.design.factors:
+            if factor.coding and factor.node in (Name(name), Call("factor", (Name(name),))):
+                return factor.coding.levels[factor.reference]
+        coding = self.sample.frame[name].coding
+        return coding.levels[coding.reference] if coding and coding.reference is not None else None
+
     def is_stepped(self, name: str) -> bool:
         """Whether the model jumps as the variable grows."""
         reached = self.reached(frozenset([name]))
-        rules = [rule for derived in reached - {name} if (rule := self._rule(derived))]
+        rules = [rule for derived in reached - {name} if (rule := self.rule(derived))]
         nodes = [factor.node for term in self.terms_reached(frozenset([name])) for factor in term.factors]
         jumps = any(not reached.isdisjoint(stepped_variables(node)) for node in [*rules, *nodes])
         return jumps or any(self.sample.frame[derived].coding for derived in reached - {name})
 
     def scope(self, base: Callable[[str], Values], scenario: Scenario, follow: bool = False) -> Scope:
         """`base` under a scenario. With `follow`, followers are always made from their sources, never looked up."""
-        remade = self.reached(scenario.moved) - scenario.moved | (self.followers - scenario.moved if follow else set())
+        remade = self.reached(scenario.moved) - scenario.moved
+        if follow:
+            remade |= self.followers.difference(scenario.fixed)
         known: dict[str, Values] = {}
+
+        def moved(name: str, values: Values) -> Values:
+            if name != scenario.variable:
+                return values
+            array = numeric(Name(name), Scope(lambda _: values)).array
+            if scenario.shift is None:
+                return Sloped(array, is_date=values.is_date, slope=np.ones(1))
+            return replace(values, array=array + scenario.shift)
 
         def lookup(name: str) -> Values:
             if name not in known:
-                values = scenario.fixed.get(name) or base(name)
-                if name == scenario.variable:
-                    array = numeric(Name(name), Scope(lambda _: values)).array
-                    shifted = replace(values, array=array + (scenario.shift or 0))
-                    values = Sloped(array, is_date=values.is_date, slope=np.ones(1)) if scenario.is_slope else shifted
-                known[name] = values
+                known[name] = moved(name, scenario.fixed.get(name) or base(name))
             return known[name]
 
-        for name in (name for name in self._derived if name in remade):
-            if rule := self._rule(name):
-                known[name] = evaluate(rule, Scope(lookup, self.sample.frame[name].constants))
+        for name in self._derived:
+            if name in remade and (rule := self.rule(name)):
+                known[name] = moved(name, evaluate(rule, Scope(lookup, self.sample.frame[name].constants)))
         return Scope(lookup, self.design.constants)

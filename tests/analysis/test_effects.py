@@ -98,8 +98,8 @@ def test_a_natural_spline_spans_the_truncated_power_basis():
     assert_allclose(binreg.fit(DATA, "y ~ ns(z, 3)").predict(beyond, scale="link"), expected, rtol=1e-6)
 
 
-def test_a_variable_in_a_comparison_moves_by_one():
-    fit = binreg.fit(DATA, "y ~ wave + I(wave == 3)")
+def test_a_variable_in_a_term_without_a_derivative_moves_by_one():
+    fit = binreg.fit(DATA, "y ~ wave + floor(wave / 3)")
     expected = (fit.predict(DATA.assign(wave=DATA.wave + 1)) - fit.predict()).mean()
     assert_allclose(fit.effects().estimate, expected)
 
@@ -125,8 +125,6 @@ def test_derived_variables_follow_their_sources(at):
     assert list(derived.effects().term) == ["x", "d", "log_z"]
     for keys in ({"variables": ["x", "d"], "set": {"z": [2, 9]}}, {"variables": "z"}):
         assert_same_tables(derived.effects(at=at, **keys), inline.effects(at=at, **keys))
-    with pytest.raises(UserError, match="moves with it"):
-        derived.effects(type="prediction", set={"x2": 1})
 
 
 def test_a_derived_variable_with_a_source_outside_the_model_stays_put():

@@ -128,7 +128,7 @@ def test_a_kernel_as_wide_as_the_data_is_refused(se):
 
 def test_a_step_beyond_the_last_break_has_no_number_and_spoils_no_other():
     fit = binreg.fit(DATA, "y ~ x + weight + band", derive={"band": {"cut": "weight", "breaks": [0, 1, 3]}})
-    assert list(fit.effects().estimate.isna()) == [False, True]
+    assert list(fit.effects(step=1).estimate.isna()) == [False, True, False]
 
 
 def test_an_absorbed_effect_that_another_implies_costs_no_degrees_of_freedom():

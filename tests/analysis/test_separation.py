@@ -40,10 +40,11 @@ def test_the_average_prediction_counts_separated_rows_at_their_limit():
     assert_allclose(binreg.fit(data, "y ~ x + g").effects(type="prediction").estimate, data.y.mean())
 
 
-def test_a_separated_reference_level_makes_the_intercept_infinite_but_not_the_other_contrasts():
+def test_a_hypothesis_keeps_its_meaning_when_a_separated_reference_gives_way():
     data = DATA.assign(y=DATA.y.where(DATA.g != "a", 1))
     fit, rest = binreg.fit(data, "y ~ x + g"), binreg.fit(data[data.g != "a"], "y ~ x + g")
-    assert list(fit.coefficients().dropna(subset="estimate").term) == ["x"]
+    assert list(fit.coefficients().dropna(subset="estimate").term) == ["(Intercept)", "x", "g[c]"]
+    assert fit.test(hypothesis="g[B] = 0").estimate.isna().all()
     assert_same_tables(fit.test(hypothesis="g[B] = g[c]"), rest.test(terms="g"), columns=["estimate", "p_value"])
     assert fit.test(terms="g").estimate.isna().all()
 

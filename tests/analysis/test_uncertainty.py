@@ -89,7 +89,7 @@ def test_a_survey_keeps_the_psus_of_filtered_rows_and_centres_a_lone_one_at_zero
     se, weights = {"type": "survey", "strata": "stratum", "by": "town"}, {"column": "weight", "type": "probability"}
     fit = binreg.fit(data, "y ~ x + z", filter="town != 3 & z > 1", se=se, weights=weights)
     assert_allclose(fit.coefficients().std_error, np.sqrt(np.diag(book.bread @ meat @ book.bread)), rtol=1e-6)
-    assert set(fit.coefficients().df) == {25 - 7}
+    assert set(fit.coefficients().df) == {24 - 7}
     assert any("single PSU" in note for note in fit.notes)
 
 
@@ -239,11 +239,11 @@ def test_too_few_clusters_give_no_joint_test_and_no_false_star(family):
 
 @pytest.mark.parametrize("se", ["HC0", "HC2", "HC3"])
 def test_a_row_with_leverage_one_gets_the_models_variance(se):
-    table = binreg.fit(DATA.assign(one=DATA.index == 0), "y ~ x + z + one", family="lpm", se=se).coefficients()
+    table = binreg.fit(DATA.assign(one=2.0 * (DATA.index == 0)), "y ~ x + z + one", family="lpm", se=se).coefficients()
     rest = binreg.fit(DATA[1:], "y ~ x + z", family="lpm", se=se)
     assert_allclose(table.std_error[:3], rest.coefficients().std_error)
     predicted = rest.effects(type="prediction", set={"x": DATA.x[0], "z": DATA.z[0]}).std_error[0]
-    assert_allclose(table.std_error[3], np.hypot(predicted, by_term(rest.measures())["sigma"]))
+    assert_allclose(2 * table.std_error[3], np.hypot(predicted, by_term(rest.measures())["sigma"]))
 
 
 @pytest.mark.parametrize(
