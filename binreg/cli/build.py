@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import argparse
 import io
-import os
 import re
 import signal
 import sys
 from contextlib import closing, redirect_stderr
-from pathlib import Path
 
-from binreg import bundled, project
-from binreg.cli import options
+from binreg.cli import options, process
 from binreg.cli.console import Console
 from binreg.cores import available_cores
 from binreg.errors import counted
 from binreg.pipeline.build import Build
-from binreg.pipeline.engine import run_snakemake
-from binreg.pipeline.files import remove
+from binreg.pipeline.engine import find_profile, run_snakemake
 from binreg.pipeline.plan import Plan
 from binreg.pipeline.records import Receipt, read
 
@@ -26,9 +22,9 @@ _MOST_PROBLEMS = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_places(parser)
+    options.add_build_options(parser)
     options.add_cores(parser)
-    parser.add_argument("--accept", action="store_true", help="publish results that moved beyond the spec's limits")
+    parser.add_argument("--accept", action="store_true", help="publish despite a new reference, event or large move")
     parser.add_argument("--profile", metavar="NAME", help="run on the Snakemake profile config/NAME, such as slurm")
     loudness = parser.add_mutually_exclusive_group()
     loudness.add_argument("--quiet", "-q", action="store_true", help="print nothing when all is well")
@@ -37,7 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    request, words = options.request_of(arguments), _profile(arguments.profile) + arguments.passed_on
+    request, words = options.request_of(arguments), arguments.passed_on
+    if arguments.profile is not None:
+        words = ["--profile", find_profile(arguments.profile), *words]
     console, log = Console(request, quiet=arguments.quiet, verbose=arguments.verbose), io.StringIO()
     is_own_process = arguments.is_program and not words  # an executor needs Snakemake alive to cancel its jobs
     cores = arguments.cores or available_cores()
@@ -54,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
             if not words:
                 build.make_batches(cores)
             succeeded = run_snakemake(request, arguments.cores, words, verbose=arguments.verbose)
+        if build.was_terminated:
+            return 128 + signal.SIGTERM
         statuses = {_conclude(build, plan, console, was_stale=plan in stale) for plan in build.plans}
     if not succeeded and statuses == {0}:
         # A wrong argument comes after a hundred lines of usage.
@@ -63,13 +63,6 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if 1 in statuses else max(statuses)
 
 
-def _profile(name: str | None) -> list[str]:
-    if name is None:
-        return []
-    places = [folder / name for folder in (project.CONFIG.parent, bundled.CONFIG)]
-    return ["--profile", str(next(filter(Path.is_dir, places), name))]
-
-
 def _stop_at_once_on_interrupt(console: Console) -> None:
     """Any moment is safe to die at, so there is no need to wait for a running fit, as Snakemake would."""
 
@@ -77,8 +70,7 @@ def _stop_at_once_on_interrupt(console: Console) -> None:
         try:
             console.complain("Interrupted. Published reports are intact, and the next build goes on from here.")
         finally:
-            signal.signal(number, signal.SIG_DFL)
-            os.kill(os.getpid(), number)
+            process.die_by(number)
 
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, stop)
@@ -93,9 +85,6 @@ def _conclude(build: Build, plan: Plan, console: Console, *, was_stale: bool) ->
             messages[_MOST_PROBLEMS:] = [f"… and {counted(len(messages) - _MOST_PROBLEMS, 'more problem')}."]
         kept = " The report published before is still in place." if page.exists() else ""
         console.complain("\n\n".join([*messages, f"{plan.path.name} was not built.{kept}"]))
-        # What an unforeseen failure had read may be damaged, so the next build computes it afresh.
-        for need in {need for step, failure in failures.items() if failure.is_unforeseen for need in step.needs}:
-            remove(plan.record(need))
         return min(failure.status for failure in failures.values())
     if was_stale or (plan, plan.goal) in build.done:
         if plan.record(plan.goal).exists():  # not after a dry run

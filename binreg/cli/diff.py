@@ -24,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.list and (arguments.all or arguments.start is not None or arguments.end is not None):
+        raise UserError("`--list` compares no versions.", "Give it without `--from`, `--to` and `--all`.")
     reports = []
     for name in _report_names(arguments.specs, arguments.history):
         files = version_files(arguments.history / name)

@@ -12,14 +12,21 @@ from binreg.pipeline.request import Request
 def add_specs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("specs", nargs="*", type=Path, metavar="SPEC", help="spec files; by default specs/*.yaml")
     parser.add_argument(
-        "--history", type=Path, default=project.HISTORY, metavar="DIR", help="the results' history; by default history/"
+        "--history",
+        type=_folder,
+        default=project.HISTORY,
+        metavar="DIR",
+        help="the results' history; by default history/",
     )
 
 
-def add_places(parser: argparse.ArgumentParser) -> None:
+def add_build_options(parser: argparse.ArgumentParser) -> None:
     add_specs(parser)
     parser.add_argument(
-        "--out", type=Path, default=project.REPORTS, metavar="DIR", help="where reports go; by default reports/"
+        "--out", type=_folder, default=project.REPORTS, metavar="DIR", help="where reports go; by default reports/"
+    )
+    parser.add_argument(
+        "--trust-templates", action="store_true", help="let TeX run the project's own templates/report.tex for a PDF"
     )
 
 
@@ -28,7 +35,15 @@ def add_cores(parser: argparse.ArgumentParser) -> None:
 
 
 def request_of(arguments: argparse.Namespace) -> Request:
-    return Request.here(arguments.specs, arguments.out, arguments.history, getattr(arguments, "accept", False))
+    """What the arguments ask to be built, and where."""
+    accept, trust = getattr(arguments, "accept", False), arguments.trust_templates
+    return Request.here(arguments.specs, arguments.out, arguments.history, accept=accept, trust_templates=trust)
+
+
+def _folder(text: str) -> Path:
+    if not text:  # as from a shell variable that is not set
+        raise argparse.ArgumentTypeError("give a folder, or `.` for this one")
+    return Path(text)
 
 
 def _cores(text: str) -> int | None:

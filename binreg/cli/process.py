@@ -6,7 +6,9 @@ import ctypes
 import gc
 import io
 import os
+import signal
 import sys
+from typing import NoReturn
 
 # Start-up makes a million objects that all stay. Searching them for cycles would take a fifth of a small build.
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
@@ -26,9 +28,19 @@ def set_up() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         for option in _MALLOC_OPTIONS.items():
             mallopt(*option)
+    if os.getpid() == 1:  # a container's first process gets only the signals that it has a handler for
+        signal.signal(signal.SIGTERM, die_by)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a scheduler's locale may lack a label's letters
             stream.reconfigure(errors="backslashreplace")
+
+
+def die_by(number: int, frame: object = None) -> NoReturn:
+    """End at once, as if there were no handler for this signal."""
+    if os.name == "posix":
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+    os._exit(128 + number)
 
 
 def wind_down() -> None:

@@ -8,6 +8,7 @@ import sys
 from binreg.cli import options
 from binreg.cli.console import DOING
 from binreg.errors import UserError, listed
+from binreg.pipeline.integrity import damaged_steps
 from binreg.pipeline.plan import Causes, Plan, Rule, Step
 from binreg.pipeline.planning import plan_report
 from binreg.pipeline.release import is_published
@@ -17,7 +18,7 @@ _MOST_NAMED = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_places(parser)
+    options.add_build_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -36,10 +37,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _lines(plan: Plan) -> list[str]:
     if is_published(plan):
         return [f"{plan.name}: up to date"]
-    before, pending = last_causes(plan), plan.pending()
+    before, damaged = last_causes(plan), set(damaged_steps(plan, rerun=[plan.goal]))
     groups: dict[tuple[Rule, str], list[str]] = {}
-    for step in pending or [plan.goal]:
-        groups.setdefault((step.rule, _reason(step, before)), []).append(step.name)
+    for step in plan.pending(damaged) or [plan.goal]:
+        reason = "its output is damaged" if step in damaged else _reason(step, before)
+        groups.setdefault((step.rule, reason), []).append(step.name)
     order = list(DOING)
     rows = [
         (f"{DOING[rule]} {listed(filter(None, names), _MOST_NAMED).replace('`', '')}".strip(), reason)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from binreg import project
-from binreg.cli import options
+from binreg.cli import options, process
 from binreg.errors import UserError
 from binreg.pipeline.digests import signature
-from binreg.pipeline.files import files_in
+from binreg.pipeline.files import files_behind_links
 from binreg.spec.load import load_spec
 
 _SECONDS_BETWEEN_LOOKS = 0.2
@@ -21,7 +24,7 @@ Snapshot = dict[Path, tuple[int, ...]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_places(parser)
+    options.add_build_options(parser)
     options.add_cores(parser)
 
 
@@ -38,6 +41,10 @@ def run(arguments: argparse.Namespace) -> int:
         f"--history={arguments.history}",
     ]
     command += [f"--cores={arguments.cores or 'all'}", *(str(path.absolute()) for path in arguments.specs)]
+    if arguments.trust_templates:
+        command.append("--trust-templates")
+    if arguments.is_program:
+        signal.signal(signal.SIGTERM, _stop_with_build)
     read: dict[Path, list[Path]] = {}
     with suppress(KeyboardInterrupt):
         while True:
@@ -49,6 +56,13 @@ def run(arguments: argparse.Namespace) -> int:
             print("Watching for changes. Ctrl-C stops.", flush=True)
             _wait_for_change(built_from, arguments.specs, others)
     return 0
+
+
+def _stop_with_build(number: int, frame: object) -> None:
+    for build in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            build.terminate()
+    process.die_by(number)
 
 
 def _wait_for_change(built_from: Snapshot, specs: list[Path], others: list[Path]) -> None:
@@ -66,7 +80,7 @@ def _specs(given: list[Path]) -> list[Path]:
 
 
 def _own_files(given: list[Path]) -> list[Path]:
-    templates = [path for path in files_in(project.TEMPLATES).values() if not path.name.startswith(".")]
+    templates = [path for path in files_behind_links(project.TEMPLATES).values() if not path.name.startswith(".")]
     return [*_specs(given), project.CONFIG, *templates]
 
 

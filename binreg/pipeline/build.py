@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import signal
+import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from binreg import bundled
 from binreg.cores import available_cores
 from binreg.errors import UserError
-from binreg.pipeline import failures, jobs, release, sizes, state
+from binreg.pipeline import failures, integrity, jobs, release, sizes, state
 from binreg.pipeline.batches import Batch, batches_of
 from binreg.pipeline.engine import import_snakemake
 from binreg.pipeline.failures import Failure, JobFailed
-from binreg.pipeline.files import remove, write_whole
+from binreg.pipeline.files import remove, write_atomically
 from binreg.pipeline.plan import Plan, Rule, Step, state_name
 from binreg.pipeline.planning import plan_report
 from binreg.pipeline.request import Request
 
 _CLUSTER_THREADS = 8
+_IGNORE_ALL = b"*\n"
 
 _open: dict[Request, Build] = {}
 
@@ -42,6 +46,8 @@ def open_build(config: Mapping[str, Any], workflow: Any) -> Build:
         if workflow.is_main_process:  # not a job that the main process has sent elsewhere
             build.begin()
     build.workflow = workflow
+    if workflow.is_main_process and Path(workflow.main_snakefile).resolve() == bundled.SNAKEFILE:
+        workflow.onstart(partial(build.take_back_sigterm, signal.getsignal(signal.SIGTERM)))
     return build
 
 
@@ -51,6 +57,7 @@ class Build:
         self.watcher = watcher or Watcher()
         self.workflow: Any = None
         self.done: list[tuple[Plan, Step]] = []
+        self.was_terminated = False
         self._specs = {state_name(path): path for path in request.specs}
         self._plans: dict[str, Plan] = {}
         self._failures: dict[Step, Failure] = {}
@@ -60,18 +67,25 @@ class Build:
         self._perform = jobs.perform
 
     def begin(self) -> None:
-        """Wait for any other build of this project, and clear what a killed one has left."""
+        """Wait for any other build of this project, and clear what is left over or damaged."""
         self._held.enter_context(state.lock(self.request.state / "lock", self.watcher.waiting))
         _open[self.request] = self
-        if not (ignore := self.request.state / ".gitignore").exists():
-            write_whole(ignore, b"*\n")  # it holds rows of data
+        ignore = self.request.state / ".gitignore"  # the state holds rows of data
+        if not ignore.is_file() or ignore.read_bytes() != _IGNORE_ALL:
+            remove(ignore)
+            write_atomically(ignore, _IGNORE_ALL)
         remove(self.request.scratch)
         self.request.scratch.mkdir()
         for plan in self.plans:
+            state.prepare_folders(plan)
             remove(plan.state / "failures")
             release.recover(plan)
-            if plan.error or not release.is_published(plan):
+            if plan.error:
                 remove(plan.record(plan.goal))
+            elif not release.is_published(plan):
+                remove(plan.record(plan.goal))
+                state.prune_failed_builds(plan)
+                integrity.discard_damaged(plan, rerun=[plan.goal])
 
     def make_batches(self, cores: int) -> None:
         """For a build whose jobs all run in this process, and only because their outputs are missing."""
@@ -85,6 +99,16 @@ class Build:
             from binreg.pipeline.crew import Crew
 
             self._perform = self._held.enter_context(closing(Crew(self.plans, cores))).perform
+
+    def take_back_sigterm(self, usual_handler: Any, log: object = None) -> None:
+        """Snakemake's own handler waits for the running jobs, but a build on this machine may die at any moment."""
+
+        def cancel_jobs(number: int, frame: object) -> None:
+            self.was_terminated = True
+            raise KeyboardInterrupt  # on which Snakemake has the cluster cancel them
+
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, usual_handler if self.workflow.local_exec else cancel_jobs)
 
     def close(self) -> None:
         _open.pop(self.request, None)
@@ -101,6 +125,10 @@ class Build:
     # What the Snakefile's rules call.
 
     def targets(self) -> list[str]:
+        """The outputs that stand for the published reports."""
+        if self.workflow.is_main_process and self.workflow.dag_settings.forcerun:  # any step may then run
+            for plan in self.plans:
+                integrity.discard_damaged(plan, rerun=plan.steps.values())
         return [self._path(plan, plan.goal) for plan in self.plans]
 
     def output(self, rule: Rule) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import TypeVar
 
 from binreg.errors import counted, listed
@@ -27,7 +27,10 @@ class Listing:
 def headline(changes: Changes) -> str:
     largest = max((abs(move.size) for move in changes.moves if move.size is not None), default=None)
     by = f", by up to {max(largest, 0.01):,.2f} standard errors" if largest is not None else ""
+    events = sum(change.what == "event" for change in changes.comparisons)
     counts = [
+        (events, "event", "changed"),
+        (len(changes.comparisons) - events, "reference", "changed"),
         (len({sample.model for sample in changes.samples}), "sample", "changed"),
         (len(changes.moves), "estimate", f"moved{by}"),
         (sum(move.sign_flipped for move in changes.moves), "sign", "flipped"),
@@ -43,6 +46,16 @@ def changed_inputs(before: Version, after: Version) -> list[str]:
     return [words for key, words in _INPUTS.items() if before.provenance.get(key) != after.provenance.get(key)]
 
 
+def without_withdrawn(changes: Changes) -> Changes:
+    """The changes with no name or number that the present results have withdrawn, such as an erased level's."""
+    return replace(
+        changes,
+        moves=tuple(move for move in changes.moves if not move.lost_its_number),
+        removed=(),
+        comparisons=tuple(replace(change, before="another") for change in changes.comparisons),
+    )
+
+
 def listings(changes: Changes, most: int | None, minus: str = "-") -> list[Listing]:
     def listing(
         heading: str, columns: str, numeric: range, items: Sequence[T], row: Callable[[T], tuple[str, ...]]
@@ -55,6 +68,7 @@ def listings(changes: Changes, most: int | None, minus: str = "-") -> list[Listi
 
     estimates = "Model|Block|Term|Before|After|Move in SEs|p before|p after|Remarks"
     every = [
+        listing("Events and references", "Model|What|Before|After", range(0), changes.comparisons, astuple),
         listing("Samples", "Model|Count of|Before|After|Change", range(2, 5), changes.samples, _sample_row),
         listing("Estimates", estimates, range(3, 8), changes.moves, _estimate_row),
         listing("Fit", "Model|Block|Term|Before|After", range(3, 5), changes.measures, _measure_row),

@@ -25,6 +25,14 @@ class SampleChange:
 
 
 @dataclass(frozen=True)
+class ComparisonChange:
+    model: str
+    what: str  # `event`, or `reference of race`
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class Move:
     key: RowKey
     before: Numbers
@@ -56,9 +64,10 @@ class Changes:
     measures: tuple[Move, ...]  # of fit, and variance inflation
     added: tuple[RowKey, ...]
     removed: tuple[RowKey, ...]
+    comparisons: tuple[ComparisonChange, ...]
 
     def __bool__(self) -> bool:
-        return any((self.samples, self.moves, self.measures, self.added, self.removed))
+        return any((self.samples, self.moves, self.measures, self.added, self.removed, self.comparisons))
 
 
 def compare(before: Version, after: Version) -> Changes:
@@ -73,7 +82,19 @@ def compare(before: Version, after: Version) -> Changes:
             (measures if key.block in ("fit", "vif") else moves).append(_move(key, old, new, after))
     moves.sort(key=lambda move: (not move.remarks, -abs(move.size or 0)))
     added, removed = _only_in(after.rows, before.rows), _only_in(before.rows, after.rows)
-    return Changes(tuple(samples), tuple(moves), tuple(measures), added, removed)
+    return Changes(tuple(samples), tuple(moves), tuple(measures), added, removed, _comparison_changes(before, after))
+
+
+def _comparison_changes(before: Version, after: Version) -> tuple[ComparisonChange, ...]:
+    found = []
+    for model, new in after.comparisons.items():
+        if old := before.comparisons.get(model):
+            if old.event and new.event and old.event != new.event:
+                found.append(ComparisonChange(model, "event", old.event, new.event))
+            for name, level in new.references.items():
+                if old.references.get(name, level) != level:
+                    found.append(ComparisonChange(model, f"reference of {name}", old.references[name], level))
+    return tuple(found)
 
 
 def _only_in(rows: Mapping[RowKey, Numbers], others: Mapping[RowKey, Numbers]) -> tuple[RowKey, ...]:

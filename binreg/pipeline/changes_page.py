@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from markupsafe import Markup
 
-from binreg.pipeline.change_lists import changed_inputs, headline, listings
+from binreg.pipeline.change_lists import changed_inputs, headline, listings, without_withdrawn
 from binreg.pipeline.changes import compare
 from binreg.pipeline.history import Version
 from binreg.pipeline.plan import Plan
@@ -22,5 +22,7 @@ def changes_page(plan: Plan, number: int, version: Version, earlier: tuple[int, 
     if earlier:
         changes = compare(earlier[1], version)
         values |= {"earlier": earlier[0], "inputs": changed_inputs(earlier[1], version)}
-        values |= {"headline": headline(changes), "listings": listings(changes, _MOST_ROWS, minus="−")}
+        shown = without_withdrawn(changes)
+        values |= {"headline": headline(changes), "listings": listings(shown, _MOST_ROWS, minus="−")}
+        values |= {"withdrawn": len(changes.removed) + len(changes.moves) - len(shown.moves)}
     return Pages(plan.request.templates).html("changes.html", str(values), **values)

@@ -5,11 +5,11 @@ They import their libraries while Snakemake starts, and end with the build, howe
 
 from __future__ import annotations
 
+import ctypes
 import multiprocessing
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -25,6 +25,7 @@ from binreg.pipeline.plan import Plan, Rule, Step
 
 _MANY_STEPS = 30  # from here on, a process for each core is worth its imports
 _MOST_HELPERS = 8
+_PR_SET_PDEATHSIG = 1
 _READING_MODULES = ("binreg.data.readers.delimited", "clevercsv")
 _WRITING_MODULES = ("binreg.render.report",)
 _DRAWING_MODULES = ("binreg.render.figures", "matplotlib.backends.backend_svg", "matplotlib.backends.backend_pdf")
@@ -79,6 +80,7 @@ def _fork(work: Callable[..., None], *arguments: object, daemon: bool = False) -
 
 def _lead(lines: list[Connection], plans: Sequence[Plan], rules: Collection[Rule]) -> None:
     """The first helper imports what all need before it forks the others. It gets the first step."""
+    _die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for module in _DRAWING_MODULES if rules == {"draw"} else _WRITING_MODULES:
         import_module(module)
@@ -92,7 +94,7 @@ def _lead(lines: list[Connection], plans: Sequence[Plan], rules: Collection[Rule
 
 
 def _serve(line: Connection, lines: list[Connection], plans: Sequence[Plan]) -> None:
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    _die_with_parent()
     for other in set(lines) - {line}:  # or the build would not hear of its helper's death
         other.close()
     with suppress(EOFError, OSError):
@@ -102,7 +104,9 @@ def _serve(line: Connection, lines: list[Connection], plans: Sequence[Plan]) -> 
             line.send(perform(plan, plan.by_digest[digest], threads, lambda *report: line.send(report)))
 
 
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
+def _die_with_parent() -> None:
+    """Have Linux kill this process when its parent ends, even in the middle of a library's long call."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    parent = multiprocessing.parent_process()
+    if parent and parent.pid != os.getppid():  # it has ended already
         os._exit(1)

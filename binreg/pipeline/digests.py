@@ -15,14 +15,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 from binreg import bundled
-from binreg.pipeline.files import files_in, write_whole
+from binreg.pipeline.files import files_behind_links, write_atomically
 
 Chore = Callable[[], None]  # work to get done while a big file is hashed
 
 # Those whose release can change a number or a byte of a report.
 LIBRARIES = (
     *("numpy", "scipy", "pandas", "pyarrow", "pyreadstat", "python-calamine", "chardet", "clevercsv"),
-    *("matplotlib", "jinja2", "markdown-it-py", "mdit-py-plugins", "python-docx", "xlsxwriter"),
+    *("rdata", "pyyaml", "pydantic", "matplotlib", "pillow", "fonttools", "jinja2", "markupsafe", "latex2mathml"),
+    *("markdown-it-py", "mdit-py-plugins", "python-docx", "xlsxwriter"),
 )
 _CHUNK_BYTES = 8 << 20  # large, since after each a thread must wait for the interpreter's lock
 _SLOW_BYTES = 200 << 20  # hashing more takes longer than importing Snakemake
@@ -42,8 +43,9 @@ def sha256(path: Path) -> str:
     return hashed.hexdigest()
 
 
-def folder_digest(folder: Path, suffix: str = "") -> str:
-    named = {name: path for name, path in files_in(folder).items() if name.endswith(suffix) and path.is_file()}
+def folder_digest(folder: Path, suffixes: tuple[str, ...] = ("",)) -> str:
+    """Of the names and contents of the files below a folder, or of those with these endings."""
+    named = {name: path for name, path in files_behind_links(folder).items() if name.endswith(suffixes)}
     return digest({name: sha256(path) for name, path in named.items()})
 
 
@@ -59,7 +61,7 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def code_digest() -> str:
-    return digest([folder_digest(bundled.PACKAGE, ".py"), library_versions()])
+    return digest([folder_digest(bundled.PACKAGE, (".py", ".ttf", ".woff2")), library_versions()])
 
 
 def content_of(path: Path, memory: Path, meanwhile: Chore | None = None) -> str:
@@ -78,7 +80,7 @@ def file_digest(path: Path, memory: Path, meanwhile: Chore | None = None) -> str
     note, before = memory / digest(str(path.resolve())), digest(signature(status))
     with suppress(OSError, ValueError):
         remembered, content = note.read_text().split()
-        if remembered == before:
+        if remembered == digest([before, content]):  # which a damaged note fails too
             return content
     with ThreadPoolExecutor(1) as pool:
         hashing = pool.submit(sha256, path)
@@ -87,7 +89,7 @@ def file_digest(path: Path, memory: Path, meanwhile: Chore | None = None) -> str
     content = hashing.result()
     if _has_settled(status, started) and digest(signature(path.stat())) == before:
         with suppress(OSError):
-            write_whole(note, f"{before} {content}".encode())
+            write_atomically(note, f"{digest([before, content])} {content}".encode())
     return content
 
 

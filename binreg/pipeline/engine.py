@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from binreg import bundled
+from binreg import bundled, project
 from binreg.cores import available_cores
-from binreg.pipeline.files import write_whole
-from binreg.pipeline.request import Request
+from binreg.errors import UserError, suggest
+from binreg.pipeline.files import write_atomically
+from binreg.pipeline.request import Request, refuse_config_keys
 
 _JOBS_WEIGHED = 128  # at a time, since Snakemake's scheduler otherwise takes time quadratic in the number of models
 
@@ -26,12 +27,27 @@ def import_snakemake() -> None:
         import_module("snakemake.api")
 
 
+def find_profile(name: str) -> str:
+    """The project's profile of this name, or else binreg's, or else one that Snakemake finds by itself."""
+    homes = (project.CONFIG.parent, bundled.CONFIG)
+    for home in homes:
+        if (home / name).is_dir():
+            return str(home / name)
+    import_snakemake()
+    from snakemake.cli import get_profile_dir
+
+    if name != "none" and get_profile_dir(name) is None:
+        known = [path.parent.name for home in homes for path in home.glob("*/config.yaml")]
+        raise UserError(f"There is no profile `{name}`.", suggest(name, known, "profiles"))
+    return name
+
+
 def run_snakemake(request: Request, cores: int | None, words: Sequence[str], *, verbose: bool) -> bool:
     """True if every job succeeded. `words` are further arguments of the `snakemake` command."""
     import_snakemake()
     os.environ["PYTHONSAFEPATH"] = "1"  # a job on a cluster is `python -m snakemake`, in a folder of anyone's files
     stored = request.scratch / "request.json"
-    write_whole(stored, request.to_json())
+    write_atomically(stored, request.to_json())
     if words:
         return _run_command(stored.relative_to(request.root), cores, words)
     return _run_locally(stored, cores or available_cores(), verbose)
@@ -81,6 +97,7 @@ def _run_command(stored: Path, cores: int | None, words: Sequence[str]) -> bool:
         parser, arguments = parse_args([*ours, *(["--cores", str(cores)] if cores else []), *words])
     except SystemExit as stop:
         return not stop.code
+    refuse_config_keys([setting.partition("=")[0] for setting in arguments.config or ()])
     arguments.config = [*(arguments.config or ()), f"request={stored.as_posix()}"]
     if arguments.executor in (None, "local"):
         arguments.cores = arguments.cores or arguments.jobs or available_cores()

@@ -6,7 +6,7 @@ import traceback
 from contextlib import suppress
 
 from binreg.errors import UserError
-from binreg.pipeline.files import write_whole
+from binreg.pipeline.files import write_atomically
 from binreg.pipeline.plan import Plan, Step
 from binreg.results import Record
 
@@ -18,31 +18,28 @@ class JobFailed(Exception):
 class Failure(Record):
     messages: tuple[str, ...]
     status: int  # the command's exit status
-    is_unforeseen: bool = False  # a fault in binreg, or in its build state
     details: str = ""
 
     @classmethod
-    def of(cls, error: Exception, plan: Plan, step: Step) -> Failure:
+    def of(cls, error: Exception, step: Step) -> Failure:
         if isinstance(error, UserError):
             return cls(messages=tuple(map(str, error.problems)), status=2)
         doing = f"`{step.rule}`" + (f" of `{step.name}`" if step.name else "")
         details = "".join(traceback.format_exception(error))
         if isinstance(error, MemoryError):
             return cls(messages=(f"The machine ran out of memory in step {doing}.",), status=1, details=details)
-        is_lost_state = isinstance(error, FileNotFoundError) and str(error.filename).startswith(str(plan.state))
-        if isinstance(error, OSError) and error.strerror and not is_lost_state:
+        if isinstance(error, OSError) and error.strerror:
             return cls(messages=(f"Step {doing} failed: {error}",), status=1, details=details)
         message = (
             f"Step {doing} failed with {type(error).__name__}: {error}\n"
-            "  This is a fault in binreg or its build state, not in your spec. Build again; if it stays, "
-            "report it with the output of `binreg build --verbose`."
+            "  This is a fault in binreg, not in your spec. Report it with the output of `binreg build --verbose`."
         )
-        return cls(messages=(message,), status=1, is_unforeseen=True, details=details)
+        return cls(messages=(message,), status=1, details=details)
 
 
 def leave(plan: Plan, step: Step, failure: Failure) -> None:
     with suppress(OSError):  # on a full disk, Snakemake's log still has it
-        write_whole(plan.state / "failures" / step.digest, failure.model_dump_json().encode())
+        write_atomically(plan.state / "failures" / step.digest, failure.model_dump_json().encode())
 
 
 def collect(plan: Plan) -> dict[Step, Failure]:

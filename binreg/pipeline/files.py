@@ -16,7 +16,7 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # the paths are absolute, so macOS ignore
 
 
 @contextmanager
-def whole(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A hidden draft of the file or folder `path`, which takes its place if the block makes it and ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{_DRAFT}{os.getpid()}-{path.name}")
@@ -31,8 +31,8 @@ def whole(path: Path) -> Iterator[Path]:
         remove(draft)
 
 
-def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
-    with whole(path) as draft:
+def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> None:
+    with atomic_write(path) as draft:
         draft.write_bytes(content)
         if durable:
             sync(draft)
@@ -48,7 +48,7 @@ def link_or_copy(file: Path, link: Path) -> None:
     try:
         os.link(file, link, follow_symlinks=False)
     except (OSError, NotImplementedError):  # another user's file, or a file system without hard links
-        with whole(link) as draft:
+        with atomic_write(link) as draft:
             shutil.copy2(file, draft, follow_symlinks=False)
 
 
@@ -67,7 +67,7 @@ def is_draft(path: Path) -> bool:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Delete what a killed `whole` has left."""
+    """Delete what a killed `atomic_write` has left."""
     for draft in folder.glob(f"{_DRAFT}*"):
         remove(draft)
 
@@ -80,6 +80,18 @@ def files_in(folder: Path, prefix: str = "") -> dict[str, Path]:
             found |= files_in(Path(entry), f"{prefix}{entry.name}/")
         else:
             found[prefix + entry.name] = Path(entry)
+    return found
+
+
+def files_behind_links(folder: Path, prefix: str = "", above: frozenset[Path] = frozenset()) -> dict[str, Path]:
+    """Like `files_in`, but through links to folders as a reader of the files would go. A circle is walked once."""
+    found: dict[str, Path] = {}
+    above |= {folder.resolve()}
+    for name, path in files_in(folder, prefix).items():
+        if path.is_file():
+            found[name] = path
+        elif path.is_dir() and path.resolve() not in above:
+            found |= files_behind_links(path, f"{name}/", above)
     return found
 
 

@@ -9,13 +9,14 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from binreg.errors import UserError
 from binreg.pipeline.digests import digest
-from binreg.pipeline.files import remove_drafts, write_whole
+from binreg.pipeline.files import remove_drafts, write_atomically
 
 FORMAT = 1
 _json = json.JSONEncoder(ensure_ascii=False).encode
@@ -37,6 +38,12 @@ class Numbers(NamedTuple):
     conf_high: float | None
 
 
+class RecordedComparisons(NamedTuple):
+    outcome: str
+    event: str | None
+    references: Mapping[str, str]  # levels, by variable
+
+
 @dataclass(frozen=True)
 class Version:
     recorded: str  # in UTC, as ISO 8601
@@ -44,6 +51,25 @@ class Version:
     ratio_blocks: tuple[str, ...]  # where no effect is 1, not 0
     provenance: Mapping[str, Any]
     rows: Mapping[RowKey, Numbers]
+
+    @cached_property
+    def comparisons(self) -> dict[str, RecordedComparisons]:
+        """Each model's event and references, if the provenance records them."""
+        try:
+            return {
+                model: RecordedComparisons(own["outcome"], own["event"], dict(own["references"]))
+                for model, own in self.provenance["comparisons"].items()
+            }
+        except (ValueError, TypeError, KeyError, AttributeError):
+            return {}
+
+    @cached_property
+    def terms(self) -> dict[tuple[str, str], list[str]]:
+        """The terms of each model and block, without the apostrophe that results.csv puts before a sign."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for key in self.rows:
+            found.setdefault((key.model, key.block), []).append(key.term.removeprefix("'"))
+        return found
 
 
 def rows_of(results_csv: bytes) -> dict[RowKey, Numbers]:
@@ -94,7 +120,7 @@ def add_version(folder: Path, version: Version) -> Path:
     number = max(map(number_of, version_files(folder)), default=0) + 1
     path = folder / f"{number:04}-{digest(rows)[:8]}.json"
     remove_drafts(folder)
-    write_whole(path, "\n".join(lines).encode(), durable=True)
+    write_atomically(path, "\n".join(lines).encode(), durable=True)
     return path
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from binreg.pipeline import provenance
 from binreg.pipeline.digests import code_digest, digest, templates_digest
-from binreg.pipeline.files import write_whole
+from binreg.pipeline.files import write_atomically
 from binreg.pipeline.publishing import MANIFEST, read_manifest
 from binreg.pipeline.request import INDEX, Request
 
@@ -30,7 +30,7 @@ def update(request: Request) -> None:
         from binreg.render.report import index_page
 
         page = index_page(request.out, _reports(request.out), request.templates)
-        write_whole(request.out / INDEX, page.encode() + _stamp(request))
+        write_atomically(request.out / INDEX, page.encode() + _stamp(request))
 
 
 def _stamp(request: Request) -> bytes:

@@ -12,7 +12,8 @@ from binreg import progress
 from binreg.errors import UserError
 from binreg.pipeline.digests import content_of
 from binreg.pipeline.failures import Failure
-from binreg.pipeline.files import whole, write_whole
+from binreg.pipeline.files import atomic_write, remove
+from binreg.pipeline.integrity import write_record
 from binreg.pipeline.plan import Plan, Rule, Step
 from binreg.results import Record
 
@@ -29,7 +30,12 @@ def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure
     try:
         if plan.error:
             raise plan.error
-        with plan.spec.source.locating(), whole(plan.store(step)) as store, _equipped(step.rule, threads) as work:
+        remove(plan.store(step))  # of a run that was killed, or whose output was damaged
+        with (
+            plan.spec.source.locating(),
+            atomic_write(plan.store(step)) as store,
+            _equipped(step.rule, threads) as work,
+        ):
             try:
                 record = work(plan, step, store)
             finally:
@@ -37,9 +43,9 @@ def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure
         if unhashed := [path for path, content in step.files.items() if not content]:
             fix = "Save it as a file: binreg cannot tell when a pipe or a device has new content."
             raise UserError("This is not a regular file.", fix, file=str(unhashed[0]))
-        write_whole(plan.record(step), (record or Record()).model_dump_json().encode())
+        write_record(plan, step, (record or Record()).model_dump_json().encode())
     except Exception as error:
-        return Failure.of(error, plan, step)
+        return Failure.of(error, step)
     return None
 
 

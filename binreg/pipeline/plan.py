@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from binreg.pipeline.request import Request
 from binreg.spec.document import Spec
 
 Rule = Literal["prepare", "check", "fit", "summarise", "export", "table", "figure", "draw", "render", "publish"]
+RULES_WITHOUT_ROWS = ("draw", "render", "publish")
 Causes = dict[str, str]  # digests, each under the words that `binreg status` uses for it
 
 
@@ -77,12 +78,16 @@ class Plan:
         """The file or folder for what does not go into the record."""
         return self.state / f"{step.rule}/{step.digest}"
 
-    def pending(self) -> list[Step]:
-        """The steps that Snakemake would run before the goal's, in order."""
+    def checksums(self, step: Step) -> Path:
+        """The file that tells whether the record and the store are still as the step wrote them."""
+        return self.state / f"{step.rule}/{step.digest}.crc"
+
+    def pending(self, damaged: Collection[Step] = ()) -> list[Step]:
+        """The steps that Snakemake would run before the goal's, in order, once the `damaged` ones are discarded."""
         wanted = set(self.goal.needs)
         missing = []
         for step in reversed(list(self.steps.values())):
-            if step in wanted and not self.record(step).exists():
+            if step in wanted and (step in damaged or not self.record(step).exists()):
                 missing.append(step)
                 wanted.update(step.needs)
         return missing[::-1]

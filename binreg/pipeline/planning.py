@@ -15,6 +15,7 @@ from binreg.language.parser import parse_expression
 from binreg.pipeline.digests import Chore, code_digest, content_of, digest, templates_digest
 from binreg.pipeline.plan import Causes, Plan, Rule, Step
 from binreg.pipeline.request import Request
+from binreg.render.pdf import refuse_own_tex_templates
 from binreg.spec.data import Data, Variable
 from binreg.spec.effects import Effect, Test
 from binreg.spec.load import load_spec
@@ -69,6 +70,8 @@ class _Planner:
         ]
         self.models = {name: self._model_causes(name, model) for name, model in self.spec.models.items()}
         with self.spec.source.locating():
+            if "pdf" in document.formats and not request.trust_templates:
+                refuse_own_tex_templates(request.templates)
             self.data_files = self._digests(self.spec.data_files())
             self.data = {"binreg or a library": code_digest(), "the data": digest(list(self.data_files.values()))}
             self.data |= _causes({"`data`": self.recipes.shared})

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from binreg import __version__
 from binreg.pipeline.digests import library_versions
 from binreg.pipeline.plan import Plan, Rule
+from binreg.pipeline.references import Comparisons
 
 FILE = "provenance.json"
 _SHOWN_LIBRARIES = ("python", "numpy", "scipy")
 
 
-def provenance_of(plan: Plan) -> dict[str, Any]:
+def provenance_of(plan: Plan, comparisons: Mapping[str, Comparisons]) -> dict[str, Any]:
+    """The content of provenance.json."""
     from binreg.render.report import title_of
 
     def described(rule: Rule) -> list[dict[str, str]]:
@@ -24,6 +27,7 @@ def provenance_of(plan: Plan) -> dict[str, Any]:
         "data": described("prepare"),
         "seed": plan.spec.document.seed,
         "versions": {"binreg": __version__} | library_versions(),
+        "comparisons": {model: own.recorded() for model, own in comparisons.items()},
     }
 
 

@@ -10,13 +10,24 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from binreg.errors import UserError, listed
 from binreg.pipeline.digests import sha256
-from binreg.pipeline.files import exchange, files_in, is_draft, link_or_copy, remove, sync, whole, write_whole
+from binreg.pipeline.files import (
+    atomic_write,
+    exchange,
+    files_in,
+    is_draft,
+    link_or_copy,
+    remove,
+    sync,
+    write_atomically,
+)
+from binreg.spec.file_names import folded
 
 MANIFEST = ".binreg-files.json"  # which files of a folder are binreg's, and their SHA-256
 
@@ -32,9 +43,25 @@ def read_manifest(folder: Path) -> dict[str, str]:
 
 
 def current_digests(folder: Path, names: Collection[str], hashed: Callable[[Path], str] = sha256) -> dict[str, str]:
-    """Of those `names` that exist. They are looked up among the folder's own files, so none can lead out of it."""
-    present = {name: path for name, path in files_in(folder).items() if name in names}
+    """Of those `names` that exist; empty for a link."""
+    present = _files_named(folder, names)
     return {name: hashed(path) if path.is_file() and not path.is_symlink() else "" for name, path in present.items()}
+
+
+def _files_named(folder: Path, names: Collection[str]) -> dict[str, Path]:
+    """The file that each name opens, as it is spelt on disk: on Windows `results.csv` opens `Results.csv`.
+
+    Names are looked up among the folder's own files, so none can lead out of it.
+    """
+    files = files_in(folder)
+    by_folded_name = {folded(name): path for name, path in files.items()}
+    found = {}
+    for name in names:
+        if name in files:
+            found[name] = files[name]
+        elif folded(name) in by_folded_name and os.path.lexists(folder / name):
+            found[name] = by_folded_name[folded(name)]
+    return found
 
 
 def is_interrupted(folder: Path) -> bool:
@@ -49,23 +76,35 @@ def recover(folder: Path) -> None:
 def publish(sources: Mapping[str, Path], folder: Path, edited: Path) -> list[str]:
     """Make copies of `sources` binreg's files in `folder`. The caller holds the output folder's lock.
 
-    Returns the names of binreg's files that someone had edited and that were replaced; `edited` gets their copies.
+    Returns the names of binreg's files that someone had edited and that were replaced or withdrawn; `edited` gets
+    their copies.
     """
     swap = _Swap(folder)
     swap.clear()
     recorded, wanted = read_manifest(folder), manifest_of(sources)
-    present = current_digests(folder, {*recorded, *wanted})
+    places = _files_named(folder, [*recorded, *wanted])
+    present = current_digests(folder, places)
+    ours = [name for name in recorded if name in places]
+    ours = [name for name in ours if present[name] == recorded[name] or _is_spelt_so(places[name], name)]
+    dropped = [name for name in ours if name not in wanted and present[name]]
+    freed = {places[name] for name in dropped}  # a table renamed from `Main` to `main` takes over its own file
+    present = {name: content for name, content in present.items() if name in dropped or places[name] not in freed}
     changed = {name: source for name, source in sources.items() if present.get(name) != wanted[name]}
-    _refuse_foreign(folder, changed, [name for name in changed if name in present and name not in recorded])
-    dropped = [name for name in present if name not in wanted and present[name] == recorded[name]]
-    overwritten = [name for name in changed if present.get(name) and present[name] != recorded[name]]
+    taken = [places[name].relative_to(folder).as_posix() for name in changed.keys() & present.keys() - set(ours)]
+    _refuse_foreign(folder, changed, taken)
+    overwritten = [name for name in (*changed, *dropped) if present.get(name) and present[name] != recorded[name]]
     for name in overwritten:
-        with whole(edited / name) as draft:
+        with atomic_write(edited / name) as draft:
             shutil.copyfile(folder / name, draft)
     if changed or recorded != wanted:
         manifest = json.dumps({"format": 1, "files": wanted}, indent=1, ensure_ascii=False) + "\n"
         swap.apply(changed, dropped, manifest.encode())
     return overwritten
+
+
+def _is_spelt_so(path: Path, name: str) -> bool:
+    """In the same letter case, that is. macOS may list `é` as a letter and an accent."""
+    return unicodedata.normalize("NFC", path.name) == unicodedata.normalize("NFC", PurePosixPath(name).name)
 
 
 def _refuse_foreign(folder: Path, changed: Collection[str], taken: list[str]) -> None:
@@ -95,8 +134,8 @@ class _Swap:
             sync(shutil.copyfile(changed[name], path))
 
         try:
-            write_whole(changed[MANIFEST], manifest)
-            write_whole(self.journal, json.dumps([*changed, *dropped]).encode())
+            write_atomically(changed[MANIFEST], manifest)
+            write_atomically(self.journal, json.dumps([*changed, *dropped]).encode())
             if not self.live.exists():
                 self._update_hidden(changed, dropped, write)
                 self.hidden.rename(self.live)
@@ -123,11 +162,14 @@ class _Swap:
     def _rescue(self, ours: set[str]) -> None:
         """Bring over what another program saved into a folder just before it went out of sight."""
         for folder in (self.hidden, self.parked):
-            for name, path in files_in(folder).items() if not folder.is_symlink() else ():
+            if folder.is_symlink():
+                continue
+            our_files = set(_files_named(folder, ours).values())
+            for name, path in files_in(folder).items():
                 place = self.live / name
                 is_news = not os.path.lexists(place) or _is_saved_later(path, place)
                 if (
-                    name not in ours
+                    path not in our_files
                     and is_news
                     and not is_draft(path)
                     and place.parent.resolve().is_relative_to(self.live)

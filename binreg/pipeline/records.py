@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TypeVar
 
 from binreg.pipeline.plan import Plan, Rule
+from binreg.pipeline.references import Comparisons
 from binreg.results import Record
 
 R = TypeVar("R", bound=Record)
@@ -16,8 +17,8 @@ class Prepared(Record):
     labels: dict[str, str]  # from the data file, so that rendering needs no table
 
 
-class Written(Record):
-    files: dict[str, str]  # the SHA-256 of each file in the step's store
+class Rendered(Record):
+    comparisons: dict[str, Comparisons]  # by model
 
 
 class Receipt(Record):

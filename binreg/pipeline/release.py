@@ -1,7 +1,8 @@
-"""The last step: the guard against large moves, the history, the page of changes, and publishing."""
+"""The last step: the guards, the history, the page of changes, and publishing."""
 
 from __future__ import annotations
 
+import csv
 import json
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,11 +14,12 @@ from binreg.pipeline import history, index, provenance, publishing, state
 from binreg.pipeline.change_lists import headline
 from binreg.pipeline.changes import compare
 from binreg.pipeline.digests import digest, file_digest
-from binreg.pipeline.files import files_in, remove_drafts, write_whole
+from binreg.pipeline.files import files_in, remove_drafts, write_atomically
 from binreg.pipeline.guard import refuse_large_changes
 from binreg.pipeline.history import Version
 from binreg.pipeline.plan import Plan, Step
-from binreg.pipeline.records import Receipt, Written, read
+from binreg.pipeline.records import Receipt, Rendered, read
+from binreg.pipeline.references import refuse_changed_comparisons
 from binreg.spec.document import Spec
 
 CHANGES_PAGE = "changes.html"
@@ -25,17 +27,19 @@ _OUT_LOCK = ".binreg.lock"  # builds of several projects may share an output fol
 
 
 def publish(plan: Plan, step: Step, store: Path) -> Receipt:
-    rendered, written = plan.store(plan.steps["render", ""]), read(plan, Written, "render").files
-    sources = {name: path for name, path in files_in(rendered).items() if not path.is_symlink()}
-    if publishing.manifest_of(sources) != written:
-        raise ValueError(f"{rendered} is not as it was written")
+    """Put the rendered report in its folder and its results in the history, unless a guard stops it."""
+    rendered = plan.store(plan.steps["render", ""])
+    sources, built = files_in(rendered), _version(plan.spec, rendered)
     notes, entry = [], None
     with state.lock(plan.request.out / _OUT_LOCK):
+        if not plan.request.accept and (published := _last_published(plan)):
+            comparisons = read(plan, Rendered, "render").comparisons
+            refuse_changed_comparisons(plan.spec, comparisons, published, built.provenance)
         if plan.spec.document.history.keep:
-            entry = _Entry.of(plan, rendered)
+            entry = _Entry.of(plan, built)
             notes += entry.notes
             sources[CHANGES_PAGE] = store / CHANGES_PAGE
-            write_whole(sources[CHANGES_PAGE], entry.page(plan).encode())
+            write_atomically(sources[CHANGES_PAGE], entry.page(plan).encode())
         # The history goes first, so that no kill can leave published results unrecorded.
         added = history.add_version(plan.history, entry.version) if entry and entry.is_new else None
         try:
@@ -66,6 +70,18 @@ def is_published(plan: Plan) -> bool:
     return False
 
 
+def _last_published(plan: Plan) -> Version | None:
+    """The report in the output folder, or else the latest version in the history, as on a CI runner."""
+    if publishing.read_manifest(plan.folder):
+        with suppress(OSError, ValueError, TypeError, StopIteration, csv.Error):  # it may have been edited
+            recorded = dict(json.loads((plan.folder / provenance.FILE).read_bytes()))
+            if "comparisons" in recorded:  # then nothing has to be inferred from its rows
+                return Version("", plan.spec.document.level, (), recorded, rows={})
+            return _version(plan.spec, plan.folder)
+    files = history.version_files(plan.history) if plan.spec.document.history.keep else []
+    return history.read_version(files[-1]) if files else None
+
+
 def _as_found(plan: Plan) -> str:
     names = {publishing.MANIFEST, *publishing.read_manifest(plan.folder)}
     files = publishing.current_digests(plan.folder, names, partial(file_digest, memory=plan.request.digest_memory))
@@ -82,8 +98,8 @@ class _Entry:
     earlier: tuple[int, Version] | None
 
     @classmethod
-    def of(cls, plan: Plan, rendered: Path) -> _Entry:
-        built, files = _version(plan.spec, rendered), history.version_files(plan.history)
+    def of(cls, plan: Plan, built: Version) -> _Entry:
+        files = history.version_files(plan.history)
         if not files:
             return cls(built, 1, True, None)
         number, latest = history.number_of(files[-1]), history.read_version(files[-1])
@@ -106,12 +122,13 @@ class _Entry:
         return changes_page(plan, self.number, self.version, self.earlier)
 
 
-def _version(spec: Spec, rendered: Path) -> Version:
+def _version(spec: Spec, report: Path) -> Version:
+    """The results in a report's folder."""
     effects = spec.document.effects.items()
     return Version(
         recorded=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         level=spec.document.level,
         ratio_blocks=tuple(name for name, e in effects if e.type.endswith("_ratio") or e.measure != "difference"),
-        provenance=json.loads((rendered / provenance.FILE).read_bytes()),
-        rows=history.rows_of((rendered / "results.csv").read_bytes()),
+        provenance=dict(json.loads((report / provenance.FILE).read_bytes())),
+        rows=history.rows_of((report / "results.csv").read_bytes()),
     )

@@ -9,8 +9,8 @@ from binreg.figure_results import Drawn, FigureData
 from binreg.pipeline import provenance
 from binreg.pipeline.files import files_in, link_or_copy
 from binreg.pipeline.plan import Plan, Rule, Step
-from binreg.pipeline.publishing import manifest_of
-from binreg.pipeline.records import Prepared, R, Written, read
+from binreg.pipeline.records import Prepared, R, Rendered, read
+from binreg.pipeline.references import comparisons_of
 from binreg.results import ModelResult, Record
 from binreg.table_results import TableData
 
@@ -36,19 +36,21 @@ def render(plan: Plan, step: Step, store: Path) -> Record:
         for name, path in files_in(plan.store(part)).items() if part.rule in ("draw", "export") else ():
             (store / name).parent.mkdir(exist_ok=True)
             link_or_copy(path, store / name)
-    made_from = provenance.provenance_of(plan)
+    results = _needed(plan, step, ModelResult, "summarise")
+    comparisons = {name: comparisons_of(result) for name, result in results.items()}
+    made_from = provenance.provenance_of(plan, comparisons)
     (store / provenance.FILE).write_bytes(json.dumps(made_from, indent=1).encode() + b"\n")
     write_report(
         plan.spec,
         store,
-        results=_needed(plan, step, ModelResult, "summarise"),
+        results=results,
         tables=_needed(plan, step, TableData, "table"),
         figures=_needed(plan, step, Drawn, "draw"),
         file_labels=read(plan, Prepared, "prepare").labels,
         provenance=provenance.for_readers(made_from),
         templates=plan.request.templates,
     )
-    return Written(files=manifest_of(files_in(store)))
+    return Rendered(comparisons=comparisons)
 
 
 def _needed(plan: Plan, step: Step, kind: type[R], rule: Rule) -> dict[str, R]:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from binreg import project
-from binreg.errors import UserError
+from binreg.errors import UserError, listed
+from binreg.spec.file_names import folded, is_device
 
 INDEX = "index.html"
+_CONFIG_KEYS = ("specs", "out", "history", "accept", "trust_templates")
 
 
 @dataclass(frozen=True)
@@ -24,31 +27,43 @@ class Request:
     specs: tuple[Path, ...]
     out: Path
     history: Path
-    accept: bool = False  # publish even what moved beyond the spec's limits
+    accept: bool = False  # publish even what has a new reference or event, or moved beyond the spec's limits
+    trust_templates: bool = False  # let TeX run the project's own templates
 
     @classmethod
     def here(
-        cls, specs: Sequence[Path], out: Path = project.REPORTS, history: Path = project.HISTORY, accept: bool = False
+        cls,
+        specs: Sequence[Path],
+        out: Path = project.REPORTS,
+        history: Path = project.HISTORY,
+        *,
+        accept: bool = False,
+        trust_templates: bool = False,
     ) -> Request:
         found = project.find_specs(specs)
         _check_names(found)
         _check_folder("--out", out)
         _check_folder("--history", history)
-        return cls(Path.cwd(), tuple(path.absolute() for path in found), out.absolute(), history.absolute(), accept)
+        paths = tuple(path.absolute() for path in found)
+        return cls(Path.cwd(), paths, out.absolute(), history.absolute(), accept, trust_templates)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Request:
         """From Snakemake's config, in which `binreg build` names only the file of its request."""
         if "request" in config:
             stored = json.loads(Path(config["request"]).read_bytes())
+            refuse_config_keys(config)
             root, out, history = (Path(stored[key]) for key in ("root", "out", "history"))
-            return cls(root, tuple(map(Path, stored["specs"])), out, history, stored["accept"])
+            return cls(
+                root, tuple(map(Path, stored["specs"])), out, history, stored["accept"], stored["trust_templates"]
+            )
         specs = config.get("specs", [])
         return cls.here(
             [Path(spec) for spec in (specs if isinstance(specs, list | tuple) else [specs])],
             Path(str(config.get("out", project.REPORTS))),
             Path(str(config.get("history", project.HISTORY))),
-            str(config.get("accept")).lower() == "true",
+            accept=_switch(config, "accept"),
+            trust_templates=_switch(config, "trust_templates"),
         )
 
     def to_json(self) -> bytes:
@@ -80,6 +95,20 @@ class Request:
         return re.sub(rf"(?<![^\s`'\"(]){re.escape(f'{self.root}{os.sep}')}", "", str(text))
 
 
+def refuse_config_keys(keys: Collection[str]) -> None:
+    """Raise for the keys of plain Snakemake's config, which the arguments of `binreg build` would override."""
+    if ignored := [key for key in _CONFIG_KEYS if key in keys]:
+        cause = f"`binreg build` does not take {listed(ignored)} from Snakemake's config."
+        raise UserError(cause, "Use its own arguments, before the `--`: see `binreg build --help`.")
+
+
+def _switch(config: Mapping[str, Any], key: str) -> bool:
+    word = str(config.get(key, False)).lower()
+    if word not in ("true", "false"):
+        raise UserError(f"The config key `{key}` cannot be `{config[key]}`.", "Give true or false.")
+    return word == "true"
+
+
 def _check_folder(option: str, folder: Path) -> None:
     place = Path(os.path.realpath(folder))
     if any(map(os.path.isfile, (place, *place.parents))):
@@ -93,8 +122,10 @@ def _check_names(specs: Sequence[Path]) -> None:
     """A spec's file name is its report's folder."""
     seen: dict[str, Path] = {}
     for path in specs:
-        if path.stem.startswith(".") or path.stem.casefold() in ("", INDEX):
+        name = path.stem
+        is_cut_short = sys.platform == "win32" and name.endswith((".", " "))
+        if name.startswith(".") or folded(name) in ("", INDEX) or is_device(name) or is_cut_short:
             raise UserError(f"`{path.stem}` cannot name a report's folder.", "Rename the spec.", file=str(path))
-        if (other := seen.setdefault(path.stem.casefold(), path)) != path:
+        if (other := seen.setdefault(folded(name), path)) != path:
             cause = f"Its report would share the folder `{path.stem}` with that of {other}."
             raise UserError(cause, "Rename one, or build them with different `--out` and `--history`.", file=str(path))

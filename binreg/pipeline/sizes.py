@@ -5,10 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import lru_cache
 
-from binreg.pipeline.plan import Plan, Step
+from binreg.pipeline.plan import RULES_WITHOUT_ROWS, Plan, Step
 from binreg.pipeline.records import Prepared, read
 
-_WITHOUT_ROWS = ("draw", "render", "publish")
 _LONG_ERRORS = ("bootstrap", "wild", "jackknife", "conley")
 _BIG_BYTES = 32 << 20
 _BASE_MB = 600  # the interpreter and its libraries
@@ -18,7 +17,7 @@ _BYTES_PER_ROW = 40  # the few whole columns that a fit holds
 
 def is_big(plan: Plan, step: Step) -> bool:
     """A big step gets every core, so that no other job holds memory beside it."""
-    return step.rule not in _WITHOUT_ROWS and _size(plan, step)[0] > _BIG_BYTES
+    return step.rule not in RULES_WITHOUT_ROWS and _size(plan, step)[0] > _BIG_BYTES
 
 
 def may_be_small(plan: Plan, step: Step) -> bool:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from filelock import FileLock, Timeout
 
-from binreg.pipeline.files import remove, write_whole
-from binreg.pipeline.plan import Causes, Plan, Rule
+from binreg.pipeline.files import remove, write_atomically
+from binreg.pipeline.plan import Causes, Plan, Rule, Step
 
 _LAST_BUILD = "last-build.json"
 
@@ -32,24 +32,43 @@ def lock(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[Non
         held.release()
 
 
-def prune(plan: Plan, *rules: Rule) -> None:
-    """Delete the outputs of these rules, or all, that are no longer planned, and the drafts of killed builds."""
+def prepare_folders(plan: Plan) -> None:
+    """Delete whatever stands where a report's state needs a folder."""
+    for folder in (plan.state, *(plan.state / rule for rule in get_args(Rule))):
+        if not folder.is_dir():
+            remove(folder)
+
+
+def prune(plan: Plan, *rules: Rule, keep: Collection[str] = ()) -> None:
+    """Delete the outputs of these rules, or all, that are neither planned nor among the digests to `keep`."""
+    wanted = {*plan.by_digest, *keep}
     for rule in rules or get_args(Rule):
         folder = plan.state / rule
         if folder.is_dir() and folder.resolve() == plan.request.state.resolve() / plan.state.name / rule:
-            unplanned = [path for path in folder.iterdir() if path.stem not in plan.by_digest]
+            unplanned = [path for path in folder.iterdir() if path.stem not in wanted]
             unplanned.sort(key=lambda path: path.suffix != ".json")  # a record must never outlive its store
             for path in unplanned:
                 remove(path)
 
 
+def prune_failed_builds(plan: Plan) -> None:
+    """Delete what earlier failed builds made. The last good build's outputs stay, for when a mistake is undone."""
+    last_good = []
+    for label, causes in last_causes(plan).items():
+        rule, _, name = label.partition(" ")
+        last_good.append(Step(cast(Rule, rule), name, causes).digest)
+    prune(plan, keep=last_good)
+
+
 def remember_causes(plan: Plan) -> None:
     causes = {f"{step.rule} {step.name}": step.causes for step in plan.steps.values()}
-    write_whole(plan.state / _LAST_BUILD, json.dumps(causes).encode())
+    remove(plan.state / _LAST_BUILD)
+    write_atomically(plan.state / _LAST_BUILD, json.dumps(causes).encode())
 
 
 def last_causes(plan: Plan) -> dict[str, Causes]:
     """Those of the last good build, by each step's rule and name."""
     with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads((plan.state / _LAST_BUILD).read_bytes()))
+        stored = dict(json.loads((plan.state / _LAST_BUILD).read_bytes()))
+        return {label: dict(causes) for label, causes in stored.items()}
     return {}

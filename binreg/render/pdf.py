@@ -9,18 +9,33 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from binreg import limits
+from binreg import bundled, limits
 from binreg.errors import UserError, listed, shorten
 
-_ENGINES = ("pdflatex", "xelatex", "lualatex")  # the fastest first
+_UNICODE_ENGINES = ("xelatex", "lualatex")  # the fastest first
 _PASSES = 4
-# No reading or writing outside the folder, and no date in the file.
+# No writing outside the folder, no reading there up to TeX Live 2025, and no date in the file.
 _SETTINGS = {"openin_any": "p", "openout_any": "p", "SOURCE_DATE_EPOCH": "0", "max_print_line": "1000"}
 _WITHOUT = "Or remove `pdf` from `formats`: report.tex also compiles elsewhere, such as on Overleaf."
 
 
+def refuse_own_tex_templates(templates: Path | None) -> None:
+    """Raise if a project's `templates` folder changes what TeX would run, since TeX can read any file into a PDF."""
+    if templates is None:
+        return
+    for name in sorted(path.relative_to(bundled.TEMPLATES) for path in bundled.TEMPLATES.rglob("*.tex")):
+        own = templates / name
+        if own.is_file() and own.read_bytes() != (bundled.TEMPLATES / name).read_bytes():
+            raise UserError(
+                "This template is a program for TeX, which could copy any file of yours into the PDF.",
+                f"If you wrote it or have read it, run `binreg build --trust-templates`. {_WITHOUT}",
+                file=str(own),
+            )
+
+
 def compile_pdf(folder: Path, needs_unicode_fonts: bool) -> None:
-    usable = _ENGINES[needs_unicode_fonts:]
+    """Write report.pdf beside the folder's report.tex, with the fastest engine that can set its characters."""
+    usable = _UNICODE_ENGINES if needs_unicode_fonts else ("pdflatex", *_UNICODE_ENGINES)
     if not (engine := next(filter(None, map(shutil.which, usable)), None)):
         cause = f"A PDF needs a TeX engine, and {listed(usable)} were not found."
         raise UserError(cause, f"Install TeX Live, MacTeX or MiKTeX. {_WITHOUT}", key=("formats",))

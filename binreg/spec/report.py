@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -21,6 +22,23 @@ def _macro_name(name: str) -> str:
     if not (name.isascii() and name.isalpha()):
         raise invalid(f"`{name}` cannot name a LaTeX macro.", "Use only the letters A to Z, as in `raceGap`.")
     return name
+
+
+def _typed_date(date: str) -> str:
+    if date.strip().lower() in ("today", "\\today", "now"):
+        cause = f"`date` is printed as typed, so the report would say “{date}”."
+        raise invalid(cause, "Type the date. binreg prints no date of its own, so that equal inputs give equal files.")
+    return date
+
+
+def _prose_itself(prose: str) -> str:
+    if re.fullmatch(r"[\w./\\-]+\.(md|markdown|qmd|rmd|txt|tex)", prose.strip(), re.IGNORECASE):
+        cause = f"This key takes the prose itself, so the report would say “{prose.strip()}”."
+        raise invalid(cause, "Put `|` after the colon, and the file's text on indented lines below it.")
+    return prose
+
+
+Markdown = Annotated[Text, AfterValidator(_prose_itself)]
 
 
 class Presentation(Section):
@@ -43,9 +61,9 @@ class Prose(Section):
 
     title: Text | None = Field(None, description="The report's title.")
     subtitle: Text | None = Field(None, description="A line beneath the title.")
-    date: Text | None = Field(None, description="The date to print, as typed.")
-    abstract: Text | None = Field(None, description="A summary above the report, written like `report`.")
+    date: Annotated[Text, AfterValidator(_typed_date)] | None = Field(None, description="The date to print, as typed.")
+    abstract: Markdown | None = Field(None, description="A summary above the report, written like `report`.")
     numbers: dict[Annotated[Text, AfterValidator(_macro_name)], Text] = Field(
         {}, description="Named expressions, for use in the prose and as macros in numbers.tex."
     )
-    report: Text | None = Field(None, description="The report's prose, in Markdown with live numbers.")
+    report: Markdown | None = Field(None, description="The report's prose, in Markdown with live numbers.")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from binreg.errors import UserError
 from binreg.language.nodes import as_number
 from binreg.spec.base import Section, Text, Texts, invalid
+from binreg.spec.models import Model
 
 
 def _from_percent(given: Any) -> Any:
@@ -44,6 +46,15 @@ class ColumnExpectation(Section):
     missing: Share | None = Field(None, description="The largest share of missing values, as 0.05 or 5%.")
     levels: Texts = Field((), description="The values that occur: each of these, and no other.")
 
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if "levels" in self.model_fields_set and not self.levels:
+            raise invalid("`levels` is empty, which no column could meet.", "List the values, or remove it.", "levels")
+        low, high = as_number(self.min or ""), as_number(self.max or "")
+        if low is not None and high is not None and low > high:
+            raise invalid("`min` is above `max`.", "Swap them.", "min")
+        return self
+
 
 class Expect(Section):
     """What the data must satisfy after `derive` and `filter`. A breach fails the build and keeps the old report."""
@@ -63,7 +74,7 @@ class History(Section):
 
     keep: bool = Field(True, description="Whether to keep each version of the results and publish changes.html.")
     max_move: float | None = Field(
-        None, gt=0, description="Fail the build if an estimate moves by more than this many standard errors."
+        None, gt=0, description="Fail the build if an estimate that has a standard error moves by more than this many."
     )
     max_sample_change: Share | None = Field(
         None, description="Fail the build if a model's sample grows or shrinks by more than this share."
@@ -73,12 +84,16 @@ class History(Section):
     def from_shorthand(cls, given: Any) -> Any:
         return given if isinstance(given, Mapping | History) else {"keep": given}
 
-    @property
-    def has_limits(self) -> bool:
-        return self.max_move is not None or self.max_sample_change is not None
+    def check(self, models: Iterable[Model]) -> None:
+        """Raise for a limit that these models could never reach."""
+        if self.max_move is not None and all(model.penalty for model in models):
+            cause = "No estimate has a standard error to measure a move in, since every model has a penalty."
+            fix = "Remove `max_move`; `history: true` overrides the project's. Or add a model without a penalty."
+            raise UserError(cause, fix, key=("history", "max_move"))
 
     @model_validator(mode="after")
     def _limits_need_history(self) -> Self:
-        if self.has_limits and not self.keep:
+        has_limits = self.max_move is not None or self.max_sample_change is not None
+        if has_limits and not self.keep:
             raise invalid("Without a history there is nothing to measure a move from.", "Set `keep: true`.", "keep")
         return self

@@ -107,7 +107,6 @@ def test_damaged_state_mends_itself(project, rule):
     shutil.rmtree(project.report)
     if rule != "render":
         project.edit("type: marginal,", "type: marginal, at: typical,")
-    assert project.run("build").status in (0, 1)
     project.build()
     mended = project.published()
     project.forget()

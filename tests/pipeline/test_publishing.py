@@ -166,9 +166,9 @@ def test_a_manifest_cannot_reach_outside_its_folder(folder, edited, tmp_path):
 
 def test_hand_edits_are_never_lost(folder, edited):
     put(folder, {"report.html": b"edited", "figures/gone.svg": b"edited too"})
-    assert publish(NEW, folder, edited) == ["report.html"]
-    assert contents(folder) == NEW | FOREIGN | {"figures/gone.svg": b"edited too"}
-    assert contents(edited) == {"report.html": b"edited"}
+    assert publish(NEW, folder, edited) == ["report.html", "figures/gone.svg"]
+    assert contents(folder) == NEW | FOREIGN
+    assert contents(edited) == {"report.html": b"edited", "figures/gone.svg": b"edited too"}
 
 
 def test_a_linked_report_folder_stays_a_link(folder, edited, tmp_path):
