@@ -11,7 +11,7 @@ from binreg.pipeline.plan import Plan
 from binreg.render.pages import Pages
 from binreg.render.report import title_of
 from binreg.render.text import authored, plain
-from binreg.render.writers.html import markup
+from binreg.render.writers.html_text import markup
 
 _MOST_ROWS = 300
 

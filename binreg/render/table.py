@@ -50,7 +50,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Heading:
+class ColumnHeading:
     text: str
     start: int
     span: int
@@ -80,11 +80,11 @@ class Table:
     def column(self, index: int) -> list[Cell]:
         return [row.cells[index] for row in self.rows if row.cells]
 
-    def header(self) -> list[list[Heading]]:
+    def header(self) -> list[list[ColumnHeading]]:
         depth = len(self.columns[0])
         return [list(self._headings(level, depth)) for level in range(depth)]
 
-    def _headings(self, level: int, depth: int) -> Iterator[Heading]:
+    def _headings(self, level: int, depth: int) -> Iterator[ColumnHeading]:
         def identity(index: int) -> object:
             return index if level == depth - 1 else self.columns[index][: level + 1]
 
@@ -92,7 +92,7 @@ class Table:
             indices = list(members)
             text = self.columns[indices[0]][level]
             branches = len({self.columns[index][level + 1 : level + 2] for index in indices}) > 1
-            yield Heading(text, indices[0], len(indices), bool(text) and (level < self.spanners or branches))
+            yield ColumnHeading(text, indices[0], len(indices), bool(text) and (level < self.spanners or branches))
 
     def part(self, indices: Sequence[int]) -> Table:
         """Some of the columns, without the rows that are empty in them."""

@@ -1,1 +1,1 @@
-"""Markdown with live numbers, to HTML and LaTeX."""
+"""Markdown with live numbers, read into the document tree."""

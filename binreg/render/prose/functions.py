@@ -8,11 +8,13 @@ from typing import Any
 
 from binreg.errors import UserError, listed, suggest
 from binreg.render import numbers
+from binreg.render.document import ExhibitKind, FittedEquation
 from binreg.render.labels import Labels
-from binreg.render.prose import blocks, lookup
+from binreg.render.prose import lookup
+from binreg.render.prose.equation import fitted_equation
 from binreg.render.prose.lookup import require
 from binreg.render.prose.sentences import Sentence
-from binreg.render.prose.slots import Exhibit, Kind, Reference
+from binreg.render.prose.slots import Exhibit, Mention
 from binreg.render.prose.values import PValue, Quantity, Unit, checked_digits
 from binreg.render.tables.foot import measure_decimals
 from binreg.render.tables.statistics import decimals_of, is_whole
@@ -109,12 +111,13 @@ class Functions:
             return ""
         return Sentence(self.spec, self.labels, self.results[found.model], found).text(per, subject, outcome)
 
-    def equation(self, model: str | None = None, digits: int = 3) -> blocks.Block:
+    def equation(self, model: str | None = None, digits: int = 3) -> FittedEquation:
+        """The fitted equation, with standard errors beneath its coefficients."""
         names = lookup.models_for(self.spec, "coef", model)
         if len(names) > 1:
             raise UserError("`equation` needs a model.", f'Name one, as in `equation("{names[0]}")`.')
         checked_digits(digits)
-        return blocks.equation(self.results[names[0]], self.labels, digits) if self.results else blocks.Block()
+        return fitted_equation(self.results[names[0]], self.labels, digits) if self.results else FittedEquation("", ())
 
     def label(self, name: str, level: Any = None) -> str:
         """Of a variable, one of its levels, or a model."""
@@ -130,14 +133,14 @@ class Functions:
     def figure(self, name: str) -> Exhibit:
         return Exhibit("figure", require(name, self.spec.document.figures, "figure"))
 
-    def ref(self, name: str, kind: Kind | None = None) -> Reference:
+    def ref(self, name: str, kind: ExhibitKind | None = None) -> Mention:
         tables, figures = self.spec.document.tables, self.spec.document.figures
         if kind is None and name in tables and name in figures:
             raise UserError(f"`{name}` is both a table and a figure.", f'Write `ref("{name}", "table")` or `"figure"`.')
         if kind is None and name not in tables and name not in figures:
             raise UserError(f"There is no table or figure `{name}`.", suggest(str(name), [*tables, *figures], "names"))
         is_table = name in tables if kind is None else require(kind, ["table", "figure"], "kind") == "table"
-        return Reference(self.table(name) if is_table else self.figure(name))
+        return Mention(self.table(name) if is_table else self.figure(name))
 
     def _find(self, block: str, model: str | None, term: str | None, at: Mapping[str, Any]) -> Estimate | None:
         names = lookup.models_for(self.spec, block, model)

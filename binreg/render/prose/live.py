@@ -13,14 +13,15 @@ from jinja2 import Undefined, nodes, pass_context
 from binreg import limits
 from binreg.errors import KeyPath, Problem, Problems, UserError, shorten, suggest
 from binreg.render import numbers
-from binreg.render.prose.blocks import Block
+from binreg.render.document import FittedEquation
 from binreg.render.prose.functions import Functions
-from binreg.render.prose.slots import Exhibit, Reference, Slots
+from binreg.render.prose.slots import Exhibit, Mention, Slots
 from binreg.render.prose.values import FILTERS, Quantity
 from binreg.render.sandbox import Sandbox, explained
 from binreg.spec.document import Spec
 
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+_MARKUP_PER_TERM = 100  # about as many characters as a term of an equation takes in HTML
 _RESERVED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
 
 
@@ -64,8 +65,11 @@ class Live:
             raise UserError(
                 f"The {value.kind} `{value.name}` is placed twice.", f'Use `ref("{value.name}")` to name it.'
             )
-        kept = value if isinstance(value, Exhibit | Reference | Block) else _text(value)
-        self.characters += len(kept) if isinstance(kept, str) else len(kept.html) if isinstance(kept, Block) else 0
+        kept = value if isinstance(value, Exhibit | Mention | FittedEquation) else _text(value)
+        if isinstance(kept, str):
+            self.characters += len(kept)
+        elif isinstance(kept, FittedEquation):
+            self.characters += sum(_MARKUP_PER_TERM + len(term.after) for term in kept.terms)
         if self.characters > limits.PROSE_CHARACTERS:
             raise self.sandbox.too_long()
         return self.slots.hold(kept)

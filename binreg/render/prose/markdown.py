@@ -1,11 +1,12 @@
-"""Reading prose as Markdown, with maths, footnotes and call-outs. Raw HTML and LaTeX are only text."""
+"""Markdown to the document tree, with maths, footnotes and call-outs. Raw HTML and LaTeX are only text."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import takewhile
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -15,19 +16,18 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from binreg import limits
 from binreg.errors import UserError, suggest
+from binreg.render import document as tree
 from binreg.render.maths import checked
-from binreg.render.prose.slots import Slots
+from binreg.render.prose.slots import Exhibit, Slots
+from binreg.render.text import plain
+from binreg.render.wording import say
 
 CALLOUTS = ("note", "tip", "important", "warning", "caution")
 _DEEPEST = 4  # lists and quotations within one another; LaTeX takes no more
+_DEEPEST_EMPHASIS = 20
+_LOWEST_HEADING = 3
 _NESTING = ("bullet_list", "ordered_list", "blockquote")
-_MATHS = ("math_inline", "math_inline_double", "math_block")
-
-
-@dataclass(frozen=True)
-class Parsed:
-    tokens: list[Token]
-    footnotes: list[list[Token]]  # in the order of their numbers
+_DASHES = {"--": "–", "---": "—"}
 
 
 class ProseError(UserError):
@@ -61,73 +61,190 @@ def _bracketed_maths(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def parse(text: str, slots: Slots) -> Parsed:
-    body: list[Token] = []
-    footnotes: list[list[Token]] = []
-    target = body
-    for token in _with_callouts(_parser().parse(text)):
-        if token.type == "footnote_open":
-            footnotes.append(target := [])
-        elif not token.type.startswith("footnote_"):
-            target.append(token)
-            for part in (token, *(token.children or ())):
-                _prepare(part, slots, in_footnote=target is not body)
-    _level_headings(body)
-    return Parsed(body, footnotes)
+class MarkdownReader:
+    """Reads the texts of one report, whose footnotes and anchors run on from one text to the next.
 
+    markdown-it gives a flat stream of tokens. Each method takes from it what belongs to one node, with its closing
+    token.
+    """
 
-def _prepare(token: Token, slots: Slots, in_footnote: bool) -> None:
-    if token.type in _MATHS:
-        needle = next(iter(re.findall(r"[^\n\ufde0\ufde1]{3,}", token.content)), "$").strip()
-        token.content = slots.maths(token.content)
+    def __init__(self, slots: Slots, exhibits: Mapping[Exhibit, tree.Element]) -> None:
+        """An exhibit that is not among `exhibits` is left out, as when the prose is checked without data."""
+        self.slots, self.exhibits = slots, exhibits
+        self.footnotes: list[tree.Elements] = []
+        self._anchors = Counter(["provenance"])
+        self._top_level = 1
+        self._is_in_footnote = False
+
+    def read(self, text: str) -> tree.Elements:
+        """The text's elements. Its footnotes are added to `footnotes`."""
+        tokens = [token for token in _parser().parse(text) if token.type != "footnote_anchor"]
+        _check_nesting(tokens)
+        _mark_callouts(tokens)
+        # The highest headings are sections, whether they are written `#` or `##`.
+        self._top_level = min((int(token.tag[1]) for token in tokens if token.type == "heading_open"), default=1)
+        return self._elements(iter(tokens))
+
+    def _elements(self, tokens: Iterator[Token]) -> tree.Elements:
+        elements = (self._element(token, tokens) for token in _until_closed(tokens))
+        return tuple(element for element in elements if element is not None)
+
+    def _element(self, token: Token, tokens: Iterator[Token]) -> tree.Element | None:
+        match token.type:
+            case "paragraph_open":
+                return self._paragraph(_content(tokens), is_tight=token.hidden)
+            case "heading_open":
+                return self._heading(self._line(_content(tokens)), int(token.tag[1]))
+            case "bullet_list_open":
+                return tree.ItemList(self._items(tokens))
+            case "ordered_list_open":
+                return tree.ItemList(self._items(tokens), int(token.attrs.get("start", 1)))
+            case "blockquote_open" if token.meta:
+                return tree.Callout(self._elements(tokens), token.meta["kind"], self.slots.text(token.meta["title"]))
+            case "blockquote_open":
+                return tree.Quotation(self._elements(tokens))
+            case "fence" | "code_block":
+                return tree.CodeListing(plain(self.slots.text(token.content)))
+            case "math_block":
+                return tree.Equation(self._maths(token.content))
+            case "hr":
+                return tree.Divider()
+            case "table_open":
+                return self._table(tokens)
+            case "footnote_block_open":  # last in the stream
+                self._is_in_footnote = True
+                self.footnotes += self._items(tokens)
+                self._is_in_footnote = False
+                return None
+        raise NotImplementedError(token.type)
+
+    def _items(self, tokens: Iterator[Token]) -> tuple[tree.Elements, ...]:
+        return tuple(self._elements(tokens) for _ in _until_closed(tokens))
+
+    def _paragraph(self, line: Token, is_tight: bool) -> tree.Element | None:
+        value = self.slots.sole_value(line.content)
+        if isinstance(value, Exhibit):
+            return self.exhibits.get(value)
+        if isinstance(value, tree.FittedEquation):
+            return value
+        content = self._line(line)
+        is_blank = all(isinstance(inline, str) and inline.isspace() for inline in content)
+        return None if is_blank else tree.Paragraph(content, is_tight)
+
+    def _heading(self, content: tree.Inlines, written_level: int) -> tree.Heading:
+        anchor = re.sub(r"\W+", "-", plain(tree.text_of(content)).lower()).strip("-") or "section"
+        self._anchors[anchor] += 1
+        if self._anchors[anchor] > 1:
+            anchor += f"_{self._anchors[anchor]}"
+        return tree.Heading(content, min(written_level - self._top_level + 1, _LOWEST_HEADING), anchor)
+
+    def _table(self, tokens: Iterator[Token]) -> tree.TypedTable:
+        alignments: list[str] = []
+        rows: list[list[tree.Inlines]] = []
+        for token in takewhile(lambda token: token.type != "table_close", tokens):
+            if token.type == "tr_open":
+                rows.append([])
+            elif token.type == "th_open":
+                alignments.append(str(token.attrs.get("style", "")).removeprefix("text-align:"))
+            elif token.type == "inline":
+                rows[-1].append(self._line(token))
+        return tree.TypedTable(tuple(alignments), tuple(rows[0]), tuple(map(tuple, rows[1:])))
+
+    def _line(self, line: Token) -> tree.Inlines:
+        return self._inlines(iter(line.children or ()))
+
+    def _inlines(self, tokens: Iterator[Token]) -> tree.Inlines:
+        inlines: list[tree.Inline] = []
+        for token in _until_closed(tokens):
+            if token.type == "text":
+                inlines += self.slots.inlines(_typeset(token.content))
+            else:
+                inlines.append(self._inline(token, tokens))
+        return tuple(inlines)
+
+    def _inline(self, token: Token, tokens: Iterator[Token]) -> tree.Inline:
+        match token.type:
+            case "em_open" | "strong_open":
+                if token.level >= _DEEPEST_EMPHASIS:
+                    raise ProseError(f"Emphasis is nested more than {_DEEPEST_EMPHASIS} deep.", "Flatten it.", "***")
+                return tree.Emphasis(self._inlines(tokens), is_strong=token.type == "strong_open")
+            case "link_open":
+                title = plain(self.slots.text(str(token.attrs.get("title", ""))))
+                return tree.Link(self._inlines(tokens), str(token.attrs["href"]), title)
+            case "code_inline":
+                return tree.Code(plain(self.slots.text(token.content)))
+            case "math_inline" | "math_inline_double":
+                return tree.Maths(self._maths(token.content), is_displayed=token.type == "math_inline_double")
+            case "softbreak" | "hardbreak":
+                return tree.LineBreak(is_hard=token.type == "hardbreak")
+            case "footnote_ref" if self._is_in_footnote:
+                raise ProseError("A footnote cannot have a footnote.", "Move it into the text.", "[^")
+            case "footnote_ref":
+                return tree.FootnoteMark(len(self.footnotes) + token.meta["id"] + 1)
+            case "image":
+                raise ProseError("Prose cannot hold an image.", "Add it under `figures`, with `type: image`.", "![")
+        raise NotImplementedError(token.type)
+
+    def _maths(self, source: str) -> str:
+        tex = self.slots.maths(source)
         try:
-            checked(token.content)
+            checked(tex)
         except UserError as error:
+            typed = re.search(r"[^\n\ufde0\ufde1]{3,}", source)
             fix = error.problems[0].fix + " A dollar sign is written `\\$`."
-            raise ProseError(error.problems[0].cause, fix, needle) from None
-    elif token.type == "text":
-        if found := re.search(r"\[\^[\w-]{1,80}\]", token.content):
-            raise ProseError(f"The footnote `{found[0]}` has no text.", f"Add a line `{found[0]}: Its text.`", found[0])
-        token.content = re.sub(r"(?<!-)---?(?!-)", lambda found: "–—"[len(found[0]) - 2], token.content)
-    elif token.type == "image":
-        raise ProseError("Prose cannot hold an image.", "Add it under `figures`, with `type: image`.", "![")
-    elif token.type == "footnote_ref" and in_footnote:
-        raise ProseError("A footnote cannot have a footnote.", "Move it into the text.", "[^")
+            raise ProseError(error.problems[0].cause, fix, typed[0].strip() if typed else "$") from None
+        return tex
 
 
-def _with_callouts(tokens: list[Token]) -> Iterator[Token]:
-    """A quotation that starts `[!NOTE] Title` is a call-out; its `meta` has its kind and title."""
-    nested: list[Token] = []
-    for index, token in enumerate(tokens):
-        if token.type.removesuffix("_open") in _NESTING:
-            nested.append(token)
-            if len(nested) > _DEEPEST:
-                raise ProseError(f"Lists and quotations are nested more than {_DEEPEST} deep.", "Flatten them.", "")
-        elif token.type.removesuffix("_close") in _NESTING:
-            token.meta = nested.pop().meta
-        if token.type == "blockquote_open" and tokens[index + 1].type == "paragraph_open":
-            _take_title(token, tokens[index + 2])
-        yield token
+def _until_closed(tokens: Iterator[Token]) -> Iterator[Token]:
+    return takewhile(lambda token: token.nesting >= 0, tokens)
 
 
-def _take_title(quotation: Token, inline: Token) -> None:
-    children = inline.children or []
-    if not children or not (found := re.match(r"\[!(\w+)\] *", children[0].content)):
-        return
-    if (kind := found[1].lower()) not in CALLOUTS:
-        raise ProseError(f"There is no call-out `{found[1]}`.", suggest(kind, CALLOUTS, "kinds"), found[0].strip())
-    end = next((i for i, child in enumerate(children) if child.type in ("softbreak", "hardbreak")), len(children))
-    title = "".join(child.content for child in children[:end])[found.end() :]
-    quotation.meta = {"kind": kind, "title": title or kind.title()}
-    inline.children = children[end + 1 :]
+def _content(tokens: Iterator[Token]) -> Token:
+    """The one token inside a paragraph or heading."""
+    (line,) = _until_closed(tokens)
+    return line
 
 
-def _level_headings(tokens: list[Token]) -> None:
-    """The highest headings are sections, whether they are written `#` or `##`. Levels run from 2, below the title."""
-    headings = [token for token in tokens if token.type.startswith("heading_")]
-    top = min((int(token.tag[1]) for token in headings), default=2)
-    for token in headings:
-        token.tag = f"h{min(int(token.tag[1]) - top + 2, 4)}"
+def _typeset(text: str) -> str:
+    if found := re.search(r"\[\^[\w-]{1,80}\]", text):
+        raise ProseError(f"The footnote `{found[0]}` has no text.", f"Add a line `{found[0]}: Its text.`", found[0])
+    return re.sub(r"(?<!-)---?(?!-)", lambda found: _DASHES[found[0]], text)
+
+
+def _check_nesting(tokens: list[Token]) -> None:
+    depth = 0
+    for token in tokens:
+        if token.type.rpartition("_")[0] in _NESTING:
+            depth += token.nesting
+        if depth > _DEEPEST:
+            raise ProseError(f"Lists and quotations are nested more than {_DEEPEST} deep.", "Flatten them.", "")
+
+
+def _mark_callouts(tokens: list[Token]) -> None:
+    """A quotation that starts `[!NOTE] Title` is a call-out. That line moves into its `meta`, as kind and title."""
+    for quotation, paragraph, line in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if quotation.type != "blockquote_open" or paragraph.type != "paragraph_open" or not line.children:
+            continue
+        if not (found := re.match(r"\[!(\w+)\] *", line.children[0].content)):
+            continue
+        if (kind := found[1].lower()) not in CALLOUTS:
+            raise ProseError(f"There is no call-out `{found[1]}`.", suggest(kind, CALLOUTS, "kinds"), found[0].strip())
+        first_line = list(takewhile(lambda child: child.type not in ("softbreak", "hardbreak"), line.children))
+        title = "".join(child.content for child in first_line)[found.end() :]
+        quotation.meta = {"kind": kind, "title": title or say(f"report.callout_{kind}")}
+        # Emphasis that opens in the title and closes after it keeps its opening.
+        line.children = _unclosed(first_line) + line.children[len(first_line) + 1 :]
+
+
+def _unclosed(tokens: list[Token]) -> list[Token]:
+    opened: list[Token] = []
+    for token in tokens:
+        if token.nesting > 0:
+            opened.append(token)
+        elif token.nesting < 0:
+            opened.pop()
+    return opened
 
 
 def top_heading(text: str) -> str:

@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 
-from binreg.render.prose.blocks import Block
+from binreg.render.document import CrossReference, ExhibitKind, FittedEquation, text_of
 from binreg.render.text import plain
 
-Kind = Literal["table", "figure"]
-SLOT = re.compile("\ufde0(\\d+)\ufde1")
+_SLOT = re.compile("\ufde0(\\d+)\ufde1")
 _NUMBER = re.compile(r"[−<]?[\d,]*\.?\d+%?")
 
 
@@ -19,46 +17,58 @@ _NUMBER = re.compile(r"[−<]?[\d,]*\.?\d+%?")
 class Exhibit:
     """A table or figure, at its place in the report."""
 
-    kind: Kind
+    kind: ExhibitKind
     name: str
 
 
 @dataclass(frozen=True)
-class Reference:
-    to: Exhibit
+class Mention:
+    """A reference to an exhibit, whose number is known only when all are placed."""
+
+    exhibit: Exhibit
 
 
-Value = str | Block | Exhibit | Reference
+LiveValue = str | FittedEquation | Exhibit | Mention
 
 
 @dataclass
 class Slots:
-    values: list[Value] = field(default_factory=list)
+    """The live values of one report."""
+
+    values: list[LiveValue] = field(default_factory=list)
     numbers: dict[Exhibit, int] = field(default_factory=dict)  # in order of appearance
 
-    def hold(self, value: Value) -> str:
+    def hold(self, value: LiveValue) -> str:
+        """The Markdown that stands for the value: a mark, which is a paragraph of its own for what fills the line."""
         self.values.append(value)
         slot = f"\ufde0{len(self.values) - 1}\ufde1"
         if isinstance(value, Exhibit):
             self.numbers[value] = 1 + sum(other.kind == value.kind for other in self.numbers)
-        return f"\n\n{slot}\n\n" if isinstance(value, Block | Exhibit) else slot
+        return f"\n\n{slot}\n\n" if isinstance(value, FittedEquation | Exhibit) else slot
 
-    def parts(self, text: str) -> Iterator[Value]:
-        for index, part in enumerate(SLOT.split(text)):
-            yield self.values[int(part)] if index % 2 else part
+    def sole_value(self, text: str) -> LiveValue | None:
+        """The value, if the text is one slot and nothing else."""
+        found = _SLOT.fullmatch(text)
+        return self.values[int(found[1])] if found else None
 
-    def title(self, exhibit: Exhibit) -> str:
-        return f"{exhibit.kind.title()}\u00a0{self.numbers.get(exhibit, '?')}"
+    def inlines(self, text: str) -> Iterator[str | CrossReference]:
+        """The text, with its slots filled."""
+        for index, part in enumerate(_SLOT.split(text)):
+            value = self.values[int(part)] if index % 2 else part
+            if isinstance(value, Mention):
+                yield CrossReference(value.exhibit.kind, value.exhibit.name, str(self.numbers.get(value.exhibit, "?")))
+            elif isinstance(value, str) and value:
+                yield value
 
     def text(self, text: str) -> str:
-        """For places that hold nothing but text."""
-        return "".join(
-            p if isinstance(p, str) else self.title(p.to) if isinstance(p, Reference) else "" for p in self.parts(text)
-        )
+        """Filled, for places that hold nothing but text."""
+        return text_of(self.inlines(text))
 
     def maths(self, tex: str) -> str:
+        """Filled, with numbers as maths and all else as words."""
+
         def filled(found: re.Match[str]) -> str:
             value = plain(self.text(found[0]))
             return value.replace(",", "{,}") if _NUMBER.fullmatch(value) else rf"\text{{{value}}}"
 
-        return SLOT.sub(filled, tex)
+        return _SLOT.sub(filled, tex)

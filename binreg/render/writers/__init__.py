@@ -1,31 +1,42 @@
-"""A table in each format. A new format is one more entry in `WRITERS`, and one in the spec's `Format`."""
+"""The document tree in each file format. `binreg.formats` lists the writers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
 
+from binreg.errors import UserError, suggest
+from binreg.formats import FORMATS
+from binreg.render.document import DrawnFigure
 from binreg.render.table import Table
-from binreg.render.writers import plain
+from binreg.render.writers.base import Writer
 from binreg.spec.report import Presentation
 
-
-def _word(table: Table, look: Presentation) -> bytes:
-    from binreg.render.writers.word import document
-
-    return document(table, look.paper)
+_PICTURES = ("svg", "pdf", "png")
 
 
-def _excel(table: Table, look: Presentation) -> bytes:
-    from binreg.render.writers.excel import workbook
+def writer_for(extension: str, presentation: Presentation, templates: Path | None = None) -> Writer:
+    """The format's writer, whose module is imported only now."""
+    if extension not in FORMATS:
+        raise UserError(f"There is no format `{extension}`.", suggest(extension, FORMATS, "formats"))
+    module, _, name = FORMATS[extension].writer.partition(":")
+    return getattr(import_module(f"{__name__}.{module}"), name)(presentation, templates)
 
-    return workbook(table)
 
-
-# HTML and LaTeX are not here: the report itself is made of them.
-WRITERS: dict[str, Callable[[Table, Presentation], bytes]] = {
-    "csv": lambda table, _: plain.comma_separated(table).encode("utf-8-sig"),  # Excel needs the mark to read UTF-8
-    "md": lambda table, _: plain.markdown(table).encode(),
-    "txt": lambda table, _: plain.text(table).encode(),
-    "docx": _word,
-    "xlsx": _excel,
-}
+def exhibit_file(
+    exhibit: Table | DrawnFigure,
+    extension: str,
+    presentation: Presentation | None = None,
+    templates: Path | None = None,
+) -> bytes:
+    """One table or figure as the content of a file. It needs no build folder."""
+    if isinstance(exhibit, DrawnFigure) and extension in _PICTURES:
+        return exhibit.picture(extension)
+    writer = writer_for(extension, presentation or Presentation(), templates)
+    if isinstance(exhibit, Table):
+        kind, content = "table", writer.table(exhibit)
+    else:
+        kind, content = "figure", writer.figure(exhibit)
+    if content is None:
+        raise UserError(f"A {kind} cannot be written as `{extension}`.", "Choose another format, such as `html`.")
+    return content

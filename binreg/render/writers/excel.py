@@ -10,44 +10,53 @@ from typing import Any
 
 import xlsxwriter
 
+from binreg.render.document import caption_label, exhibit_name
 from binreg.render.numbers import MINUS
 from binreg.render.table import EMPTY, Cell, Table
 from binreg.render.text import plain
+from binreg.render.wording import say
+from binreg.render.writers.base import Writer
 from binreg.render.writers.padding import Padding
 from binreg.render.writers.plain import cell_text
 from binreg.render.writers.widths import width
 
 _ONE_NUMBER = re.compile(rf"([^\d<{MINUS}]*){MINUS}?[\d,]+(\.\d+)?(%?)(\D*)")
 _CHARACTERS_PER_EM = 2.1
+_NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\']")
+_LONGEST_SHEET_NAME = 31
 
 
-def workbook(table: Table) -> bytes:
-    file = io.BytesIO()
-    book = xlsxwriter.Workbook(file, {"in_memory": True})
-    # A fixed date gives the same bytes each time.
-    book.set_properties({"title": plain(table.title)[:250], "created": datetime(2000, 1, 1)})
-    _Sheet(book, table).fill()
-    book.close()
-    return file.getvalue()
+class ExcelWriter(Writer):
+    """Each table as a workbook of one sheet."""
+
+    def table(self, table: Table) -> bytes:
+        file = io.BytesIO()
+        book = xlsxwriter.Workbook(file, {"in_memory": True})
+        # A fixed date gives the same bytes each time.
+        book.set_properties({"title": plain(table.title)[:250], "created": datetime(2000, 1, 1)})
+        _Sheet(book, table).fill()
+        book.close()
+        return file.getvalue()
 
 
 class _Sheet:
     def __init__(self, book: Any, table: Table) -> None:
         self.book, self.table = book, table
-        self.sheet = book.add_worksheet(f"Table {table.number}")
+        name = _NOT_IN_SHEET_NAMES.sub("", plain(exhibit_name("table", table.number)))
+        self.sheet = book.add_worksheet(name[:_LONGEST_SHEET_NAME])
         self.padding = [Padding(table.column(index)) for index in range(len(table.columns))]
         self.formats: dict[tuple[tuple[str, Any], ...], Any] = {}
 
     def fill(self) -> None:
         self.sheet.hide_gridlines(2)
         self.sheet.fit_to_pages(1, 0)
-        self._text(0, 0, f"Table {self.table.number}. {self.table.title}", bold=True)
+        self._text(0, 0, f"{caption_label('table', self.table.number)} {self.table.title}", bold=True)
         first = self._head(1)
         self.sheet.freeze_panes(first, 1)
         end = self._body(first)
         total = self._widths()
         if self.table.notes:
-            note = f"Notes: {self.table.note}"
+            note = f"{say('exhibits.notes')} {self.table.note}"
             self._text(end, 0, note, len(self.table.columns) + 1, text_wrap=True, valign="top", font_size=9)
             self.sheet.set_row(end, min(400, 13 * (2 + len(note) // int(total))))
 

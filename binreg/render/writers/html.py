@@ -1,103 +1,191 @@
-"""A table as HTML with real headers. templates/report.css gives it its look."""
+"""The document tree as HTML. The templates give it its frame and its look."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from html import escape
+from pathlib import Path
+from typing import Any, assert_never
 
-from binreg.render.table import Cell, Heading, Row, Table, with_depths
-from binreg.render.text import Span, plain, spans
-from binreg.render.writers.padding import Padding
+from markupsafe import Markup
 
-_TAGS = {"italic": "i", "bold": "b", "sup": "sup", "sub": "sub"}
-_MOST_UPRIGHT = 9  # columns; with more, a table is printed sideways
-_SHORT_LABEL = 16  # characters; longer labels need room kept for them
-_LONGEST_UNWRAPPED = 24
+from binreg.render import document as tree
+from binreg.render.mathml import mathml
+from binreg.render.pages import Pages
+from binreg.render.table import Table
+from binreg.render.text import plain
+from binreg.render.wording import say
+from binreg.render.writers import html_table
+from binreg.render.writers.base import Writer
+from binreg.render.writers.html_text import anchor, caption_markup, markup, note_lines
+from binreg.spec.report import Presentation
 
-
-def markup(text: str) -> str:
-    return "".join(map(_span, spans(text)))
-
-
-def _span(span: Span) -> str:
-    if "maths" in span.styles:
-        from binreg.render.mathml import mathml
-
-        return mathml(span.text)
-    result = escape(span.text, quote=False)
-    for style in reversed(span.styles):
-        result = f"<{_TAGS[style]}>{result}</{_TAGS[style]}>"
-    return result
+_PIXELS_PER_INCH = 115  # so that a figure's type is as large on screen as the tables'
 
 
-def anchor(kind: str, name: str) -> str:
-    return f"{kind}-" + re.sub(r"[^\w.+-]", lambda found: f"~{ord(found[0]):x}", name)
+class HtmlWriter(Writer):
+    """Whole pages, each one file that works offline."""
+
+    def __init__(self, presentation: Presentation, templates: Path | None = None) -> None:
+        super().__init__(presentation, templates)
+        self._pages = Pages(templates)
+        self._fragment = cache(fragment)  # a table is set once, for its own page and for the report
+
+    def report(self, report: tree.Report) -> bytes:
+        prose = _Prose(self._fragment)
+        values = {
+            "title": Markup(markup(report.title)),
+            "plain_title": plain(report.title),
+            "subtitle": Markup(markup(report.subtitle)),
+            "authors": [Markup(markup(author)) for author in report.authors],
+            "date": Markup(markup(report.date)),
+            "abstract": Markup(prose.elements(report.abstract)),
+            "body": Markup(prose.elements(report.body)),
+            "footnotes": [Markup(prose.elements(footnote).strip()) for footnote in report.footnotes],
+            "contents": prose.contents,
+            "provenance": [(Markup(markup(heading)), Markup(markup(text))) for heading, text in report.provenance],
+            "paper": self.presentation.paper,
+        }
+        return self._pages.html("report.html", str(values), say=plain_wording, **values).encode()
+
+    def table(self, table: Table) -> bytes:
+        return self._own_page(table)
+
+    def figure(self, figure: tree.DrawnFigure) -> bytes:
+        return self._own_page(figure)
+
+    def _own_page(self, exhibit: Table | tree.DrawnFigure) -> bytes:
+        content = self._fragment(exhibit)
+        values = {"title": plain(exhibit.title), "table": Markup(content)}
+        return self._pages.html("table.html", content, say=plain_wording, **values).encode()
 
 
-def fragment(table: Table) -> str:
-    identity = anchor("table", table.name)
-    columns = [Padding(table.column(index)) for index in range(len(table.columns))]
+def plain_wording(identifier: str, /, **arguments: Any) -> str:
+    """A template's `say`. It has no markup, so that it can stand in an attribute too."""
+    return plain(say(identifier, **arguments))
+
+
+def fragment(exhibit: Table | tree.DrawnFigure) -> str:
+    """A table or figure as one `figure` element, for a page that has templates/report.css."""
+    if isinstance(exhibit, Table):
+        return html_table.fragment(exhibit)
+    picture = b64encode(exhibit.picture("svg")).decode()
+    size = f'width="{round(exhibit.width * _PIXELS_PER_INCH)}" height="{round(exhibit.height * _PIXELS_PER_INCH)}"'
     lines = [
-        f'<figure class="{" ".join(_classes(table))}" id="{identity}">',
-        f'<figcaption id="{identity}-title"><b>Table {table.number}.</b> {markup(table.title)}</figcaption>',
-        f'<div class="scroll" tabindex="0" role="group" aria-label="{escape(plain(table.title))}">',
-        f'<table aria-labelledby="{identity}-title">',
-        "<thead>",
-        *_head(table),
-        "</thead>",
+        f'<figure class="picture" id="{anchor("figure", exhibit.name)}">',
+        f"<figcaption>{caption_markup('figure', exhibit.number, exhibit.title)}</figcaption>",
+        f'<img alt="{escape(plain(exhibit.alt))}" {size} src="data:image/svg+xml;base64,{picture}">',
+        *note_lines(exhibit.note),
+        "</figure>",
     ]
-    for section in table.sections:
-        lines += ["<tbody>", *(_row(row, depth, columns) for row, depth in with_depths(section)), "</tbody>"]
-    notes = [f'<p class="notes"><i>Notes:</i> {markup(table.note)}</p>'] * bool(table.notes)
-    return "\n".join([*lines, "</table>", "</div>", *notes, "</figure>"])
+    return "\n".join(lines)
 
 
-def _classes(table: Table) -> list[str]:
-    kinds = {
-        "table": True,
-        "wide": len(table.columns) > _MOST_UPRIGHT,
-        "slim": len(table.columns) < 3,
-        "wordy": any(len(row.printed_label) > _SHORT_LABEL for row in table.rows if row.cells),
-    }
-    return [name for name, applies in kinds.items() if applies]
+@dataclass(frozen=True)
+class ContentsLine:
+    """A heading, as templates are given it."""
+
+    level: int  # of its tag: sections are 2, below the title
+    anchor: str
+    title: str
 
 
-def _head(table: Table) -> Iterator[str]:
-    header = table.header()
-    for headings in header:
-        has_stub = table.stub and headings is header[-1]
-        stub = f'<th scope="col" class="stub">{markup(table.stub)}</th>' if has_stub else '<td class="stub"></td>'
-        yield f"<tr>{stub}{''.join(map(_heading, headings))}</tr>"
+class _Prose:
+    def __init__(self, fragment: Callable[[Table | tree.DrawnFigure], str]) -> None:
+        self._fragment = fragment
+        self.contents: list[ContentsLine] = []
+        self._cited: set[int] = set()
+
+    def elements(self, elements: tree.Elements) -> str:
+        return "".join(map(self._element, elements))
+
+    def _element(self, element: tree.Element) -> str:
+        match element:
+            case tree.Paragraph(content, is_tight):
+                return self._inlines(content) if is_tight else f"<p>{self._inlines(content)}</p>\n"
+            case tree.Heading(content, level, identity):
+                self.contents.append(ContentsLine(level + 1, identity, plain(tree.text_of(content))))
+                return f'<h{level + 1} id="{identity}">{self._inlines(content)}</h{level + 1}>\n'
+            case tree.ItemList():
+                return self._list(element)
+            case tree.Quotation(elements):
+                return f"<blockquote>{self.elements(elements)}</blockquote>\n"
+            case tree.Callout(elements, kind, title):
+                heading = f'<p class="title">{markup(title)}</p>'
+                return f'<aside class="callout {kind}">\n{heading}\n{self.elements(elements)}</aside>\n'
+            case tree.CodeListing(text):
+                return f"<pre><code>{escape(text)}</code></pre>\n"
+            case tree.Divider():
+                return "<hr>\n"
+            case tree.TypedTable():
+                return self._typed_table(element)
+            case tree.Equation(tex):
+                return _displayed(tex)
+            case tree.FittedEquation():
+                return _fitted_equation(element)
+            case Table() | tree.DrawnFigure():
+                return self._fragment(element) + "\n"
+        assert_never(element)
+
+    def _list(self, element: tree.ItemList) -> str:
+        items = "".join(f"<li>{self.elements(item)}</li>\n" for item in element.items)
+        if element.start is None:
+            return f"<ul>{items}</ul>\n"
+        start = "" if element.start == 1 else f' start="{element.start}"'
+        return f"<ol{start}>{items}</ol>\n"
+
+    def _typed_table(self, table: tree.TypedTable) -> str:
+        styles = [f' style="text-align:{alignment}"' if alignment else "" for alignment in table.alignments]
+
+        def row(cells: tuple[tree.Inlines, ...], tag: str) -> str:
+            pairs = zip(cells, styles, strict=True)
+            content = "".join(f"<{tag}{style}>{self._inlines(cell)}</{tag}>\n" for cell, style in pairs)
+            return f"<tr>{content}</tr>\n"
+
+        content = f"<thead>{row(table.head, 'th')}</thead>\n"
+        if table.rows:
+            content += f"<tbody>{''.join(row(cells, 'td') for cells in table.rows)}</tbody>\n"
+        return f'<div class="scroll"><table class="typed">\n{content}</table></div>\n'
+
+    def _inlines(self, inlines: tree.Inlines) -> str:
+        return "".join(map(self._inline, inlines))
+
+    def _inline(self, inline: tree.Inline) -> str:
+        match inline:
+            case str():
+                return markup(inline)
+            case tree.Emphasis(content, is_strong):
+                tag = "strong" if is_strong else "em"
+                return f"<{tag}>{self._inlines(content)}</{tag}>"
+            case tree.Code(text):
+                return f"<code>{escape(text)}</code>"
+            case tree.Maths(tex, is_displayed):
+                return _displayed(tex) if is_displayed else mathml(tex)
+            case tree.Link(content, url, title):
+                tooltip = f' title="{escape(title)}"' if title else ""
+                return f'<a href="{escape(url)}"{tooltip}>{self._inlines(content)}</a>'
+            case tree.LineBreak(is_hard):
+                return "<br>\n" if is_hard else "\n"
+            case tree.FootnoteMark(number):
+                identity = "" if number in self._cited else f' id="mark-{number}"'
+                self._cited.add(number)
+                return f'<sup class="mark"><a href="#footnote-{number}"{identity} role="doc-noteref">{number}</a></sup>'
+            case tree.CrossReference(kind, name):
+                return f'<a href="#{anchor(kind, name)}">{markup(inline.text)}</a>'
+        assert_never(inline)
 
 
-def _heading(heading: Heading) -> str:
-    span = f' colspan="{heading.span}"' * (heading.span > 1)
-    if not heading.text:
-        return f"<td{span}></td>"
-    ruled = ' class="ruled"' * heading.ruled
-    return f'<th scope="col{"group" * (heading.span > 1)}"{span}{ruled}>{markup(heading.text)}</th>'
+def _displayed(tex: str) -> str:
+    return f'<span class="display">{mathml(tex, display=True)}</span>\n'
 
 
-def _row(row: Row, depth: int, columns: Sequence[Padding]) -> str:
-    classes = " ".join([row.kind] * (row.kind != "plain") + ["indented"] * row.indented)
-    opening = f'<tr class="{classes}">' if classes else "<tr>"
-    if not row.cells:
-        return f'{opening}<th scope="rowgroup" colspan="{len(columns) + 1}"><span>{markup(row.label)}</span></th></tr>'
-    cells = "".join(_cell(cell, padding) for cell, padding in zip(row.cells, columns, strict=True))
-    span = f' rowspan="{depth + 1}"' * bool(depth)
-    label = f'<th scope="row" class="stub"{span}>{markup(row.label)}</th>' * (row.kind != "under")
-    return f"{opening}{label}{cells}</tr>"
-
-
-def _cell(cell: Cell, padding: Padding) -> str:
-    if cell.bars:
-        bars = "".join(f"M{3 * i} 12v-{12 * bar:.1f}h2.6V12z" for i, bar in enumerate(cell.bars) if bar)
-        box = f'viewBox="0 0 {3 * len(cell.bars)} 12" preserveAspectRatio="none"'
-        return f'<td><svg class="bars" role="img" aria-label="Histogram" {box}><path d="{bars}"/></svg></td>'
-    if cell.is_aligned:
-        left, right = padding.of(cell)
-        pads = f' data-l="{escape(left)}"' * bool(left) + f' data-r="{escape(right)}"' * bool(right)
-        return f"<td{pads}>{markup(cell.text)}</td>"
-    kind = ' class="words"' * (len(cell.text) > _LONGEST_UNWRAPPED)
-    return f"<td{kind}>{markup(cell.text)}</td>"
+def _fitted_equation(equation: tree.FittedEquation) -> str:
+    terms = [f"{markup(equation.left_side)} ="]
+    for term in equation.terms:
+        stack = f'<span class="stack"><span>{markup(term.coefficient)}</span><small>{markup(term.error)}</small></span>'
+        terms.append(markup(term.before) + stack + markup(term.after))
+    content = " ".join(f'<span class="term">{term}</span>' for term in terms)
+    return f'<p class="equation">{content}</p>\n'

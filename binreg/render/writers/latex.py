@@ -1,185 +1,266 @@
-"""A table as LaTeX with booktabs rules: a fragment that a manuscript can \\input."""
+"""The document tree as LaTeX. templates/report.tex gives it its frame, and the few commands that are binreg's own."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any, assert_never
+from urllib.parse import quote
 
-from binreg.render.table import Cell, Heading, Row, Table, with_depths
-from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, Page, paginate
-from binreg.render.writers.tex_text import provisions, tex
-from binreg.render.writers.widths import aligned_widths, width
+from binreg.render import document as tree
+from binreg.render.pages import Pages
+from binreg.render.table import Table
+from binreg.render.text import NO_BREAK
+from binreg.render.wording import say
+from binreg.render.writers import latex_table
+from binreg.render.writers.base import Writer
+from binreg.render.writers.tex_text import foreign_characters, label, maths, pdftex_glyph, provisions, tex
+from binreg.spec.report import Presentation
 
-_SIZES = {10: r"\small", 9: r"\footnotesize", 8: r"\scriptsize"}
-_POINT_MACROS = [
-    r"\def\dec#1#2#3{\decsplit{#1}{#2}#3\relax}% ems to the left and right of the decimal point, and the number",
-    r"\def\decsplit#1#2#3.#4\relax{\makebox[#1em][r]{#3}\makebox[#2em][l]{.#4}}%",
-]
-_FEWEST_BARS = 7  # fewer are no wider, or they would be slabs
-_FLOATS_IN_A_ROW = 8  # LaTeX holds back only so many
-
-
-def label(kind: str, name: str) -> str:
-    return f"{kind}:" + re.sub(r"[^A-Za-z0-9_.+-]", lambda found: f"-{ord(found[0]):x}-", name)
-
-
-def fragment(table: Table) -> str:
-    pages = paginate(table)
-    lines = []
-    for index, page in enumerate(pages):
-        setting = _Setting(page, is_first=index == 0)
-        body = setting.longtable() if page.is_long else setting.float()
-        lines += [r"\begin{landscape}", *body, r"\end{landscape}"] if page.sideways else body
-        lines += [r"\clearpage"] * (index % _FLOATS_IN_A_ROW == _FLOATS_IN_A_ROW - 1)
-    text = "\n".join(lines)
-    packages = ["booktabs"] + ["longtable"] * ("{longtable}" in text) + ["pdflscape"] * pages[0].sideways
-    packages += ["amsmath", "amssymb"] * bool(re.search(r"\\(text\{|math[bc]|boldsymbol|operatorname|[dt]frac)", text))
-    return "\n".join([rf"% Needs \usepackage{{{','.join(packages)}}}", *provisions(text), text, ""])
+_SECTIONS = {1: "section", 2: "subsection", 3: "subsubsection"}
+_COUNTERS = ("enumi", "enumii", "enumiii", "enumiv")
+_BARRIER = "\\settlefloats\n"  # so that tables and figures keep their order, and stay near their text
+_MOST_ADRIFT = 2
+_SIDEWAYS = "\\begin{landscape}\n"
+_BOXED = (tree.Heading, tree.TypedTable, tree.Quotation, tree.Callout)  # a footnote's text would be lost inside them
+_LONGEST_UNBROKEN = 45  # characters of a term's label
 
 
-class _Setting:
-    def __init__(self, page: Page, is_first: bool) -> None:
-        self.page, self.table, self.is_first = page, page.table, is_first
-        self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(self.table.columns))]
+class LatexWriter(Writer):
+    """A report that compiles by itself, and tables and figures that a manuscript can `\\input`."""
 
-    def float(self) -> list[str]:
-        tabular = [rf"\begin{{tabular}}{{{self._columns()}}}", *self._head(), *self._body(False), r"\bottomrule"]
-        return [
-            r"\begin{table}[!htbp]",
-            r"\centering",
-            self._caption() if self.is_first else rf"{self._continued()}\par",
-            r"\smallskip",
-            *self._setup(),
-            r"\sbox0{%",
-            *tabular,
-            r"\end{tabular}}%",
-            r"% In a narrower text than binreg's own it shrinks to fit, if graphicx is loaded.",
-            r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
-            r"\begin{minipage}{\wd0}",
-            r"\usebox0",
-            *self._notes(),
-            r"\end{minipage}",
-            r"\end{table}",
-        ]
+    def __init__(self, presentation: Presentation, templates: Path | None = None) -> None:
+        super().__init__(presentation, templates)
+        self._fragment = cache(fragment)  # a table is set once, for its own file and for the report
 
-    def longtable(self) -> list[str]:
-        across = rf"\multicolumn{{{len(self.table.columns) + 1}}}"
-        continued = rf"{across}{{c}}{{\makebox[0pt]{{{self._continued()}}}}} \\[1ex]"
-        room = rf"\ifdim{self.page.width:.1f}em>\linewidth\linewidth\else{self.page.width:.1f}em\fi"
-        notes = [rf"\noindent\hfil\begin{{minipage}}{{{room}}}", *self._notes(), r"\end{minipage}\par"]
-        return [
-            r"\begingroup",
-            *self._setup(),
-            r"\setlength{\LTcapwidth}{\linewidth}\setlength{\LTpost}{0pt}\setcounter{LTchunksize}{200}",
-            rf"\begin{{longtable}}{{{self._columns()}}}",
-            " & ".join(rf"\hspace{{{own:.2f}em}}" for own in (self.page.stub, *self.page.widths)) + r" \kill",
-            self._caption() + r" \\" if self.is_first else continued,
-            *self._head(),
-            r"\endfirsthead",
-            continued,
-            *self._head(),
-            r"\endhead",
-            r"\midrule",
-            rf"{across}{{r@{{}}}}{{\textit{{Continued on the next page}}}} \\",
-            r"\endfoot",
-            r"\bottomrule",
-            r"\endlastfoot",
-            *self._body(True),
-            r"\end{longtable}",
-            *[r"\addtocounter{table}{-1}"] * (not self.is_first),
-            *notes * bool(self.table.notes),
-            r"\endgroup\bigskip",
-        ]
+    def report(self, report: tree.Report) -> bytes:
+        prose = _Prose(report, self._fragment)
+        values = {
+            "title": _running(report.title),
+            "subtitle": _running(report.subtitle),
+            "authors": [_running(author) for author in report.authors],
+            "date": _running(report.date),
+            "abstract": prose.elements(report.abstract).strip(),
+            "body": prose.elements(report.body).strip(),
+            "provenance": [(_running(heading), _running(text)) for heading, text in report.provenance],
+            "paper": self.presentation.paper,
+        }
+        foreign = foreign_characters(" ".join(map(str, values.values())))
+        glyphs = [(f"{ord(character):04X}", pdftex_glyph(character)) for character in foreign]
+        has_ideographs = any(unicodedata.east_asian_width(character) == "W" for character in foreign)
+        pages = Pages(self.templates)
+        return pages.latex("report.tex", glyphs=glyphs, has_ideographs=has_ideographs, say=_wording, **values).encode()
 
-    def _caption(self) -> str:
-        return rf"\caption{{{tex(self.table.title, True)}}}\label{{{label('tab', self.table.name)}}}"
+    def table(self, table: Table) -> bytes:
+        return self._fragment(table).encode()
 
-    def _continued(self) -> str:
-        return rf"\small\tablename~\ref{{{label('tab', self.table.name)}}} (continued)"
+    def figure(self, figure: tree.DrawnFigure) -> bytes:
+        # Outside a report there is no template to define the command that shrinks it.
+        needs = ["% Needs \\usepackage{graphicx}", r"\providecommand{\fittedfigure}[1]{#1}"]
+        content = fragment(figure)
+        return "\n".join([*needs, *provisions(content), content, ""]).encode()
 
-    def _setup(self) -> list[str]:
-        spacing = rf"\setlength{{\tabcolsep}}{{{self.page.gap / 2:.2f}em}}"
-        spacing += rf"\def\arraystretch{{{TIGHT}}}" * self.page.is_tight
-        return [f"{_SIZES[self.page.size]}{spacing}%", *_POINT_MACROS]
 
-    def _columns(self) -> str:
-        lead = (
-            rf"@{{\hspace{{{self.page.lead + self.page.gap / 2:.1f}em}}\hspace{{\tabcolsep}}}}"
-            if self.page.lead
-            else ""
-        )
-        return f"@{{}}l{lead}{'c' * len(self.table.columns)}@{{}}"
+def _running(text: str) -> str:
+    return tex(text, breakable=True)
 
-    def _notes(self) -> list[str]:
-        size = _SIZES[max(self.page.size - 1, 8)]
-        note = rf"{size}\raggedright\textit{{Notes:}} {tex(self.table.note, True)}\par"
-        return [r"\par\medskip", note] if self.table.notes else []
 
-    def _head(self) -> Iterator[str]:
-        yield r"\toprule"
-        header, last = self.table.header(), len(self.table.columns)
-        for headings in header:
-            stub = _boxed(self.table.stub, self.page.stub, "b", r"\raggedright") if headings is header[-1] else ""
-            yield " & ".join([stub, *map(self._heading, headings)]) + r" \\"
-            if rules := [
-                rf"\cmidrule({'l' if h.start + h.span == last else 'lr'}){{{h.start + 2}-{h.start + h.span + 1}}}"
-                for h in headings
-                if h.ruled
-            ]:
-                yield "".join(rules)
-        yield r"\midrule"
+def _wording(identifier: str, /, **arguments: Any) -> str:
+    return _running(say(identifier, **arguments))
 
-    def _heading(self, heading: Heading) -> str:
-        room = self.page.spanned(heading.start, heading.span)
-        text = _boxed(heading.text, room, "b", r"\centering")
-        if heading.span == 1:
+
+def picture_path(figure: tree.DrawnFigure) -> str:
+    """Where the LaTeX looks for a figure's drawing."""
+    return f"figures/{figure.name}.pdf"
+
+
+def fragment(exhibit: Table | tree.DrawnFigure) -> str:
+    """A table or figure with its caption and notes."""
+    if isinstance(exhibit, Table):
+        return latex_table.fragment(exhibit)
+    lines = [
+        r"\begin{figure}[!htbp]",
+        r"\centering",
+        rf"\caption{{{_running(exhibit.title)}}}\label{{{label('figure', exhibit.name)}}}",
+        rf"\fittedfigure{{\includegraphics{{{picture_path(exhibit)}}}}}",
+    ]
+    if exhibit.note:
+        note = rf"\textit{{{tex(say('exhibits.notes'))}}} {_running(exhibit.note)}"
+        lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright{note}}}")
+    return "\n".join([*lines, r"\end{figure}"])
+
+
+class _Prose:
+    def __init__(self, report: tree.Report, fragment: Callable[[Table | tree.DrawnFigure], str]) -> None:
+        self._footnotes, self._fragment = report.footnotes, fragment
+        self._cited: set[int] = set()
+        self._waiting_footnotes: list[str] = []  # until the boxes around their marks are closed
+        self._open_boxes = self._open_enumerations = 0
+        self._floats_adrift = 0
+        self._has_prose = False  # since the last float
+
+    def elements(self, elements: tree.Elements) -> str:
+        parts: list[str] = []
+        for previous, element in zip((None, *elements), elements, strict=False):
+            if isinstance(element, _BOXED):
+                parts.append(self._boxed(element))
+            elif isinstance(element, Table | tree.DrawnFigure) and isinstance(previous, tree.Heading):
+                parts[-1] = self._under_heading(parts[-1], element)
+            else:
+                parts.append(self._element(element))
+        return "".join(parts)
+
+    def _boxed(self, element: tree.Element) -> str:
+        self._open_boxes += 1
+        text = self._element(element)
+        self._open_boxes -= 1
+        if not self._open_boxes:
+            text += "".join(self._waiting_footnotes)
+            self._waiting_footnotes.clear()
+        return text
+
+    def _element(self, element: tree.Element) -> str:
+        match element:
+            case tree.Paragraph(content, is_tight):
+                return self._inlines(content) + ("" if is_tight else "\n\n")
+            case tree.Heading(content, level):
+                return f"\\{_SECTIONS[level]}{{{self._inlines(content)}}}\n\n"
+            case tree.ItemList():
+                return self._list(element)
+            case tree.Quotation(elements):
+                return _environment("quote", self.elements(elements))
+            case tree.Callout(elements, kind, title):
+                return _environment("callout", self.elements(elements), f"{{{kind}}}{{{_running(title)}}}")
+            case tree.CodeListing(text):
+                return _code_listing(text)
+            case tree.Divider():
+                return "\\begin{center}\\rule{4em}{0.4pt}\\end{center}\n\n"
+            case tree.TypedTable():
+                return self._typed_table(element)
+            case tree.Equation(source):
+                return _displayed(source) + "\n"
+            case tree.FittedEquation():
+                return _fitted_equation(element)
+            case Table() | tree.DrawnFigure():
+                return self._floating(element)
+        assert_never(element)
+
+    def _under_heading(self, heading: str, exhibit: Table | tree.DrawnFigure) -> str:
+        """It does not float, which would leave the heading alone. The heading joins it even on a sideways page."""
+        text = self._fragment(exhibit)
+        self._floats_adrift = 0
+        opening = _BARRIER + _SIDEWAYS if _SIDEWAYS in text else _BARRIER
+        return opening + heading + text.replace("[!htbp]", "[H]", 1).replace(_SIDEWAYS, "", 1) + "\n\n"
+
+    def _floating(self, exhibit: Table | tree.DrawnFigure) -> str:
+        """The prose may run on past a float or two, to fill the page; what does not float waits for those before it."""
+        text = self._fragment(exhibit) + "\n\n"
+        if self._has_prose:  # a run of floats has nothing to drift from, and packs best if it is left alone
+            self._floats_adrift += 1
+        self._has_prose = False
+        if self._floats_adrift <= _MOST_ADRIFT and "{longtable}" not in text and _SIDEWAYS not in text:
             return text
-        edge = "@{}" * (heading.start + heading.span == len(self.table.columns))
-        return rf"\multicolumn{{{heading.span}}}{{c{edge}}}{{{text}}}"
+        self._floats_adrift = 1
+        return _BARRIER + text
 
-    def _body(self, breaks: bool) -> Iterator[str]:
-        for number, section in enumerate(self.table.sections):
-            yield from [r"\midrule"] * bool(number)
-            for (row, depth), following in zip(with_depths(section), [*section[1:], None], strict=True):
-                stays = not row.cells or (following is not None and following.kind == "under")
-                parts = following is not None and not stays and (row.kind == "under" or _starts_group(row, following))
-                yield (
-                    self._row(row, depth)
-                    + r" \\"
-                    + "*" * (breaks and stays)
-                    + ("[0.2ex]" if self.page.is_tight else "[0.5ex]") * (parts or row.kind == "panel")
-                )
+    def _list(self, element: tree.ItemList) -> str:
+        if element.start is None:
+            return _environment("itemize", self._items(element))
+        counter = _COUNTERS[self._open_enumerations % len(_COUNTERS)]
+        start = "" if element.start == 1 else f"\\setcounter{{{counter}}}{{{element.start - 1}}}\n"
+        self._open_enumerations += 1
+        items = self._items(element)
+        self._open_enumerations -= 1
+        return _environment("enumerate", start + items)
 
-    def _row(self, row: Row, depth: int) -> str:
-        text = _boxed(row.printed_label, self.page.label_width(row), "t", r"\raggedright")
-        if not row.cells:
-            return rf"\multicolumn{{{len(self.table.columns) + 1}}}{{@{{}}l@{{}}}}{{{text}}}"
-        if depth and text.startswith(r"\parbox"):  # a label wraps into the empty lines beside its standard errors
-            text = rf"\raisebox{{0pt}}[\height][\dimexpr\depth-{depth}\normalbaselineskip]{{{text}}}"
-        indent = rf"\hspace{{{INDENT:g}em}}" * (row.indented and bool(text))
-        return " & ".join([indent + text, *(self._cell(cell, index) for index, cell in enumerate(row.cells))])
+    def _items(self, element: tree.ItemList) -> str:
+        return "".join(f"\\item{{}} {self.elements(item)}\n" for item in element.items)
 
-    def _cell(self, cell: Cell, index: int) -> str:
-        room = self.page.widths[index]
-        if cell.bars:
-            step = BARS_WIDTH / max(len(cell.bars), _FEWEST_BARS)
-            bars = (rf"\rule{{{0.8 * step:.3f}em}}{{{0.02 + 0.7 * bar:.2f}em}}" for bar in cell.bars)
-            return rf"\kern{0.2 * step:.3f}em".join(bars)
-        if not cell.is_aligned:
-            return _boxed(cell.text, room, "t", r"\centering")
-        (left, right), (before, after) = self.aligned[index][cell.align], cell.halves()
-        if cell.align == "point" and after.startswith("."):
-            return rf"\dec{{{left:.2f}}}{{{right:.2f}}}{{{tex(cell.text)}}}"
-        rest = rf"\makebox[{right:.2f}em][l]{{{tex(after)}}}" if right else ""
-        return rf"\makebox[{left:.2f}em][r]{{{tex(before)}}}{rest}"
+    def _typed_table(self, table: tree.TypedTable) -> str:
+        columns = "".join((alignment or "left")[0].upper() for alignment in table.alignments)
+        head, *rows = [" & ".join(map(self._inlines, cells)) + " \\\\\n" for cells in (table.head, *table.rows)]
+        lines = f"\\toprule\n{head}\\midrule\n{''.join(rows)}\\bottomrule\n"
+        tabulary = f"\\begin{{tabulary}}{{\\linewidth}}{{@{{}}{columns}@{{}}}}\n{lines}\\end{{tabulary}}\n"
+        return _environment("center", tabulary, r"\small")
+
+    def _inlines(self, inlines: tree.Inlines) -> str:
+        return "".join(map(self._inline, inlines))
+
+    def _inline(self, inline: tree.Inline) -> str:
+        match inline:
+            case str():
+                self._has_prose |= not inline.isspace()
+                return _running(inline)
+            case tree.Emphasis(content, is_strong):
+                command = r"\textbf" if is_strong else r"\emph"
+                return f"{command}{{{self._inlines(content)}}}"
+            case tree.Code(text):
+                return rf"\texttt{{{_running(text)}}}"
+            case tree.Maths(source, is_displayed):
+                return _displayed(source) if is_displayed else f"${maths(source)}$"
+            case tree.Link(content, url):
+                return f"{_link_command(url)}{{{self._inlines(content)}}}"
+            case tree.LineBreak(is_hard):
+                return "\\leavevmode\\newline\n" if is_hard else "\n"
+            case tree.FootnoteMark(number):
+                return self._footnote(number)
+            case tree.CrossReference():
+                return _cross_reference(inline)
+        assert_never(inline)
+
+    def _footnote(self, number: int) -> str:
+        mark = rf"\protect\footnotemark[{number}]"
+        if number in self._cited:
+            return mark
+        self._cited.add(number)
+        text = self.elements(self._footnotes[number - 1]).strip()
+        if not self._open_boxes:
+            return rf"\footnote[{number}]{{{text}}}"
+        self._waiting_footnotes.append(f"\\footnotetext[{number}]{{{text}}}\n")
+        return mark
 
 
-def _starts_group(row: Row, following: Row) -> bool:
-    return not following.cells or (row.indented and not following.indented)
+def _environment(name: str, content: str, arguments: str = "") -> str:
+    return f"\\begin{{{name}}}{arguments}\n{content}\\end{{{name}}}\n\n"
 
 
-def _boxed(text: str, room: float, edge: str, alignment: str) -> str:
-    """The text, wrapped if it is wider than its room."""
-    if width(text) <= room + 0.01:
-        return tex(text)
-    return rf"\parbox[{edge}]{{{room:.1f}em}}{{{alignment}\strut {tex(text, True)}\strut}}"
+def _displayed(source: str) -> str:
+    return f"\\[\\fitted{{$\\displaystyle {maths(source)}$}}\\]\n"
+
+
+def _code_listing(text: str) -> str:
+    """Not `verbatim`, which the text itself could end."""
+    lines = []
+    for line in text.rstrip("\n").expandtabs(4).split("\n"):
+        code = line.lstrip(" ")
+        indent = "~" * (len(line) - len(code))
+        lines.append(indent + _running(code) if line else "~")
+    return _environment("code", "\\par\n".join(lines) + "\n")
+
+
+def _link_command(url: str) -> str:
+    if url.startswith("#"):
+        return ""
+    return r"\href{" + re.sub("[#%&]", r"\\\g<0>", quote(url, safe="%/:?#&=@+,;~_")) + "}"
+
+
+def _cross_reference(reference: tree.CrossReference) -> str:
+    """LaTeX supplies the number, so that it stays right in a manuscript that is edited by hand."""
+    before, _, after = replace(reference, number="\0").text.partition("\0")
+    return rf"{tex(before)}\ref{{{label(reference.kind, reference.name)}}}{tex(after)}"
+
+
+def _fitted_equation(equation: tree.FittedEquation) -> str:
+    lines = [f"{_running(equation.left_side)}~$=$"]
+    for term in equation.terms:
+        before = tex(term.before).replace("+", "$+$").replace(" ", "~")
+        if len(term.after) < _LONGEST_UNBROKEN:
+            after = tex(term.after.replace(" ", NO_BREAK))
+        else:
+            after = _running(term.after.replace(" ", NO_BREAK, 1))
+        lines.append(rf"{before}\stacked{{{tex(term.coefficient)}}}{{{tex(term.error)}}}{after}")
+    return _environment("fittedequation", "\n".join(lines) + "\n")

@@ -9,14 +9,38 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from binreg.render.document import caption_label
 from binreg.render.maths import checked
 from binreg.render.numbers import MINUS
 from binreg.render.table import Cell, Row, Table
 from binreg.render.text import NO_BREAK, Span, plain, spans
+from binreg.render.wording import say
+from binreg.render.writers.base import Writer
 
 _GAP = 3
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _MARKS = {"italic": ("*", "*"), "bold": ("**", "**"), "sup": ("<sup>", "</sup>"), "sub": ("<sub>", "</sub>")}
+
+
+class TextWriter(Writer):
+    """Tables in columns of characters."""
+
+    def table(self, table: Table) -> bytes:
+        return text(table).encode()
+
+
+class MarkdownWriter(Writer):
+    """Tables as pipe tables."""
+
+    def table(self, table: Table) -> bytes:
+        return markdown(table).encode()
+
+
+class CsvWriter(Writer):
+    """Tables for other programs."""
+
+    def table(self, table: Table) -> bytes:
+        return comma_separated(table).encode("utf-8-sig")  # Excel needs the mark to read UTF-8
 
 
 def cell_text(cell: Cell) -> str:
@@ -43,7 +67,7 @@ def text(table: Table) -> str:
         return (" " * _GAP).join([_padded(label, stub), *sized]).rstrip()
 
     total = stub + _GAP + room(0, len(widths))
-    lines = [f"Table {table.number}. {plain(table.title)}", "=" * total]
+    lines = [plain(f"{caption_label('table', table.number)} {table.title}"), "=" * total]
     for headings in header:
         label = plain(table.stub) if headings is header[-1] else ""
         lines.append(line(label, [(plain(h.text), room(h.start, h.span)) for h in headings]))
@@ -55,7 +79,8 @@ def text(table: Table) -> str:
         lines += [
             line(_label(r), list(zip(next(cells), widths, strict=True))) if r.cells else _label(r) for r in section
         ]
-    notes = textwrap.wrap(f"Notes: {plain(table.note)}", max(total, 60), break_long_words=False) * bool(table.notes)
+    note = plain(f"{say('exhibits.notes')} {table.note}") if table.notes else ""
+    notes = textwrap.wrap(note, max(total, 60), break_long_words=False)
     return "\n".join([*lines, "=" * total, *notes, ""]).replace(NO_BREAK, " ")
 
 
@@ -99,8 +124,9 @@ def markdown(table: Table) -> str:
     widths = [max(3, *map(_length, column)) for column in zip(*grid, strict=True)]
     grid.insert(1, [":" + "-" * (widths[0] - 1), *(":" + "-" * (size - 2) + ":" for size in widths[1:])])
     lines = ["| " + " | ".join(map(_padded, cells, widths)) + " |" for cells in grid]
-    notes = ["", f"*Notes:* {_markdown(table.note)}"] * bool(table.notes)
-    return "\n".join([f"**Table {table.number}.** {_markdown(table.title)}", "", *lines, *notes, ""])
+    notes = ["", f"*{_markdown(say('exhibits.notes'))}* {_markdown(table.note)}"] if table.notes else []
+    caption = f"**{_markdown(caption_label('table', table.number))}** {_markdown(table.title)}"
+    return "\n".join([caption, "", *lines, *notes, ""])
 
 
 def _markdown(text: str) -> str:

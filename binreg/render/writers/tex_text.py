@@ -6,6 +6,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from binreg.render.document import ExhibitKind
 from binreg.render.maths import checked
 from binreg.render.symbols import MATHS_SYMBOLS
 from binreg.render.text import SUPERSCRIPTS, Span, spans
@@ -69,6 +70,12 @@ def _piece(found: re.Match[str]) -> str:
     if found["raised"]:
         return rf"\textsuperscript{{{tex(found[0].translate(_UNRAISED))}}}"
     return found[0] + r"\/{}" if found["ligature"] else _ESCAPES.get(found[0], found[0])
+
+
+def label(kind: ExhibitKind, name: str) -> str:
+    """The key of a table or figure for cross-references: `tab:main`."""
+    prefix = "tab:" if kind == "table" else "fig:"
+    return prefix + re.sub(r"[^A-Za-z0-9_.+-]", lambda found: f"-{ord(found[0]):x}-", name)
 
 
 def provisions(fragment: str) -> list[str]:

@@ -13,8 +13,11 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Mm, Pt
 
+from binreg.render.document import caption_label
 from binreg.render.table import Cell, Row, Table, with_depths
 from binreg.render.text import NO_BREAK, flat_spans, italic, plain, styled
+from binreg.render.wording import say
+from binreg.render.writers.base import Writer
 from binreg.render.writers.layout import INDENT, TEXT_HEIGHT, TEXT_WIDTH, Page, paginate
 from binreg.render.writers.plain import cell_text
 from binreg.render.writers.widths import aligned_widths, width
@@ -32,16 +35,24 @@ _WIDER = 1.07  # than LaTeX's line: a reader who lacks the font gets a wider one
 _TWIPS = 20  # in a point
 
 
-def document(table: Table, paper: str) -> bytes:
+class WordWriter(Writer):
+    """Each table as a document of its own."""
+
+    def table(self, table: Table) -> bytes:
+        return _table_document(table, self.presentation.paper)
+
+
+def _table_document(table: Table, paper: str) -> bytes:
     pages = paginate(table)
     word = docx.Document()
     _set_up(word, paper, pages[0])
     word.core_properties.title = plain(table.title)[:250]
     word.core_properties.author = word.core_properties.comments = ""
     for index, page in enumerate(pages):
-        title = styled(f"Table {table.number}.", "bold") + " " + ("(continued)" if index else table.title)
+        title = say("exhibits.continued") if index else table.title
+        caption = styled(caption_label("table", table.number), "bold") + " " + title
         layout = '<w:keepNext/><w:spacing w:before="240" w:after="120"/><w:jc w:val="center"/>'
-        parts = [_paragraph(title, layout, page.size + 1), _Grid(page).xml(), _notes(page)]
+        parts = [_paragraph(caption, layout, page.size + 1), _Grid(page).xml(), _notes(page)]
         for element in list(parse_xml(f"<w:body {nsdecls('w')}>{''.join(parts)}</w:body>")):
             word.element.body.sectPr.addprevious(element)
     file = io.BytesIO()
@@ -71,7 +82,8 @@ def _table_width(page: Page) -> float:
 def _notes(page: Page) -> str:
     margin = max(0, round(_TWIPS * (_line_width(page) - _table_width(page)) / 2))
     layout = f'<w:spacing w:before="80"/><w:ind w:left="{margin}" w:right="{margin}"/>'
-    return _paragraph(f"{italic('Notes:')} {page.table.note}" * bool(page.table.notes), layout, max(page.size - 1, 8))
+    note = f"{italic(say('exhibits.notes'))} {page.table.note}" if page.table.notes else ""
+    return _paragraph(note, layout, max(page.size - 1, 8))
 
 
 def _paragraph(text: str, layout: str, size: int | None = None) -> str:

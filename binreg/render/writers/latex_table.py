@@ -1,0 +1,183 @@
+"""A table as LaTeX with booktabs rules: a fragment that a manuscript can \\input."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from binreg.render.table import Cell, ColumnHeading, Row, Table, with_depths
+from binreg.render.wording import say
+from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, Page, paginate
+from binreg.render.writers.tex_text import label, provisions, tex
+from binreg.render.writers.widths import aligned_widths, width
+
+_SIZES = {10: r"\small", 9: r"\footnotesize", 8: r"\scriptsize"}
+_POINT_MACROS = [
+    r"\def\dec#1#2#3{\decsplit{#1}{#2}#3\relax}% ems to the left and right of the decimal point, and the number",
+    r"\def\decsplit#1#2#3.#4\relax{\makebox[#1em][r]{#3}\makebox[#2em][l]{.#4}}%",
+]
+_FEWEST_BARS = 7  # fewer are no wider, or they would be slabs
+_FLOATS_IN_A_ROW = 8  # LaTeX holds back only so many
+
+
+def fragment(table: Table) -> str:
+    """One or more floats or long tables, under a comment that names the packages that they need."""
+    pages = paginate(table)
+    lines = []
+    for index, page in enumerate(pages):
+        setting = _Setting(page, is_first=index == 0)
+        body = setting.longtable() if page.is_long else setting.float()
+        lines += [r"\begin{landscape}", *body, r"\end{landscape}"] if page.sideways else body
+        lines += [r"\clearpage"] * (index % _FLOATS_IN_A_ROW == _FLOATS_IN_A_ROW - 1)
+    text = "\n".join(lines)
+    packages = ["booktabs"] + ["longtable"] * ("{longtable}" in text) + ["pdflscape"] * pages[0].sideways
+    packages += ["amsmath", "amssymb"] * bool(re.search(r"\\(text\{|math[bc]|boldsymbol|operatorname|[dt]frac)", text))
+    return "\n".join([rf"% Needs \usepackage{{{','.join(packages)}}}", *provisions(text), text, ""])
+
+
+class _Setting:
+    def __init__(self, page: Page, is_first: bool) -> None:
+        self.page, self.table, self.is_first = page, page.table, is_first
+        self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(self.table.columns))]
+
+    def float(self) -> list[str]:
+        tabular = [rf"\begin{{tabular}}{{{self._columns()}}}", *self._head(), *self._body(False), r"\bottomrule"]
+        return [
+            r"\begin{table}[!htbp]",
+            r"\centering",
+            self._caption() if self.is_first else rf"{self._continued()}\par",
+            r"\smallskip",
+            *self._setup(),
+            r"\sbox0{%",
+            *tabular,
+            r"\end{tabular}}%",
+            r"% In a narrower text than binreg's own it shrinks to fit, if graphicx is loaded.",
+            r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+            r"\begin{minipage}{\wd0}",
+            r"\usebox0",
+            *self._notes(),
+            r"\end{minipage}",
+            r"\end{table}",
+        ]
+
+    def longtable(self) -> list[str]:
+        across = rf"\multicolumn{{{len(self.table.columns) + 1}}}"
+        continued = rf"{across}{{c}}{{\makebox[0pt]{{{self._continued()}}}}} \\[1ex]"
+        room = rf"\ifdim{self.page.width:.1f}em>\linewidth\linewidth\else{self.page.width:.1f}em\fi"
+        notes = [rf"\noindent\hfil\begin{{minipage}}{{{room}}}", *self._notes(), r"\end{minipage}\par"]
+        return [
+            r"\begingroup",
+            *self._setup(),
+            r"\setlength{\LTcapwidth}{\linewidth}\setlength{\LTpost}{0pt}\setcounter{LTchunksize}{200}",
+            rf"\begin{{longtable}}{{{self._columns()}}}",
+            " & ".join(rf"\hspace{{{own:.2f}em}}" for own in (self.page.stub, *self.page.widths)) + r" \kill",
+            self._caption() + r" \\" if self.is_first else continued,
+            *self._head(),
+            r"\endfirsthead",
+            continued,
+            *self._head(),
+            r"\endhead",
+            r"\midrule",
+            rf"{across}{{r@{{}}}}{{\textit{{{tex(say('exhibits.continued_overleaf'))}}}}} \\",
+            r"\endfoot",
+            r"\bottomrule",
+            r"\endlastfoot",
+            *self._body(True),
+            r"\end{longtable}",
+            *[r"\addtocounter{table}{-1}"] * (not self.is_first),
+            *notes * bool(self.table.notes),
+            r"\endgroup\bigskip",
+        ]
+
+    def _caption(self) -> str:
+        return rf"\caption{{{tex(self.table.title, True)}}}\label{{{label('table', self.table.name)}}}"
+
+    def _continued(self) -> str:
+        return rf"\small\tablename~\ref{{{label('table', self.table.name)}}} {tex(say('exhibits.continued'))}"
+
+    def _setup(self) -> list[str]:
+        spacing = rf"\setlength{{\tabcolsep}}{{{self.page.gap / 2:.2f}em}}"
+        spacing += rf"\def\arraystretch{{{TIGHT}}}" * self.page.is_tight
+        return [f"{_SIZES[self.page.size]}{spacing}%", *_POINT_MACROS]
+
+    def _columns(self) -> str:
+        lead = (
+            rf"@{{\hspace{{{self.page.lead + self.page.gap / 2:.1f}em}}\hspace{{\tabcolsep}}}}"
+            if self.page.lead
+            else ""
+        )
+        return f"@{{}}l{lead}{'c' * len(self.table.columns)}@{{}}"
+
+    def _notes(self) -> list[str]:
+        size = _SIZES[max(self.page.size - 1, 8)]
+        note = rf"{size}\raggedright\textit{{{tex(say('exhibits.notes'))}}} {tex(self.table.note, True)}\par"
+        return [r"\par\medskip", note] if self.table.notes else []
+
+    def _head(self) -> Iterator[str]:
+        yield r"\toprule"
+        header, last = self.table.header(), len(self.table.columns)
+        for headings in header:
+            stub = _boxed(self.table.stub, self.page.stub, "b", r"\raggedright") if headings is header[-1] else ""
+            yield " & ".join([stub, *map(self._heading, headings)]) + r" \\"
+            if rules := [
+                rf"\cmidrule({'l' if h.start + h.span == last else 'lr'}){{{h.start + 2}-{h.start + h.span + 1}}}"
+                for h in headings
+                if h.ruled
+            ]:
+                yield "".join(rules)
+        yield r"\midrule"
+
+    def _heading(self, heading: ColumnHeading) -> str:
+        room = self.page.spanned(heading.start, heading.span)
+        text = _boxed(heading.text, room, "b", r"\centering")
+        if heading.span == 1:
+            return text
+        edge = "@{}" * (heading.start + heading.span == len(self.table.columns))
+        return rf"\multicolumn{{{heading.span}}}{{c{edge}}}{{{text}}}"
+
+    def _body(self, breaks: bool) -> Iterator[str]:
+        for number, section in enumerate(self.table.sections):
+            yield from [r"\midrule"] * bool(number)
+            for (row, depth), following in zip(with_depths(section), [*section[1:], None], strict=True):
+                stays = not row.cells or (following is not None and following.kind == "under")
+                parts = following is not None and not stays and (row.kind == "under" or _starts_group(row, following))
+                yield (
+                    self._row(row, depth)
+                    + r" \\"
+                    + "*" * (breaks and stays)
+                    + ("[0.2ex]" if self.page.is_tight else "[0.5ex]") * (parts or row.kind == "panel")
+                )
+
+    def _row(self, row: Row, depth: int) -> str:
+        text = _boxed(row.printed_label, self.page.label_width(row), "t", r"\raggedright")
+        if not row.cells:
+            return rf"\multicolumn{{{len(self.table.columns) + 1}}}{{@{{}}l@{{}}}}{{{text}}}"
+        if depth and text.startswith(r"\parbox"):  # a label wraps into the empty lines beside its standard errors
+            text = rf"\raisebox{{0pt}}[\height][\dimexpr\depth-{depth}\normalbaselineskip]{{{text}}}"
+        indent = rf"\hspace{{{INDENT:g}em}}" * (row.indented and bool(text))
+        return " & ".join([indent + text, *(self._cell(cell, index) for index, cell in enumerate(row.cells))])
+
+    def _cell(self, cell: Cell, index: int) -> str:
+        room = self.page.widths[index]
+        if cell.bars:
+            step = BARS_WIDTH / max(len(cell.bars), _FEWEST_BARS)
+            bars = (rf"\rule{{{0.8 * step:.3f}em}}{{{0.02 + 0.7 * bar:.2f}em}}" for bar in cell.bars)
+            return rf"\kern{0.2 * step:.3f}em".join(bars)
+        if not cell.is_aligned:
+            return _boxed(cell.text, room, "t", r"\centering")
+        (left, right), (before, after) = self.aligned[index][cell.align], cell.halves()
+        if cell.align == "point" and after.startswith("."):
+            return rf"\dec{{{left:.2f}}}{{{right:.2f}}}{{{tex(cell.text)}}}"
+        rest = rf"\makebox[{right:.2f}em][l]{{{tex(after)}}}" if right else ""
+        return rf"\makebox[{left:.2f}em][r]{{{tex(before)}}}{rest}"
+
+
+def _starts_group(row: Row, following: Row) -> bool:
+    return not following.cells or (row.indented and not following.indented)
+
+
+def _boxed(text: str, room: float, edge: str, alignment: str) -> str:
+    """The text, wrapped if it is wider than its room."""
+    if width(text) <= room + 0.01:
+        return tex(text)
+    return rf"\parbox[{edge}]{{{room:.1f}em}}{{{alignment}\strut {tex(text, True)}\strut}}"
