@@ -41,6 +41,7 @@ COMPRESSION_RATIO = 300  # of a compressed text file that unpacks to more than 1
 FILE_COLUMNS = 200_000
 LINE_BYTES = 4_000_000  # one row of a text file
 WORKBOOK_BYTES = 1_000_000_000  # once unpacked; a sheet is read whole
+R_BYTES = 1_000_000_000  # of an .rds or .RData file once unpacked; it is read whole
 WORKBOOK_CELLS = 30_000_000  # in the rectangle that a sheet's cells span
 SCORE_COLUMNS = 100  # of `pca` and `factor`
 MATRIX_BYTES = 2**30  # a larger model matrix is made again block by block in each pass, never held whole

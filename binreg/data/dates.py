@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _DAY = (
     rf"\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{{4}}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
     rf"|\d\d?[- ]?{_MONTH}[- ]?\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
 )
-_SHAPE = re.compile(rf"(?:{_DAY})(?:[ T]\d\d?:\d\d.*)?", re.IGNORECASE)
+_SHAPE = re.compile(rf"(?:{_DAY})(?:,?[ T:]\d\d?:\d\d.*)?", re.IGNORECASE)
 ISO = "ISO 8601"
 _DAY_FORMATS = [
     *(gap.join(order) for gap in "/.-" for order in (["%Y", "%m", "%d"], ["%d", "%m", "%Y"])),
@@ -25,7 +26,11 @@ _DAY_FORMATS = [
     *(gap.join(["%d", month, year]) for gap in (" ", "-", "") for month in ("%b", "%B") for year in ("%Y", "%y")),
     *(f"{month} %d{comma} %Y" for month in ("%b", "%B") for comma in (",", "")),
 ]
-_TIME_FORMATS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+_TIME = re.compile(
+    r"(?:,? |T|(?<=\d{4}):)(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?([ap]m)?(?: ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d))?$",
+    re.IGNORECASE,
+)
+_TIME_CODES = re.compile(r",?[ T]%[HI]:%M.*")
 MONTH_FORMATS = ["%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%Ym%m", "%Y%m%d"]  # dates only if the spec says so
 
 
@@ -34,7 +39,22 @@ def looks_like_date(text: str) -> bool:
 
 
 def read_date(text: str, form: str) -> float | None:
-    """The time on the clock is kept, whatever its zone."""
+    """Any time of day may follow the date, as programs leave out zero seconds. The clock is kept, whatever its zone."""
+    time = None if form == ISO else _TIME.search(text)
+    day = _read_whole(text[: time.start()], _TIME_CODES.sub("", form)) if time else None
+    if time is None or day is None:
+        whole = _read_whole(text, form)
+        return _read_whole(text, _TIME_CODES.sub("", form)) if whole is None else whole
+    hour, minute, second = int(time[1]), int(time[2]), float((time[3] or "0").replace(",", "."))
+    if hour > (12 if time[4] else 23):
+        return None
+    if time[4]:
+        hour = hour % 12 + (12 if time[4].lower() == "pm" else 0)
+    return (86_400 * day + 3_600 * hour + 60 * minute + second) / 86_400
+
+
+@lru_cache(maxsize=4_096)  # a column of times has each day many times
+def _read_whole(text: str, form: str) -> float | None:
     try:
         moment = datetime.fromisoformat(text) if form == ISO else datetime.strptime(text, form)
     except (ValueError, re.error):
@@ -47,7 +67,7 @@ def likely_formats(texts: Sequence[str], also: Sequence[str] = ()) -> list[str]:
     few = texts[:: len(texts) // 5 + 1]
     if all(read_date(text, ISO) is not None for text in few):
         return [ISO]
-    forms = [ISO, *(day + time for day in _DAY_FORMATS for time in _TIME_FORMATS), *also]
+    forms = [ISO, *_DAY_FORMATS, *also]
     return [form for form in forms if any(read_date(text, form) is not None for text in few)]
 
 
@@ -58,7 +78,7 @@ def as_periods(days: Floats) -> tuple[Floats, str]:
         "year": lambda days: months_since_1970(days) // 12,
         "quarter": lambda days: months_since_1970(days) // 3,
         "month": months_since_1970,
-        "week": lambda days: (days + 3) // 7,
+        "week": _stata_weeks if _are_stata_weeks(distinct) else lambda days: (days + 3) // 7,
         "day": np.floor,
         "hour": lambda days: np.round(days * 86_400) // 3_600,
         "minute": lambda days: np.round(days * 86_400) // 60,
@@ -68,3 +88,21 @@ def as_periods(days: Floats) -> tuple[Floats, str]:
             if np.all(np.diff(count(distinct)) > 0):
                 return count(days), unit
     return np.round(days * 86_400), "second"
+
+
+def _year_and_day(days: Floats) -> tuple[Floats, Floats]:
+    """The years since 1970, and the days since 1 January."""
+    years = months_since_1970(days) // 12
+    starts = np.nan_to_num(years, posinf=0, neginf=0).astype(np.int64).astype("datetime64[Y]").astype("datetime64[D]")
+    return years, days - starts.astype(float)
+
+
+def _are_stata_weeks(days: Floats) -> bool:
+    """Those start on 1 January, and the 52nd takes the year's last days too."""
+    day = _year_and_day(days)[1]
+    return bool(np.all((day % 7 == 0) & (day < 7 * 52)))
+
+
+def _stata_weeks(days: Floats) -> Floats:
+    years, day = _year_and_day(days)
+    return 52 * years + day // 7

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from binreg.arrays import Bools, Floats, Ints, Rows
 from binreg.data.absent import means_missing
 from binreg.errors import UserError, listed, shorten, suggest
+from binreg.language.habits import column_hint
 from binreg.language.nodes import as_number, number_text, variables_of
 from binreg.language.parser import parse_expression
 
@@ -250,7 +251,9 @@ class Frame:
 
 
 def unknown_column(name: str, known: Iterable[str]) -> UserError:
-    return UserError(f"The data have no column `{shorten(name)}`.", suggest(name, known, "columns"))
+    columns = list(known)
+    fix = column_hint(name, columns) or suggest(name, columns, "columns")
+    return UserError(f"The data have no column `{shorten(name)}`.", fix)
 
 
 def code_or_label(variable: str, label: str, code: float | str) -> UserError:

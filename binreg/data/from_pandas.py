@@ -12,10 +12,18 @@ from pandas.api import types
 from binreg.data.files import Files
 from binreg.data.frame import Frame
 from binreg.data.readers.floats import shortest_decimals
-from binreg.data.readers.table import Raw, RawNumbers, RawTexts, Table, cell_text, exceeds_floats, from_integers
+from binreg.data.readers.table import (
+    Raw,
+    RawNumbers,
+    RawTexts,
+    Table,
+    cell_text,
+    exceeds_floats,
+    from_integers,
+    not_single_values,
+)
 from binreg.data.source import NamedTable
 from binreg.data.steps import run_steps
-from binreg.errors import UserError
 from binreg.spec.base import validate
 from binreg.spec.data import Preparation
 
@@ -49,6 +57,8 @@ class _PandasTable(Table):
         series = self.data[label] if self.has_plain_labels else self.data.iloc[:, column]
         if series.dtype == np.float64:
             return RawNumbers(series.to_numpy())
+        if isinstance(series.dtype, pd.IntervalDtype):
+            series = series.astype("category")  # which keeps them in ascending order
         if isinstance(series.dtype, pd.CategoricalDtype):
             categories = series.cat.categories
             widened = shortest_decimals(categories.to_numpy()) if categories.dtype == np.float32 else categories
@@ -65,7 +75,7 @@ class _PandasTable(Table):
         try:
             positions, distinct = pd.factorize(series)
         except TypeError:
-            raise UserError("It holds lists or the like, not single values.", "Flatten it, or leave it out.") from None
+            raise not_single_values("lists or the like") from None
         cells = distinct.tolist()
         return RawTexts(positions, list(map(cell_text, cells)), declared=all(isinstance(cell, str) for cell in cells))
 

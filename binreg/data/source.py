@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from binreg.arrays import Ints
+from binreg.arrays import Floats, Ints
 from binreg.data.frame import Column, Frame, unknown_column
-from binreg.data.readers.table import RawNumbers, Table, tidy
+from binreg.data.readers.table import Raw, RawNumbers, RawTexts, Table, tidy
 from binreg.data.variables import understood
 from binreg.errors import Problems, UserError, listed, shorten
+from binreg.language.nodes import number_text
 from binreg.spec.data import Variable
 
 
@@ -23,15 +25,19 @@ class NamedTable:
         self.table, self.file, self.decimal = table, file, decimal or table.decimal
         written = [tidy(name) for name in table.names]
         renamed = {tidy(old): new for old, new in rename.items()}
-        names = [renamed.get(name, name) for name in written]
-        self.repeats = Counter(names)
-        self.positions = {name: position for position, name in enumerate(names) if name}
+        self.numbered = _numbered(written)
+        olds = [own if own in renamed else name for name, own in zip(written, self.numbered, strict=True)]
+        self.copies: dict[str, list[int]] = {}  # the columns that go by each name
+        for position, old in enumerate(olds):
+            if name := renamed.get(old, old):
+                self.copies.setdefault(name, []).append(position)
+        self.positions = {name: copies[0] for name, copies in self.copies.items()}
         problems = Problems()
         for old, new in rename.items():
             with problems.under("rename", old):
-                if tidy(old) not in written:
-                    raise unknown_column(old, filter(None, written))
-                if self.repeats[new] > written.count(tidy(old)):
+                if tidy(old) not in olds:
+                    raise unknown_column(old, filter(None, self.numbered))
+                if any(olds[position] != tidy(old) for position in self.copies.get(new, ())):
                     raise UserError(f"Two columns would be named `{new}`.", "Choose another name, or rename both.")
         problems.raise_any()
 
@@ -48,22 +54,78 @@ class NamedTable:
                 )
 
     def plan(self, names: Iterable[str]) -> None:
-        self.table.plan([self.positions[name] for name in names if name in self.positions])
+        self.table.plan([position for name in names for position in self.copies.get(name, ())])
 
     def read(self, name: str, variable: Variable) -> Column:
-        if self.repeats[name] > 1:
-            cause = f"`{self.file}` has {self.repeats[name]} columns named `{shorten(name)}`."
-            raise UserError(cause, "Give each its own name in the file.")
+        """Columns of one name count as one if they hold the same."""
+        position, *others = self.copies[name]
+        raw = self._raw(name, position, variable)
+        for other in others:
+            if (rows := _differing_rows(raw, self._raw(name, other, variable))).size:
+                raise UserError(
+                    f"`{self.file}` has {len(others) + 1} columns named `{shorten(name)}`, "
+                    f"which differ in {self.rows_text(rows)}.",
+                    f"Give the later one a name of its own under `rename`, as in `{self.numbered[other]}: other`.",
+                )
+        if (ticked := _ticked(raw, self.table.ticks.get(position, ()))) is not None:
+            column = understood(name, RawNumbers(ticked), variable, self.decimal, self.rows_text)
+            return replace(column, note=f"`{name}` is a tick box: an empty cell is read as 0.")
+        return understood(name, raw, variable, self.decimal, self.rows_text)
+
+    def _raw(self, name: str, position: int, variable: Variable) -> Raw:
         try:
-            raw = self.table.read(self.positions[name])
+            raw = self.table.read(position)
             if isinstance(raw, RawNumbers) and _spelling_matters(raw, variable):
-                raw = self.table.read_as_text(self.positions[name])
+                return self.table.read_as_text(position)
         except UserError as error:
             raise UserError(f"Column `{shorten(name)}`: {error.problems[0].cause}", error.problems[0].fix) from None
-        return understood(name, raw, variable, self.decimal, self.rows_text)
+        return raw
 
     def rows_text(self, rows: Ints) -> str:
         return f"{Frame({}, 0, self.table.file_rows).rows_text(np.asarray(rows))} of `{self.file}`"
+
+
+def _numbered(names: list[str]) -> list[str]:
+    """The names made distinct as R and pandas do it: `age`, `age.1`, `age.2`."""
+    taken, repeats, numbered = set(names), Counter[str](), []
+    for name in names:
+        own = name
+        while name and repeats[name] and own in taken:
+            own = f"{name}.{repeats[name]}"
+            repeats[name] += 1
+        repeats[name] = repeats[name] or 1
+        taken.add(own)
+        numbered.append(own)
+    return numbered
+
+
+def _distinct_texts(raw: Raw) -> tuple[list[str], Ints]:
+    """The column's different cells, and each row's position among them. A gap is empty."""
+    if isinstance(raw, RawTexts):
+        return [*map(tidy, raw.texts), ""], raw.positions
+    distinct, positions = np.unique(raw.array, return_inverse=True)
+    return ["" if np.isnan(number) else number_text(number) for number in distinct.tolist()], positions
+
+
+def _differing_rows(first: Raw, second: Raw) -> Ints:
+    if isinstance(first, RawNumbers) and isinstance(second, RawNumbers):
+        return np.flatnonzero((first.array != second.array) & ~(np.isnan(first.array) & np.isnan(second.array)))
+    seen: dict[str, int] = {}
+    ours, theirs = (
+        np.array([seen.setdefault(text, len(seen)) for text in texts])[positions]
+        for texts, positions in map(_distinct_texts, (first, second))
+    )
+    return np.flatnonzero(ours != theirs)
+
+
+def _ticked(raw: Raw, ticks: Sequence[str]) -> Floats | None:
+    """1 or 0 for each row, if the column holds nothing but one of these ticks."""
+    if not ticks:
+        return None
+    texts, positions = _distinct_texts(raw)
+    if not any(set(texts) - {""} <= {tidy(tick)} for tick in ticks):
+        return None
+    return np.array([text != "" for text in texts], float)[positions]
 
 
 def _spelling_matters(raw: RawNumbers, variable: Variable) -> bool:

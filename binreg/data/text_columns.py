@@ -195,11 +195,14 @@ class _Reader:
     def _refuse_a_level_in_two_encodings(self) -> None:
         """As when files from two programs were pasted together: `Privé` and `PrivÃ©` would be two levels."""
         for text in filterfalse(str.isascii, self.counts):
-            if (garbled := text.encode("utf-8", "replace").decode("cp1252", "replace")) in self.counts:
-                raise UserError(
-                    f"`{self.name}` has both `{shorten(text)}` and `{shorten(garbled)}`: the file mixes two encodings.",
-                    "Save each of its parts as UTF-8 before joining them.",
-                )
+            in_utf8 = text.encode("utf-8", "replace")
+            for garbled in (in_utf8.decode(page, "replace") for page in ("cp1252", self.source.raw.encoding)):
+                if garbled != text and garbled in self.counts:
+                    raise UserError(
+                        f"`{self.name}` has both `{shorten(text)}` and `{shorten(garbled)}`: "
+                        "the file mixes two encodings.",
+                        "Save each of its parts as UTF-8 before joining them.",
+                    )
 
     def _merged_spellings(self) -> dict[str, str]:
         """Texts that differ only in case give way to the one that the spec names, or else to the commonest."""

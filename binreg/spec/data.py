@@ -15,7 +15,7 @@ from binreg.language.nodes import variables_of
 from binreg.language.parser import parse_expression
 from binreg.spec.base import Expression, Section, Text, Texts, as_list, invalid
 
-FileFormat = Literal["csv", "excel", "parquet", "feather", "stata", "spss", "sas", "xport"]
+FileFormat = Literal["csv", "excel", "parquet", "feather", "stata", "spss", "sas", "xport", "r"]
 
 
 class Variable(Section):
@@ -89,7 +89,9 @@ class Derived(Section):
     )
     cut: Expression | None = Field(None, description="The numbers or dates to put in bins.")
     breaks: Texts = Field((), description="`cut`: the ends of the bins, ascending; `-Inf` and `Inf` are allowed.")
-    quantiles: int | None = Field(None, ge=2, le=100, description="`cut`: this many bins of equal size instead.")
+    quantiles: int | None = Field(
+        None, ge=2, le=100, description="`cut`: cut at the quantiles instead, into this many bins."
+    )
     closed: Literal["left", "right"] = Field("right", description="`cut`: the end that belongs to each bin.")
     labels: Texts = Field((), description="`cut`: a name for each bin, in place of `(a,b]`.")
     pca: Texts = Field((), description="The first principal component of these columns, standardised.")
@@ -137,9 +139,13 @@ class DataFile(Section):
     path: Text = Field(description="The data file, relative to the spec.")
     format: FileFormat | None = Field(None, description="The kind of file; by default its extension says.")
     sheet: Text | None = Field(None, description="A workbook's sheet, by name or by number from 1.")
+    table: Text | None = Field(None, description="The data frame to read, where one of R's files holds several.")
     encoding: Text | None = Field(None, description="The text encoding, such as `utf-8` or `cp1252`.")
     delimiter: Text | None = Field(None, description="The character between a text file's columns, or `tab`.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark of numbers written as text.")
+    columns: Texts | None = Field(
+        None, description="The column names, for a file without a header. With `header_row` they replace that row's."
+    )
     header_row: int | None = Field(
         None, ge=1, le=10_000, description="The row that holds the column names, counted from 1."
     )
@@ -147,6 +153,13 @@ class DataFile(Section):
         None, ge=0, le=10_000, description="How many rows of units or questions follow the header."
     )
     footer_rows: int | None = Field(None, ge=0, description="How many rows of totals or notes end the table.")
+
+    @field_validator("columns")
+    @classmethod
+    def _distinct_names(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if names is not None and not 0 < len(names) == len(set(names)):
+            raise invalid("`columns` needs a different name for each of the file's columns.", "List them in order.")
+        return names
 
     @field_validator("encoding")
     @classmethod

@@ -100,12 +100,10 @@ def test_open_quotes_are_found_wherever_the_blocks_end(tmp_path, monkeypatch, pi
         ("1,2\n3,4\n", "no row of column names"),
         (CLEAN.replace("no,-7.25,Coop", "no,-7,25,Coop"), "Line 4 of `data.csv` has 4 cells but the header has 3"),
         ("id,kg,y\n1,82,5,no\n2,70,3,yes\n", "Line 2 of `data.csv` has 4 cells"),
-        ("y   x    g\n1   2.5  a\n0   10.1 b\n1   3    a\n", "Line 2 of `data.csv` is aligned with runs of spaces"),
         ("y,x\n" + "".join(f"1,{row}{'-' * (row % 3 > 0)}\n" for row in range(40)), "a minus behind, such as `1-`"),
         (CLEAN + "no,8", "Line 6 of `data.csv` has 2 cells"),
         (CLEAN.replace("None", '"None'), "quote in line 2"),
         (CLEAN + "Total,1275.25,\n", "footer_rows: 1"),
-        ("y,x\nДа,1\nНикогда,2\n".encode("cp1251"), "`encoding`"),
         (CLEAN.encode() + BODY.encode("cp1252"), "mixes two encodings"),
         ("y,born\n1,25/12/55\n0,30/01/71\n", "either century"),
         (bytes(range(256)) * 9, "`encoding`"),
@@ -177,10 +175,10 @@ def test_what_lies_below_the_sample_is_read_too(tmp_path, monkeypatch, encoding)
     monkeypatch.setattr(text_source, "_TAIL_BYTES", 600)
     monkeypatch.setattr(table, "PASS_BYTES", 1)
     rows = [f"{i % 2},{i}.5,a" for i in range(2_000)]
-    rows[1_500] = '0,"1,500.5","é\nb"'
+    rows[1_500] = '0,"1,500.5","Zürich\nb"'
     found = read_all(tmp_path, ("y,x,g\n" + "\n".join(rows) + "\n,,\nSource: the office\n").encode(encoding))
     assert found["x"] == [i + 0.5 for i in range(2_000)]
-    assert found["g"][1_499:1_502] == ["a", "é b", "a"]
+    assert found["g"][1_499:1_502] == ["a", "Zürich b", "a"]
 
 
 def test_a_stray_quote_far_down_swallows_no_rows(tmp_path, monkeypatch):

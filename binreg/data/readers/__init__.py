@@ -9,7 +9,7 @@ from binreg.data.readers.table import Table
 from binreg.errors import UserError, listed, suggest
 from binreg.spec.data import DataFile
 
-_LAYOUT = ("header_row", "skip_rows", "footer_rows")
+_LAYOUT = ("columns", "header_row", "skip_rows", "footer_rows")
 # For each format: its module, which is imported only when needed, its extensions, and the keys that apply to it.
 _FORMATS = {
     "csv": ("delimited", (), ("encoding", "delimiter", *_LAYOUT)),
@@ -20,9 +20,9 @@ _FORMATS = {
     "spss": ("statistical", (".sav", ".zsav"), ("encoding",)),
     "sas": ("statistical", (".sas7bdat",), ("encoding",)),
     "xport": ("statistical", (".xpt",), ("encoding",)),
+    "r": ("r_files", (".rds", ".rdata", ".rda"), ("encoding", "table")),
 }
 _UNREADABLE = {
-    **dict.fromkeys([".rds", ".rdata", ".rda"], "In R, save it with `arrow::write_parquet` or `write.csv`."),
     **dict.fromkeys([".json", ".pkl", ".pickle", ".numbers", ".pdf", ".html"], "Save it as CSV or Parquet."),
     **dict.fromkeys([".zip", ".7z", ".tar"], "Unpack it, and name the data file inside."),
 }
@@ -37,7 +37,7 @@ def open_table(file: DataFile, folder: Path) -> Table:
         raise UserError(f"binreg does not read {suffix} files.", _UNREADABLE[suffix], key=("path",))
     kind: str = file.format or next((kind for kind, (_, suffixes, _) in _FORMATS.items() if suffix in suffixes), "csv")
     module, _, keys = _FORMATS[kind]
-    for key in ("sheet", "encoding", "delimiter", *_LAYOUT):
+    for key in ("sheet", "table", "encoding", "delimiter", *_LAYOUT):
         if key not in keys and getattr(file, key) is not None:
             raise UserError(f"`{key}` has no meaning for a {kind} file.", "Remove it.", key=(key,))
     return import_module(f"{__name__}.{module}").open_table(path, file.model_copy(update={"format": kind}))

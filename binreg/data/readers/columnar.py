@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from binreg.data.readers import arrow
+from binreg.data.readers import arrow, pandas_types
 from binreg.data.readers.floats import shortest_decimals
 from binreg.data.readers.table import (
     Raw,
@@ -22,6 +23,7 @@ from binreg.data.readers.table import (
     check_length,
     exceeds_floats,
     from_integers,
+    not_single_values,
 )
 from binreg.errors import UserError, shorten
 from binreg.spec.data import DataFile
@@ -32,7 +34,9 @@ _UNITS_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 def open_table(path: Path, file: DataFile) -> Table:
     with _reading(file):
-        table = _Parquet(path, file) if file.format == "parquet" else _Feather(path, file)
+        with path.open("rb") as stream:
+            feather = _FirstFeather if stream.read(4) == b"FEA1" else _Feather
+        table = _Parquet(path, file) if file.format == "parquet" else feather(path, file)
     check_length(len(table), file.path)
     return table
 
@@ -53,6 +57,12 @@ class _Columnar(ScannedTable):
         super().__init__(column_bytes=64 * rows)  # small passes, as more of them cost nothing
         self.schema, self.length, self.file = schema, rows, file
         self.names = ["" if name.startswith("__index_level_") else name for name in schema.names]
+        indexes = pandas_types.counting_indexes(schema)
+        self.indexes = {name: index for name, index in indexes.items() if len(index) == rows}
+        self.names += self.indexes
+
+    def plan(self, columns: Sequence[int]) -> None:
+        super().plan([column for column in columns if column < len(self.schema)])
 
     def chunks(self, column: int) -> Iterator[Any]:
         return iter(self.take(column).chunks) if len(self) <= _SHORT_ROWS else self.pieces(column)
@@ -61,8 +71,14 @@ class _Columnar(ScannedTable):
         raise NotImplementedError
 
     def read(self, column: int) -> Raw:
+        if column >= len(self.schema):
+            index = self.indexes[self.names[column]]
+            return RawNumbers(np.arange(index.start, index.stop, index.step).astype(float))
         kind = self.schema.field(column).type
+        extension, settings = pandas_types.extension_of(self.schema.field(column))
         with _reading(self.file):
+            if extension in pandas_types.READERS:
+                return pandas_types.READERS[extension](self.chunks(column), len(self), settings)
             if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
                 return self._numbers(column, kind)
             if pa.types.is_decimal(kind) or pa.types.is_null(kind):
@@ -70,7 +86,7 @@ class _Columnar(ScannedTable):
             if pa.types.is_date(kind) or pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
                 return self._days(column, kind)
             if pa.types.is_nested(kind):
-                raise UserError(f"It holds {shorten(str(kind))}, not single values.", "Flatten it, or leave it out.")
+                raise not_single_values(shorten(str(kind)))
             return self._texts(column, kind)
 
     def _numbers(self, column: int, kind: Any) -> Raw:
@@ -110,13 +126,19 @@ class _Parquet(_Columnar):
         super().__init__(self.parquet.schema_arrow, self.parquet.metadata.num_rows, file)
 
     def scan(self, columns: list[int]) -> list[Any]:
-        names = [self.schema.names[column] for column in columns]
-        table = self.parquet.read(names)
-        return [table.column(table.column_names.index(name)) for name in names]  # a repeated one is refused later
+        names = self.schema.names
+        table = self.parquet.read(list(dict.fromkeys(names[column] for column in columns)))
+        return [self._column_of(table, column) for column in columns]
 
     def pieces(self, column: int) -> Iterator[Any]:
         name = self.schema.names[column]
-        return (batch.column(name) for batch in self.parquet.iter_batches(_BATCH_ROWS, columns=[name]))
+        return (self._column_of(batch, column) for batch in self.parquet.iter_batches(_BATCH_ROWS, columns=[name]))
+
+    def _column_of(self, table: Any, column: int) -> Any:
+        """Columns are fetched by name, which brings all of those that share one."""
+        name = self.schema.field(column).name
+        occurrence = self.schema.get_all_field_indices(name).index(column)
+        return table.column(table.schema.get_all_field_indices(name)[occurrence])
 
 
 class _Feather(_Columnar):
@@ -134,3 +156,17 @@ class _Feather(_Columnar):
     def pieces(self, column: int) -> Iterator[Any]:
         reader = self._reader([column])
         return (reader.get_batch(index).column(0) for index in range(reader.num_record_batches))
+
+
+class _FirstFeather(_Columnar):
+    """Version 1, which R's package feather writes. It is never compressed, and is read whole."""
+
+    def __init__(self, path: Path, file: DataFile) -> None:
+        from pyarrow.feather import read_table
+
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self.table = read_table(path)
+        super().__init__(self.table.schema, self.table.num_rows, file)
+
+    def chunks(self, column: int) -> Iterator[Any]:
+        return iter(self.table.column(column).chunks)

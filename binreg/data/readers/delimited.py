@@ -20,10 +20,11 @@ from numpy.typing import NDArray
 from binreg import limits
 from binreg.arrays import Bools
 from binreg.data.absent import MISSING_NUMBERS
-from binreg.data.readers import arrow, layout
+from binreg.data.readers import aligned, arrow, layout
 from binreg.data.readers.table import Raw, RawNumbers, RawTexts, ScannedTable, Table, check_length, exceeds_floats
 from binreg.data.readers.text_sample import read_sample
-from binreg.data.readers.text_shape import split_rows, study
+from binreg.data.readers.text_shape import find_delimiter, split_rows, study
+from binreg.data.readers.text_source import TextSource
 from binreg.errors import UserError, counted, shorten
 from binreg.spec.data import DataFile
 
@@ -57,10 +58,16 @@ def _reading(file: DataFile) -> Iterator[None]:
 class _Delimited(ScannedTable):
     def __init__(self, path: Path, file: DataFile) -> None:
         self.file = file
-        self.sample = sample = read_sample(path, file)
+        sample = read_sample(TextSource(path, file.path), file)
         check_length(sample.estimated_lines, file.path)
-        self.shape = shape = study(sample, file)
-        self.names, self.decimal = shape.names, shape.decimal
+        delimiter = file.delimiter or find_delimiter(sample.lines, file)
+        self.is_aligned = delimiter == " " and aligned.is_aligned(sample.lines)
+        if self.is_aligned:
+            source = sample.source.rewritten(aligned.with_tabs(sample, file))
+            sample, delimiter = read_sample(source, file.model_copy(update={"encoding": "utf-8"})), "\t"
+        self.sample = sample
+        self.shape = shape = study(sample, delimiter, file)
+        self.names, self.decimal, self.ticks = shape.names, shape.decimal, shape.ticks
         self.top = sample.lines[: layout.EDGE_ROWS]
         self.is_simple = not sample.has_open_quotes  # every line is a whole row, which is quicker to read
         super().__init__(column_bytes=8 * sample.estimated_lines)
@@ -85,7 +92,7 @@ class _Delimited(ScannedTable):
         raw = arrow.dictionary_texts(cells)
         with _reading(self.file):
             texts = list(map(bytes.decode, cast(list[bytes], raw.texts)))
-        return RawTexts(self._data_rows(raw.positions), texts)
+        return RawTexts(self._data_rows(raw.positions), texts, encoding=self.sample.encoding)
 
     def scan(self, columns: list[int]) -> list[Any]:
         types = {column: self._type_at_top(column) for column in columns}
@@ -156,9 +163,12 @@ class _Delimited(ScannedTable):
         reader = csv.reader(islice(self.sample.all_lines(), skipped, None), delimiter=self.shape.delimiter)
         cells = next((row for row in reader if len(row) != len(self.names) and layout.filled(row)), [""])
         line = skipped + reader.line_num - sum(cell.count("\n") for cell in cells)
-        if self.shape.delimiter == " " and "" in cells:
-            cause = f"Line {line:,} of `{self.file.path}` is aligned with runs of spaces, which could hide empty cells."
-            return UserError(cause, "Save it with commas or tabs between the columns.")
+        if self.is_aligned or (self.shape.delimiter == " " and "" in cells):
+            return UserError(
+                f"Line {line:,} of `{self.file.path}` has {counted(layout.filled(cells), 'word')} for "
+                f"{counted(len(self.names), 'column')}, and its spaces do not show which belongs where.",
+                "Write NA in its empty cells and quote those with spaces, or save the file with commas or tabs.",
+            )
         return UserError(
             f"Line {line:,} of `{self.file.path}` has {counted(len(cells), 'cell')} but the header has "
             f"{len(self.names)}: `{shorten(self.shape.delimiter.join(cells), 60)}`.",

@@ -24,12 +24,15 @@ _CELL_BYTES = 40  # pyreadstat makes a Python object of each cell
 _MANY_CELLS, _CHUNK_BYTES, _CHUNK_CELLS = 1_500_000, 6 << 20, 30_000
 _FROM_1960, _FROM_1582 = -3_653, -141_428
 _SAS_DATES = (
-    r"(DATE|DAY|DDMMYY.?|MMDDYY.?|YYMMDD.?|MONYY|YYMM.?|YYMON|YYQ.?|WEEKDAT[EX]|WORDDAT[EX]|[EB]8601DA|IS8601DA)"
+    "DATE|DAY|DOWNAME|JULDAY|JULIAN|PDJUL[GI]|MONNAME|MONTH|MONYY|QTRR?|YEAR|YYMON|WEEKDAY|(WEEK|WORD)DAT[EX]"
+    "|(YY)?WEEK[UVW]|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|YYQZ|NENGO|MINGUO|HDATE|HEBDATE"
+    "|[A-Z]{3}DF(DD|DE|DN|DWN|MN|MY|WDX|WKX)|NLDATE[A-Z]*|(E|B|IS|ND)8601DA"
 )
-_SAS_CLOCKS = [
-    (rf"{_SAS_DATES}[\d.]*$", 1, _FROM_1960),
-    (r"(DATETIME|DATEAMPM|[EB]8601DT|IS8601DT)", 86_400, _FROM_1960),
-]
+_SAS_MOMENTS = (
+    "DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC|WEEKV)|[A-Z]{3}DFDT|NLDATM[A-Z]*"
+    "|(E|B|IS|ND)8601(D[NTXZ]|LX)"
+)
+_SAS_CLOCKS = [(rf"({_SAS_DATES})[\d.]*$", 1, _FROM_1960), (rf"({_SAS_MOMENTS})[\d.]*$", 86_400, _FROM_1960)]
 # The display formats that mark a date, each with its units in a day and the day from which it counts.
 _CLOCKS = {
     "stata": [(r"%-?t?d", 1, _FROM_1960), (r"%-?t[cC]", 86_400_000, _FROM_1960)],
@@ -111,12 +114,16 @@ class _Statistical(ScannedTable):
 
     def _days(self, numbers: Floats, display: str) -> Floats | None:
         for pattern, units, origin in _CLOCKS[str(self.file.format)]:
-            if re.match(pattern, display):
+            if re.match(pattern, display if self.file.format == "stata" else display.upper()):
                 return numbers / units + origin
-        if not (match := re.match(r"%-?t([mqh])", display)):
+        if not (match := re.match(r"%-?t([wmqh])", display)):
             return None
-        months = np.nan_to_num(numbers).astype(np.int64) * _STATA_MONTHS[match[1]]
-        days = (np.datetime64("1960-01") + months).astype("datetime64[D]").astype(float)
+        periods = np.nan_to_num(numbers).astype(np.int64)
+        if match[1] == "w":  # each year has 52, counted from 1 January
+            months, later = 12 * (periods // 52), 7 * (periods % 52)
+        else:
+            months, later = periods * _STATA_MONTHS[match[1]], np.zeros(1, np.int64)
+        days = (np.datetime64("1960-01") + months).astype("datetime64[D]").astype(float) + later
         return np.where(np.isnan(numbers), np.nan, days)
 
 

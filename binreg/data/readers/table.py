@@ -40,6 +40,7 @@ class RawTexts:
     ordered: bool = False  # the file says that these are levels, in this order
     label: str | None = None
     value_labels: Mapping[str, str] = field(default_factory=dict)
+    encoding: str = "utf-8"  # that they were decoded from
 
 
 Raw = RawNumbers | RawTexts
@@ -52,6 +53,7 @@ class Table:
     top: Sequence[str] = ()  # the first lines, where the row of names had to be found among them
     decimal: str | None = "."  # the decimal mark that the file as a whole shows, if it shows one
     file_rows: Ints | None = None  # each row's position below the header, where empty rows were dropped
+    ticks: Mapping[int, Sequence[str]] = {}  # for each column that may be a survey's tick box, the ways to tick it
 
     def plan(self, columns: Sequence[int]) -> None:
         """Hear which columns will be read, in order, so that one pass can fetch several."""
@@ -102,6 +104,10 @@ class ScannedTable(Table):
 def check_length(rows: float, file: str) -> None:
     if rows > limits.FILE_ROWS:
         raise UserError(f"`{file}` has more than {limits.FILE_ROWS:,} rows.", "Count equal rows, and give `weights`.")
+
+
+def not_single_values(what: str) -> UserError:
+    return UserError(f"It holds {what}, not single values.", "Flatten it, or leave it out.")
 
 
 def tidy(text: str) -> str:

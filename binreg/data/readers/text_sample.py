@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import chardet
 
@@ -18,10 +16,6 @@ from binreg.errors import UserError
 from binreg.spec.data import DataFile
 
 _HEAD_BYTES = 1 << 18
-# Tables hold too few words to tell the other code pages apart, so those must be stated.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-# No Western word has four accents in a row, so that is another alphabet, unless it is a line of dashes.
-_GIBBERISH = re.compile(rb"([\x80-\xff])(?!\1{3})[\x80-\xff]{3}")
 
 
 @dataclass(frozen=True)
@@ -38,8 +32,7 @@ class TextSample:
             yield from stream
 
 
-def read_sample(path: Path, file: DataFile) -> TextSample:
-    source = TextSource(path, file.path)
+def read_sample(source: TextSource, file: DataFile) -> TextSample:
     with io.BufferedReader(source.open()) as stream:
         head = _head(stream, file)
     check_length(head.count(b"\n") * source.size / max(len(head), 1), file.path)
@@ -70,16 +63,15 @@ def _lines(text: str) -> list[str]:
 
 
 def _encoding(head: bytes, file: DataFile) -> str:
-    encoding = chardet.detect(head, max_bytes=len(head) + 1, include_encodings=_ENCODINGS, compat_names=False)[
-        "encoding"
-    ]
-    if encoding is None or (encoding == "cp1252" and _GIBBERISH.search(head)):
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(head, encoding_era=era, max_bytes=len(head) + 1, compat_names=False)
+    if guess["encoding"] is None:
         raise _not_text(file)
-    return encoding
+    return guess["encoding"]
 
 
 def _not_text(file: DataFile) -> UserError:
     return UserError(
-        f"`{file.path}` is not text in UTF-8, UTF-16 or Western European Windows encoding.",
-        "Give its `encoding`, such as cp1251, shift_jis or utf-16-le, or its `format` if it is no text file.",
+        f"`{file.path}` does not read as text.",
+        "Give its `encoding`, such as utf-16-le, or its `format` if it is no text file.",
     )

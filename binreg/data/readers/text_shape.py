@@ -11,6 +11,7 @@ from itertools import islice, tee
 from typing import Any
 
 from binreg.data.readers import layout
+from binreg.data.readers.header import Header, read_header
 from binreg.data.readers.text_sample import TextSample
 from binreg.data.text_numbers import decimal_mark
 from binreg.errors import UserError
@@ -24,6 +25,7 @@ _LINE_START = re.compile(r'(?:[^"\r\n\0]|"[^"\0]*"){0,3000}')  # never cut insid
 class TextShape:
     delimiter: str
     names: list[str]
+    ticks: dict[int, tuple[str, ...]]
     skipped_lines: int  # above the first row of data
     body: list[list[str]]  # the first rows of data
     footer: list[list[str]]
@@ -36,10 +38,9 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def study(sample: TextSample, file: DataFile) -> TextShape:
-    delimiter = file.delimiter or _find_delimiter(sample.lines, file)
+def study(sample: TextSample, delimiter: str, file: DataFile) -> TextShape:
     header, skipped_lines, body = _top(sample.lines, delimiter, file)
-    names = _aligned(header, body, is_quoted=sample.lines[skipped_lines].startswith('"'))
+    names = _as_wide_as_rows(header.names, body, is_quoted=sample.lines[skipped_lines].startswith('"'))
     if sample.has_open_quotes:
         _check_quotes(sample.all_lines(), delimiter, len(names), file)
     last_lines = sample.last_lines[skipped_lines if sample.last_lines is sample.lines else 0 :][-layout.EDGE_ROWS :]
@@ -49,6 +50,7 @@ def study(sample: TextSample, file: DataFile) -> TextShape:
     return TextShape(
         delimiter,
         names,
+        header.ticks,
         skipped_lines,
         body,
         ending[max(0, len(ending) - footer_rows) :],
@@ -59,7 +61,7 @@ def study(sample: TextSample, file: DataFile) -> TextShape:
     )
 
 
-def _find_delimiter(lines: list[str], file: DataFile) -> str:
+def find_delimiter(lines: list[str], file: DataFile) -> str:
     import clevercsv
 
     if not (dialect := clevercsv.Sniffer().sniff(_telling_lines(lines) or " ", delimiters=list(",;\t| "))):
@@ -76,20 +78,20 @@ def _telling_lines(lines: list[str]) -> str:
     return "\n".join(_LINE_START.findall(line[: 3 * _SNIFFED_CHARACTERS])[0] for line in chosen)
 
 
-def _top(lines: list[str], delimiter: str, file: DataFile) -> tuple[list[str], int, list[list[str]]]:
+def _top(lines: list[str], delimiter: str, file: DataFile) -> tuple[Header, int, list[list[str]]]:
     """The header, the number of lines above the data, and the first rows of data."""
     reader, rows, ends = split_rows(lines, delimiter), [], []
     for row in islice(reader, layout.EDGE_ROWS + (file.header_row or 0) + (file.skip_rows or 0)):
         rows.append(row)
         ends.append(reader.line_num)
-    header = layout.find_header(rows, file.header_row, file.path)
-    first = header + 1 + layout.count_subheadings(rows[header + 1 :], file.skip_rows)
+    header = read_header(rows, file)
+    first = header.first_row
     if not (body := list(filter(layout.filled, rows[first:]))):
         raise UserError(f"`{file.path}` has column names but no rows.", "Check that the file is complete.")
-    return rows[header], ends[first - 1], body
+    return header, ends[first - 1] if first else 0, body
 
 
-def _aligned(names: list[str], body: list[list[str]], is_quoted: bool) -> list[str]:
+def _as_wide_as_rows(names: list[str], body: list[list[str]], is_quoted: bool) -> list[str]:
     """The header, made as wide as the rows where only it or only they end in a delimiter, or R left out a name."""
     width = Counter(map(len, body)).most_common(1)[0][0]
     if not any(names[width:]) and not any(cell for row in body for cell in row[len(names) :]):

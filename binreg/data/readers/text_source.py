@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import io
+from collections.abc import Iterable, Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,14 @@ class TextSource:
             with self.open() as stream:
                 content = stream.read_buffer(_HELD_BYTES)
             self._unpacked = content if len(content) < _HELD_BYTES else None
+
+    def rewritten(self, lines: Iterable[bytes]) -> TextSource:
+        """A source of these lines in place of the file's. They are held in memory."""
+        content = io.BytesIO()
+        content.writelines(lines)
+        other = copy(self)
+        other.size, other._unpacked = content.tell(), pa.py_buffer(content.getbuffer())
+        return other
 
     def open(self) -> Any:
         if self._unpacked is not None:
