@@ -43,10 +43,10 @@ def sha256(path: Path) -> str:
     return hashed.hexdigest()
 
 
-def folder_digest(folder: Path, suffixes: tuple[str, ...] = ("",)) -> str:
-    """Of the names and contents of the files below a folder, or of those with these endings."""
-    named = {name: path for name, path in files_behind_links(folder).items() if name.endswith(suffixes)}
-    return digest({name: sha256(path) for name, path in named.items()})
+def folder_digest(folder: Path, leave_out: Callable[[str], bool] | None = None) -> str:
+    """Of the names and contents of the files below a folder."""
+    files = files_behind_links(folder)
+    return digest({name: sha256(path) for name, path in files.items() if not (leave_out and leave_out(name))})
 
 
 def templates_digest(overrides: Path | None) -> str:
@@ -61,7 +61,9 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def code_digest() -> str:
-    return digest([folder_digest(bundled.PACKAGE, (".py", ".ttf", ".woff2")), library_versions()])
+    """Of binreg's code, fonts and wording, and of its libraries' versions."""
+    own = folder_digest(bundled.PACKAGE, leave_out=lambda name: "__pycache__/" in name or name.startswith("shipped/"))
+    return digest([own, library_versions()])
 
 
 def content_of(path: Path, memory: Path, meanwhile: Chore | None = None) -> str:

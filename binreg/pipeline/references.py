@@ -68,11 +68,15 @@ def _reference_in(row: Estimate, piece: Piece, result: ModelResult) -> Reference
     if level is None or not found:
         return None
     counts = result.levels.get(name, ())
+    levels = [count.level for count in counts]
+    if not levels:  # the model has only a function of the variable, whose levels a marginal effect compares
+        pieces = (own for other in result.block(row.block) for own in other.pieces if own.expression == name)
+        levels = [level, *dict.fromkeys(own.level for own in pieces if own.level is not None)]
     columns = [column for column in piece.variables if name in (column, f"factor({column})", f"factor(`{column}`)")]
     return Reference(
         level=level,
         column=columns[0] if columns else None,
-        levels=tuple(count.level for count in counts),
+        levels=tuple(levels),
         perfectly_predicted=tuple(count.level for count in counts if count.events in (0, count.n)),
         block=row.block,
         around_level=(f"{before}:{name}["[1:], f"]{after}"),
@@ -142,7 +146,7 @@ def _is_same_level(old: str, reference: Reference) -> bool:
 
 def _change(name: str, old: str, reference: Reference) -> tuple[str, str]:
     cause = f"the reference of `{name}` would change from `{old}` to `{reference.level}`"
-    if reference.levels and old not in reference.levels:
+    if old not in reference.levels:
         return f"{cause}, since no row has `{old}` now.", _fix("Check the data, or choose", reference.level, reference)
     if old in reference.perfectly_predicted:
         cause += f", since every row with `{old}` now has the same outcome."

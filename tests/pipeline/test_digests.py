@@ -30,3 +30,13 @@ def test_a_big_file_is_read_once(tmp_path, monkeypatch):
     first = file_digest(path, tmp_path / "memory")
     monkeypatch.setattr(digests, "sha256", None)
     assert file_digest(path, tmp_path / "memory") == first
+
+
+def test_binregs_own_digest_covers_all_its_files_but_compiled_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(digests.bundled, "PACKAGE", tmp_path)
+    seen = []
+    for name in ("a.py", "render/words.toml", "render/font.woff2", "render/__pycache__/a.pyc"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("content")
+        seen.append(digests.code_digest.__wrapped__())
+    assert len(set(seen)) == 3 and seen[2] == seen[3]
