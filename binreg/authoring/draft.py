@@ -1,8 +1,7 @@
-"""A first spec for a user's own file: commented, and tried on the data so that it builds."""
+"""A first spec for a user's own file: what a careful analyst would start from, tried on the data so that it builds."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from dataclasses import dataclass, field
@@ -11,175 +10,282 @@ from pathlib import Path
 import numpy as np
 
 from binreg.analysis.fitting import check_model, fit_model
-from binreg.data.frame import Column, Frame, unknown_column
+from binreg.arrays import Bools
+from binreg.authoring.codes import non_answers, numeric_codes
+from binreg.authoring.draft_design import DESIGN_ROLES, choose_design
+from binreg.authoring.draft_text import Choice, Draft, spec_text, values_of
+from binreg.authoring.roles import Tally, is_named
+from binreg.data.frame import Frame, unknown_column
 from binreg.data.prepare import prepare_lazily
-from binreg.errors import UserError, counted, listed, shorten
-from binreg.language.nodes import Name
+from binreg.data.readers import open_table
+from binreg.data.source import NamedTable
+from binreg.errors import UserError, counted, listed
+from binreg.language.nodes import Name, String, number_text
+from binreg.spec.base import validate
 from binreg.spec.data import DataFile
 from binreg.spec.document import Spec
 from binreg.spec.load import spec_from
 from binreg.spec.source import Source
 
-_MOST_REGRESSORS, _MOST_TRIALS, _MOST_LEVELS, _MOST_LISTED = 8, 24, 12, 200
-_IDENTIFIER = re.compile(r"(^|[\W_])(id|key|index|uuid)$|^(id|unnamed|rownames?)([\W_]|$)", re.IGNORECASE)
-_WEIGHT = re.compile(r"^(wt|wgt|pweight|freq$)|_(wt|wgt)$|psu$|stra(ta|tum)?$", re.IGNORECASE)
-_CODES = (-999, -99, -98, -9, 999, 9_999, 99_999, 999_999)
-_FAMILY_HINTS = {"logit": "or probit, cloglog, lpm, poisson", "ols": "since the outcome has more than two values"}
-
-
-@dataclass
-class _Draft:
-    data: dict[str, str]  # the keys that say where the file is and how to read it
-    outcome: str
-    event: str | None = None
-    family: str = "logit"
-    regressors: list[str] = field(default_factory=list)
-    trials: int = 0
-
-    def formula(self, *more: str) -> str:
-        return f"{Name(self.outcome)} ~ {' + '.join(str(Name(n)) for n in (*self.regressors, *more)) or '1'}"
-
-    def spec(self, formula: str) -> Spec:
-        variables = {self.outcome: {"event": self.event}} if self.event else {}
-        models = {"main": {"formula": formula, "family": self.family}}
-        return spec_from({"data": self.data | {"variables": variables}, "models": models}, Source(), Path("draft.yaml"))
-
-    def frame(self) -> Frame:
-        return prepare_lazily(self.spec("y ~ ."))
+_MOST_REGRESSORS, _MOST_FITS, _MOST_LEVELS, _MOST_EXAMINED = 12, 30, 20, 200
+_EVENTS_PER_COEFFICIENT = 5  # Vittinghoff and McCulloch's lower bound
+_MOST_UNANSWERED = 0.15  # beyond this share, "Unknown" is a group of its own and too many rows to lose
+_CONTROL = re.compile(r"control( group)?|ctrl|placebo|untreated|usual care|none|never", re.IGNORECASE)
 
 
 def draft_spec(file: Path, outcome: str | None, specs_folder: Path, settings: dict[str, str]) -> tuple[str, str]:
     """The spec's name and text."""
-    draft = _Draft(settings | {"path": str(file)}, outcome or "")
-    try:
-        frame = draft.frame()
-    except UserError as error:
-        cause, fix = error.problems[0].cause, error.problems[0].fix.replace("the spec's folder", "this folder")
-        if any(f"`{key}" in fix for key in DataFile.model_fields):
-            fix += " With `binreg init`, give such a key as `--set KEY=VALUE`."
-        raise UserError(cause, fix) from None
+    keys = settings | {"path": str(file)}
+    names = _column_names(keys)
     if not outcome:
-        raise UserError("`--data` needs `--outcome`.", f"Name one of {listed(frame.names, 40)}.")
-    if outcome not in frame.names:
-        raise unknown_column(outcome, frame.names)
-    _choose_outcome(draft, frame)
-    frame = draft.frame() if draft.event else frame
-    remarks = {name: _remark(name, draft, frame) for name in frame.names[:_MOST_LISTED]}
-    draft.data["path"] = Path(os.path.relpath(file.resolve(), specs_folder.resolve())).as_posix()
+        raise UserError("`--data` needs `--outcome`.", f"Name one of {listed(names, _MOST_EXAMINED)}.")
+    if outcome not in names:
+        raise unknown_column(outcome, names)
+    design = [name for name in names if any(is_named(name, role) for role in DESIGN_ROLES)]
+    examined = {outcome, *names[:_MOST_EXAMINED], *design[:_MOST_EXAMINED]}
+    draft = Draft(keys, outcome, str(Name(outcome)))
+    trial = _Trial(draft, [name for name in names if name in examined])
+    _choose_missing_codes(trial)
+    _choose_outcome(trial)
+    _choose_levels(trial)
+    others = [column for name, column in trial.columns.items() if name not in draft.verdicts]
+    choose_design(draft, others, trial.observed, trial.attempt)
+    _choose_regressors(trial)
+    descriptions = {name: trial.columns[name].description() if name in trial.columns else "" for name in trial.names}
+    keys["path"] = Path(os.path.relpath(file.resolve(), specs_folder.resolve())).as_posix()
     name = re.sub(r"[^\w-]+", "_", file.name.partition(".")[0]).strip("_") or "study"
-    return name, _text(draft, frame, remarks)
+    return name, spec_text(draft, descriptions, trial.frame.n_rows, len(names))
 
 
-def _choose_outcome(draft: _Draft, frame: Frame) -> None:
-    values = frame[draft.outcome].take()
-    present, counts = np.unique(values.array[~values.gaps], return_counts=True)
+def _column_names(keys: dict[str, str]) -> list[str]:
     try:
-        check_model(draft.spec(draft.formula()), "main", frame)
+        return list(NamedTable(open_table(validate(DataFile, keys), Path()), keys["path"], {}).positions)
     except UserError as error:
-        if len(present) == 2:
-            draft.event = values.text(present[np.argmin(counts)])
-        elif len(present) > 2 and not values.coding:
-            draft.family = "ols"
-        elif len(present) > 2:
-            cause = f"`{draft.outcome}` has {len(present):,} values ({listed(map(values.text, present), 6)}), not two."
-            raise UserError(cause, "Choose a column of yes and no, or a numeric one.") from None
+        raise _for_the_command_line(error) from None
+
+
+def _for_the_command_line(error: UserError) -> UserError:
+    cause, fix = error.problems[0].cause, error.problems[0].fix.replace("the spec's folder", "this folder")
+    if any(f"`{key}" in fix for key in DataFile.model_fields):
+        fix += " With `binreg init`, give such a key as `--set KEY=VALUE`."
+    return UserError(cause, fix)
+
+
+@dataclass
+class _Trial:
+    """A draft, and the data as it would have them read."""
+
+    draft: Draft
+    names: list[str]
+    frame: Frame = field(init=False)
+    columns: dict[str, Tally] = field(init=False)
+    unreadable: dict[str, UserError] = field(init=False)
+
+    def spec(self, formula: str | None = None) -> Spec:
+        variables = {name: values_of(choices) for name, choices in self.draft.variables.items()}
+        data = self.draft.file | {"select": self.names, "variables": variables}
+        model = {"formula": formula} if formula else {"formula": self.draft.formula(), **values_of(self.draft.model)}
+        return spec_from({"data": data, "models": {"main": model}}, Source(), Path("draft.yaml"))
+
+    def read(self) -> None:
+        try:
+            self.frame = prepare_lazily(self.spec(f"{Name(self.draft.outcome)} ~ ."))
+        except UserError as error:
+            raise _for_the_command_line(error) from None
+        self.columns, self.unreadable = {}, {}
+        for name in self.names:
+            try:
+                self.columns[name] = Tally.of(name, self.frame[name])
+            except UserError as error:
+                self.unreadable[name] = error
+
+    @property
+    def observed(self) -> Bools:
+        return ~self.columns[self.draft.outcome].values.gaps
+
+    def objection(self) -> str | None:
+        """Why the model cannot be set up."""
+        try:
+            check_model(self.spec(), "main", self.frame)
+        except UserError as error:
+            return error.problems[0].cause
+        return None
+
+    def attempt(self, key: str, choice: Choice) -> str | None:
+        self.draft.model[key] = choice
+        if objection := self.objection():
+            del self.draft.model[key]
+        return objection
+
+
+def _choose_missing_codes(trial: _Trial) -> None:
+    variables = trial.draft.variables
+    trial.read()
+    if unreadable := list(trial.unreadable):  # such as ages with a "Refused" among them, which can be read as levels
+        variables.update({name: {"type": Choice("categorical")} for name in unreadable})
+        trial.read()
+        variables.clear()
+    amounts = [c for c in trial.columns.values() if c.is_number and not (c.is_identifier or c.is_group or c.is_weight)]
+    amounts = [column for column in amounts if not (column.is_called("psu") or column.is_called("strata"))]
+    plain_codes = {code for column in amounts for code in numeric_codes(column.distinct, column.counts)}
+    codes = {c.name: list(map(number_text, numeric_codes(c.distinct, c.counts, plain_codes))) for c in amounts}
+    for name, column in trial.columns.items():
+        if codes.get(name):
+            variables[name]["missing"] = Choice(codes[name], "apart from the other values, as codes for no answer are")
+        elif column.values.coding and (found := non_answers(column.texts)) and len(found) <= _MOST_LEVELS:
+            share = column.counts[np.isin(column.texts, found)].sum() / column.counts.sum()
+            if share <= _MOST_UNANSWERED or name in (trial.draft.outcome, *unreadable):
+                variables[name]["missing"] = Choice(found, "taken for no answer")
+            else:
+                trial.draft.advice.append(f"In `{name}`, {listed(found)} stays a level: it is {share:.0%} of the rows.")
+    if variables or unreadable:
+        trial.read()
+    for name, error in trial.unreadable.items():
+        if name == trial.draft.outcome:
+            raise UserError(error.problems[0].cause, "Mend the file, or choose another outcome.")
+        trial.draft.verdicts[name] = (
+            f"left out, as it cannot be read. {error.problems[0].cause} {error.problems[0].fix}"
+        )
+
+
+def _choose_outcome(trial: _Trial) -> None:
+    draft, outcome = trial.draft, trial.columns[trial.draft.outcome]
+    keys = draft.variables[outcome.name]
+    keys["label"] = Choice(outcome.label or outcome.name)
+    draft.verdicts[outcome.name] = "the outcome"
+    draft.model["family"] = Choice("logit", "or probit, cloglog, lpm, poisson")
+    if not (objection := trial.objection()):
+        return
+    levels = outcome.texts if len(outcome.distinct) <= _MOST_LEVELS else []
+    yes, no = ([level for level in levels if re.match(rf"{word}\b", level.lower())] for word in ("y(es)?", "no?"))
+    no = [level for level in no if not re.match(r"no (opinion|idea|pref)|n/", level.lower())]
+    if len(outcome.distinct) < 2 or outcome.values.is_date:
+        raise UserError(objection, "Choose another outcome.")
+    if yes and no:
+        if neither := [level for level in levels if level not in (*yes, *no)]:
+            earlier = keys["missing"].value if "missing" in keys else []
+            keys["missing"] = Choice([*earlier, *neither], "neither yes nor no, so those rows are left out")
+        if len(yes) == 1 < len(no):
+            draft.left_side = f"I({Name(outcome.name)} == {String(yes[0])})"
+            draft.advice.append(f"The event is `{yes[0]}`, against every kind of no.")
         else:
-            raise UserError(error.problems[0].cause, "Choose another outcome.") from None
-
-
-def _remark(name: str, draft: _Draft, frame: Frame) -> str:
-    """Describes a column, and takes it into the draft's formula if it suits."""
-    try:
-        column = frame[name]
-    except UserError as error:
-        return f"cannot be read: {error.problems[0].cause}"
-    description, objection = _describe(name, column, frame.n_rows)
-    if name == draft.outcome or objection:
-        return f"{description}; {'the outcome' if name == draft.outcome else f'left out, {objection}'}"
-    if len(draft.regressors) < _MOST_REGRESSORS and draft.trials < _MOST_TRIALS:
-        draft.trials += 1
-        if not _fits_well(draft, name, frame):
-            return f"{description}; left out, as it predicts the outcome perfectly or repeats other columns"
-        draft.regressors.append(name)
-    return description
-
-
-def _describe(name: str, column: Column, n_rows: int) -> tuple[str, str | None]:
-    values = column.take()
-    distinct, gaps = np.unique(values.array[~values.gaps]), int(values.gaps.sum())
-    if len(distinct) < 2:
-        return "one value" if len(distinct) else "empty", "as it does not vary"
-    if values.coding:
-        few = len(distinct) <= _MOST_LEVELS
-        text = counted(len(distinct), "level") + (f": {shorten(', '.join(map(values.text, distinct)))}" if few else "")
-    elif values.is_date:
-        text = f"dates from {values.text(distinct[0])} to {values.text(distinct[-1])}"
+            keys["event"] = Choice(yes, "what counts as yes")
+    elif levels == ["1", "2"] and ("missing" in keys or any(column.is_weight for column in trial.columns.values())):
+        keys["event"] = Choice("1", "surveys mostly code yes as 1 and no as 2: does this one?")
+    elif len(levels) == 2:
+        keys["event"] = Choice(levels[np.argmin(outcome.counts)], "the rarer value: is it the one to explain?")
+    elif outcome.is_number:
+        _choose_numeric_family(trial, outcome)
+    elif levels:
+        commonest = levels[np.argmax(outcome.counts)]
+        draft.left_side = f"I({Name(outcome.name)} == {String(commonest)})"
+        draft.advice.append(f"The outcome has {len(levels)} values. This model sets the commonest against the rest.")
     else:
-        text = f"numbers from {distinct[0]:,.6g} to {distinct[-1]:,.6g}"
-    is_serial = len(distinct) == n_rows and np.all(np.diff(distinct) == 1)
-    ends = [(distinct[0], distinct[1]), (distinct[-1], distinct[-2])]
-    codes = [end for end, near in ends if end in _CODES and abs(end - near) > 5 and not values.coding]
+        cause = f"`{outcome.name}` has {len(outcome.distinct):,} values, such as {listed(outcome.texts[:3])}."
+        raise UserError(cause, "Choose a column of yes and no, of a few categories, or of numbers.")
+
+
+def _choose_numeric_family(trial: _Trial, outcome: Tally) -> None:
+    for name, column in trial.columns.items():
+        choice = Choice(name, "the outcome looks like a count of events among these")
+        if column is not outcome and column.is_named("trials") and not trial.attempt("trials", choice):
+            trial.draft.verdicts[name] = "the number of trials in each row"
+            return
+    reason = "since the outcome has more than two values"
+    if outcome.has_few_values:
+        reason += f"; for yes or no, use logit with `I({Name(outcome.name)} == {outcome.texts[-1]}) ~ ...`"
+    trial.draft.model["family"] = Choice("ols", reason)
+
+
+def _choose_levels(trial: _Trial) -> None:
+    for name, column in trial.columns.items():
+        if name in trial.draft.verdicts:
+            continue
+        keys = trial.draft.variables[name]
+        if column.holds_categories and not any(map(column.is_called, (*DESIGN_ROLES, "frequency"))):
+            keys["type"] = Choice("categorical", "its few whole numbers look like codes; remove this for an amount")
+        elif column.values.coding and 1 < len(column.distinct) <= _MOST_LEVELS:
+            controls = list(filter(_CONTROL.fullmatch, column.texts))
+            if controls and controls[0] != column.texts[0]:
+                keys["reference"] = Choice(controls[0], "the natural baseline")
+            elif not controls and len(column.distinct) > 2 and column.counts[0] < column.counts.mean() / 2:
+                keys["reference"] = Choice(column.texts[np.argmax(column.counts)], "the commonest; the first is rare")
+    trial.read()
+
+
+def _choose_regressors(trial: _Trial) -> None:
+    """Treatments first, then the file's order."""
+    draft, fits = trial.draft, 0
+    rows = trial.observed
+    if "weights" in draft.model:
+        rows = rows & (trial.columns[draft.model["weights"].value["column"]].values.array > 0)
+    complete = rows
+    candidates = [column for name, column in trial.columns.items() if name not in draft.verdicts]
+    for column in sorted(candidates, key=lambda column: not column.is_named("treatment")):
+        objection = _objection_on_sight(column, rows, complete)
+        if not objection and (len(draft.regressors) == _MOST_REGRESSORS or fits == _MOST_FITS):
+            objection = "the draft has enough regressors"
+        if not objection:
+            fits += 1
+            draft.regressors.append(column.name)
+            if objection := _objection_to_fit(trial):
+                draft.regressors.pop()
+        if objection:
+            draft.verdicts[column.name] = f"left out, as {objection}"
+        else:
+            complete = complete & ~column.values.gaps
+    draft.advice.append(
+        "These regressors are merely the first that suit. Choose your own, and leave out whatever follows from the "
+        "outcome or from a treatment. Formulas are R's."
+    )
+    if lost := trial.frame.n_rows - int(complete.sum()):
+        draft.advice.append(f"Missing values or zero weights leave out {counted(lost, 'row')}.")
+
+
+def _objection_on_sight(column: Tally, rows: Bools, complete: Bools) -> str | None:
+    """Only the `rows` with an outcome count, of which the earlier regressors leave some `complete`."""
+    values = column.values
+    n_values = len(np.unique(values.array[rows & ~values.gaps]))
+    share_missing = values.gaps[rows].mean()
+    is_dispensable = not column.is_named("treatment")
     objections = {
-        "as it has many levels": values.coding and len(distinct) > _MOST_LEVELS,
-        "as it looks like an identifier": _IDENTIFIER.search(name) or (is_serial and not values.coding),
-        "as it looks like a weight or part of a survey's design": _WEIGHT.search(name),
-        "as it holds dates": values.is_date,
-        "as it is often missing": gaps > 0.2 * n_rows,
-        f"as {codes[0] if codes else 0:g} looks like a code for `missing`": codes,
-        "as a formula cannot spell its name": "`" in name or name == ".",
-    }
-    return text + f"; {gaps:,} missing" * bool(gaps), next((why for why, holds in objections.items() if holds), None)
-
-
-def _fits_well(draft: _Draft, name: str, frame: Frame) -> bool:
-    try:
-        fit = fit_model(draft.spec(draft.formula(name)), "main", frame)
-    except UserError:
-        return False
-    return fit.left is None and all(estimate.status == "ok" for estimate in fit.findings.estimates)
-
-
-def _scalar(text: str) -> str:
-    is_plain = re.fullmatch(r"[\w./][\w./ ~+-]*(?<! )", text) and text.lower() != "null"
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
-
-
-def _text(draft: _Draft, frame: Frame, remarks: dict[str, str]) -> str:
-    width = min(30, max(map(len, remarks)))
-    unlisted = len(frame.names) - len(remarks)
-    first = draft.regressors[0] if draft.regressors else "column"
-    lines = [
-        f"title: {_scalar(f'What goes with {draft.outcome}?')}",
-        "",
-        f"# The file has {counted(frame.n_rows, 'row')} and these columns:",
-        *(f"#   {name:<{width}}  {remark}" for name, remark in remarks.items()),
-        *([f"#   and {unlisted:,} more"] if unlisted else []),
-        "data:",
-        *(f"  {key}: {_scalar(value)}" for key, value in reversed(draft.data.items())),
-        "  # filter: age >= 18",
-        "  variables:",
-        f"    {_scalar(draft.outcome)}:",
-        f"      label: {_scalar(frame[draft.outcome].label or draft.outcome)}",
-        *(
-            [f"      event: {_scalar(draft.event)}  # the rarer value: is it the one to explain?"]
-            if draft.event
-            else []
+        "it does not vary where the outcome is known": n_values < 2,
+        "it names groups: cluster by it, or absorb it": column.is_group,
+        "it looks like an identifier": column.is_identifier,
+        "it describes the survey and not the respondent": column.is_named("paradata"),
+        "it seems to number imputed copies: `filter` to one, or each case counts many times": (
+            column.is_named("imputation") and n_values > 2 and column.has_few_values
         ),
-        f"    # {_scalar(first)}:",
-        "    #   label: Its name in tables",
-        "    #   type: categorical  # for numbers that stand for groups",
-        "    #   missing: [-99]",
-        "",
-        "# These regressors are merely the first that suit. Choose your own; formulas are R's.",
-        "models:",
-        "  main:",
-        f"    formula: {_scalar(draft.formula())}",
-        f"    family: {draft.family}  # {_FAMILY_HINTS[draft.family]}",
-        "    # se:  # robust (HC1) by default",
-        "    #   type: cluster",
-        "    #   by: group_column",
-        "",
-        "# That is a whole report: the sample, a regression table, marginal effects and a figure.",
-        "# Add `effects`, `tests`, `tables`, `figures` and `report` to choose your own.",
-    ]
-    return "\n".join([*lines, ""])
+        "it holds dates": values.is_date,
+        "it has many levels": values.coding and n_values > min(_MOST_LEVELS, max(rows.sum() / 30, 8)),
+        f"it is missing in {share_missing:.0%} of the rows with an outcome": is_dispensable and share_missing > 0.2,
+        "its gaps, with those of the other regressors, would cost over 30% of the rows": (
+            is_dispensable and share_missing > 0 and np.sum(complete & ~values.gaps) < 0.7 * rows.sum()
+        ),
+        "a formula cannot spell its name": "`" in column.name or column.name == ".",
+    }
+    return next((why for why, holds in objections.items() if holds), None)
+
+
+def _objection_to_fit(trial: _Trial) -> str | None:
+    """What is wrong with the model, now that it has its last regressor."""
+    try:
+        fit = fit_model(trial.spec(), "main", trial.frame)
+    except UserError as error:
+        cause = error.problems[0].cause
+        return "it gives the outcome away" if re.search("perfectly|exactly", cause) else f"the fit fails. {cause}"
+    sample = fit.sample
+    if any(estimate.status == "omitted" for estimate in fit.findings.estimates):
+        return "it repeats what other columns say"
+    separated = sum(dropped.rows for dropped in fit.findings.dropped if dropped.cause == "separated")
+    if separated > 0.05 * len(sample):
+        return f"it predicts the outcome perfectly in {counted(separated, 'row')}"
+    cases = sample.n
+    if sample.event is not None:
+        events = float(np.average(sample.outcome, weights=sample.counts)) * sample.n
+        cases = min(events, sample.n - events)
+    if len(trial.draft.regressors) > 1 and cases < _EVENTS_PER_COEFFICIENT * (fit.design.width - 1):
+        return f"the model would have under {_EVENTS_PER_COEFFICIENT} cases for each coefficient"
+    if fit.covariance and fit.design.width - 1 > fit.covariance.denominator_df and len(trial.draft.regressors) > 1:
+        return "the model would have more coefficients than its clusters can test"
+    return None

@@ -9,6 +9,7 @@ from binreg.errors import Problems, UserError, blame
 from binreg.spec.base import validate
 from binreg.spec.document import Document, Settings, Spec
 from binreg.spec.effects import Effect, Test
+from binreg.spec.file_names import check_file_names
 from binreg.spec.inheritance import resolve_models
 from binreg.spec.source import Source, read_yaml
 from binreg.spec.table_plans import with_tables
@@ -29,6 +30,8 @@ def spec_from(given: Any, source: Source, path: Path, config: Path | None = None
         _check_references(spec)
         spec = with_tables(spec)
         _check_figures(spec)
+        check_file_names(spec)
+        spec.document.history.check(spec.models.values())
     return spec
 
 

@@ -121,7 +121,8 @@ def test_a_draft_leaves_out_what_would_spoil_the_model(capsys):
     pd.DataFrame(columns).to_csv("my data.csv", index=False)
     assert main(["init", "p", "--data", "my data.csv", "--outcome", "the vote"]) == 0
     spec = load_spec(Path("p/specs/my_data.yaml"))
-    assert spec.models["main"].formula == "`the vote` ~ `age #` + null"
+    assert spec.models["main"].formula == "`the vote` ~ `age #` + income + null"
+    assert spec.document.data.variables["income"].missing == ("-99",)
     assert spec.document.data.variables["the vote"].event == ("Party: A",)
     assert main(["check", str(spec.path)]) == 0
     assert main(["init", "q", "--data", "my data.csv", "--outcome", "the vot"]) == 2

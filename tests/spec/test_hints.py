@@ -7,6 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from binreg import limits
+from binreg.authoring.check import find_problems
 from binreg.errors import UserError, suggest
 from binreg.language.formula import parse_formula
 from binreg.language.habits import column_hint
@@ -148,3 +149,9 @@ def test_no_wrong_value_of_any_key_shows_a_librarys_words():
                 except UserError as error:
                     assert not LIBRARY_WORDS.search(str(error)), (section, name, value)
                     assert all(problem.fix for problem in error.problems), (section, name, value)
+
+
+def test_statas_prefix_is_explained_where_the_data_lack_that_name(tmp_path):
+    (tmp_path / "d.csv").write_text("y,g\n0,1\n1,2\n1,1\n0,2\n")
+    (tmp_path / "s.yaml").write_text("data: d.csv\nmodels: {m: y ~ i.g}")
+    assert [problem.fix for problem in find_problems(tmp_path / "s.yaml")] == ["Write `factor(g)`."]
