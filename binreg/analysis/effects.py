@@ -141,7 +141,7 @@ class _Calculation:
         untested = np.nan if self.is_level and self.scale is not LINEAR else 0
         return replace(
             inference,
-            estimate=self._combine(averages[:, None])[:, 0] if self.is_level else estimate,
+            estimate=self._combine(averages[:, None])[:, 0] if self.is_level and self.scale is not LINEAR else estimate,
             std_error=inference.std_error * slope,
             statistic=inference.statistic + untested,
             p_value=inference.p_value + untested,

@@ -139,6 +139,9 @@ class Fit:
         covariance, level = self.covariance, self.setup.level
         if covariance is None:
             return wald(estimates, np.full(len(estimates), np.nan), np.inf, level)
+        # A billionth of the classical error is rounding in the fit, not a tiny estimate.
+        rounding = 1e-9 * np.linalg.norm(jacobian @ covariance.classical_root, axis=1)
+        estimates = np.where(np.abs(estimates) < rounding, 0.0, estimates)
         errors = covariance.standard_errors(jacobian) if errors is None else errors
         if covariance.draws is not None and (linear or self.levels is None):  # replicates keep no absorbed levels
             return from_draws(

@@ -36,6 +36,7 @@ def fit_measures(fit: Fit) -> list[Estimate]:
         values["r2"] = 1 - mean((data.y - fit.predictions()) ** 2, data.weights) / _total_variance(fit, data)
     elif model.family != "poisson" and fit.findings.log_likelihood is not None:
         values, tests = _likelihood(fit, data, fit.findings.log_likelihood, values)
+    values |= {term: 0.0 for term, value in values.items() if term.endswith("r2") and abs(value) < 1e-12}  # rounding
     rows = [measure(fit.name, term, value) for term, value in values.items()]
     rows += [*tests, *(row for row in fit.findings.estimates if row.block == "fit")]
     return sorted(rows, key=lambda row: list(MEASURE_LABELS).index(row.term))
