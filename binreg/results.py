@@ -28,9 +28,9 @@ MEASURE_LABELS = {
     "tjur_r2": "Tjur R²",
     "nagelkerke_r2": "Nagelkerke R²",
     "lr_chi2": "LR χ²",
-    "correct": "Share correctly predicted",
-    "auc": "AUC",
-    "brier": "Brier score",
+    "correct": "Share correctly predicted (in-sample)",
+    "auc": "AUC (in-sample)",
+    "brier": "Brier score (in-sample)",
     "r2": "R²",
     "adj_r2": "Adjusted R²",
     "within_r2": "Within R²",
@@ -50,6 +50,9 @@ COUNT_MEASURES = frozenset(
     {"n", "events", "clusters", "outside_unit", "selected", "strata", "replicates", "failed_replicates"}
 )
 VIF_FLAG = 10.0
+SMALL_GROUP = 5  # what binreg publishes unasked shows no group of fewer rows
+CONTRASTS = "coef_contrast"  # the block of the contrasts that stand for coefficients of `coef`
+JOINT_TEST = (("test", "joint"),)  # the `at` of the row that tests all the terms of a curved variable
 
 # Why there is no number: collinear, infinite, not selected by a penalty, or beyond what the data can tell.
 Status = Literal["ok", "omitted", "separated", "unselected", "not_estimable"]
@@ -90,6 +93,18 @@ class Estimate(Record):
     change: str | None = None  # a marginal effect or ratio for a step, not a derivative: `+1`, `+1 SD`, `0 to 1`
     reference: str | None = None  # the level that a marginal effect is measured from
     draws: tuple[float, ...] = ()  # at most 2,000 evenly spaced order statistics of its bootstrap or simulation draws
+    is_interaction: bool = False  # a difference of differences of the index, and so a ratio of ratios
+    replaces: tuple[str, ...] = ()  # of a contrast: the terms that it stands for, since they cannot be read alone
+
+    @property
+    def is_joint_test(self) -> bool:
+        return bool(self.replaces) and self.at == JOINT_TEST
+
+    @property
+    def spans(self) -> tuple[tuple[str, str], ...]:
+        """The part of a contrast's `at` that names the two values compared, as `80 vs 60`."""
+        own = {piece.expression for piece in self.pieces if self.replaces and not self.is_joint_test}
+        return tuple(pair for pair in self.at if pair[0] in own)
 
     def csv_row(self, text: Callable[[str], str] = str) -> list[str | float | None]:
         at = self.at and "; ".join(f"{name}={value}" for name, value in self.at)
@@ -152,6 +167,20 @@ class ModelResult(Record):
 
     def block(self, name: str) -> tuple[Estimate, ...]:
         return tuple(estimate for estimate in self.estimates if estimate.block == name)
+
+    def readable(self, name: str) -> tuple[Estimate, ...]:
+        """A block with contrasts in the place of the coefficients, or their ratios, that are no variable's effect."""
+        rows = self.block(name) + (self.block(CONTRASTS) if name == "coef" else ())
+        places = {row.term: place for place, row in enumerate(rows) if not row.replaces}
+        replaced = {term for row in rows for term in row.replaces}
+        if not replaced:
+            return rows
+        shown = [row.model_copy(update={"block": name}) for row in rows if row.replaces or row.term not in replaced]
+
+        def place(row: Estimate) -> int:
+            return max(places.get(term, len(rows)) for term in row.replaces or [row.term])
+
+        return tuple(sorted(shown, key=place))
 
     @property
     def references(self) -> dict[str, str]:

@@ -4,58 +4,91 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import exp
+from math import exp, prod
 from typing import Any
 
+from binreg.analysis.contrasts import with_contrasts
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import fit_setup
 from binreg.analysis.profiles import Profiles
+from binreg.design.design import Design
 from binreg.design.learn import learn_design
+from binreg.design.sample import Sample
 from binreg.errors import UserError
 from binreg.language.nodes import variables_of
 from binreg.results import Estimate, Note
 from binreg.spec.effects import Effect
 
+_CRUDE = "Crude estimates come from one model for each variable, on the same rows."
+
 
 def coefficient_effect(fit: Fit, block: str, effect: Effect) -> tuple[list[Estimate], list[Note]]:
-    rows = list(_crude(fit)) if effect.crude else fit.findings.estimates[: fit.design.width]
+    """A row for each coefficient, then the contrasts that stand for those which cannot be read alone."""
+    rows = list(_crude(fit, effect)) if effect.crude else _with_contrasts(fit, effect)
     if effect.variables:
         reached = fit.lineage.reached(frozenset(effect.variables))
         rows = [row for row in rows if any(not reached.isdisjoint(piece.variables) for piece in row.pieces)]
     rows = [_stepped(fit, row, effect) for row in rows]
     if effect.type != "coefficient":
         rows = [_exponentiated(row) for row in rows]
-    crude = Note(
-        kind="estimator", text="Crude estimates come from one model for each variable, on the same rows.", block=block
-    )
+    crude = Note(kind="estimator", text=_CRUDE, block=block)
     return [row.model_copy(update={"block": block}) for row in rows], [crude] * effect.crude
 
 
-def _crude(fit: Fit) -> Iterator[Estimate]:
+def _with_contrasts(fit: Fit, effect: Effect) -> list[Estimate]:
+    coefficients, contrasts = with_contrasts(fit, effect.step_for)
+    return coefficients + contrasts
+
+
+def _crude(fit: Fit, effect: Effect) -> Iterator[Estimate]:
     """A variable keeps all its terms, such as a square; terms that mix variables have no crude estimate."""
-    setup, formula = fit.setup, fit.design.formula
+    formula, sample = fit.design.formula, _rows_left(fit)
+    adjusted = fit.findings.estimates[: fit.design.width]
     for name in fit.lineage.own_variables:
         alone = {name} | fit.lineage.reached(frozenset([name])) & fit.lineage.followers
-        if terms := tuple(term for term in formula.terms if alone.issuperset(variables_of(*term))):
-            design = learn_design(replace(formula, intercept=True, terms=terms), fit.sample, bool(fit.model.absorb))
-            try:
-                rows = fit_setup(replace(setup, design=design)).findings.estimates[: design.width]
-            except UserError:  # such as complete separation by this variable: the others still have estimates
-                columns = zip(design.names, design.pieces, strict=True)
-                rows = tuple(
-                    Estimate(model=fit.name, block="", term=t, pieces=p, status="not_estimable") for t, p in columns
-                )
-            yield from (row for row in rows if row.pieces)
+        if not (terms := tuple(term for term in formula.terms if alone.issuperset(variables_of(*term)))):
+            continue
+        own = [row for row in adjusted if row.pieces and all(alone.issuperset(p.variables) for p in row.pieces)]
+        try:
+            design = learn_design(replace(formula, intercept=True, terms=terms), sample, bool(fit.model.absorb))
+            setup = replace(fit.setup, sample=sample, design=_with_references_of(fit.design, design))
+            rows = [row for row in _with_contrasts(fit_setup(setup), effect) if row.pieces]
+        except UserError:  # such as complete separation by this variable: the others still have estimates
+            rows = [
+                Estimate(model=fit.name, block="", term=r.term, pieces=r.pieces, status="not_estimable") for r in own
+            ]
+        # A level whose rows have all gone keeps its row, and its reason.
+        found = {row.term for row in rows if row.status != "omitted"}
+        gone = [row for row in own if row.term not in found and row.status in ("separated", "not_estimable")]
+        yield from [row for row in rows if row.term in found or not gone] + gone
+
+
+def _rows_left(fit: Fit) -> Sample:
+    """Those that the fit has not predicted perfectly, which are the ones that its table counts."""
+    sample, left = fit.sample, fit.left
+    if left is None:
+        return sample
+    weights = None if sample.fit_weights is None else sample.fit_weights[left]
+    return replace(sample, rows=sample.located(left), outcome=sample.outcome[left], fit_weights=weights)
+
+
+def _with_references_of(adjusted: Design, crude: Design) -> Design:
+    levels = {factor.node: factor.coding.levels[factor.reference] for factor in adjusted.factors if factor.coding}
+    return crude.with_references([(f.coding and f.coding.find(levels[f.node])) or 0 for f in crude.factors])
 
 
 def _stepped(fit: Fit, row: Estimate, effect: Effect) -> Estimate:
-    """A step applies to a numeric variable that enters as itself."""
-    piece, profiles = row.pieces[0] if len(row.pieces) == 1 else None, Profiles(fit.lineage)
-    if not piece or piece.variables != (piece.expression,) or not (step := effect.step_for(piece.expression)):
+    """A step applies to a numeric variable that enters as itself, in interactions too."""
+    if row.is_joint_test or row.spans:  # a curve's contrast already spans its step
         return row
-    if fit.lineage.is_categorical(piece.expression) or profiles.two_values(piece.expression) == (0, 1):
+    profiles, steps = Profiles(fit.lineage), []
+    for name in (piece.expression for piece in row.pieces if piece.variables == (piece.expression,)):
+        step = effect.step_for(name)
+        if step and not fit.lineage.is_categorical(name) and profiles.two_values(name) != (0, 1):
+            steps.append(profiles.step(name, step))
+    if not steps:
         return row
-    size, change = profiles.step(piece.expression, step)
+    size, change = prod(size for size, _ in steps), ", ".join(change for _, change in steps)
     ends = ("conf_low", "conf_high")
     update: dict[str, Any] = {"change": change, "draws": tuple(sorted(draw * size for draw in row.draws))}
     sources = {"estimate": "estimate", **dict(zip(ends, ends if size > 0 else ends[::-1], strict=True))}
@@ -68,6 +101,8 @@ def _stepped(fit: Fit, row: Estimate, effect: Effect) -> Estimate:
 
 def _exponentiated(row: Estimate) -> Estimate:
     """The interval and the p-value stay those of the log scale."""
+    if row.is_joint_test:
+        return row
 
     def power(value: float | None) -> float | None:
         return None if value is None or value > 700 else exp(value)

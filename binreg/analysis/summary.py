@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from binreg.analysis.contrasts import with_contrasts
 from binreg.analysis.effects import effect_with_notes
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
@@ -22,7 +23,7 @@ from binreg.design.design import Factor
 from binreg.design.lineage import Lineage
 from binreg.errors import Problems, UserError, blame
 from binreg.language.nodes import Name, variables_of
-from binreg.results import Estimate, LevelCount, ModelResult, Note, Piece
+from binreg.results import CONTRASTS, Estimate, LevelCount, ModelResult, Note, Piece
 from binreg.spec.document import Spec
 from binreg.stats.blocks import spans_of
 from binreg.stats.parallel import single_threaded_blas
@@ -36,6 +37,9 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
     measures = fit_measures(fit)
     inflation = variance_inflation(fit) if "vif" in fit.model.diagnostics else []
     requested, notes = _requested(spec, fit, fits)
+    coefficients, contrasts = with_contrasts(fit)
+    others = [row for row in findings.estimates[design.width :] if row.block != "fit"]
+    contrasts = [row.model_copy(update={"block": CONTRASTS}) for row in contrasts]
     return ModelResult(
         name=fit.name,
         family=fit.model.family,
@@ -53,7 +57,7 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
         dropped=sample.dropped + findings.dropped,
         levels=_levels(fit),
         headline_measures=headline_measures(fit, {row.term for row in measures}),
-        estimates=(*(row for row in findings.estimates if row.block != "fit"), *measures, *inflation, *requested),
+        estimates=(*coefficients, *others, *measures, *inflation, *requested, *contrasts),
         notes=(*findings.notes, *notes),
         path=findings.path,
     )
@@ -75,10 +79,14 @@ def _requested(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> tuple[list[E
 
 
 def _levels(fit: Fit) -> dict[str, tuple[LevelCount, ...]]:
+    """The counts are of the rows that the fit has left, so they add up to its observations and events."""
     sample, model = fit.sample, fit.model
-    counted = ("levels", sample.digest, fit.design.formula.outcome, sample.event, model.weights, model.trials)
+    left = None if fit.left is None else fit.name
+    counted = ("levels", sample.digest, left, fit.design.formula.outcome, sample.event, model.weights, model.trials)
     found = {
-        factor.pieces[0].expression: fit.frame.once((counted, factor.node), partial(_level_counts, fit, factor))
+        factor.pieces[0].expression: fit.frame.once(
+            (counted, factor.node, factor.coding), partial(_level_counts, fit, factor)
+        )
         for factor in fit.design.factors
     }
     return {expression: counts for expression, counts in found.items() if counts}
@@ -86,10 +94,12 @@ def _levels(fit: Fit) -> dict[str, tuple[LevelCount, ...]]:
 
 def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
     sample, levels = fit.sample, factor.coding.levels if factor.coding else ("0", "1")
-    totals = np.zeros((2, len(levels)))
+    totals, copies = np.zeros((2, len(levels))), sample.counts
+    if fit.left is not None:
+        copies = ~fit.at_limit * (1.0 if copies is None else copies)
     for span in [slice(0, _GLANCE), *spans_of(len(sample), 1, _GLANCE)]:
         values = evaluate(factor.node, Scope.of(fit.frame, sample.located(span), fit.design.constants))
-        counts = None if sample.counts is None else sample.counts[span]
+        counts = None if copies is None else copies[span]
         events = sample.outcome[span] if counts is None else counts * sample.outcome[span]
         if factor.coding:
             totals += [np.bincount(factor.positions(values), weights, len(levels)) for weights in (counts, events)]
@@ -98,8 +108,8 @@ def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
         else:
             totals[:, 1] += np.count_nonzero(ones) if counts is None else counts @ values.array, events @ values.array
     if not factor.coding:
-        all_events = sample.outcome.sum() if sample.counts is None else sample.counts @ sample.outcome
-        totals[:, 0] = np.array([sample.n, all_events]) - totals[:, 1]
+        whole = [len(sample), sample.outcome.sum()] if copies is None else [copies.sum(), copies @ sample.outcome]
+        totals[:, 0] = np.array(whole) - totals[:, 1]
     compared = {piece.level for piece in replace(factor, contrasts=True).pieces} if factor.coding else {"1"}
     return tuple(
         LevelCount(

@@ -14,9 +14,10 @@ from functools import cached_property
 from binreg.errors import UserError
 from binreg.language.nodes import Call, Name, Node, Number, String, variables_of
 from binreg.language.parser import Parser
+from binreg.messages import Labelled, Message
 from binreg.render.numbers import MINUS, value_text
 from binreg.render.text import NO_BREAK, authored, capitalised, italic, literal, raised
-from binreg.render.wording import series
+from binreg.render.wording import series, worded
 from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Note, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
@@ -136,7 +137,8 @@ class Labels:
     def stands_alone(self, piece: Piece) -> bool:
         """Whether the level goes without saying: `Smoker`, rather than `Smoker: yes`."""
         levels = self._levels.get(piece.expression, [])
-        return is_no_yes(levels) and piece.level == levels[1] and is_yes(self.piece_level(piece, levels[1]))
+        is_pair = is_no_yes(levels) or is_no_yes(levels[::-1])
+        return is_pair and is_yes(piece.level or "") and is_yes(self.piece_level(piece, piece.level or ""))
 
     def piece(self, piece: Piece) -> str:
         name = self.expression(piece.expression)
@@ -147,9 +149,12 @@ class Labels:
             return name
         return f"{name}: {self.piece_level(piece, piece.level)}"
 
+    def is_dummy(self, expression: str) -> bool:
+        return self._levels.get(expression) == ["0", "1"]
+
     def levelled(self, piece: Piece) -> Piece:
         """A 0/1 regressor whose values have labels is named like a categorical one."""
-        is_dummy = piece.level is None and self._levels.get(piece.expression) == ["0", "1"]
+        is_dummy = piece.level is None and self.is_dummy(piece.expression)
         return (
             piece.model_copy(update={"level": "1"}) if is_dummy and not is_yes(self.piece_level(piece, "1")) else piece
         )
@@ -281,6 +286,19 @@ class Labels:
         if not note.names:
             return literal(note.text)
         return note.text.format(*(self.term(terms[n]) if n in terms else self.expression(n) for n in note.names))
+
+    def worded(self, message: Message, terms: Mapping[str, Estimate] | None = None) -> str:
+        """`terms`: the model's estimates by term, since a message may name terms as well as variables."""
+
+        def label(named: Labelled) -> str:
+            if named.level is not None:
+                return self.level(named.name, named.level)
+            if named.kind == "term" and terms and named.name in terms:
+                return self.term(terms[named.name])
+            by_kind = {"model": self.model, "effect": self.effect, "test": self.test, "measure": self.measure}
+            return by_kind.get(named.kind, self.expression)(named.name)
+
+        return worded(message, label)
 
     def _is_unnamed(self, estimate: Estimate) -> bool:
         effect = self._spec.document.effects.get(estimate.block)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -13,12 +14,17 @@ INTERCEPT = "(Intercept)"
 
 
 def matches(estimate: Estimate, name: str) -> bool:
-    """Whether `name` means this estimate: as its term, as a variable or factor in it, or as a pattern with `*`."""
+    """Whether `name` means this estimate: as its term, as a variable or factor in it, or as a pattern with `*`.
+
+    A contrast also answers to the terms that it stands for.
+    """
     if estimate.term == INTERCEPT:
         return name.lower().strip("()") in ("intercept", "constant", "_cons")
     if "*" in name and "(" not in name:
-        return fnmatchcase(estimate.term, name.replace("[", "[[]"))
+        return any(fnmatchcase(term, name.replace("[", "[[]")) for term in (estimate.term, *estimate.replaces))
     name = _bare(name)
+    if any(name in (term, re.sub(r"\[.*?]", "", term)) for term in map(_bare, estimate.replaces)):
+        return True
     factors = [_bare(piece.expression) for piece in estimate.pieces]
     variables = [_bare(variable) for piece in estimate.pieces for variable in piece.variables]
     return name in (_bare(estimate.term), *factors, *variables) or sorted(name.split(":")) == sorted(factors)

@@ -1,10 +1,14 @@
-"""Intervals that lack a limit. results.csv leaves it empty, but readers must not take that for a short interval."""
+"""Numbers without bounds: fitted values beyond [0, 1], and intervals that lack a limit.
+
+results.csv leaves such a limit empty, but readers must not take that for a short interval.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
 
+from binreg.render import numbers
 from binreg.results import Estimate, ModelResult
 from binreg.spec.document import Spec
 
@@ -34,3 +38,12 @@ def _closed(estimate: Estimate, least: float) -> Estimate:
 def unbounded_note(estimates: Iterable[Estimate]) -> str:
     is_needed = any(estimate.conf_low == -inf or estimate.conf_high == inf for estimate in estimates)
     return "An interval that reaches ∞ has no limit on that side." * is_needed
+
+
+def outside_unit_note(result: ModelResult) -> str:
+    """For an LPM or a Poisson model, which do not keep a probability within its range."""
+    count = next((row.estimate for row in result.block("fit") if row.term == "outside_unit"), None)
+    if not count:
+        return ""
+    rest = "fitted value lies" if count == 1 else "fitted values lie"
+    return f"{numbers.count(count)} {rest} outside [0,\u00a01]."

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from binreg.errors import suggest
 from binreg.results import MEASURE_LABELS
-from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid
 from binreg.spec.exhibit_hints import TABLE_HINTS, refuse_borrowed
 from binreg.spec.report import Style
 
@@ -95,7 +95,7 @@ class TableSpec(Section):
 
     type: TableType = Field("regression", description="The kind of table.")
     title: Text | None = Field(None, description="The caption.")
-    notes: Texts = Field((), description="Your own notes, after those that binreg writes.")
+    notes: Notes = Field((), description="Your own notes, after those that binreg writes; `false` for none at all.")
     digits: int | None = Field(None, ge=0, le=12, description="Decimals. A number too small for them gets more.")
     labels: dict[Text, Text] = Field({}, description="Labels in this table alone, by variable, term or measure.")
     style: Style | None = Field(None, description="A journal's conventions; by default the report's `style`.")

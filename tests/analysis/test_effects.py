@@ -201,7 +201,8 @@ def test_simulation_has_the_t_tails_of_a_model_with_few_clusters():
 
 def test_crude_estimates_are_those_of_one_variable_on_the_same_rows():
     data = DATA.assign(z=DATA.z.where(DATA.t > 40))
-    crude = by_term(binreg.fit(data, "y ~ x + I(x^2) + g + z + x:z").effects(type="odds_ratio", crude=True))
+    ratios = binreg.fit(data, "y ~ x + I(x^2) + g + z + x:z").effects(type="odds_ratio", crude=True)
+    crude = by_term(ratios[ratios["at"] == ""])
     assert list(crude.index) == ["x", "I(x^2)", "g[B]", "g[c]", "z"]
     for formula in ("y ~ x + I(x^2)", "y ~ g", "y ~ z"):
         alone = by_term(binreg.fit(data.dropna(), formula).coefficients())[1:]

@@ -182,7 +182,7 @@ WITHOUT_DATA = [
 ]
 WITH_DATA = [
     ("{{ sentence('coef', 'bare', 'black[yes]') }}", "Without a constant"),
-    ("{{ sentence('coef', 'curved', 'pirat') }}", "cannot be read by itself"),
+    ("{{ sentence('coef', 'crossed', 'black:pirat') }}", "cannot be read by itself"),
     ("{{ sentence('coef', 'lpm', 'pirat', per=2) }}", "more than 100 points"),
     ("{{ effect('gap') | percent }}", "Use `points`"),
     ("{{ effect('odds', term='black') | percent }}", "a ratio"),
@@ -192,7 +192,7 @@ WITH_DATA = [
     ("{{ effect('cells') }}", 'black="no"'),
     ("{{ effect('cells', black='maybe') }}", "no result where"),
     ("{{ sentence('coef', 'probit', 'pirat') }}", "no plain reading"),
-    ("{{ sentence('coef', 'crossed', 'pirat') }}", "cannot be read by itself"),
+    ("{{ sentence('coef', 'crossed', 'pirat') }}", "depends on `black`"),
 ]
 
 

@@ -8,6 +8,7 @@ from math import exp, inf, nan
 
 from binreg.errors import UserError
 from binreg.render import numbers
+from binreg.render.contrasts import qualified
 from binreg.render.figures.axes import Axis, Unit
 from binreg.render.figures.marks import Mark
 from binreg.render.figures.remarks import Direction, Rule
@@ -69,8 +70,9 @@ def exponentiated(estimate: Estimate) -> Estimate:
 
 
 def chosen_estimates(figure: EstimatesFigure, scene: Scene) -> list[Estimate]:
+    """A figure is read as effects, so contrasts take the place of coefficients that are none."""
     blocks = figure.effects(scene.spec)
-    found = [estimate for block in blocks for result in scene.results.values() for estimate in result.block(block)]
+    found = [e for block in blocks for r in scene.results.values() for e in r.readable(block) if not e.is_joint_test]
     if not figure.keep:
         found = [estimate for estimate in found if estimate.term != INTERCEPT] or found
     if not (kept := select(found, figure.keep, figure.drop)):
@@ -108,17 +110,19 @@ def _measure(effect: Effect | None, scene: Scene) -> Measure:
     return Measure(f"{'Second difference' if is_second else 'Difference'} in {of}", unit)
 
 
-def traits_of(estimate: Estimate, scene: Scene) -> Traits:
+def traits_of(estimate: Estimate, scene: Scene, is_ratio: bool = False) -> Traits:
     """A prediction or difference is named by its effect, so for them that is the term."""
     labels = scene.labels
     block = "Coefficient" if estimate.block == COEFFICIENTS else labels.effect(estimate.block)
     traits = {"model": (estimate.model, labels.model(estimate.model))}
     if estimate.pieces or estimate.block == COEFFICIENTS:
-        traits |= {"effect": (estimate.block, block), "term": (estimate.term, labels.term(estimate))}
+        identity = f"{estimate.term} {estimate.at}" if estimate.replaces else estimate.term
+        term = qualified(labels, labels.term(estimate), estimate, is_ratio)
+        traits |= {"effect": (estimate.block, block), "term": (identity, term)}
     else:
         traits["term"] = estimate.block, labels.term(estimate)
     at = {f"at {name}": (value, f"{labels.variable(name)}: {scene.value(name, value)}") for name, value in estimate.at}
-    return traits | at
+    return traits if estimate.replaces else traits | at
 
 
 def scenario_notes(figure: EstimatesFigure, scene: Scene, traits: Sequence[Traits]) -> list[str]:
@@ -135,7 +139,8 @@ def subject(
     figure: EstimatesFigure, scene: Scene, measure: Measure, estimates: Sequence[Estimate], with_term: bool
 ) -> str:
     """For a caption: the effect's own label, or what is measured; `with_term` where nothing else names the term."""
-    of = f" of {scene.labels.term(estimates[0])}" if with_term and estimates[0].pieces else ""
+    term = qualified(scene.labels, scene.labels.term(estimates[0]), estimates[0])
+    of = f" of {term}" if with_term and estimates[0].pieces else ""
     (block, effect), *others = figure.effects(scene.spec).items()
     if effect and not others and (effect.label or effect.type == "difference"):
         return scene.labels.effect(block) + of

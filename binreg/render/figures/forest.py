@@ -10,6 +10,7 @@ from binreg.errors import UserError
 from binreg.figure_results import Series
 from binreg.language.nodes import as_number
 from binreg.render import numbers
+from binreg.render.contrasts import contrast_notes, qualified
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.estimates import (
@@ -37,13 +38,16 @@ from binreg.render.figures.traces import (
     share_out,
     varying,
 )
-from binreg.render.unbounded import unbounded_note
+from binreg.render.tables.columns import stated
+from binreg.render.text import italic
+from binreg.render.unbounded import outside_unit_note, unbounded_note
 from binreg.render.wording import series
 from binreg.results import Estimate
 from binreg.spec.figure_keys import days_since_1970
 from binreg.spec.figures import Forest
 
 _PAGE_OF_ROWS = 64
+_MOST_NOTES = 8
 _STATUS = {"omitted": "omitted", "separated": "not finite", "unselected": "not selected"}
 
 
@@ -59,12 +63,53 @@ def forest(figure: Forest, scene: Scene) -> Chart:
     measure = Measure(RATIOS[ratio_family], "log", 1.0) if ratio_family else measure_of(figure, scene)
     estimates = list(map(exponentiated, estimates)) if ratio_family else estimates
     x = figure.x or _ranged_variable(figure, scene)
+    _check_keys(figure, x)
     chart = _lines(x, figure, scene, measure, estimates) if x else _rows(figure, scene, measure, estimates)
     notes = scenario_notes(figure, scene, [traits_of(estimate, scene) for estimate in estimates])
     if any(estimate.conf_low is not None for estimate in estimates):
         notes += scene.uncertainty("Bands" if x else "Lines", list(figure.effects(scene.spec)))
     notes += [*filter(None, [unbounded_note(estimates)]), *scene.separation(), *scene.mixed_scales(measure.name)]
+    notes += [*_contrast_notes(estimates, scene, measure), *_range_notes(figure, scene)]
     return replace(chart, notes=notes)
+
+
+def _check_keys(figure: Forest, x: str | None) -> None:
+    of_rows = {"sort": figure.sort, "numbers": figure.numbers, "digits": figure.digits is not None}
+    for key in (key for key, is_given in of_rows.items() if is_given and x):
+        raise UserError(
+            f"`{key}` is for rows of estimates, and this figure is a line along `{x}`.", "Remove it.", key=(key,)
+        )
+    if figure.numbers is False and figure.digits is not None:
+        raise UserError("With `numbers: false` there are no numbers to round.", "Remove `digits`.", key=("digits",))
+
+
+def _contrast_notes(estimates: Sequence[Estimate], scene: Scene, measure: Measure) -> list[str]:
+    """A joint test has no place on the axis, so it is said here."""
+    notes = contrast_notes((estimate, measure.unit == "log") for estimate in estimates)
+    shown = {(e.model, e.block, term) for e in estimates for term in e.replaces}
+    for model, block in dict.fromkeys((e.model, e.block) for e in estimates if e.spans):
+        whose = f" ({scene.labels.model(model)})" * (len(scene.results) > 1)
+        for test in scene.results[model].readable(block):
+            if (
+                test.is_joint_test
+                and test.p_value is not None
+                and any((model, block, t) in shown for t in test.replaces)
+            ):
+                p = stated(italic("p"), numbers.p_value(test.p_value))
+                notes.append(f"Joint test of all terms in {scene.labels.term(test)}{whose}: {p}.")
+    return notes
+
+
+def _range_notes(figure: Forest, scene: Scene) -> list[str]:
+    """Of fitted values and estimates beyond [0, 1], and whatever else the effects shown warn of."""
+    notes, effects = [], [name for name, effect in figure.effects(scene.spec).items() if effect]
+    for name, result in scene.results.items():
+        whose = f"{scene.labels.model(name)}: " * (len(scene.results) > 1)
+        notes += [whose + text for text in [outside_unit_note(result)] if text]
+        notes += [
+            scene.labels.note(note, {}) for note in result.notes if note.kind == "caution" and note.block in effects
+        ]
+    return list(dict.fromkeys(notes))[:_MOST_NOTES]
 
 
 def _ranged_variable(figure: Forest, scene: Scene) -> str | None:
@@ -78,7 +123,10 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     require_room(len(estimates), "Choose terms with `keep` or `drop`, or name fewer `models`.")
     if figure.sort:
         estimates = sorted(estimates, key=lambda estimate: inf if estimate.estimate is None else -estimate.estimate)
-    traits = [traits_of(estimate, scene) for estimate in estimates]
+    elif any(estimate.replaces for estimate in estimates):  # beside the rows of models that need no contrast
+        variables = [tuple(piece.expression for piece in estimate.pieces) for estimate in estimates]
+        estimates = [estimates[i] for i in sorted(range(len(estimates)), key=lambda i: variables.index(variables[i]))]
+    traits = [traits_of(estimate, scene, measure.unit == "log") for estimate in estimates]
     kinds = list(varying(traits))
     pen_kinds = [kind for kind in kinds if kind in ([f"at {figure.by}"] if figure.by else ["model", "effect"])]
     in_order = sorted(range(len(traits)), key=lambda index: list(scene.results).index(estimates[index].model))
@@ -90,17 +138,18 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     with_text = figure.numbers is not False
     for estimate, own in zip(estimates, traits, strict=True):
         row = _row(estimate, own, row_kinds or ["term"], scene, not figure.sort, headed_pairs=measure.unit == "log")
-        if row_kinds in ([], ["term"]) and row[0] and all(entry.row[0] != row[0] for entry in entries):
-            entries += _reference(estimate, estimates, row[0], scene, measure, with_text)
         known = estimate.estimate is not None and estimate.status != "unselected"
         texts = measure.texts(estimate, figure.digits) if known else (_STATUS.get(estimate.status, "not estimable"),)
         value, low, high = values_of(estimate)
         entries.append(Entry(row, pens.index(identity_of(own, pen_kinds)), value, low, high, texts * with_text))
+    if row_kinds in ([], ["term"]):
+        entries = _with_references(entries, estimates, scene, measure, with_text)
     rows = list(dict.fromkeys(entry.row for entry in entries))
     entries.sort(key=lambda entry: (rows.index(entry.row), entry.series))
     has_intervals = any(estimate.conf_low is not None for estimate in estimates)
     header = (measure.name if measure.unit == "log" else "Estimate") + f" ({scene.level} CI)" * has_intervals
-    halves = [point_ranges(half, header, must_print=bool(figure.numbers)) for half in _halves(entries, figure)]
+    must_print = bool(figure.numbers) or figure.digits is not None
+    halves = [point_ranges(half, header, must_print=must_print) for half in _halves(entries, figure)]
     plots = [Plot(measure.axis, axis, [*measure.guide("x"), *marks]) for axis, marks in halves]
     legend = legend_of([label_of(identity) for identity in pens if identity], "point")
     title = subject(figure, scene, measure, estimates, "term" not in [*kinds, *(row_kinds or ["term"])])
@@ -134,27 +183,45 @@ def _row(
         piece = estimate.pieces[0]
         is_pair = len(scene.results[estimate.model].levels.get(piece.expression, ())) == 2
         if piece.level is not None and not labels.stands_alone(piece) and (headed_pairs or not is_pair):
-            return labels.expression(piece.expression), labels.piece_level(piece, piece.level)
+            return labels.expression(piece.expression), qualified(
+                labels, labels.piece_level(piece, piece.level), estimate
+            )
     if not nested:
         return "", label_of(identity_of(traits, [*heading, last]))
     return label_of(identity_of(traits, heading)), traits[last][1]
 
 
-def _reference(
-    estimate: Estimate, shown: Sequence[Estimate], heading: str, scene: Scene, measure: Measure, with_text: bool
+def _with_references(
+    entries: list[Entry], estimates: Sequence[Estimate], scene: Scene, measure: Measure, with_text: bool
 ) -> list[Entry]:
-    """The row of the level that the others are measured from, if all models have the same and none estimates it."""
-    piece = estimate.pieces[0]
-    peers = [other for other in shown if len(other.pieces) == 1 and other.pieces[0].expression == piece.expression]
-    levels = [scene.results[peer.model].levels.get(piece.expression, ()) for peer in peers]
-    references = {peer.reference or (own[0].level if own else None) for peer, own in zip(peers, levels, strict=True)}
-    if len(references) > 1 or (reference := references.pop()) is None or measure.null is None:
-        return []
-    own = [other for model in {peer.model for peer in peers} for other in scene.results[model].block(estimate.block)]
-    if any(other.pieces == (piece.model_copy(update={"level": reference}),) for other in own):
-        return []
-    row = heading, scene.labels.piece_level(piece, reference)
-    return [Entry(row, estimate=measure.null, fields=("Reference",) * with_text, is_reference=True)]
+    """Each variable that heads its levels gets a row for its reference, in that level's own place."""
+    headed: dict[str, list[int]] = {}
+    for index, entry in enumerate(entries):
+        headed.setdefault(entry.row[0], []).append(index)
+    placed: list[tuple[float, Entry]] = list(enumerate(entries))
+    for heading, members in headed.items():
+        peers = [estimates[index] for index in members]
+        if not heading or measure.null is None or (reference := _reference(peers, scene)) is None:
+            continue
+        piece = peers[0].pieces[0]
+        levels = [count.level for count in scene.results[peers[0].model].levels.get(piece.expression, ())]
+        earlier = levels[: levels.index(reference)] if reference in levels else []
+        later = [index for index in members if estimates[index].pieces[0].level not in earlier]
+        row = heading, scene.labels.piece_level(piece, reference)
+        entry = Entry(row, estimate=measure.null, fields=("Reference",) * with_text, is_reference=True)
+        placed.append((later[0] - 0.5 if later else members[-1] + 0.25, entry))
+    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _reference(peers: Sequence[Estimate], scene: Scene) -> str | None:
+    """The level that the others are measured from, if all models have the same and none estimates it."""
+    piece = peers[0].pieces[0]
+    references = {peer.reference or scene.results[peer.model].references.get(piece.expression) for peer in peers}
+    if len(references) > 1 or (reference := references.pop()) is None:
+        return None
+    own = [other for model in {peer.model for peer in peers} for other in scene.results[model].block(peers[0].block)]
+    is_estimated = any(other.pieces == (piece.model_copy(update={"level": reference}),) for other in own)
+    return None if is_estimated else reference
 
 
 def _lines(x: str, figure: Forest, scene: Scene, measure: Measure, estimates: Sequence[Estimate]) -> Chart:

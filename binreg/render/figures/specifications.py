@@ -10,6 +10,7 @@ import numpy as np
 
 from binreg.errors import UserError, counted, listed
 from binreg.render import numbers
+from binreg.render.contrasts import qualified
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot
 from binreg.render.figures.estimates import chosen_estimates, measure_of, values_of
@@ -18,6 +19,7 @@ from binreg.render.figures.marks import Intervals, Mark, Points
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.selection import matches, require_matches
+from binreg.render.wording import series
 from binreg.results import Estimate
 from binreg.spec.figures import SpecificationCurve
 
@@ -70,6 +72,8 @@ def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
         notes += [f"The interval excludes {null} in {is_clear.sum():,} of the {len(rank):,}."]
     if absent := len(scene.results) - len(estimates):
         notes.append(f"Left out for want of an estimate: {counted(absent, 'specification')}.")
+    if stated := list(dict.fromkeys(qualified(scene.labels, "", e) for e in estimates if e.replaces)):
+        notes.append(f"Where the variable is in an interaction or a curve, its estimate is {series(stated, 4)}.")
     notes += scene.mixed_scales(measure.name)
     alt = f"Ranked estimates with intervals, above a grid of the choices behind each. {title}. {summary}"
     notes += scene.uncertainty("Lines", list(figure.effects(scene.spec)))
@@ -91,11 +95,22 @@ def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list
     else:
         commonest = Counter(estimate.term for estimate in estimates).most_common(1)[0][0]
         estimates = [estimate for estimate in estimates if estimate.term == commonest]
-    if len(distinct := dict.fromkeys((estimate.block, estimate.term, estimate.at) for estimate in estimates)) > 1:
+    estimates = _comparable(estimates)
+    if len(distinct := dict.fromkeys((e.block, e.term, () if e.replaces else e.at) for e in estimates)) > 1:
         terms = dict.fromkeys(term for _, term, _ in distinct)
         fix = f"Set `term` to one of {listed(terms)}." if len(terms) > 1 else "Name one effect, with a single scenario."
         raise UserError("A specification curve shows one estimate from each model, and here there are several.", fix)
     return list(estimates)
+
+
+def _comparable(estimates: Sequence[Estimate]) -> list[Estimate]:
+    """Of a model's contrasts for one term, the first. A curve's span cannot be ranked among slopes per unit."""
+    firsts: dict[object, Estimate] = {}
+    for estimate in [own for own in estimates if not own.spans] or estimates:
+        firsts.setdefault(
+            (estimate.model, estimate.block, estimate.term, () if estimate.replaces else estimate.at), estimate
+        )
+    return list(firsts.values())
 
 
 def _choices(name: str, scene: Scene) -> list[Row]:

@@ -36,7 +36,7 @@ def find(results: Sequence[ModelResult], block: str, term: str | None, at: Mappi
     if len(having) > 1:
         names = [result.name for result in having]
         raise UserError(f"{listed(names)} each have `{block}`.", f'Name one, as in `model="{names[0]}"`.')
-    found = _with_term(having[0].block(block), term)
+    found = _with_term(_candidates(having[0], block, term, at), term)
     for name, value in at.items():
         values = list(dict.fromkeys(dict(estimate.at).get(name) for estimate in found))
         if values == [None]:
@@ -51,11 +51,23 @@ def find(results: Sequence[ModelResult], block: str, term: str | None, at: Mappi
     return found[0]
 
 
+def _candidates(result: ModelResult, block: str, term: str | None, at: Mapping[str, Any]) -> list[Estimate]:
+    """A coefficient's own row where the term alone names one, and otherwise the contrasts too."""
+    plain = [estimate for estimate in result.block(block) if not estimate.replaces]
+    if not at and len(_named(plain, term)) == 1:
+        return plain
+    return [estimate for estimate in result.readable(block) if "test" in at or not estimate.is_joint_test]
+
+
+def _named(estimates: Sequence[Estimate], term: str | None) -> list[Estimate]:
+    if term is None:
+        return [estimate for estimate in estimates if estimate.term != INTERCEPT] or list(estimates)
+    alone = [e for e in estimates if matches(e, term) and len(e.pieces) <= term.count(":") + 1]
+    return [estimate for estimate in estimates if estimate.term == term] or alone
+
+
 def _with_term(estimates: Sequence[Estimate], term: str | None) -> list[Estimate]:
-    found = [estimate for estimate in estimates if estimate.term != INTERCEPT] or list(estimates)
-    if term is not None:
-        alone = [e for e in estimates if matches(e, term) and len(e.pieces) <= term.count(":") + 1]
-        found = [estimate for estimate in estimates if estimate.term == term] or alone
+    found = _named(estimates, term)
     terms = list(dict.fromkeys(estimate.term for estimate in found))
     if not terms:
         known = [estimate.term for estimate in estimates]

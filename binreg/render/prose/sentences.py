@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import exp, floor, inf, log, log10
 
 from binreg.errors import UserError
@@ -12,7 +12,7 @@ from binreg.language.parser import parse_expression
 from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.prose.lookup import unit_of
-from binreg.results import Estimate, ModelResult, Piece
+from binreg.results import CONTRASTS, Estimate, ModelResult, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
 
@@ -24,6 +24,7 @@ _HELD = {
     "medians": "with the other variables at their medians",
     "means": "with the other variables at their means",
 }
+_BEYOND_RANGE = "This model does not keep a predicted probability between 0% and 100%."
 _USE_MARGINAL = "Ask for the sentence of a `marginal` effect instead."
 
 
@@ -40,8 +41,11 @@ class Sentence:
 
     def text(self, per: float | None = None, subject: str | None = None, outcome: str | None = None) -> str:
         """`per`: the step in a numeric variable, in percent if it is logged. The other two replace our words."""
+        if contrast := self._contrast():
+            return replace(self, estimate=contrast).text(per, subject, outcome)
         comparison, step = self._comparison(per)
-        at, compared = dict(self.estimate.at), self.effect.compare
+        at = {name: value for name, value in self.estimate.at if (name, value) not in self.estimate.spans}
+        compared = self.effect.compare
         against = self._condition(compared, at.pop(compared)).replace(" vs. ", " rather than ", 1) if compared else ""
         if (own := self.estimate.term) in at and comparison.endswith(("higher", "lower")) and not self._logarithm(own):
             comparison += f" than {self.labels.value(own, at.pop(own))}"
@@ -54,7 +58,21 @@ class Sentence:
         if self.estimate.estimate is None:
             return f"{opening}, the data give no estimate."
         proviso = ", if the slope held over the whole step" * (step > 1 and bool(self._about()))
-        return f"{opening}, {self._finding(step, outcome)}{self._holding()}{proviso}."
+        return f"{opening}, {self._finding(step, outcome)}{self._holding()}{proviso}.{self._beyond_range()}"
+
+    def _contrast(self) -> Estimate | None:
+        """The one that stands for a coefficient which is no effect by itself."""
+        term, rows = self.estimate.term, self.result.readable(self.estimate.block)
+        found = [row for row in rows if term in row.replaces and not row.is_joint_test and not self.estimate.replaces]
+        if len(found) > 1:
+            name, value = next(pair for pair in found[0].at if any(pair not in row.at for row in found))
+            raise UserError(f"The effect of `{term}` depends on `{name}`.", f'Say where, as in `{name}="{value}"`.')
+        return found[0] if found else None
+
+    def _beyond_range(self) -> str:
+        values = (self.estimate.estimate, self.estimate.conf_low, self.estimate.conf_high)
+        is_within = all(value is None or 0 <= value <= 1 for value in values)
+        return "" if is_within or unit_of(self.spec, self.estimate) != "probability" else f" {_BEYOND_RANGE}"
 
     def _name(self, expression: str) -> str:
         return f"“{self.labels.expression(expression)}”"
@@ -78,13 +96,20 @@ class Sentence:
             self._require_lone_term()
         piece = estimate.pieces[0] if estimate.pieces and effect.type not in ("prediction", "difference") else None
         levels = [count.level for count in self.result.levels.get(piece.expression, ())] if piece else []
-        if per is not None and (piece is None or piece.level or levels or estimate.change or per <= 0):
+        if per is not None and (
+            piece is None or piece.level or levels or estimate.change or estimate.spans or per <= 0
+        ):
             raise UserError("`per` is a positive step in a numeric variable that has no `step`.", "Remove `per`.")
         if piece is None:
             return self._scenarios(), 1
         name = self._name(piece.expression)
+        if estimate.spans:
+            return self._condition(*estimate.spans[0]).replace(" vs. ", " rather than "), 1
         if piece.level is not None or levels == ["0", "1"] or estimate.change == "0 to 1":
-            pair = (piece.level, estimate.reference or levels[0]) if piece.level is not None else ("1", "0")
+            if piece.level is not None:
+                pair = piece.level, estimate.reference or self.result.references[piece.expression]
+            else:
+                pair = ("true", "false") if piece.expression.startswith("I(") else ("1", "0")
             new, old = (self.labels.piece_level(piece, level) for level in pair)
             return f"{name} is {new} rather than {old}", 1
         if estimate.change:
@@ -112,6 +137,12 @@ class Sentence:
     def _require_lone_term(self) -> None:
         """A coefficient speaks for its variable only if the variable enters in no other way."""
         pieces = self.estimate.pieces
+        if self.estimate.is_interaction or self.estimate.is_joint_test:
+            raise UserError(
+                f"`{self.estimate.term}` cannot be read by itself: it is no one variable's effect.", _USE_MARGINAL
+            )
+        if self.estimate.replaces:
+            return
         own, factors = self._sources(pieces), [piece.expression for piece in pieces]
         others = [term for term in self.result.block("coef") if [p.expression for p in term.pieces] != factors]
         is_entangled = any(own & self._sources(term.pieces) for term in others)
@@ -152,7 +183,8 @@ class Sentence:
         name = self.estimate.term
         pieces = [piece for term in self.result.block("coef") for piece in term.pieces]
         forms = {piece.expression.strip("`") for piece in pieces if name in self._sources([piece])}
-        return " about" * (forms != {name} or not self.spec.models[self.result.name].is_linear)
+        is_curved = any(row.spans and row.term == name for row in self.result.block(CONTRASTS))
+        return " about" * (forms != {name} or is_curved or not self.spec.models[self.result.name].is_linear)
 
     def _points(self, step: float) -> str:
         if abs(step * (self.estimate.estimate or 0)) > 1 + bool(self.effect.compare):

@@ -44,8 +44,9 @@ def build_table(
         table = _BUILDERS[keys.type](context)
     if not any(row.cells for row in table.rows):  # such as the VIFs of a model without regressors
         table = Table(table.title, (("",),), ((Row("There is nothing to show.", (EMPTY,)),),))
-    title = authored(keys.title) if keys.title else table.title
-    return replace(table, name=name, title=title, notes=(*table.notes, *map(authored, keys.notes)))
+    title = table.title if keys.title is None else authored(keys.title)
+    notes = () if keys.notes is False else (*table.notes, *map(authored, keys.notes))
+    return replace(table, name=name, title=title, notes=notes)
 
 
 def _check_labels(context: Context) -> None:

@@ -41,14 +41,22 @@ class Source:
         return any(e.std_error is not None or e.conf_low is not None for e in self.estimates)
 
 
+def tabulated(result: ModelResult, block: str, effect: Effect | None) -> tuple[Estimate, ...]:
+    """Coefficients stand as they are. Ratios are read as effects, so contrasts replace those that are none."""
+    if effect and effect.is_ratio:
+        return result.readable(block)
+    if effect and effect.type == "prediction" and not effect.compare:  # that a level is not zero is no finding
+        return tuple(own.model_copy(update={"statistic": None, "p_value": None}) for own in result.block(block))
+    return tuple(own for own in result.block(block) if not own.replaces)
+
+
 def sources(context: Context, columns: Sequence[Shown]) -> list[Source]:
     """A first stage gives a column for each endogenous term."""
     found = []
     for shown in columns:
         result = context.results[shown.model]
-        estimates, effect = result.block(shown.block), context.spec.document.effects.get(shown.block)
-        if effect and effect.type == "prediction" and not effect.compare:  # that a level is not zero is no finding
-            estimates = tuple(own.model_copy(update={"statistic": None, "p_value": None}) for own in estimates)
+        effect = context.spec.document.effects.get(shown.block)
+        estimates = tabulated(result, shown.block, effect)
         if shown.block != "first_stage":
             found.append(Source(shown, result, effect, estimates))
             continue
@@ -83,7 +91,7 @@ class Format:
 
     def heading(self, statistic: Statistic, source: Source) -> str:
         if statistic == "t":
-            return italic("t" if any(estimate.df is not None for estimate in source.estimates) else "z")
+            return italic("t" if any(e.df is not None and not e.is_joint_test for e in source.estimates) else "z")
         return {"se": "SE", "p": italic("p"), "ci": f"{numbers.level_text(self.level)} CI"}[statistic]
 
     def _shown(self, estimate: Estimate, source: Source) -> tuple[Callable[[float | None, int], str], int]:
@@ -96,6 +104,10 @@ class Format:
     def estimate(self, estimate: Estimate | None, source: Source) -> Cell:
         if estimate is None:
             return EMPTY
+        if estimate.is_joint_test and estimate.p_value is not None:
+            has_column = self.style.beside and "p" in self.statistics(source)
+            text = stated(italic("p"), self.p_value(estimate.p_value))
+            return EMPTY if has_column else Cell(text, value=estimate.p_value)
         if estimate.status == "unselected" and estimate.estimate is not None:  # exactly 0, or 1 as a ratio
             return number_cell(numbers.fixed(estimate.estimate, 0), estimate.estimate)
         if estimate.status in _STATUS:
@@ -106,6 +118,8 @@ class Format:
         return number_cell(text + styled(stars, "sup"), estimate.estimate)
 
     def statistic(self, statistic: Statistic, estimate: Estimate | None, source: Source) -> Cell:
+        if estimate and estimate.is_joint_test and statistic == "p" and self.style.beside and estimate.status == "ok":
+            return number_cell(self.p_value(estimate.p_value), estimate.p_value)
         if estimate is None or estimate.estimate is None:
             return EMPTY
         show, decimals = self._shown(estimate, source)

@@ -9,7 +9,7 @@ from binreg.errors import UserError, counted
 from binreg.render import numbers
 from binreg.render.selection import matches
 from binreg.render.table import EMPTY, Cell, Row
-from binreg.render.tables.columns import Source, stated
+from binreg.render.tables.columns import Source, stated, tabulated
 from binreg.render.tables.context import Context, by_term
 from binreg.render.tables.grid import Grid
 from binreg.render.tables.terms import Line, Lines, in_order, unfactored
@@ -74,7 +74,9 @@ def require_rows(context: Context, columns: Sequence[Source]) -> None:
 def effect_sources(context: Context, name: str, columns: Sequence[Source]) -> list[Source]:
     effect = context.spec.document.effects[name]
     return [
-        Source(replace(c.shown, block=name), c.result, effect, c.result.block(name) if _is_whole(c) else ())
+        Source(
+            replace(c.shown, block=name), c.result, effect, tabulated(c.result, name, effect) if _is_whole(c) else ()
+        )
         for c in columns
     ]
 
@@ -156,11 +158,14 @@ def measure_decimals(term: str, digits: int) -> int:
     return _DECIMALS.get(term, digits)
 
 
-def measure_cell(measure: Estimate | None, digits: int) -> Cell:
+def measure_cell(measure: Estimate | None, digits: int, decimals: int | None = None) -> Cell:
+    """`digits` is for the measures that have no usual number of decimals; `decimals` overrides that too."""
     if measure is None or measure.estimate is None:
         return EMPTY
     term, value = measure.term, measure.estimate
     if term in COUNT_MEASURES:
         return Cell(numbers.count(value), value=value)
-    text = (numbers.number if term in _ANY_SIZE else numbers.fixed)(value, measure_decimals(term, digits))
+    text = (numbers.number if term in _ANY_SIZE else numbers.fixed)(
+        value, measure_decimals(term, digits) if decimals is None else decimals
+    )
     return Cell(text, value=value)

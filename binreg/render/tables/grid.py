@@ -6,21 +6,35 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from binreg.render import numbers
+from binreg.render.contrasts import contrast_notes
 from binreg.render.table import EMPTY, Cell, Row
 from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.terms import Line, level_counts
 from binreg.render.text import italic
+from binreg.results import LevelCount
 from binreg.spec.tables import Statistic
 
 _SPELT = {"se": "standard error", "t": "test statistic", "p": "p-value", "ci": "confidence interval"}
 _REFERENCE = Cell(italic("Ref."))
+_WITHHELD = "Counts are withheld where they would reveal a group of fewer than {} rows."
+
+
+def _withheld(counts: Sequence[LevelCount], smallest_group: int) -> list[LevelCount]:
+    """The small groups, and as many of the next smallest as keep the table's totals from giving those away."""
+    withheld: list[LevelCount] = []
+    for count in sorted((own for own in counts if own.n), key=lambda own: own.n):
+        if count.n >= smallest_group and not 0 < sum(own.n for own in withheld) < smallest_group:
+            break
+        withheld.append(count)
+    return withheld
 
 
 class Grid:
     """`panels` share the columns; one with fewer leaves the last empty."""
 
-    def __init__(self, panels: Sequence[Sequence[Source]], form: Format) -> None:
-        self.form = form
+    def __init__(self, panels: Sequence[Sequence[Source]], form: Format, smallest_group: int) -> None:
+        self.form, self.smallest_group = form, smallest_group
+        self._said: dict[str, None] = {}
         self.stacks = [[source for source in stack if source] for stack in zip_longest(*panels)]
         self.beside: list[tuple[Statistic, ...]] = [
             tuple(dict.fromkeys(name for source in stack for name in form.statistics(source) if form.style.beside))
@@ -70,7 +84,12 @@ class Grid:
             for index, (estimate, column) in enumerate(zip(line.estimates, columns, strict=True)):
                 first = _REFERENCE if references[index] else self.form.estimate(estimate, column)
                 groups.append([first, *(self.form.statistic(name, estimate, column) for name in self.beside[index])])
-            counts = [self._events(line, column) for column in columns] if any(self.counted) else []
+            self._said |= dict.fromkeys(
+                contrast_notes((e, column.is_ratio) for e, column in zip(line.estimates, columns, strict=True) if e)
+            )
+            counts = [
+                self._events(line, c) if shown else EMPTY for c, shown in zip(columns, self.counted, strict=False)
+            ]
             yield Row(line.label, self._spread(groups, counts), indented=line.indented)
             if not self.form.style.beside:
                 yield from self._under(line, columns, statistics)
@@ -86,10 +105,19 @@ class Grid:
                 yield self.row(f"{line.label}, {spelt}", cells, "under", line.indented)
 
     def _events(self, line: Line, column: Source) -> Cell:
-        for count in level_counts(column, line.piece) if line.piece else ():
-            if line.piece and count.level == line.piece.level and count.events is not None:
-                return Cell(f"{numbers.count(count.events)}/{numbers.count(count.n)}", "pair")
-        return EMPTY
+        counts = level_counts(column, line.piece) if line.piece else ()
+        count = next((own for own in counts if line.piece and own.level == line.piece.level), None)
+        if count is None or count.events is None:
+            return EMPTY
+        if count in _withheld(counts, self.smallest_group):
+            self._said[_WITHHELD.format(self.smallest_group)] = None
+        elif count.n:
+            return Cell(f"{numbers.count(count.events)}/{numbers.count(count.n)}", "pair")
+        return Cell(numbers.NO_NUMBER)
+
+    def notes(self) -> list[str]:
+        """What the rows made so far need explained."""
+        return list(self._said)
 
     def _spread(self, groups: Iterable[Sequence[Cell]], counts: Sequence[Cell] = ()) -> tuple[Cell, ...]:
         cells: list[Cell] = []

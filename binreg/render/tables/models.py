@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
+from binreg.errors import UserError
 from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables import foot, notes
@@ -93,6 +94,8 @@ def joint_tests(context: Context) -> Table:
             )
             rows.append(Row(context.labels.test(name) * (test is found[0][1]), cells))
             named += [(model, result, name)] * (context.spec.document.tests[name].type == "wald")
+        if not found and context.keys.tests:
+            raise UserError(f"No model in this table has `{name}`.", "Remove it, or add its model.", key=("tests",))
     columns = (("Model",), ("Statistic",), ("Value",), (italic("p"),))
     said = notes.Notes()
     said.say("Wald tests use each model’s own covariance." * bool(named))
@@ -103,16 +106,16 @@ def joint_tests(context: Context) -> Table:
 def fit(context: Context) -> Table:
     results = context.chosen()
     fits = [by_term(result.block("fit")) for result in results]
-    rows = []
-    for term in context.keys.measures or _COMPARED:
-        found = (foot.measure_cell(own.get(term), context.digits(3)) for own in fits)
+    rows, terms = [], _COMPARED if context.keys.measures is None else context.keys.measures
+    for term in terms:
+        found = (foot.measure_cell(own.get(term), 3, context.keys.digits) for own in fits)
         cells = tuple(number_cell(cell.text, cell.value) for cell in found)
         rows += [Row(context.labels.measure(term), cells)] * any(cell.text for cell in cells)
     named = [(context.model_heading(result.name), result) for result in results]
     said = notes.Notes()
-    said.say(notes.different_rows(named))
+    said.say(notes.different_rows(named), notes.absent_measures(context, results))
     notes.add_model_notes(said, context, [(name, result, "fit") for name, result in named], ("weights", "separated"))
-    has_likelihood = {"loglik", "aic", "bic"} & set(context.keys.measures or _COMPARED)
+    has_likelihood = {"loglik", "aic", "bic"} & set(terms)
     if has_likelihood and len({context.spec.models[result.name].is_linear for result in results}) > 1:
         said.say("A linear model’s likelihood, AIC and BIC cannot be compared with those of the other families.")
     return Table("Model fit", tuple((name,) for name, _ in named), (tuple(rows),), said.written())

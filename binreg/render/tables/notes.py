@@ -11,7 +11,7 @@ from binreg.render.selection import speaks_of
 from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.context import Context, by_term
 from binreg.render.text import capitalised, italic, styled, uncapitalised
-from binreg.render.unbounded import unbounded_note
+from binreg.render.unbounded import outside_unit_note, unbounded_note
 from binreg.render.wording import series
 from binreg.results import Estimate, ModelResult, Note
 from binreg.spec.effects import Effect
@@ -97,7 +97,8 @@ def estimate_notes(
     add_model_notes(notes, context, [(name, source.result, source.shown.block) for name, source in named])
     _explain_brackets(notes, columns, form)
     notes.say(unbounded_note(e for source in columns if "ci" in form.statistics(source) for e in source.estimates))
-    notes.add((name, _outside_unit(source)) for name, source in named)
+    notes.add((name, outside_unit_note(source.result)) for name, source in named if not source.endogenous)
+    notes.say(absent_measures(context, [source.result for source in columns]))
     notes.say(different_rows([(name, source.result) for name, source in named]))
     return notes.written(*_stars(columns, form))
 
@@ -180,12 +181,11 @@ def _sentences(labels: Labels, note: Note, terms: Mapping[str, Estimate]) -> lis
     return [labels.note(note.model_copy(update={"text": part}), terms) for part in parts]
 
 
-def _outside_unit(source: Source) -> str:
-    found = by_term(source.result.block("fit")).get("outside_unit")
-    if source.shown.block != "coef" or not found or not found.estimate:
-        return ""
-    rest = "fitted value lies" if found.estimate == 1 else "fitted values lie"
-    return f"{numbers.count(found.estimate)} {rest} outside [0,\u00a01]."
+def absent_measures(context: Context, results: Sequence[ModelResult]) -> str:
+    """Of those that `measures` asks for."""
+    found = {row.term for result in results for row in result.block("fit") if row.estimate is not None}
+    absent = [context.labels.measure(term) for term in context.keys.measures or () if term not in found]
+    return f"Not defined for these models: {series(absent)}." if absent else ""
 
 
 def different_rows(named: Sequence[tuple[str, ModelResult]]) -> str:

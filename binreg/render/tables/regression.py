@@ -27,11 +27,11 @@ def regression(context: Context) -> Table:
         raise UserError("These models have no first stage to show.", "Remove `show`.", key=("show",))
     columns_of_all = [source for columns in panels.values() for source in columns]
     foot.require_rows(context, columns_of_all)
-    grid = Grid(list(panels.values()), Format.of(context))
+    grid = Grid(list(panels.values()), Format.of(context), _smallest_group(context))
     headings = Headings(context, grid)
     sections = tuple(filter(None, _sections(context, grid, headings, panels)))
     named = _with_effects(context, list(headings.named(panels)))
-    said = [headings.note(), *_control_notes(context), _hidden_note(context, panels)]
+    said = [headings.note(), *_control_notes(context), _hidden_note(context, panels), *grid.notes()]
     return Table(
         _title(context, columns_of_all),
         headings.columns(),
@@ -39,6 +39,11 @@ def regression(context: Context) -> Table:
         notes.estimate_notes(context, named, grid.form, said),
         spanners=headings.spanners,
     )
+
+
+def _smallest_group(context: Context) -> int:
+    """Whose events the table counts. Those of one row are that row's outcome."""
+    return 2
 
 
 def _sections(context: Context, grid: Grid, headings: Headings, panels: Panels) -> Iterator[tuple[Row, ...]]:
@@ -75,14 +80,14 @@ def effects(context: Context) -> Table:
     }
     is_roomy = len(models) == 1 and context.style.statistics is None and context.keys.beside is not False
     usual = {"beside": True, "statistics": ("se", "ci", "p"), "stars": ()} if is_roomy else {}
-    grid = Grid(list(panels.values()), Format.of(context, **usual))
+    grid = Grid(list(panels.values()), Format.of(context, **usual), _smallest_group(context))
     headings = Headings(context, grid, numbered_as=list(context.spec.chosen(context.keys.model_names)))
     named = [(name, source) for name, source in headings.named(panels, by_panel=False) if source.estimates]
     return Table(
         _title(context, [source for _, source in named]) if len(names) == 1 else "Estimated effects",
         headings.columns(),
         tuple(filter(None, _term_rows(context, grid, panels))),
-        notes.estimate_notes(context, named, grid.form, [headings.note()]),
+        notes.estimate_notes(context, named, grid.form, [headings.note(), *grid.notes()]),
         spanners=headings.spanners,
     )
 
@@ -120,7 +125,13 @@ def _is_control(estimate: Estimate, controls: Sequence[str]) -> bool:
     """A control's interaction with a variable that is shown stays: that variable cannot be read without it."""
     if any(matches(estimate, name) for name in controls if ":" in name or "*" in name or name == estimate.term):
         return True
-    parts = [estimate.model_copy(update={"term": "", "pieces": (piece,)}) for piece in estimate.pieces if controls]
+    if len(estimate.pieces) == 1:
+        return any(matches(estimate, name) for name in controls)
+    parts = [
+        estimate.model_copy(update={"term": "", "pieces": (piece,), "replaces": ()})
+        for piece in estimate.pieces
+        if controls
+    ]
     return bool(parts) and all(any(matches(part, name) for name in controls) for part in parts)
 
 
@@ -158,7 +169,7 @@ def _control_notes(context: Context) -> Iterator[str]:
 
 
 def _varied(columns: Sequence[Source]) -> list[str]:
-    pairs = dict.fromkeys(pair for estimate in columns[0].estimates for pair in estimate.at)
+    pairs = dict.fromkeys(pair for e in columns[0].estimates if not e.replaces for pair in e.at)
     return [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-from binreg.render.labels import Labels, is_no_yes
+from binreg.render.contrasts import qualified
+from binreg.render.labels import Labels
+from binreg.render.numbers import value_text
 from binreg.render.selection import INTERCEPT
 from binreg.render.tables.columns import Source
 from binreg.render.wording import series
@@ -53,12 +55,18 @@ def _identity(estimate: Estimate) -> Hashable:
 
 
 def _by_level(family: list[Estimate], columns: Sequence[Source]) -> list[Estimate]:
-    """Columns may lack some levels; the one with the most gives their order."""
     if len(family[0].pieces) != 1 or family[0].pieces[0].level is None:
         return family
-    longest = max((level_counts(column, family[0].pieces[0]) for column in columns), key=len)
+    levels = _in_own_order([e.pieces[0].level or "" for e in family], family[0].pieces[0], columns)
+    order = {level: position for position, level in enumerate(levels)}
+    return sorted(family, key=lambda estimate: order[estimate.pieces[0].level or ""])
+
+
+def _in_own_order(levels: Sequence[str], piece: Piece, columns: Sequence[Source]) -> list[str]:
+    """Columns may lack some levels; the one with the most gives their order."""
+    longest = max((level_counts(column, piece) for column in columns), key=len)
     order = {count.level: position for position, count in enumerate(longest)}
-    return sorted(family, key=lambda estimate: order.get(estimate.pieces[0].level or "", len(order)))
+    return sorted(dict.fromkeys(levels), key=lambda level: order.get(level, len(order)))
 
 
 def level_counts(column: Source, piece: Piece) -> tuple[LevelCount, ...]:
@@ -75,12 +83,12 @@ class Lines:
         # A variable that is a number in one model and a factor in another has rows for each.
         for _, members in groupby(chosen, lambda e: (_family(e), [p.level is None for p in e.pieces[:1]])):
             family = list(members)
-            if any(estimate.at for estimate in family):
+            if any(estimate.at and not estimate.replaces for estimate in family):
                 yield from self._scenarios(family)
             elif len(family[0].pieces) == 1 and (family[0].pieces[0].level is not None or self._is_dummy(family)):
                 yield from self._levels(family)
             else:
-                yield from (Line(self.labels.term(estimate), self._across(estimate)) for estimate in family)
+                yield from self._amounts(family)
 
     def _across(self, estimate: Estimate) -> tuple[Estimate | None, ...]:
         return tuple(found.get(_identity(estimate)) for found in self.found)
@@ -88,7 +96,8 @@ class Lines:
     def _is_dummy(self, family: Sequence[Estimate]) -> bool:
         """A 0/1 regressor has a reference level too, where those are shown."""
         is_named = self.references or self.labels.levelled(family[0].pieces[0]).level is not None
-        is_plain = is_named and len(family) == 1 and family[0].change in (None, "0 to 1")
+        is_named |= len(family) > 1 and any(estimate.replaces for estimate in family)
+        is_plain = is_named and all(e.change in (None, "0 to 1") and not e.is_interaction for e in family)
         counts = (level_counts(column, family[0].pieces[0]) for column in self.columns)
         return is_plain and any([count.level for count in levels] == ["0", "1"] for levels in counts)
 
@@ -109,14 +118,15 @@ class Lines:
             yield from [Line(title)] * bool(title)
             for estimate in members:
                 at = estimate.at[1:] if title and not estimate.pieces else estimate.at
-                yield Line(self.labels.at(at) or "All", self._across(estimate), indented=bool(title))
+                label = self._label("", estimate) if estimate.replaces else self.labels.at(at) or "All"
+                yield Line(label, self._across(estimate), indented=bool(title))
 
     def _reference_levels(self, family: Sequence[Estimate]) -> list[str | None]:
         """For each column, the level that the family's estimates are measured from."""
         piece, levels = family[0].pieces[0], []
         for column, across in zip(self.columns, zip(*map(self._across, family), strict=True), strict=True):
             present, counts = [estimate for estimate in across if estimate], level_counts(column, piece)
-            first = counts[0].level if counts and present else None
+            first = next((count.level for count in counts if count.is_reference and present), None)
             has_own_row = any(
                 len(e.pieces) == 1 and _factor(e.pieces[0]) == _factor(piece) and e.pieces[0].level == first
                 for e in column.estimates
@@ -131,24 +141,51 @@ class Lines:
             return ""
         return f" (ref. {series([self.labels.piece_level(piece, level) for level in distinct])})"
 
+    def _label(self, name: str, estimate: Estimate) -> str:
+        across = zip(self.columns, self._across(estimate), strict=True)
+        is_ratio = any(column.is_ratio and own and own.is_interaction for column, own in across)
+        marked = estimate.model_copy(update={"is_interaction": True}) if is_ratio else estimate
+        return qualified(self.labels, name, marked, is_ratio)
+
+    def _amounts(self, family: Sequence[Estimate]) -> Iterator[Line]:
+        """A numeric variable's contrasts stand under its name; any other term has a line to itself."""
+        piece = family[0].pieces[0] if len(family[0].pieces) == 1 else None
+        if not piece or len(family) == 1 or not any(estimate.replaces for estimate in family):
+            yield from (Line(self._label(self.labels.term(e), e), self._across(e)) for e in family)
+            return
+        yield Line(self.labels.expression(piece.expression))
+        for estimate in sorted(family, key=lambda estimate: (bool(estimate.at), estimate.is_joint_test)):
+            step = "" if estimate.spans or estimate.is_joint_test else value_text(estimate.change or "Per unit")
+            yield Line(self._label(step, estimate), self._across(estimate), indented=True)
+
     def _levels(self, family: Sequence[Estimate]) -> Iterator[Line]:
         piece, references = family[0].pieces[0], self._reference_levels(family)
         distinct = [level for level in dict.fromkeys(references) if level is not None]
         name = self.labels.expression(piece.expression)
-        estimated = {estimate.pieces[0].level or "1": self._across(estimate) for estimate in family}
+        estimated: dict[str, list[Estimate]] = {}
+        for estimate in sorted(family, key=lambda estimate: bool(estimate.at)):
+            estimated.setdefault(estimate.pieces[0].level or "1", []).append(estimate)
         # Columns that differ in their reference, or of which some have none, must each show it.
         spelt_out = self.references or len(distinct) > 1 or any(level in estimated for level in distinct)
         if len(family) == 1 and not spelt_out:
-            yield Line(self.labels.term(family[0]) + self._against(references, piece), self._across(family[0]))
+            label = self.labels.term(family[0]) + self._against(references, piece)
+            yield Line(self._label(label, family[0]), self._across(family[0]))
             return
         yield Line(name if spelt_out else name + self._against(references, piece))
-        levels = list(dict.fromkeys([*[level for level in distinct if level not in estimated] * spelt_out, *estimated]))
+        levels = _in_own_order([*distinct * spelt_out, *estimated], piece, self.columns)
         for level in levels:
             label = self.labels.piece_level(piece, level)
-            if piece.level is None and label == level and is_no_yes(levels):
+            if piece.level is None and label == level:
                 label = "yes" if level == "1" else "no"
-            across = estimated.get(level, (None,) * len(self.columns))
+            label, own = self.labels.heading(label), estimated.get(level, [])
             is_reference = tuple(spelt_out and reference == level for reference in references)
-            yield Line(
-                self.labels.heading(label), across, True, is_reference, piece.model_copy(update={"level": level})
+            whole = Line(
+                label, (None,) * len(self.columns), True, is_reference, piece.model_copy(update={"level": level})
             )
+            lines = [Line(self._label(label, estimate), self._across(estimate), True) for estimate in own]
+            # The counts are of the whole level, so they do not stand beside one of several contrasts.
+            if own and (not own[0].at or (len(own) == 1 and not any(is_reference))):
+                lines[0] = replace(whole, label=lines[0].label, estimates=lines[0].estimates)
+            elif self.references or any(is_reference):
+                yield whole
+            yield from lines
