@@ -64,7 +64,7 @@ class _Checker:
                 columns = columns + 1 if token == "&" else 1
                 if columns > (2 if "cases" in closer else _MOST_COLUMNS):
                     raise UserError("A line has too many `&`.", "Start a new line with `\\\\`.")
-                parts.append(token + "{}" * (token != "&"))  # or a `[` on the next line would be read as a length
+                parts.append(token if token == "&" else token + "{}")  # or a `[` after it would be read as a length
                 scripts = ""
             else:
                 parts.append(self._atom(token))
@@ -76,7 +76,8 @@ class _Checker:
             raise UserError(f"`{token}` is used twice on one symbol.", "Group with braces, as in `x^{a^b}`.")
         # A prime is a superscript too, unless the next one follows it directly.
         is_second = token != "_" and carried.strip("_") and not previous.endswith("'")
-        return "{}" * bool(is_second) + token + ("" if token == "'" else self._argument(token))
+        script = token if token == "'" else token + self._argument(token)
+        return "{}" + script if is_second else script
 
     def _next(self, awaited: str | None) -> str | None:
         if not self.tokens and awaited:
@@ -130,7 +131,8 @@ class _Checker:
             end = "\\end" + name[5:]
             return token + "{}" + self.sequence(end) + end
         if name in _PLAIN_COMMANDS:
-            return token + " " * (name.isalpha() and self.tokens[-1:] != [" "])
+            needs_space = name.isalpha() and self.tokens[-1:] != [" "]
+            return token + " " if needs_space else token
         if name in ("right", "\\") or name.startswith("end{"):
             raise UserError(
                 f"`{token}` is out of place.", "Lines and columns need `\\begin{aligned} … \\end{aligned}`."
@@ -146,7 +148,7 @@ class _Checker:
     def _delimiter(self, command: str) -> str:
         if (token := self._after(command)) not in _DELIMITERS:
             raise UserError(f"`{command}` needs a bracket after it.", f"Write, for example, `{command}(`.")
-        return token + " " * token[-1].isalpha()
+        return token + " " if token[-1].isalpha() else token
 
     def _words(self, command: str) -> str:
         """The argument of `\\text`, in which TeX's special characters stand for themselves."""

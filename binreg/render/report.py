@@ -15,11 +15,12 @@ from binreg.figure_results import Drawn
 from binreg.formats import FORMATS
 from binreg.render import exports
 from binreg.render.document import DrawnFigure, Elements, Report
+from binreg.render.label_maths import check_label_maths
 from binreg.render.labels import Labels
 from binreg.render.pages import Pages
 from binreg.render.prose import outline
 from binreg.render.prose.functions import Functions
-from binreg.render.prose.live import Live, placed
+from binreg.render.prose.live import LiveProse, at_spec_line
 from binreg.render.prose.markdown import MarkdownReader, ProseError, top_heading
 from binreg.render.prose.slots import Exhibit
 from binreg.render.table import Table
@@ -27,7 +28,6 @@ from binreg.render.tables import build_table
 from binreg.render.text import authored, capitalised, literal, plain
 from binreg.render.unbounded import with_infinite_limits
 from binreg.render.wording import say, series
-from binreg.render.words import check_words
 from binreg.render.writers import writer_for
 from binreg.render.writers.html import plain_wording
 from binreg.render.writers.html_text import markup
@@ -49,8 +49,8 @@ def build_report(
     results = {name: with_infinite_limits(spec, results[name]) for name in spec.models}
     labels, document = Labels(spec, file_labels, results.values()), spec.document
     with spec.source.locating():
-        check_words(spec)
-        live = Live(Functions(spec, labels, results, tables))
+        check_label_maths(spec)
+        live = LiveProse(Functions(spec, labels, results, tables))
         abstract, body = _filled_prose(live, labels, results)
         exhibits: dict[Exhibit, Table | DrawnFigure] = {}
         for exhibit, number in live.slots.numbers.items():
@@ -123,9 +123,9 @@ def check_report(spec: Spec) -> None:
     problems, labels = Problems(), Labels(spec, {})
     with spec.source.locating():
         with problems.under():
-            check_words(spec)
+            check_label_maths(spec)
         with problems.under():
-            live = Live(Functions(spec, labels))
+            live = LiveProse(Functions(spec, labels))
             abstract, body = _filled_prose(live, labels, {})
             reader = MarkdownReader(live.slots, {})
             _read(reader, spec, "abstract", abstract)
@@ -168,7 +168,7 @@ def _write(path: Path, content: bytes | None) -> None:
         path.write_bytes(content)
 
 
-def _filled_prose(live: Live, labels: Labels, results: Mapping[str, ModelResult]) -> tuple[str, str]:
+def _filled_prose(live: LiveProse, labels: Labels, results: Mapping[str, ModelResult]) -> tuple[str, str]:
     """The Markdown of the abstract and of the body, with every value in a slot and every exhibit placed."""
     spec, slots = live.spec, live.slots
     abstract = live.markdown("abstract")
@@ -187,4 +187,4 @@ def _read(reader: MarkdownReader, spec: Spec, key: str, markdown: str) -> Elemen
     except ProseError as error:
         source = getattr(spec.document, key) or ""
         line = source.count("\n", 0, source.find(error.needle)) + 1 if error.needle in source else None
-        raise UserError.of([placed(spec, (key,), source, replace(error.problems[0], line=line))]) from None
+        raise UserError.of([at_spec_line(spec, (key,), source, replace(error.problems[0], line=line))]) from None

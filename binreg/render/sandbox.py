@@ -41,8 +41,8 @@ class Sandbox(SandboxedEnvironment):
         self.filters = {name: self.filters[name] for name in _FILTERS}
         self.filters |= {"join": self._join, "round": _round, "format": _format}
         # With a context they cannot be folded away when the template is compiled.
-        self.filters["_read"] = pass_context(lambda _, value: self._read(value))
-        self.filters["_turns"] = pass_context(lambda _, items, cost: self._turns(items, cost))
+        self.filters["_charge_value"] = pass_context(lambda _, value: self._charge_value(value))
+        self.filters["_charge_loop"] = pass_context(lambda _, items, cost: self._charge_loop(items, cost))
 
     def compile(self, source: Any, name: str | None = None, filename: str | None = None, *rest: Any) -> Any:
         tree = self.parse(source, name, filename) if isinstance(source, str) else source
@@ -58,6 +58,7 @@ class Sandbox(SandboxedEnvironment):
         return "".join(kept)
 
     def too_long(self) -> UserError:
+        """The error for output beyond the limit."""
         return UserError(f"This makes more than {self.most_characters:,} characters of text.", "Check its loops.")
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
@@ -80,12 +81,12 @@ class Sandbox(SandboxedEnvironment):
                 left = float(left)
         elif operator == "*":
             repeated, times = (left, right) if isinstance(right, int) else (right, left)
-            self._spend(characters=_weight(repeated, self.most_characters) * max(times, 0))
+            self._charge(characters=_nested_length(repeated, self.most_characters) * max(times, 0))
         elif operator == "%" and isinstance(left, str):
             return _format(left, *(right if isinstance(right, tuple) else [right]))
         return _ARITHMETIC[operator](left, right)
 
-    def _spend(self, steps: int = 0, characters: int = 0) -> None:
+    def _charge(self, steps: int = 0, characters: int = 0) -> None:
         self.steps += steps
         self.characters += characters
         if self.steps > self.most_steps:
@@ -93,30 +94,30 @@ class Sandbox(SandboxedEnvironment):
         if self.characters > _READINGS * self.most_characters:
             raise self.too_long()
 
-    def _read(self, value: Any) -> Any:
+    def _charge_value(self, value: Any) -> Any:
         """Every value is paid for as it is read, so nothing can grow unseen by being copied into itself."""
         if isinstance(value, str):
-            self._spend(characters=len(value))
+            self._charge(characters=len(value))
         elif isinstance(value, list | tuple | dict | range):
-            self._spend(steps=len(value), characters=_weight(value, self.most_characters))
+            self._charge(steps=len(value), characters=_nested_length(value, self.most_characters))
         return value
 
-    def _turns(self, items: Any, cost: int) -> Any:
+    def _charge_loop(self, items: Any, cost: int) -> Any:
         items = items if isinstance(items, Sized) else list(items)
-        self._spend(steps=len(items) * cost)
+        self._charge(steps=len(items) * cost)
         return items
 
     def _range(self, *bounds: int) -> range:
-        self._spend(steps=len(numbers := range(*bounds)))
+        self._charge(steps=len(numbers := range(*bounds)))
         return numbers
 
     def _join(self, items: Iterable[Any], separator: str = "") -> str:
         texts = list(map(str, items))
-        self._spend(characters=len(texts) * len(separator))
+        self._charge(characters=len(texts) * len(separator))
         return separator.join(texts)
 
 
-def _weight(value: Any, most: int) -> int:
+def _nested_length(value: Any, most: int) -> int:
     """The characters in a value however it is nested, counted only as far as needs be."""
     total, pending = 0, [value]
     while pending and total <= most * _READINGS:
@@ -150,13 +151,13 @@ class _Guard(NodeTransformer):
         super().generic_visit(node)
         self._refuse(node)
         if isinstance(node, nodes.For):
-            node.iter = _filtered(node.iter, "_turns", nodes.Const(cost))
+            node.iter = _filtered(node.iter, "_charge_loop", nodes.Const(cost))
         elif isinstance(node, _REPEATED):
-            once = _filtered(nodes.Const((0,)), "_turns", nodes.Const(cost))
+            once = _filtered(nodes.Const((0,)), "_charge_loop", nodes.Const(cost))
             node.body.insert(0, nodes.ExprStmt(once).set_lineno(node.lineno or 1))
         is_long = isinstance(node, nodes.Const) and isinstance(node.value, str) and len(node.value) > 100
         if is_long or (isinstance(node, nodes.Name | nodes.Getattr | nodes.Getitem) and node.ctx == "load"):
-            return _filtered(node, "_read")
+            return _filtered(node, "_charge_value")
         return node
 
     def _refuse(self, node: nodes.Node) -> None:

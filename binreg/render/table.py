@@ -15,6 +15,8 @@ _UP_TO_POINT = re.compile(r"\D*\d[\d,]*")
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """One entry of a column."""
+
     text: str = ""
     align: Alignment = "center"
     value: float | None = None  # the one number that `text` rounds, for spreadsheets
@@ -22,14 +24,17 @@ class Cell:
 
     @property
     def is_aligned(self) -> bool:
+        """Whether it lines up with its column, rather than being centred."""
         return self.align in ("point", "pair")
 
     def halves(self) -> tuple[str, str]:
         """The text on either side of the place where it lines up with its column."""
         if self.align == "pair":
             end = len(re.split("[ /]", self.text)[0])
+        elif found := _UP_TO_POINT.match(self.text):
+            end = found.end()
         else:
-            end = found.end() if (found := _UP_TO_POINT.match(self.text)) else len(self.text)
+            end = len(self.text)
         return self.text[:end], self.text[end:]
 
 
@@ -38,6 +43,8 @@ EMPTY = Cell()
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """A line of the table, with its label in the stub."""
+
     label: str
     cells: tuple[Cell, ...] = ()  # none in a heading
     # An `under` row, such as standard errors, belongs to the row above; its label is not printed.
@@ -46,11 +53,14 @@ class Row:
 
     @property
     def printed_label(self) -> str:
+        """Empty for an `under` row."""
         return "" if self.kind == "under" else self.label
 
 
 @dataclass(frozen=True)
 class ColumnHeading:
+    """A heading over `span` columns, from the column `start`."""
+
     text: str
     start: int
     span: int
@@ -59,6 +69,8 @@ class ColumnHeading:
 
 @dataclass(frozen=True)
 class Table:
+    """A numbered table with its title and notes."""
+
     title: str
     # Each column's headings from the top down. Neighbours that agree down to some level share the heading there.
     columns: tuple[tuple[str, ...], ...]
@@ -71,16 +83,20 @@ class Table:
 
     @property
     def rows(self) -> Iterator[Row]:
+        """The rows of all sections."""
         return (row for section in self.sections for row in section)
 
     @property
     def note(self) -> str:
+        """The notes as one paragraph."""
         return " ".join(self.notes)
 
     def column(self, index: int) -> list[Cell]:
+        """A column's cells from the top down."""
         return [row.cells[index] for row in self.rows if row.cells]
 
     def header(self) -> list[list[ColumnHeading]]:
+        """The rows of headings from the top down, with neighbours that agree merged."""
         depth = len(self.columns[0])
         return [list(self._headings(level, depth)) for level in range(depth)]
 
@@ -123,5 +139,6 @@ def with_depths(section: Sequence[Row]) -> list[tuple[Row, int]]:
 
 
 def number_cell(text: str, value: float | None = None) -> Cell:
+    """Lined up at its decimal point, unless it has no digits."""
     has_digits = any(character.isdigit() for character in text)
     return Cell(text, "point", value) if has_digits else Cell(text)

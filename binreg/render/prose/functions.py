@@ -51,22 +51,27 @@ class Functions:
     described: Mapping[str, TableData] | None = None
 
     def offered(self) -> dict[str, Callable[..., Any]]:
+        """The functions, by their names in prose."""
         return {name: getattr(self, name) for name in _NAMES}
 
     def coef(self, term: str, model: str | None = None) -> Quantity:
+        """A coefficient."""
         if term in self.spec.models and model is not None and model not in self.spec.models:
             raise UserError("`coef` takes the term first, and then the model.", f'Write `coef("{model}", "{term}")`.')
         return self._quantity(self._find("coef", model, term, {}), 3)
 
     def effect(self, name: str, /, model: str | None = None, term: str | None = None, **at: Any) -> Quantity:
+        """An effect. Keywords choose among its `set` and `by` values."""
         found = self._find(require(name, self.spec.document.effects, "effect"), model, term, at)
         return self._quantity(found, 2 if self.spec.document.effects[name].is_ratio else 3)
 
     def fit(self, measure: str, model: str | None = None) -> Quantity:
+        """A measure of fit."""
         found = self._find("fit", model, require(measure, MEASURE_LABELS, "measure"), {})
         return self._quantity(found, measure_decimals(measure, 3))
 
     def test(self, name: str, model: str | None = None, term: str | None = None) -> Quantity:
+        """A test's F statistic, or χ² for a likelihood ratio."""
         test = self.spec.document.tests[require(name, self.spec.document.tests, "test")]
         return self._quantity(self._find(name, model, term or ("F" if test.type == "wald" else "chi2"), {}), 2)
 
@@ -76,7 +81,8 @@ class Functions:
             raise UserError(f"`{table}` is not a table of data.", "Use `coef`, `effect`, `fit` or `test`.")
         if self.described is None:
             return Quantity(None)
-        group, found = by if isinstance(by, list | tuple) else [by], self.described[table].statistics
+        group = by if isinstance(by, list | tuple) else [by]
+        found = self.described[table].statistics
         require(variable, [statistics.variable for statistics in found], "variable")
         found = tuple(statistics for statistics in found if statistics.variable == variable)
         if level is not None:
@@ -106,6 +112,7 @@ class Functions:
         outcome: str | None = None,
         **at: Any,
     ) -> str:
+        """An effect or coefficient in words."""
         found = self._find(require(name, [*self.spec.document.effects, "coef"], "effect"), model, term, at)
         if found is None or self.results is None:
             return ""
@@ -128,26 +135,33 @@ class Functions:
         return self.labels.variable(name) if level is None else self.labels.level(name, str(level))
 
     def table(self, name: str) -> Exhibit:
+        """The table, at this place."""
         return Exhibit("table", require(name, self.spec.document.tables, "table"))
 
     def figure(self, name: str) -> Exhibit:
+        """The figure, at this place."""
         return Exhibit("figure", require(name, self.spec.document.figures, "figure"))
 
     def ref(self, name: str, kind: ExhibitKind | None = None) -> Mention:
+        """A cross-reference. `kind` is needed only where a table and a figure share the name."""
         tables, figures = self.spec.document.tables, self.spec.document.figures
         if kind is None and name in tables and name in figures:
             raise UserError(f"`{name}` is both a table and a figure.", f'Write `ref("{name}", "table")` or `"figure"`.')
         if kind is None and name not in tables and name not in figures:
             raise UserError(f"There is no table or figure `{name}`.", suggest(str(name), [*tables, *figures], "names"))
-        is_table = name in tables if kind is None else require(kind, ["table", "figure"], "kind") == "table"
-        return Mention(self.table(name) if is_table else self.figure(name))
+        if kind is None:
+            kind = "table" if name in tables else "figure"
+        require(kind, ["table", "figure"], "kind")
+        return Mention(self.table(name) if kind == "table" else self.figure(name))
 
     def _find(self, block: str, model: str | None, term: str | None, at: Mapping[str, Any]) -> Estimate | None:
         names = lookup.models_for(self.spec, block, model)
         if self.results is None:
             return None
         # `at={...}` is for names that cannot be keywords.
-        values = {**at["at"], **{k: v for k, v in at.items() if k != "at"}} if isinstance(at.get("at"), dict) else at
+        values = dict(at)
+        if isinstance(values.get("at"), dict):
+            values = values.pop("at") | values
         return lookup.find([self.results[name] for name in names], block, term, values)
 
     def _quantity(self, found: Estimate | None, digits: int) -> Quantity:

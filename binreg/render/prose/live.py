@@ -25,7 +25,9 @@ _MARKUP_PER_TERM = 100  # about as many characters as a term of an equation take
 _RESERVED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
 
 
-class Live:
+class LiveProse:
+    """Works out the spec's `numbers`, and then the Jinja in its prose."""
+
     def __init__(self, functions: Functions) -> None:
         self.spec, self.functions, self.slots = functions.spec, functions.offered(), Slots()
         self.characters = 0
@@ -33,7 +35,7 @@ class Live:
         self.sandbox = Sandbox(
             limits.PROSE_STEPS,
             limits.PROSE_CHARACTERS,
-            finalize=pass_context(lambda _, value: self.held(value)),
+            finalize=pass_context(lambda _, value: self._hold(value)),
             comment_start_string="<!--",
             comment_end_string="-->",
         )
@@ -45,7 +47,7 @@ class Live:
             self._define(name, expression)
 
     def _define(self, name: str, expression: str) -> None:
-        with self.located(("numbers", name), expression):
+        with self._locating(("numbers", name), expression):
             if name in self.names:
                 raise UserError(f"`{name}` already has a meaning in prose.", "Choose another name.")
             source = "{% set value = " + expression.strip().removeprefix("{{").removesuffix("}}") + " %}"
@@ -57,10 +59,10 @@ class Live:
         source = _RESERVED.sub(" ", getattr(self.spec.document, key) or "")
         if not re.search(r"\{[{%]|<!--", source):
             return source
-        with self.located((key,), source):
+        with self._locating((key,), source):
             return self.sandbox.from_string(self._checked(source)).render(self.names)
 
-    def held(self, value: Any) -> str:
+    def _hold(self, value: Any) -> str:
         if isinstance(value, Exhibit) and value in self.slots.numbers:
             raise UserError(
                 f"The {value.kind} `{value.name}` is placed twice.", f'Use `ref("{value.name}")` to name it.'
@@ -107,15 +109,15 @@ class Live:
         return []
 
     @contextmanager
-    def located(self, key: KeyPath, source: str) -> Iterator[None]:
+    def _locating(self, key: KeyPath, source: str) -> Iterator[None]:
         try:
             with explained():
                 yield
         except UserError as error:
-            raise UserError.of(placed(self.spec, key, source, problem) for problem in error.problems) from None
+            raise UserError.of(at_spec_line(self.spec, key, source, problem) for problem in error.problems) from None
 
 
-def placed(spec: Spec, key: KeyPath, source: str, problem: Problem) -> Problem:
+def at_spec_line(spec: Spec, key: KeyPath, source: str, problem: Problem) -> Problem:
     """A problem at a line of the prose, moved to that line of the spec."""
     place, lines = spec.source.places.get(key), source.split("\n")
     if place is None or not problem.line or not re.search(r":\s*\|[-+\d]*\s*(#.*)?$", place.text):

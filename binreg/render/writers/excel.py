@@ -22,6 +22,7 @@ from binreg.render.writers.widths import width
 
 _ONE_NUMBER = re.compile(rf"([^\d<{MINUS}]*){MINUS}?[\d,]+(\.\d+)?(%?)(\D*)")
 _CHARACTERS_PER_EM = 2.1
+_LIGHT, _HEAVY = 1, 2  # Excel's codes for borders
 _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\']")
 _LONGEST_SHEET_NAME = 31
 
@@ -63,18 +64,19 @@ class _Sheet:
     def _head(self, line: int) -> int:
         header = self.table.header()
         for headings in header:
-            rules = {"top": 2 * (headings is header[0]), "bottom": int(headings is header[-1])}
+            rules = {"top": _HEAVY if headings is header[0] else 0, "bottom": _LIGHT if headings is header[-1] else 0}
             self._text(line, 0, self.table.stub if headings is header[-1] else "", **rules)
             for heading in headings:
-                own = rules | {"bottom": rules["bottom"] or int(heading.ruled)}
+                own = rules | {"bottom": _LIGHT} if heading.ruled else rules
                 self._text(line, heading.start + 1, heading.text, heading.span, align="center", text_wrap=True, **own)
             line += 1
         return line
 
     def _body(self, line: int) -> int:
         for section in self.table.sections:
+            closing_rule = _HEAVY if section is self.table.sections[-1] else _LIGHT
             for row in section:
-                rule = 0 if row is not section[-1] else 2 if section is self.table.sections[-1] else 1
+                rule = closing_rule if row is section[-1] else 0
                 self._text(
                     line, 0, row.printed_label, indent=int(row.indented), italic=row.kind == "panel", bottom=rule
                 )
@@ -93,7 +95,8 @@ class _Sheet:
         # `_x` leaves the room of an x.
         left, right = ("".join(f"_{character}" for character in pad) for pad in self.padding[column - 1].of(cell))
         pattern = f'{left}"{before}{{}}"{digits}"{after}"{right}'
-        signed = ";".join(pattern.format(sign) for sign in ("", MINUS * (MINUS in cell.text))).replace('""', "")
+        minus = MINUS if MINUS in cell.text else ""
+        signed = f"{pattern.format('')};{pattern.format(minus)}".replace('""', "")
         look = self._format(num_format=signed, bottom=rule, align="center")
         self.sheet.write_number(line, column, cell.value, look)
 

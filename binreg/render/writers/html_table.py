@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from binreg.render.document import exhibit_name
 from binreg.render.table import Cell, ColumnHeading, Row, Table, with_depths
 from binreg.render.text import plain
 from binreg.render.wording import say
@@ -19,11 +20,12 @@ _LONGEST_UNWRAPPED = 24
 def fragment(table: Table) -> str:
     """The table with its caption and notes, as one `figure` element."""
     identity = anchor("table", table.name)
+    title = table.title or exhibit_name("table", table.number)
     columns = [Padding(table.column(index)) for index in range(len(table.columns))]
     lines = [
         f'<figure class="{" ".join(_classes(table))}" id="{identity}">',
         f'<figcaption id="{identity}-title">{caption_markup("table", table.number, table.title)}</figcaption>',
-        f'<div class="scroll" tabindex="0" role="group" aria-label="{escape(plain(table.title))}">',
+        f'<div class="scroll" tabindex="0" role="group" aria-label="{escape(plain(title))}">',
         f'<table aria-labelledby="{identity}-title">',
         "<thead>",
         *_head(table),
@@ -53,21 +55,24 @@ def _head(table: Table) -> Iterator[str]:
 
 
 def _heading(heading: ColumnHeading) -> str:
-    span = f' colspan="{heading.span}"' * (heading.span > 1)
+    span = f' colspan="{heading.span}"' if heading.span > 1 else ""
     if not heading.text:
         return f"<td{span}></td>"
-    ruled = ' class="ruled"' * heading.ruled
-    return f'<th scope="col{"group" * (heading.span > 1)}"{span}{ruled}>{markup(heading.text)}</th>'
+    ruled = ' class="ruled"' if heading.ruled else ""
+    scope = "colgroup" if heading.span > 1 else "col"
+    return f'<th scope="{scope}"{span}{ruled}>{markup(heading.text)}</th>'
 
 
 def _row(row: Row, depth: int, columns: Sequence[Padding]) -> str:
-    classes = " ".join([row.kind] * (row.kind != "plain") + ["indented"] * row.indented)
-    opening = f'<tr class="{classes}">' if classes else "<tr>"
+    classes: list[str] = [] if row.kind == "plain" else [row.kind]
+    if row.indented:
+        classes.append("indented")
+    opening = f'<tr class="{" ".join(classes)}">' if classes else "<tr>"
     if not row.cells:
         return f'{opening}<th scope="rowgroup" colspan="{len(columns) + 1}"><span>{markup(row.label)}</span></th></tr>'
     cells = "".join(_cell(cell, padding) for cell, padding in zip(row.cells, columns, strict=True))
-    span = f' rowspan="{depth + 1}"' * bool(depth)
-    label = f'<th scope="row" class="stub"{span}>{markup(row.label)}</th>' * (row.kind != "under")
+    span = f' rowspan="{depth + 1}"' if depth else ""
+    label = "" if row.kind == "under" else f'<th scope="row" class="stub"{span}>{markup(row.label)}</th>'
     return f"{opening}{label}{cells}</tr>"
 
 
@@ -78,8 +83,8 @@ def _cell(cell: Cell, padding: Padding) -> str:
         name = escape(plain(say("exhibits.histogram")))
         return f'<td><svg class="bars" role="img" aria-label="{name}" {box}><path d="{bars}"/></svg></td>'
     if cell.is_aligned:
-        left, right = padding.of(cell)
-        pads = f' data-l="{escape(left)}"' * bool(left) + f' data-r="{escape(right)}"' * bool(right)
+        sides = zip(("data-l", "data-r"), padding.of(cell), strict=True)
+        pads = "".join(f' {attribute}="{escape(pad)}"' for attribute, pad in sides if pad)
         return f"<td{pads}>{markup(cell.text)}</td>"
-    kind = ' class="words"' * (len(cell.text) > _LONGEST_UNWRAPPED)
+    kind = ' class="words"' if len(cell.text) > _LONGEST_UNWRAPPED else ""
     return f"<td{kind}>{markup(cell.text)}</td>"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from binreg.render.table import Cell, ColumnHeading, Row, Table, with_depths
 from binreg.render.wording import say
-from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, Page, paginate
+from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, TablePage, paginate
 from binreg.render.writers.tex_text import label, provisions, tex
 from binreg.render.writers.widths import aligned_widths, width
 
@@ -16,6 +16,7 @@ _POINT_MACROS = [
     r"\def\dec#1#2#3{\decsplit{#1}{#2}#3\relax}% ems to the left and right of the decimal point, and the number",
     r"\def\decsplit#1#2#3.#4\relax{\makebox[#1em][r]{#3}\makebox[#2em][l]{.#4}}%",
 ]
+_AMS_COMMAND = re.compile(r"\\(text\{|math[bc]|boldsymbol|operatorname|[dt]frac)")
 _FEWEST_BARS = 7  # fewer are no wider, or they would be slabs
 _FLOATS_IN_A_ROW = 8  # LaTeX holds back only so many
 
@@ -25,23 +26,34 @@ def fragment(table: Table) -> str:
     pages = paginate(table)
     lines = []
     for index, page in enumerate(pages):
-        setting = _Setting(page, is_first=index == 0)
+        setting = _Typesetter(page, is_first=index == 0)
         body = setting.longtable() if page.is_long else setting.float()
         lines += [r"\begin{landscape}", *body, r"\end{landscape}"] if page.sideways else body
-        lines += [r"\clearpage"] * (index % _FLOATS_IN_A_ROW == _FLOATS_IN_A_ROW - 1)
+        if (index + 1) % _FLOATS_IN_A_ROW == 0:
+            lines.append(r"\clearpage")
     text = "\n".join(lines)
-    packages = ["booktabs"] + ["longtable"] * ("{longtable}" in text) + ["pdflscape"] * pages[0].sideways
-    packages += ["amsmath", "amssymb"] * bool(re.search(r"\\(text\{|math[bc]|boldsymbol|operatorname|[dt]frac)", text))
+    packages = ["booktabs"]
+    if "{longtable}" in text:
+        packages.append("longtable")
+    if pages[0].sideways:
+        packages.append("pdflscape")
+    if _AMS_COMMAND.search(text):
+        packages += ["amsmath", "amssymb"]
     return "\n".join([rf"% Needs \usepackage{{{','.join(packages)}}}", *provisions(text), text, ""])
 
 
-class _Setting:
-    def __init__(self, page: Page, is_first: bool) -> None:
+class _Typesetter:
+    def __init__(self, page: TablePage, is_first: bool) -> None:
         self.page, self.table, self.is_first = page, page.table, is_first
         self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(self.table.columns))]
 
     def float(self) -> list[str]:
-        tabular = [rf"\begin{{tabular}}{{{self._columns()}}}", *self._head(), *self._body(False), r"\bottomrule"]
+        tabular = [
+            rf"\begin{{tabular}}{{{self._columns()}}}",
+            *self._head(),
+            *self._body(can_break=False),
+            r"\bottomrule",
+        ]
         return [
             r"\begin{table}[!htbp]",
             r"\centering",
@@ -82,10 +94,10 @@ class _Setting:
             r"\endfoot",
             r"\bottomrule",
             r"\endlastfoot",
-            *self._body(True),
+            *self._body(can_break=True),
             r"\end{longtable}",
-            *[r"\addtocounter{table}{-1}"] * (not self.is_first),
-            *notes * bool(self.table.notes),
+            *([] if self.is_first else [r"\addtocounter{table}{-1}"]),
+            *(notes if self.table.notes else []),
             r"\endgroup\bigskip",
         ]
 
@@ -97,7 +109,8 @@ class _Setting:
 
     def _setup(self) -> list[str]:
         spacing = rf"\setlength{{\tabcolsep}}{{{self.page.gap / 2:.2f}em}}"
-        spacing += rf"\def\arraystretch{{{TIGHT}}}" * self.page.is_tight
+        if self.page.is_tight:
+            spacing += rf"\def\arraystretch{{{TIGHT}}}"
         return [f"{_SIZES[self.page.size]}{spacing}%", *_POINT_MACROS]
 
     def _columns(self) -> str:
@@ -132,21 +145,24 @@ class _Setting:
         text = _boxed(heading.text, room, "b", r"\centering")
         if heading.span == 1:
             return text
-        edge = "@{}" * (heading.start + heading.span == len(self.table.columns))
+        edge = "@{}" if heading.start + heading.span == len(self.table.columns) else ""
         return rf"\multicolumn{{{heading.span}}}{{c{edge}}}{{{text}}}"
 
-    def _body(self, breaks: bool) -> Iterator[str]:
+    def _body(self, can_break: bool) -> Iterator[str]:
         for number, section in enumerate(self.table.sections):
-            yield from [r"\midrule"] * bool(number)
+            if number:
+                yield r"\midrule"
             for (row, depth), following in zip(with_depths(section), [*section[1:], None], strict=True):
-                stays = not row.cells or (following is not None and following.kind == "under")
-                parts = following is not None and not stays and (row.kind == "under" or _starts_group(row, following))
-                yield (
-                    self._row(row, depth)
-                    + r" \\"
-                    + "*" * (breaks and stays)
-                    + ("[0.2ex]" if self.page.is_tight else "[0.5ex]") * (parts or row.kind == "panel")
-                )
+                yield f"{self._row(row, depth)} {self._row_end(row, following, can_break)}"
+
+    def _row_end(self, row: Row, following: Row | None, can_break: bool) -> str:
+        """A heading or an estimate stays on the page of the row beneath it, and a group of rows ends in a gap."""
+        keeps_next = not row.cells or (following is not None and following.kind == "under")
+        ends_group = following is not None and not keeps_next and (row.kind == "under" or _starts_group(row, following))
+        end = r"\\*" if can_break and keeps_next else r"\\"
+        if ends_group or row.kind == "panel":
+            end += "[0.2ex]" if self.page.is_tight else "[0.5ex]"
+        return end
 
     def _row(self, row: Row, depth: int) -> str:
         text = _boxed(row.printed_label, self.page.label_width(row), "t", r"\raggedright")
@@ -154,7 +170,7 @@ class _Setting:
             return rf"\multicolumn{{{len(self.table.columns) + 1}}}{{@{{}}l@{{}}}}{{{text}}}"
         if depth and text.startswith(r"\parbox"):  # a label wraps into the empty lines beside its standard errors
             text = rf"\raisebox{{0pt}}[\height][\dimexpr\depth-{depth}\normalbaselineskip]{{{text}}}"
-        indent = rf"\hspace{{{INDENT:g}em}}" * (row.indented and bool(text))
+        indent = rf"\hspace{{{INDENT:g}em}}" if row.indented and text else ""
         return " & ".join([indent + text, *(self._cell(cell, index) for index, cell in enumerate(row.cells))])
 
     def _cell(self, cell: Cell, index: int) -> str:

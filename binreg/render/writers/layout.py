@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from math import ceil
+from typing import NamedTuple
 
 from binreg.render.table import Row, Table, with_depths
 from binreg.render.writers.widths import aligned_widths, longest_word, width
@@ -19,15 +20,21 @@ BARS_WIDTH = 4.5
 TIGHT = 0.93  # of the usual distance between rows
 
 _HEADING = 40.0  # points, left for a section's heading above a table
-_Needs = tuple[list[float], list[float]]
 _EM = {10: 10.0, 9: 9.25, 8: 8.5}  # points per em: small sizes are cut wider
 _LEAST_GAP, _GOOD_GAP, _MOST_GAP = 0.55, 1.0, 2.2
 _LEAST_TABLE = 0.62, 0.85  # of the text's width, so that short and long notes beneath a narrow table stay readable
 _NOTE_LINES = 6
 
 
+class _Needs(NamedTuple):
+    """Widths of the stub and then of each column."""
+
+    least: list[float]
+    wanted: list[float]  # at which little would wrap
+
+
 @dataclass(frozen=True)
-class Page:
+class TablePage:
     """A table, or some of its columns, as it is to be set."""
 
     table: Table
@@ -41,6 +48,7 @@ class Page:
 
     @property
     def width(self) -> float:
+        """Of the whole table."""
         return self.stub + self.lead + sum(self.widths) + self.gap * len(self.widths)
 
     @property
@@ -56,47 +64,54 @@ class Page:
         return lines * self.size * 1.2 > (TEXT_WIDTH if self.sideways else TEXT_HEIGHT) - _HEADING
 
     def spanned(self, start: int, span: int) -> float:
+        """The width of some neighbouring columns, with the gaps between them."""
         return sum(self.widths[start : start + span]) + self.gap * (span - 1)
 
     def label_width(self, row: Row) -> float:
-        return self.stub - INDENT * row.indented if row.cells else self.width
+        """The room for a row's label. That of a heading runs across the table."""
+        return self.stub - _indent(row) if row.cells else self.width
 
     def _lines(self, row: Row, depth: int) -> float:
         wrapped = [_lines(c.text, room) for c, room in zip(row.cells, self.widths, strict=False) if not c.is_aligned]
-        gap = (0.07 if self.is_tight else 0.18) * (depth > 0 or not row.cells) * (row.kind != "under")
-        return gap + max([1, _lines(row.printed_label, self.label_width(row)) - depth, *wrapped])
+        lines = max([1, _lines(row.printed_label, self.label_width(row)) - depth, *wrapped])
+        if row.kind != "under" and (depth > 0 or not row.cells):  # a gap follows it
+            return lines + (0.07 if self.is_tight else 0.18)
+        return lines
+
+
+def _indent(row: Row) -> float:
+    return INDENT if row.indented else 0.0
 
 
 def _lines(text: str, room: float) -> int:
     return 1 if width(text) <= room + 0.01 else ceil(1.15 * width(text) / room)
 
 
-def paginate(table: Table) -> list[Page]:
+def paginate(table: Table) -> list[TablePage]:
     """One page if the table can be made to fit, else as few parts as will."""
     needs = _needs(table)
-    upright = [page for size in (10, 9) if (page := _fitted(table, needs, size, False, squeeze=size < 10))]
+    upright = [page for size in (10, 9) if (page := _fitted(table, needs, size, sideways=False, squeeze=size < 10))]
     if upright:
-        tight = (_fitted(table, needs, size, False, squeeze=True) for size in (9, 8))
+        tight = (_fitted(table, needs, size, sideways=False, squeeze=True) for size in (9, 8))
         tries = chain(upright, (replace(page, is_tight=True) for page in tight if page))
         return [next((page for page in tries if not page.is_long), upright[0])]
-    sideways = (page for size in (10, 9, 8) if (page := _fitted(table, needs, size, True, squeeze=size < 10)))
+    sideways = (page for size in (10, 9, 8) if (page := _fitted(table, needs, size, sideways=True, squeeze=size < 10)))
     if page := next((page for page in sideways if not page.is_long), None):
         return [page]
     parts = [table.part(indices) for indices in _split(table, needs)]
     parts = [*(replace(part, notes=()) for part in parts[:-1]), parts[-1]]
-    return [_fitted(part, _needs(part), 9, False, squeeze=True) or _forced(part) for part in parts]
+    return [_fitted(part, _needs(part), 9, sideways=False, squeeze=True) or _forced(part) for part in parts]
 
 
 def _needs(table: Table) -> _Needs:
-    """The least width of the stub and of each column, and the widths at which little would wrap."""
-    labels = [(row.printed_label, INDENT * row.indented) for row in table.rows if row.cells] + [(table.stub, 0.0)]
+    labels = [(row.printed_label, _indent(row)) for row in table.rows if row.cells] + [(table.stub, 0.0)]
     widest = max(width(label) + indent for label, indent in labels)
     least = [max(min(widest, 10.0), *(longest_word(label) + indent for label, indent in labels))]
     wanted = [max(least[0], min(widest, 26.0))]
     for index in range(len(table.columns)):
         cells = table.column(index)
         texts = {cell.text for cell in cells if not cell.is_aligned}
-        rigid = [*map(sum, aligned_widths(cells).values()), BARS_WIDTH * any(cell.bars for cell in cells), 1.0]
+        rigid = [*map(sum, aligned_widths(cells).values()), BARS_WIDTH if any(cell.bars for cell in cells) else 1.0]
         least.append(max(*rigid, *(max(longest_word(text), min(width(text), 8.0)) for text in texts), 0))
         wanted.append(max([least[-1], *(min(width(text), 18.0) for text in texts)]))
     for heading in (heading for headings in reversed(table.header()) for heading in headings):
@@ -108,10 +123,10 @@ def _needs(table: Table) -> _Needs:
             short = need - sum(widths[index] for index in members) - _LEAST_GAP * (heading.span - 1)
             for index in members:
                 widths[index] += max(short, 0) / heading.span
-    return least, list(map(max, least, wanted))
+    return _Needs(least, list(map(max, least, wanted)))
 
 
-def _fitted(table: Table, needs: _Needs, size: int, sideways: bool, squeeze: bool) -> Page | None:
+def _fitted(table: Table, needs: _Needs, size: int, sideways: bool, squeeze: bool) -> TablePage | None:
     least, wanted = map(list, needs)
     room, gaps = 0.985 * (TEXT_HEIGHT if sideways else TEXT_WIDTH) / _EM[size], len(table.columns)
     if not squeeze:
@@ -125,19 +140,19 @@ def _fitted(table: Table, needs: _Needs, size: int, sideways: bool, squeeze: boo
     gap = min(_MOST_GAP, (room - sum(widths)) / gaps)
     narrow, wide = (share * TEXT_WIDTH / _EM[size] for share in _LEAST_TABLE)
     lead = max(0.0, min(max(narrow, width(table.note) / _NOTE_LINES), wide) - sum(widths) - gap * gaps)
-    return Page(table, size, sideways, widths[0], tuple(widths[1:]), gap, lead)
+    return TablePage(table, size, sideways, widths[0], tuple(widths[1:]), gap, lead)
 
 
-def _forced(table: Table) -> Page:
+def _forced(table: Table) -> TablePage:
     """A column that is too wide even by itself, which the writer has to shrink."""
-    stub, *widths = _needs(table)[0]
-    return Page(table, 8, False, stub, tuple(widths), _LEAST_GAP)
+    stub, *widths = _needs(table).least
+    return TablePage(table, 8, False, stub, tuple(widths), _LEAST_GAP)
 
 
 def _split(table: Table, needs: _Needs) -> Iterator[list[int]]:
     """Runs of columns of about equal width that each fit upright. A model's own columns stay together if they can."""
-    stub, *widths = needs[0]
-    room = 0.95 * TEXT_WIDTH / _EM[9] - max(stub, min(needs[1][0], 13.0))
+    stub, *widths = needs.least
+    room = 0.95 * TEXT_WIDTH / _EM[9] - max(stub, min(needs.wanted[0], 13.0))
     units: list[list[int]] = []
     for _, members in groupby(range(len(widths)), lambda index: table.columns[index][:-1]):
         unit = list(members)

@@ -21,7 +21,8 @@ class Padding:
         most: dict[tuple[Alignment, int], str] = {}
         for (_, align), halves in shapes.items():
             for side, half in enumerate(halves):
-                most[align, side] = (known := most.get((align, side), "")) + _lacking(half, known)
+                known = most.get((align, side), "")
+                most[align, side] = known + _lacking(half, known)
         self._pads = {
             (text, align): (_lacking(most[align, 0], left), _lacking(most[align, 1], right))
             for (text, align), (left, right) in shapes.items()

@@ -49,6 +49,7 @@ def cell_text(cell: Cell) -> str:
 
 
 def text(table: Table) -> str:
+    """The table in a fixed-width font, with its decimal points lined up."""
     header = table.header()
     labelled = [row for row in table.rows if row.cells]
     columns = [_lined_up(table.column(index)) for index in range(len(table.columns))]
@@ -67,12 +68,13 @@ def text(table: Table) -> str:
         return (" " * _GAP).join([_padded(label, stub), *sized]).rstrip()
 
     total = stub + _GAP + room(0, len(widths))
-    lines = [plain(f"{caption_label('table', table.number)} {table.title}"), "=" * total]
+    lines = [plain(f"{caption_label('table', table.number)} {table.title}").rstrip(), "=" * total]
     for headings in header:
         label = plain(table.stub) if headings is header[-1] else ""
         lines.append(line(label, [(plain(h.text), room(h.start, h.span)) for h in headings]))
         if any(heading.ruled for heading in headings):
-            lines.append(line("", [("-" * room(h.start, h.span) * h.ruled, room(h.start, h.span)) for h in headings]))
+            rules = [("-" if h.ruled else " ") * room(h.start, h.span) for h in headings]
+            lines.append(line("", [(rule, len(rule)) for rule in rules]))
     cells = zip(*columns, strict=True)
     for section in table.sections:
         lines.append("-" * total)
@@ -85,14 +87,15 @@ def text(table: Table) -> str:
 
 
 def _label(row: Row) -> str:
-    return "  " * row.indented + plain(row.printed_label)
+    return ("  " if row.indented else "") + plain(row.printed_label)
 
 
 def _length(text: str) -> int:
     """In a terminal's columns."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    spacing = [character for character in text if not unicodedata.combining(character)]
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)
 
 
 def _padded(text: str, size: int) -> str:
@@ -120,13 +123,14 @@ def markdown(table: Table) -> str:
     grid = [[_markdown(table.stub), *map(_markdown, _flat_headings(table))]]
     for row in table.rows:
         cells = [_markdown(cell_text(cell)) for cell in row.cells] or [""] * len(table.columns)
-        grid.append(["&emsp;" * (row.indented and row.kind != "under") + _markdown(row.printed_label), *cells])
+        indent = "&emsp;" if row.indented and row.kind != "under" else ""
+        grid.append([indent + _markdown(row.printed_label), *cells])
     widths = [max(3, *map(_length, column)) for column in zip(*grid, strict=True)]
     grid.insert(1, [":" + "-" * (widths[0] - 1), *(":" + "-" * (size - 2) + ":" for size in widths[1:])])
     lines = ["| " + " | ".join(map(_padded, cells, widths)) + " |" for cells in grid]
     notes = ["", f"*{_markdown(say('exhibits.notes'))}* {_markdown(table.note)}"] if table.notes else []
     caption = f"**{_markdown(caption_label('table', table.number))}** {_markdown(table.title)}"
-    return "\n".join([caption, "", *lines, *notes, ""])
+    return "\n".join([caption.rstrip(" "), "", *lines, *notes, ""])
 
 
 def _markdown(text: str) -> str:
@@ -160,7 +164,7 @@ def comma_separated(table: Table) -> str:
         elif not row.indented and row.kind != "under":
             heading = row.label
         if row.cells:
-            label = ": ".join(filter(None, [panel, heading * row.indented, row.label]))
+            label = ": ".join(filter(None, [panel, heading if row.indented else "", row.label]))
             writer.writerow([inert(plain(label)), *map(_csv_cell, row.cells)])
     return file.getvalue()
 

@@ -88,6 +88,7 @@ def provisions(fragment: str) -> list[str]:
 
 
 def foreign_characters(document: str) -> list[str]:
+    """The characters in some LaTeX that the main font may lack."""
     return sorted(set("".join(re.findall(rf"\{OTHER_SCRIPT}\{{([^}}]*)\}}", document))))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from binreg.render.table import Cell
-from binreg.render.text import flat_spans, plain
+from binreg.render.text import Span, flat_spans, plain
 
 BREAK = "\u200b"
 _WIDTHS = {
@@ -23,11 +23,14 @@ _WIDTHS = {
 
 @lru_cache(maxsize=8192)
 def width(text: str) -> float:
-    return sum(
-        sum(map(_character_width, span.text))
-        * (1.2 if {"bold", "maths"} & set(span.styles) else 1.03 if span.styles else 1)
-        for span in flat_spans(text)
-    )
+    """Of styled text on one line."""
+    return sum(sum(map(_character_width, span.text)) * _widening(span) for span in flat_spans(text))
+
+
+def _widening(span: Span) -> float:
+    if "bold" in span.styles:
+        return 1.2
+    return 1.03 if span.styles else 1
 
 
 def _character_width(character: str) -> float:
@@ -51,6 +54,7 @@ def with_breaks(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def longest_word(text: str) -> float:
+    """The width of the widest part that cannot be broken."""
     maths = [width(found) for found in re.findall("\ufdd4.*?\ufdd5", text)]
     words = map(width, re.split(f"[ {BREAK}]", with_breaks(plain(text))))
     return 1.04 * max([*maths, *words])

@@ -18,7 +18,7 @@ from binreg.render.table import Cell, Row, Table, with_depths
 from binreg.render.text import NO_BREAK, flat_spans, italic, plain, styled
 from binreg.render.wording import say
 from binreg.render.writers.base import Writer
-from binreg.render.writers.layout import INDENT, TEXT_HEIGHT, TEXT_WIDTH, Page, paginate
+from binreg.render.writers.layout import INDENT, TEXT_HEIGHT, TEXT_WIDTH, TablePage, paginate
 from binreg.render.writers.plain import cell_text
 from binreg.render.writers.widths import aligned_widths, width
 
@@ -60,7 +60,7 @@ def _table_document(table: Table, paper: str) -> bytes:
     return _undated(file)
 
 
-def _set_up(word: docx.document.Document, paper: str, page: Page) -> None:
+def _set_up(word: docx.document.Document, paper: str, page: TablePage) -> None:
     section, normal = word.sections[0], word.styles["Normal"]
     short, long = _PAPERS[paper]
     section.page_width, section.page_height = (long, short) if page.sideways else (short, long)
@@ -71,15 +71,15 @@ def _set_up(word: docx.document.Document, paper: str, page: Page) -> None:
     normal.paragraph_format.space_after, normal.paragraph_format.line_spacing = Pt(0), 1
 
 
-def _line_width(page: Page) -> float:
+def _line_width(page: TablePage) -> float:
     return TEXT_HEIGHT if page.sideways else _WIDER * TEXT_WIDTH
 
 
-def _table_width(page: Page) -> float:
+def _table_width(page: TablePage) -> float:
     return min(_line_width(page), 1.15 * page.width * page.size)
 
 
-def _notes(page: Page) -> str:
+def _notes(page: TablePage) -> str:
     margin = max(0, round(_TWIPS * (_line_width(page) - _table_width(page)) / 2))
     layout = f'<w:spacing w:before="80"/><w:ind w:left="{margin}" w:right="{margin}"/>'
     note = f"{italic(say('exhibits.notes'))} {page.table.note}" if page.table.notes else ""
@@ -98,7 +98,7 @@ def _paragraph(text: str, layout: str, size: int | None = None) -> str:
 
 
 class _Grid:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: TablePage) -> None:
         self.page, self.table = page, page.table
         self.em = _TWIPS * page.size
         ems = [page.stub + page.lead, *(own + page.gap for own in page.widths)]
@@ -118,12 +118,14 @@ class _Grid:
         header = self.table.header()
         layout = '<w:keepNext/><w:spacing w:before="30" w:after="30"/>'
         for headings in header:
-            top, bottom = _HEAVY * (headings is header[0]), _LIGHT * (headings is header[-1])
-            cells = [self._cell(_paragraph(self.table.stub * bool(bottom), layout), 0, 1, top, bottom, "bottom")]
+            top = _HEAVY if headings is header[0] else 0
+            bottom = _LIGHT if headings is header[-1] else 0
+            stub = self.table.stub if headings is header[-1] else ""
+            cells = [self._cell(_paragraph(stub, layout), 0, 1, top, bottom, "bottom")]
             for heading in headings:
                 # A paragraph's own rule stops short of its neighbours', as in booktabs.
                 rule = f"<w:keepNext/><w:pBdr>{_rule('bottom', _LIGHT)}</w:pBdr>" if heading.ruled else "<w:keepNext/>"
-                inset = '<w:ind w:left="50" w:right="50"/>' * heading.ruled
+                inset = '<w:ind w:left="50" w:right="50"/>' if heading.ruled else ""
                 own = layout.replace("<w:keepNext/>", rule) + inset + '<w:jc w:val="center"/>'
                 cells.append(
                     self._cell(_paragraph(heading.text, own), heading.start + 1, heading.span, top, bottom, "bottom")
@@ -141,11 +143,11 @@ class _Grid:
                 spacing = (
                     f'<w:spacing w:before="{0 if row.kind == "under" else 50}" w:after="{0 if following else 50}"/>'
                 )
-                cells = self._cells(row, is_tall, "<w:keepNext/>" * stays, spacing, 0 if following else rule)
+                cells = self._cells(row, is_tall, "<w:keepNext/>" if stays else "", spacing, 0 if following else rule)
                 yield f"<w:tr><w:trPr><w:cantSplit/></w:trPr>{''.join(cells)}</w:tr>"
 
     def _cells(self, row: Row, is_tall: bool, keep: str, spacing: str, rule: int) -> Iterator[str]:
-        indent = f'<w:ind w:left="{round(self.em * INDENT)}"/>' * row.indented
+        indent = f'<w:ind w:left="{round(self.em * INDENT)}"/>' if row.indented else ""
         label = _paragraph(row.printed_label, keep + spacing + indent)
         merge = {"under": "<w:vMerge/>", "plain": '<w:vMerge w:val="restart"/>'}.get(row.kind, "")
         stub = self._cell(label, 0, 1 if row.cells else len(self.widths), 0, rule)
@@ -166,11 +168,11 @@ class _Grid:
         )
 
     def _cell(self, content: str, start: int, span: int, top: int, bottom: int, edge: str = "top") -> str:
+        grid_span = f'<w:gridSpan w:val="{span}"/>' if span > 1 else ""
         return (
-            f'<w:tc><w:tcPr><w:tcW w:w="{sum(self.widths[start : start + span])}" w:type="dxa"/>'
-            + f'<w:gridSpan w:val="{span}"/>' * (span > 1)
-            + f"<w:tcBorders>{_rule('top', top)}{_rule('bottom', bottom)}</w:tcBorders>"
-            + f'<w:vAlign w:val="{edge}"/></w:tcPr>{content}</w:tc>'
+            f'<w:tc><w:tcPr><w:tcW w:w="{sum(self.widths[start : start + span])}" w:type="dxa"/>{grid_span}'
+            f"<w:tcBorders>{_rule('top', top)}{_rule('bottom', bottom)}</w:tcBorders>"
+            f'<w:vAlign w:val="{edge}"/></w:tcPr>{content}</w:tc>'
         )
 
 
