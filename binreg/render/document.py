@@ -165,6 +165,7 @@ Elements = tuple[Element, ...]
 class Report:
     """The root of the tree."""
 
+    name: str  # its title, or a stand-in where none is printed: for a browser's tab or a file's properties
     title: str
     subtitle: str
     authors: tuple[str, ...]

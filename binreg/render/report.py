@@ -65,8 +65,10 @@ def build_report(
     facts = [(literal(heading), literal(text)) for heading, text in provenance]
     if events := dict.fromkeys(labels.event(result) for result in results.values() if result.event is not None):
         facts.insert(0, (say("report.event"), series(list(events))))
+    name = authored(title_of(spec))
     return Report(
-        title=authored(title_of(spec)),
+        name=name,
+        title="" if document.title == "" else name,
         subtitle=authored(document.subtitle or ""),
         authors=tuple(map(authored, document.authors)),
         date=authored(document.date or ""),

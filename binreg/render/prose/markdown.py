@@ -82,7 +82,8 @@ class MarkdownReader:
         _check_nesting(tokens)
         _mark_callouts(tokens)
         # The highest headings are sections, whether they are written `#` or `##`.
-        self._top_level = min((int(token.tag[1]) for token in tokens if token.type == "heading_open"), default=1)
+        body = takewhile(lambda token: token.type != "footnote_block_open", tokens)
+        self._top_level = min((int(token.tag[1]) for token in body if token.type == "heading_open"), default=1)
         return self._elements(iter(tokens))
 
     def _elements(self, tokens: Iterator[Token]) -> tree.Elements:
@@ -136,7 +137,8 @@ class MarkdownReader:
         self._anchors[anchor] += 1
         if self._anchors[anchor] > 1:
             anchor += f"_{self._anchors[anchor]}"
-        return tree.Heading(content, min(written_level - self._top_level + 1, _LOWEST_HEADING), anchor)
+        level = max(written_level - self._top_level + 1, 1)
+        return tree.Heading(content, min(level, _LOWEST_HEADING), anchor)
 
     def _table(self, tokens: Iterator[Token]) -> tree.TypedTable:
         alignments: list[str] = []

@@ -38,7 +38,7 @@ class HtmlWriter(Writer):
         prose = _Prose(self._fragment)
         values = {
             "title": Markup(markup(report.title)),
-            "plain_title": plain(report.title),
+            "plain_title": plain(report.name),
             "subtitle": Markup(markup(report.subtitle)),
             "authors": [Markup(markup(author)) for author in report.authors],
             "date": Markup(markup(report.date)),
@@ -59,7 +59,8 @@ class HtmlWriter(Writer):
 
     def _own_page(self, exhibit: Table | tree.DrawnFigure) -> bytes:
         content = self._fragment(exhibit)
-        values = {"title": plain(exhibit.title), "table": Markup(content)}
+        kind: tree.ExhibitKind = "table" if isinstance(exhibit, Table) else "figure"
+        values = {"title": plain(exhibit.title or tree.exhibit_name(kind, exhibit.number)), "table": Markup(content)}
         return self._pages.html("table.html", content, say=plain_wording, **values).encode()
 
 
