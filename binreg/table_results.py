@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from binreg.messages import Message
 from binreg.results import Record
 
 # `ignored`: some of the models are weighted, but the table is not.
@@ -26,6 +27,10 @@ class Statistics(Record):
     histogram: tuple[float, ...] = ()  # the bars' heights, the tallest being 1
     texts: tuple[str, ...] = ()  # a preview's cells
     tests: tuple[TestName, ...] = ()  # behind the p-values among `values`
+    # In a table that binreg adds unasked, what is printed instead of some of `values`: a round number, or nothing.
+    # Prose that asks for one of them by name still gets the figure itself.
+    stand_ins: dict[str, float | None] = Field({})
+    note: str | None = None  # what reading the file changed in this variable
 
 
 class TableData(Record):
@@ -39,4 +44,4 @@ class TableData(Record):
     design: tuple[str, ...] = ()  # the columns by which the models take rows to depend on each other
     clusters: int | None = None  # behind design-based errors and tests; None beside a design means that there are none
     design_df: int | None = None
-    notes: tuple[str, ...] = ()  # what reading the file changed
+    bins: tuple[Message, ...] = ()  # the limits of variables that were cut at quantiles

@@ -9,12 +9,13 @@ from itertools import count
 from binreg.errors import Problems, UserError, blame, suggest
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
-from binreg.spec.tables import Column, Panel, TableSpec
+from binreg.spec.tables import Column, Panel, TableSpec, UnaskedTable
 
 _IMPLIED = {"ame": "marginal", "odds_ratio": "odds_ratio", "risk_ratio": "risk_ratio"}
 _SYNONYMS = {"marginal": "ame", "coefficient": "coef", "coefficients": "coef"}
 _RATIOS = {"logit": "odds_ratio", "poisson": "risk_ratio"}
 _CRUDE = "crude_"
+_STYLED_BY_DECIMALS = ("summary", "correlation", "loadings", "fit", "vif")  # they have no p-values or intervals
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,9 @@ def with_tables(spec: Spec) -> Spec:
     for name, table in spec.document.tables.items():
         with problems.under("tables", name):
             _check_names(spec, table)
-            for columns in panels_of(spec, table).values() if table.type == "regression" else ():
+            if table.type == "regression":
+                columns = [shown for panel in panels_of(spec, table).values() for shown in panel]
+                _check_columns(spec, table, columns)
                 for shown in columns:
                     if shown.block not in spec.document.effects:
                         implied.setdefault(shown.block, {})[shown.model] = None
@@ -124,11 +127,55 @@ def with_tables(spec: Spec) -> Spec:
 
 def _completed(spec: Spec, table: TableSpec) -> TableSpec:
     """What a table shows by default is the spec's own, not what other tables imply."""
+    if table.style and table.digits is None and table.type in _STYLED_BY_DECIMALS:
+        table = table.model_copy(update={"digits": 2 if table.style in ("apa", "clinical") else 3})
     if table.type == "loadings" and not table.variables:
         return table.model_copy(update={"variables": _scores(spec)})
     if table.type == "effects" and not table.effects:
         return table.model_copy(update={"effects": tuple(spec.document.effects) or ("ame",)})
     return table
+
+
+def _check_models(spec: Spec, table: TableSpec, chosen: Collection[str]) -> None:
+    """Whatever the table names must appear in it."""
+    document, named = spec.document, [(column.model, spec.chosen([column.model])) for column in table.models]
+    if table.type == "vif":
+        able = {name for name in chosen if spec.models[name].diagnostics}
+        lack, fix = "computes no VIFs", "Add `diagnostics: [vif]` to it, or leave it out."
+    elif table.type == "tests":
+        able = {name for test in table.tests or document.tests for name in spec.candidates(document.tests[test])}
+        lack, fix = "has none of this table's tests", "Add it to a test's `models`, or leave it out."
+    elif table.type == "effects":
+        blocks = _completed(spec, table).effects
+        able = {name for name in chosen if any(not _objection(spec, name, block) for block in blocks)}
+        lack, fix = "has none of this table's effects", "Add it to an effect's `models`, or leave it out."
+    else:
+        return
+    for name, members in named:
+        if not able.intersection(members):
+            raise UserError(f"Model `{name}` {lack}.", fix, key=("models",))
+    for key, names, requests in (("effects", table.effects, document.effects), ("tests", table.tests, document.tests)):
+        for name in names:
+            if name in requests and not set(spec.candidates(requests[name])).intersection(chosen):
+                raise UserError(f"No model in this table has `{name}`.", "Remove it, or add its model.", key=(key,))
+
+
+def _check_columns(spec: Spec, table: TableSpec, columns: Collection[Shown]) -> None:
+    """Each group of a regression table, and each word of its `show`, must have a column."""
+    grouped: set[str] = set()
+    for heading, members in table.groups.items():
+        own = {shown.model for shown in columns}.intersection(spec.chosen(members))
+        if not own:
+            fix = "Add them to `models`, or remove the group."
+            raise UserError(f"None of the models of `{heading}` has a column.", fix, key=("groups", heading))
+        if twice := sorted(own & grouped):
+            raise UserError(f"`{twice[0]}` is in two groups.", "Leave it in one.", key=("groups", heading))
+        grouped |= own
+    models = dict.fromkeys(shown.model for shown in columns)
+    for word in table.show:
+        objections = [_objection(spec, model, _block(spec, word)) for model in models]
+        if all(objections) and (first := objections[0]):
+            raise UserError(f"No model in this table has `{word}`. {first[0]}", first[1], key=("show",))
 
 
 def _scores(spec: Spec) -> tuple[str, ...]:
@@ -156,6 +203,11 @@ def _check_names(spec: Spec, table: TableSpec) -> None:
         raise UserError("The spec has no tests to show.", "Add a `tests:` section, or remove this table.")
     if table.type == "vif" and not any(spec.models[name].diagnostics for name in chosen):
         raise UserError("None of these models computes VIFs.", "Add `diagnostics: [vif]` to a model.")
+    weights = {(spec.models[name].weights, spec.models[name].trials) for name in chosen}
+    if table.weighted and "weighted" in table.model_fields_set and len(weights) > 1:
+        fix = "Name the one whose weights to use, under `model`."
+        raise UserError("The models differ in their weights.", fix, key=("weighted",))
+    _check_models(spec, table, chosen)
     if table.type == "confusion" and (not (able := classifiers(spec, table)) or (table.models and able != chosen)):
         fix = "Leave out ols and conditional models."
         raise UserError("A confusion matrix needs models that predict a probability.", fix, key=("models",))
@@ -175,18 +227,22 @@ def _with_default_tables(spec: Spec) -> Spec:
     able = tuple(name for name in has_regressors if not average.objection(models[name]))
     if able and not any(e.type == "marginal" and e.at == "observed" and not (e.set or e.by) for e in effects.values()):
         effects = {_unused("ame", [*effects, *document.tests]): Effect(type="marginal", models=able)} | effects
-    tables = {"sample": TableSpec(type="sample"), "summary": TableSpec(type="summary"), "regression": TableSpec()}
+    tables: dict[str, TableSpec] = {
+        "sample": UnaskedTable(type="sample"),
+        "summary": UnaskedTable(type="summary"),
+        "regression": UnaskedTable(),
+    }
     if any(model.iv for model in models.values()):
-        tables["first_stage"] = TableSpec(show=("first_stage",))
+        tables["first_stage"] = UnaskedTable(show=("first_stage",))
     if used := tuple(name for name in _scores(spec) if name in (spec.columns() or _scores(spec))):
-        tables["loadings"] = TableSpec(type="loadings", variables=used)
+        tables["loadings"] = UnaskedTable(type="loadings", variables=used)
     if document.tests:
-        tables["tests"] = TableSpec(type="tests")
+        tables["tests"] = UnaskedTable(type="tests")
     if any(model.diagnostics for model in models.values()):
-        tables["vif"] = TableSpec(type="vif")
+        tables["vif"] = UnaskedTable(type="vif")
     of_effects: dict[str, TableSpec] = {}
     for name in effects:
-        of_effects[_unused(name, [*tables, *of_effects])] = TableSpec(type="effects", effects=(name,))
+        of_effects[_unused(name, [*tables, *of_effects])] = UnaskedTable(type="effects", effects=(name,))
     leading = {name: tables.pop(name) for name in ("sample", "summary", "regression")}
     return _updated(spec, effects=effects, tables=leading | of_effects | tables)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -92,6 +92,7 @@ class TableSpec(Section):
     """A table. `summary` is short for `{type: summary}`."""
 
     display_keys = frozenset([*_EVERY_TABLE, "show"])
+    is_unasked: ClassVar[bool] = False
 
     type: TableType = Field("regression", description="The kind of table.")
     title: Text | None = Field(None, description="The caption.")
@@ -155,6 +156,13 @@ class TableSpec(Section):
         _check_choices("measures", self.measures or (), tuple(MEASURE_LABELS))
         if len(self.by) > (most := 3 if self.type == "means" else 1):
             raise invalid(f"A table of type {self.type} takes at most {most} in `by`.", "Name fewer columns.", "by")
+        if self.type == "fit" and self.measures == ():
+            raise invalid("A table of fit needs a measure.", "List some, or remove `measures`.", "measures")
+        if self.type == "sample" and self.digits is not None:
+            raise invalid("`digits` has no meaning for a table of counts.", "Remove it.", "digits")
+        if self.style and self.type in ("sample", "confusion", "preview"):
+            cause = f"A table of type {self.type} has no estimate or p-value for a `style` to set."
+            raise invalid(cause, "Remove it.", "style")
         if self.type != "regression" and any(column.show for column in self.models):
             raise invalid("Only a regression table's columns take `show`.", "Remove it.", "models")
         return self
@@ -175,7 +183,7 @@ class TableSpec(Section):
         return ("mean",) if self.type == "balance" or (self.type in SHOWN and "p" in self.show) else ()
 
     def computed(self) -> dict[str, Any]:
-        return super().computed() | {"tested": list(self.tested)}
+        return super().computed() | {"tested": list(self.tested), "is_unasked": self.is_unasked}
 
     @property
     def needs_fits(self) -> bool:
@@ -187,6 +195,12 @@ class TableSpec(Section):
 
     def columns(self) -> tuple[str, ...]:
         return (*self.variables, *self.by)
+
+
+class UnaskedTable(TableSpec):
+    """A table that binreg adds by default. It must show no single row's value and no small group."""
+
+    is_unasked = True
 
 
 def _check_choices(key: str, given: tuple[str, ...], known: tuple[str, ...]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from binreg import limits
+from binreg.analysis.bins import quantile_bin_notes
 from binreg.analysis.fit import Fit
 from binreg.analysis.tables import associations, comparisons, summaries
 from binreg.analysis.tables.population import Population, model_variables, population
@@ -51,16 +52,16 @@ class _Job:
         facts = {"by": self.table.by, "weights": self.rows.weight_column, "weighting": self.rows.weighting}
         if survey := self.rows.survey:
             more |= {"clusters": Groups.of(survey.psus).count, "design_df": survey.df}
-        more = {"design": self.rows.design, **more}
+        shown = [*more.get("by", self.table.by), *(own.variable for own in found)]
+        more = {"design": self.rows.design, "bins": quantile_bin_notes(self.spec, self.frame, shown), **more}
         return TableData(statistics=found, **{**facts, "rows": self.rows.size, **more})
 
 
 def _summary(job: _Job) -> TableData:
     names = job.variables()
-    notes = tuple(note for name in names if (note := job.frame[name].note))
     each = map_ordered if job.rows.size in _PARALLEL_ROWS else map
-    lists = each(lambda name: list(summaries.summarise(job.rows, name)), names)
-    return job.data((found for own in lists for found in own), notes=notes)
+    lists = each(lambda name: summaries.summarise(job.rows, name, job.table.is_unasked), names)
+    return job.data(found for own in lists for found in own)
 
 
 def _balance(job: _Job) -> TableData:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from math import isfinite, sqrt
 
 import numpy as np
 
 from binreg import limits
+from binreg.analysis.tables import disclosure
+from binreg.analysis.tables.disclosure import SMALL_GROUP
 from binreg.analysis.tables.population import Population
 from binreg.arrays import Floats, Ints, Rows
 from binreg.data import moments
@@ -56,6 +57,7 @@ def _moments(rows: Population, x: Floats, weights: Floats | None) -> Figures:
         return {}
     n, mean = len(x) if weights is None else float(weights.sum()), moments.mean(x, weights)
     sd = 0.0 if x[0] == x[-1] and n > 1 else moments.standard_deviation(x, weights)
+    mean = 0.0 if abs(mean) < 1e-12 * sd else mean  # a centred variable's, but for rounding
     error = sd / sqrt(n)
     if weights is not None and rows.counts is None and n > 1:  # linearised, as a survey's mean has it
         error = sqrt(np.sum((weights * (x - mean)) ** 2) * n / (n - 1)) / n
@@ -76,35 +78,58 @@ def of_numbers(rows: Population, x: Floats, part: Ints) -> Figures:
     return figures
 
 
-def _histogram(x: Floats, weights: Floats | None) -> tuple[float, ...]:
-    """Of sorted values. A far tail goes into the last bar rather than squeeze the rest into the first."""
-    if not len(x) or x[0] == x[-1]:
+def _histogram(x: Floats, weights: Floats | None, guard: disclosure.Ordered | None) -> tuple[float, ...]:
+    """Of sorted values. A far tail goes into the last bar rather than squeeze the rest into the first.
+
+    With a `guard`, neither the range nor any bar rests on just a few rows.
+    """
+    if not len(x) or x[0] == x[-1] or (guard and (guard.is_too_few() or guard.size < disclosure.FEWEST_FOR_RANGE)):
         return ()
-    low, high = x[len(x) // 200], x[-1 - len(x) // 200]
-    low, high = (low, high) if low < high else (x[0], x[-1])
+    least, most = (guard.at(SMALL_GROUP - 1), guard.at(guard.size - SMALL_GROUP)) if guard else (x[0], x[-1])
+    low, high = max(x[len(x) // 200], least), min(x[-1 - len(x) // 200], most)
+    low, high = (low, high) if low < high else (least, most)
+    if low == high:
+        return ()
     if high - low < 3 * _BARS and np.all((probe := x[:: max(1, len(x) // 1000)]) == np.round(probe)):
         edges = np.arange(low - 0.5, high, np.ceil((high - low + 1) / _BARS))[1:]  # whole values to a bar
     else:
         edges = np.linspace(low, high, _BARS + 1)[1:-1]
     ends = np.concatenate([[0], np.searchsorted(x, edges), [len(x)]])
     heights = np.diff(ends if weights is None else np.append(0, np.cumsum(weights))[ends])
+    if guard:
+        heights = disclosure.pooled_bars(heights, np.diff(ends if guard.ends is None else guard.ends[ends]))
     return tuple(np.round(heights / heights.max(), 3).tolist())
 
 
-def summarise(rows: Population, name: str) -> Iterator[Statistics]:
-    kind = rows.values(name, slice(0, 0))
-    if kind.coding:
-        whole, *levels = of_levels(rows, name, rows.values(name), (), ALL)
-        yield whole
-        yield from levels if len(levels) <= limits.TABLE_LEVELS else ()  # more are identifiers rather than groups
-        return
-    figures, x, weights = _sorted(rows, rows.values(name).array, ALL)
+def summarise(rows: Population, name: str, is_guarded: bool) -> list[Statistics]:
+    """The variable's figures, then those of its levels. `is_guarded` marks those that would reveal a few rows."""
+    values, note = rows.values(name), rows.frame[name].note
+    if values.coding:
+        whole, *levels = of_levels(rows, name, values, (), ALL)
+        levels = levels if len(levels) <= limits.TABLE_LEVELS else []  # more are identifiers rather than groups
+        found = [whole.model_copy(update={"note": note}), *levels]
+        return _guarded_levels(found) if is_guarded else found
+    figures, x, weights = _sorted(rows, values.array, ALL)
     figures |= _moments(rows, x, weights)
+    guard = disclosure.Ordered(x, None if rows.counts is None else weights) if is_guarded else None
+    stand_ins = disclosure.stand_ins(guard, figures.get("median")) if guard else {}
     texts: tuple[str, ...] = ()
-    if kind.is_date and len(x):
-        texts = tuple(kind.text(np.floor(figures[which] or 0)) for which in ("min", "median", "max"))
+    if values.is_date and len(x):
+        days = ((figures | stand_ins)[which] for which in ("min", "median", "max"))
+        texts = tuple("" if day is None else values.text(np.floor(day)) for day in days)
         figures = {which: figures[which] for which in ("n", "missing", "distinct")}
-    yield Statistics(variable=name, values=figures, histogram=_histogram(x, weights), texts=texts)
+    bars = _histogram(x, weights, guard)
+    return [Statistics(variable=name, values=figures, histogram=bars, texts=texts, stand_ins=stand_ins, note=note)]
+
+
+def _guarded_levels(found: list[Statistics]) -> list[Statistics]:
+    """`found`: a variable's own counts, and then its levels."""
+    whole, *levels = found
+    if 0 < (whole.values["n"] or 0) < SMALL_GROUP:
+        whole = whole.model_copy(update={"stand_ins": dict.fromkeys(whole.values)})
+    for index in disclosure.pooled_levels(np.array([level.values["n"] for level in levels])):
+        levels[index] = levels[index].model_copy(update={"stand_ins": dict.fromkeys(("n", "share"))})
+    return [whole, *levels]
 
 
 def of_levels(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 
 from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
@@ -17,15 +18,19 @@ from binreg.render.tables.statistics import (
     is_plain_yes,
     level_rows,
     levels_of,
+    may_be_years,
     notes_with,
     numeric_label,
     share_cell,
+    share_digits,
     value_cell,
 )
 from binreg.render.text import literal
+from binreg.render.wording import say
 from binreg.table_results import Statistics
 
 _SUMMARY = ("n", "missing", "distinct", "mean", "sd", "min", "median", "max", "histogram")
+_STAND_IN_SIGNS = {"min": "≤", "median": "≈", "max": "≥"}
 _LOADINGS = {
     "Component": "A component’s loadings are the first eigenvector of the measures’ correlations.",
     "Factor": "A factor’s loadings are its correlations with the measures.",
@@ -39,33 +44,76 @@ def summary(context: Context) -> Table:
     headings = tuple(("Mean or %" if name == "mean" and has_levels else HEADINGS[name],) for name in shown)
     filled = [index for index in range(len(shown)) if any(row.cells[index] != EMPTY for row in rows)] or [0]
     rows = [Row(row.label, tuple(row.cells[index] for index in filled), indented=row.indented) for row in rows]
-    read = (literal(re.sub("`([^`]*)`", r"“\1”", note)) for note in context.data.notes)
-    return Table(
-        "Summary statistics", tuple(headings[index] for index in filled), (tuple(rows),), notes_with(context, *read)
-    )
+    read = [_reading_note(context, found) for found in variables.values()]
+    notes = notes_with(context, *_withheld_notes(context), *read)
+    return Table("Summary statistics", tuple(headings[index] for index in filled), (tuple(rows),), notes)
 
 
 def _summary_rows(
     context: Context, variable: str, found: Mapping[Key, Statistics], shown: Sequence[str]
 ) -> Iterator[Row]:
-    whole, levels, decimals = (
-        found[None, ()],
-        levels_of(found),
-        decimals_of(context.keys.digits, found[None, ()].values),
-    )
-    shares = {level: share_cell(found[level, ()].values["share"]) for level in levels}
-    cells = {name: value_cell(whole.values, name, decimals) for name in shown}
-    cells |= {name: count_cell(whole.values.get(name)) for name in ("n", "missing", "distinct")}
-    cells |= dict(zip(("min", "median", "max"), map(Cell, whole.texts), strict=False))
-    cells["histogram"] = Cell(bars=whole.histogram)
-    if is_plain_yes(context, variable, levels):
-        cells["mean"], levels = shares[levels[1]], []
+    whole, levels = found[None, ()], levels_of(found)
+    pooled = [found[level, ()] for level in levels if found[level, ()].stand_ins]
+    named = [level for level in levels if not found[level, ()].stand_ins]
+    cells = _summary_cells(context, whole, shown)
+
+    def level_cells(*members: Statistics) -> tuple[Cell, ...]:
+        n, share = (sum(member.values[name] or 0 for member in members) for name in ("n", "share"))
+        own = {"n": count_cell(n), "mean": share_cell(share, share_digits(context))}
+        return tuple(own.get(name, EMPTY) for name in shown)
+
+    if pooled and not named:
+        cells["mean"] = Cell(numbers.NO_NUMBER)
+    elif is_plain_yes(context, variable, levels):
+        cells["mean"], named = share_cell(found[levels[1], ()].values["share"], share_digits(context)), []
     yield Row(context.labels.variable(variable), tuple(cells[name] for name in shown))
-    own = {level: {"n": count_cell(found[level, ()].values["n"]), "mean": shares[level]} for level in levels}
-    if {"n", "mean"} & set(shown):
-        yield from level_rows(
-            context, variable, {k: tuple(v.get(name, EMPTY) for name in shown) for k, v in own.items()}
-        )
+    if named and {"n", "mean"} & set(shown):
+        yield from level_rows(context, variable, {level: level_cells(found[level, ()]) for level in named})
+        if pooled:
+            yield Row(say("descriptive.pooled_levels"), level_cells(*pooled), indented=True)
+
+
+def _summary_cells(context: Context, whole: Statistics, shown: Sequence[str]) -> dict[str, Cell]:
+    decimals, is_year = decimals_of(context.keys.digits, whole.values), may_be_years(whole.values)
+    cells = {name: value_cell(whole.values, name, decimals, is_year) for name in shown}
+    cells |= {name: count_cell(whole.values.get(name)) for name in ("n", "missing", "distinct")}
+    cells |= dict(zip(_STAND_IN_SIGNS, map(Cell, whole.texts), strict=False))
+    cells["histogram"] = Cell(bars=whole.histogram)
+    for name, value in whole.stand_ins.items():
+        if value is None:
+            cells[name] = Cell(numbers.NO_NUMBER)
+        elif whole.texts:
+            cells[name] = Cell(_STAND_IN_SIGNS[name] + cells[name].text)
+        else:
+            # A round number has all of its few decimals and no others, lest it look exact.
+            text = numbers.fixed(value, max(0, -int(Decimal(repr(value)).normalize().as_tuple().exponent)))
+            cells[name] = number_cell(_STAND_IN_SIGNS[name] + (text.replace(",", "") if is_year else text))
+    return cells
+
+
+def _withheld_notes(context: Context) -> Iterator[str]:
+    variables = by_variable(context).values()
+    stand_ins = [value for found in variables for value in found[None, ()].stand_ins.values()]
+    pooled = [[bool(found[level, ()].stand_ins) for level in levels_of(found)] for found in variables]
+    if any(value is not None for value in stand_ins):
+        yield say("descriptive.bounds")
+    if None in stand_ins or any(levels and all(levels) for levels in pooled):
+        yield say("descriptive.withheld")
+    if any(any(levels) and not all(levels) for levels in pooled):
+        yield say("descriptive.pooled")
+    if context.keys.is_unasked and any(found[None, ()].histogram for found in variables):
+        yield say("descriptive.levelled")
+
+
+def _reading_note(context: Context, found: Mapping[Key, Statistics]) -> str:
+    """It quotes values from the file, which may be those of levels that the table must not name."""
+    whole = found[None, ()]
+    if not whole.note:
+        return ""
+    named = [level for level in levels_of(found) if not found[level, ()].stand_ins]
+    if context.keys.is_unasked and "mean" not in whole.values and len(named) < (whole.values["distinct"] or 0):
+        return say("descriptive.tidied", variable=context.labels.variable(whole.variable))
+    return literal(re.sub("`([^`]*)`", r"“\1”", whole.note))
 
 
 def correlation(context: Context) -> Table:

@@ -20,9 +20,11 @@ from binreg.render.tables.statistics import (
     level_heading,
     level_rows,
     levels_of,
+    may_be_years,
     notes_with,
     numeric_label,
     share_cell,
+    share_digits,
     value_cell,
 )
 from binreg.render.text import italic
@@ -39,6 +41,9 @@ def _groups(context: Context) -> list[tuple[str, ...]]:
 def balance(context: Context) -> Table:
     (by,), variables, groups = context.data.by, by_variable(context), _groups(context)
     shown = context.keys.show or ("overall", "smd")
+    if len(groups) > 2 and (paired := [name for name in context.keys.show if name in ("difference", "smd")]):
+        cause = f"`{paired[0]}` compares two groups, and `{by}` has {len(groups)}."
+        raise UserError(cause, "Remove it from `show`; `p` compares any number of groups.", key=("show",))
     compared = [name for name in ("difference", "smd", "p") if name in shown and (len(groups) == 2 or name == "p")]
     compared = [name for name in compared if name != "p" or has_errors(context)]
     groups += [()] * ("overall" in shown)
@@ -82,10 +87,10 @@ def _balance_rows(
     centres: Sequence[str],
 ) -> Iterator[Row]:
     label, levels, whole = context.labels.variable(variable), levels_of(found), found[None, ()].values
-    decimals = decimals_of(context.keys.digits, whole)
+    decimals = share_digits(context) if levels else decimals_of(context.keys.digits, whole)
 
     def cells(level: str | None, centre: str, against: Mapping[str, float | None]) -> tuple[Cell, ...]:
-        own = (_group_cell(found[level, group].values, centre, decimals) for group in groups)
+        own = (_group_cell(found[level, group].values, centre, decimals, may_be_years(whole)) for group in groups)
         return (*own, *(_compared_cell(context, against, name, decimals, level is not None) for name in compared))
 
     if not levels:
@@ -103,12 +108,12 @@ def _balance_rows(
         yield Row(italic("Missing"), (*missing, *[EMPTY] * len(compared)), indented=True)
 
 
-def _group_cell(values: Mapping[str, float | None], centre: str, decimals: int) -> Cell:
+def _group_cell(values: Mapping[str, float | None], centre: str, decimals: int, is_year: bool) -> Cell:
     if values.get(centre) is None:
         return Cell(numbers.NO_NUMBER * bool(centre))
     if centre == "share":
-        return Cell(f"{numbers.count(values['n'])} ({numbers.percent(values['share'])})", "pair")
-    middle, sd, low, high = (value_cell(values, name, decimals).text for name in (centre, "sd", "p25", "p75"))
+        return Cell(f"{numbers.count(values['n'])} ({numbers.percent(values['share'], decimals)})", "pair")
+    middle, sd, low, high = (value_cell(values, name, decimals, is_year).text for name in (centre, "sd", "p25", "p75"))
     return Cell(f"{middle} ({sd or numbers.NO_NUMBER})" if centre == "mean" else f"{middle} [{low}, {high}]", "pair")
 
 
@@ -120,8 +125,8 @@ def _compared_cell(
     if (value := values.get(name)) is None:
         return EMPTY
     if name == "difference" and is_share:
-        return number_cell(numbers.fixed(100 * value, 1) + " pp", 100 * value)
-    return number_cell(numbers.fixed(value, 2 if name == "smd" else decimals), value)
+        return number_cell(numbers.fixed(100 * value, decimals) + " pp", 100 * value)
+    return number_cell(numbers.fixed(value, max(context.digits(2), 2) if name == "smd" else decimals), value)
 
 
 def crosstab(context: Context) -> Table:
@@ -194,13 +199,7 @@ def means(context: Context) -> Table:
     columns = tuple((name, HEADINGS[statistic]) for name in names for statistic in shown)
 
     def cells(group: tuple[str, ...]) -> tuple[Cell, ...]:
-        return tuple(
-            count_cell(found[group].values["n"])
-            if name == "n"
-            else value_cell(found[group].values, name, decimals_of(context.keys.digits, found[()].values))
-            for found in variables
-            for name in shown
-        )
+        return tuple(_means_cell(context, found, group, name) for found in variables for name in shown)
 
     rows, heading = [], None
     for group in _groups(context):
@@ -217,3 +216,12 @@ def means(context: Context) -> Table:
         foot += [Row(say("group_tests.all_equal"), tuple(tests))] * has_errors(context)
     sections, stub = (tuple(rows), tuple(foot)), context.labels.variable(by[-1])
     return Table(title, columns, sections, notes_with(context, *said), stub=stub, spanners=1)
+
+
+def _means_cell(
+    context: Context, found: Mapping[tuple[str, ...], Statistics], group: tuple[str, ...], name: str
+) -> Cell:
+    own, whole = found[group].values, found[()].values
+    if name == "n":
+        return count_cell(own["n"])
+    return value_cell(own, name, decimals_of(context.keys.digits, whole), may_be_years(whole))

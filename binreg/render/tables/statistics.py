@@ -10,6 +10,7 @@ from binreg.render.labels import is_no_yes, is_yes
 from binreg.render.table import EMPTY, Cell, Row, number_cell
 from binreg.render.tables.context import Context
 from binreg.render.text import italic
+from binreg.render.wording import worded
 from binreg.table_results import Statistics
 
 HEADINGS = {
@@ -44,7 +45,8 @@ def notes_with(context: Context, *own: str) -> tuple[str, ...]:
     data, model = context.data, context.keys.model
     sample = f"The sample is that of the model {context.labels.model(model)}." if model else ""
     weights = _WEIGHTING[data.weighting].format(context.labels.variable(data.weights or "")) if data.weighting else ""
-    return tuple(filter(None, (*own, sample, weights)))
+    bins = (worded(note, lambda variable: context.labels.variable(variable.name)) for note in data.bins)
+    return tuple(filter(None, (*own, *bins, sample, weights)))
 
 
 def decimals_of(digits: int | None, values: Mapping[str, float | None]) -> int:
@@ -67,12 +69,22 @@ def share_cell(value: float | None, digits: int = 1) -> Cell:
     return number_cell(numbers.percent(value, digits), value)
 
 
-def value_cell(values: Mapping[str, float | None], name: str, decimals: int) -> Cell:
+def may_be_years(values: Mapping[str, float | None]) -> bool:
+    """Years take no thousands mark. The quartiles decide, since a code such as 0 or 9999 may lie among them."""
+    return (values.get("p25") or 0) >= 1000 and (values.get("p75") or 0) < 2200
+
+
+def value_cell(values: Mapping[str, float | None], name: str, decimals: int, is_year: bool) -> Cell:
     if (value := values.get(name)) is None:
         return EMPTY
     text = numbers.fixed(value, 0 if is_whole(values, name) else decimals)
-    is_year = (values.get("min") or 0) >= 1000 and (values.get("max") or 0) < 2200
     return number_cell(text.replace(",", "") if is_year else text, value)
+
+
+def share_digits(context: Context) -> int:
+    """Beside numeric variables, `digits` is meant for those, and shares take at most one decimal."""
+    has_numbers = any("mean" in statistics.values for statistics in context.data.statistics)
+    return min(context.digits(1), 1) if has_numbers else context.digits(1)
 
 
 def level_heading(context: Context, variable: str, level: str) -> str:
