@@ -102,6 +102,11 @@ def test_a_treatment_known_wherever_the_outcome_is_comes_first(draft):
     assert drafted.variable("attended").missing == ("maybe",)
 
 
+def test_a_part_of_a_rare_outcome_is_no_regressor_but_a_small_level_without_events_is(draft):
+    table = {"war": [1] * 40 + [0] * 1960, "ethnic_war": [1] * 20 + [0] * 1980, "g": ["a", "b"] * 990 + ["c"] * 20}
+    assert draft(table, "war").regressors == ("g",)
+
+
 def test_counts_are_weights_or_trials(draft):
     cells = {"g": list("aabb"), "y": [0, 1, 0, 1], "Freq": [30, 10, 15, 25]}
     assert draft(cells, "y").fit.sample.n == 80
