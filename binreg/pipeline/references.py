@@ -39,7 +39,7 @@ class Comparisons(Record):
 
     outcome: str
     event: str | None
-    references: dict[str, Reference]  # by expression: `race`, `factor(year)`
+    references: dict[str, Reference]  # by column, or else by expression
 
     def recorded(self) -> dict[str, Any]:
         """The model's entry under `comparisons` in provenance.json."""
@@ -53,12 +53,20 @@ def comparisons_of(result: ModelResult) -> Comparisons:
     references: dict[str, Reference] = {}
     for row in result.estimates:
         for piece in row.pieces:
-            is_new_factor = piece.level is not None and piece.expression not in references
-            if is_new_factor and (reference := _reference_in(row, piece, result)):
+            if piece.level is None or (name := _column_of(piece) or piece.expression) in references:
+                continue
+            if reference := _reference_in(row, piece, result):
                 before, after = reference.around_level
                 if (row.block, before + reference.level + after) not in terms:  # as it is in `y ~ 0 + g`
-                    references[piece.expression] = reference
+                    references[name] = reference
     return Comparisons(outcome=result.outcome.expression, event=result.event, references=references)
+
+
+def _column_of(piece: Piece) -> str | None:
+    for column in piece.variables:
+        if piece.expression in (column, f"factor({column})", f"factor(`{column}`)"):
+            return column
+    return None
 
 
 def _reference_in(row: Estimate, piece: Piece, result: ModelResult) -> Reference | None:
@@ -72,10 +80,9 @@ def _reference_in(row: Estimate, piece: Piece, result: ModelResult) -> Reference
     if not levels:  # the model has only a function of the variable, whose levels a marginal effect compares
         pieces = (own for other in result.block(row.block) for own in other.pieces if own.expression == name)
         levels = [level, *dict.fromkeys(own.level for own in pieces if own.level is not None)]
-    columns = [column for column in piece.variables if name in (column, f"factor({column})", f"factor(`{column}`)")]
     return Reference(
         level=level,
-        column=columns[0] if columns else None,
+        column=_column_of(piece),
         levels=tuple(levels),
         perfectly_predicted=tuple(count.level for count in counts if count.events in (0, count.n)),
         block=row.block,
@@ -88,11 +95,12 @@ def refuse_changed_comparisons(
 ) -> None:
     """Raise if an event or a reference differs from the `published` one, unless the spec is what changed it."""
     is_same_data = _contents(published.provenance.get("data")) == _contents(provenance["data"])
-    if is_same_data and _contents(published.provenance.get("spec")) != _contents(provenance["spec"]):
+    is_edited = _contents(published.provenance.get("spec")) != _contents(provenance["spec"])
+    if is_same_data and is_edited:
         return
     models_by_change: dict[tuple[str, str], list[str]] = {}
     for model, now in comparisons.items():
-        for change in _changes(spec, model, now, published):
+        for change in _changes(spec, model, now, published, is_edited=is_edited):
             models_by_change.setdefault(change, []).append(model)
     problems = []
     for (cause, fix), models in models_by_change.items():
@@ -108,21 +116,25 @@ def _contents(files: Any) -> list[str]:
     return [file["sha256"] for file in files or ()]
 
 
-def _changes(spec: Spec, model: str, now: Comparisons, published: Version) -> Iterator[tuple[str, str]]:
-    """Each as a cause and a fix."""
+def _changes(
+    spec: Spec, model: str, now: Comparisons, published: Version, *, is_edited: bool
+) -> Iterator[tuple[str, str]]:
+    """Each as a cause and a fix. An edited spec that names the new event or reference has asked for it."""
     variables, before = spec.document.data.variables, published.comparisons.get(model)
     if before and before.outcome == now.outcome and before.event and now.event:
-        stated = " or ".join(variables.get(now.outcome, Variable()).event)
+        stated = " or ".join(variables.get(now.outcome, Variable()).event) if is_edited else ""
         if _meaning(now.event) not in (_meaning(before.event), _meaning(stated)):
             cause = f"the event of `{now.outcome}` would change from `{before.event}` to `{now.event}`."
             yield cause, f"Check the data's coding, and state the event: {_key(now.outcome, 'event', before.event)}."
     for name, reference in now.references.items():
-        if _is_stated(reference.level, variables.get(reference.column or "")):
-            continue
+        is_stated = _is_stated(reference.level, variables.get(reference.column or ""))
         if before is None:
-            yield from _inferred_change(name, reference, model, published)
-        elif (old := before.references.get(name)) is not None and not _is_same_level(old, reference):
-            yield _change(name, old, reference)
+            if not is_stated:
+                yield from _inferred_change(name, reference, model, published)
+        elif not (is_stated and is_edited):
+            old = before.references.get(name, reference.level)
+            if not _is_same_level(old, reference):
+                yield _change(name, old, reference)
 
 
 def _meaning(event: str) -> set[str]:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from binreg.formats import FORMATS
 from binreg.spec.base import Section, Text, Texts, as_list, invalid
 
-Format = Literal["html", "tex", "csv", "pdf", "docx", "xlsx", "md", "txt", "png"]
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Literal[tuple(FORMATS)]
 Style = Literal["stargazer", "aea", "apa", "clinical"]
 _FORMAT_WORDS = {"latex": "tex", "word": "docx", "excel": "xlsx", "markdown": "md", "text": "txt"}
 

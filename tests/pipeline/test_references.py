@@ -112,9 +112,20 @@ def test_wherever_levels_are_compared(project, formula, is_recorded):
         recode(project, lambda number, y, x, w, g, level=level: (y, x, w, level if g == "z" else g))
         outcome = project.run("build")
         assert outcome.status == (0 if level == "z" else 2)
-    assert "{g: {reference: a}}" in outcome.err
+    assert outcome.err.count("{g: {reference: a}}") == 1
     apply_fix(project, outcome.err)
     project.build()
+
+
+def test_a_stated_reference_that_comes_back(project):
+    project.edit("  derive:", "  variables: {g: {reference: c}}\n  derive:")
+    project.edit("family: probit", "family: probit, filter: w < 0.5")
+    whole = project.data.read_text()
+    recode(project, lambda number, y, x, w, g: (y, x, "0.9" if g == "c" else w, g))
+    project.build()
+    project.data.write_text(whole)
+    outcome = project.run("build")
+    assert outcome.status == 2 and "from `a` to `c`" in outcome.err
 
 
 def test_changes_that_leave_the_meaning_alone_or_that_the_spec_asks_for(project):
