@@ -14,9 +14,9 @@ from binreg.cli.console import Console
 from binreg.cores import available_cores
 from binreg.errors import counted
 from binreg.pipeline.build import Build
-from binreg.pipeline.engine import find_profile, run_snakemake
-from binreg.pipeline.plan import Plan
-from binreg.pipeline.records import Receipt, read
+from binreg.pipeline.planning.plan import Plan
+from binreg.pipeline.running.engine import find_profile, run_snakemake
+from binreg.pipeline.state.records import Receipt, read
 
 _MOST_PROBLEMS = 20
 

@@ -14,7 +14,7 @@ from typing import TextIO
 
 from binreg.errors import counted
 from binreg.pipeline.build import Watcher
-from binreg.pipeline.plan import Plan, Rule, Step
+from binreg.pipeline.planning.plan import Plan, Rule, Step
 from binreg.pipeline.request import Request
 
 DOING: dict[Rule, str] = {

@@ -8,9 +8,9 @@ from pathlib import Path
 from binreg import project
 from binreg.cli import options
 from binreg.errors import UserError, counted, suggest
-from binreg.pipeline.change_lists import Listing, changed_inputs, headline, listings
-from binreg.pipeline.changes import compare
-from binreg.pipeline.history import number_of, read_version, version_files
+from binreg.pipeline.history.change_lists import Listing, changed_inputs, headline, listings
+from binreg.pipeline.history.changes import compare
+from binreg.pipeline.history.versions import number_of, read_version, version_files
 
 _MOST_ROWS = 20
 

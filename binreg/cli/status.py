@@ -8,11 +8,11 @@ import sys
 from binreg.cli import options
 from binreg.cli.console import DOING
 from binreg.errors import UserError, listed
-from binreg.pipeline.integrity import damaged_steps
-from binreg.pipeline.plan import Causes, Plan, Rule, Step
-from binreg.pipeline.planning import plan_report
-from binreg.pipeline.release import is_published
-from binreg.pipeline.state import last_causes
+from binreg.pipeline.planning.plan import Causes, Plan, Rule, Step
+from binreg.pipeline.planning.planner import plan_report
+from binreg.pipeline.publishing.release import is_published
+from binreg.pipeline.state.housekeeping import last_causes
+from binreg.pipeline.state.integrity import damaged_steps
 
 _MOST_NAMED = 6
 

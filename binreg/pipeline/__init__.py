@@ -1,1 +1,1 @@
-"""The steps that Snakemake calls, their digests, and publishing."""
+"""From specs to published reports: `planning` the steps, `running` them, their `state`, `history` and `publishing`."""

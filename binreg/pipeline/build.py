@@ -13,14 +13,16 @@ from typing import Any
 from binreg import bundled
 from binreg.cores import available_cores
 from binreg.errors import UserError
-from binreg.pipeline import failures, integrity, jobs, release, sizes, state
-from binreg.pipeline.batches import Batch, batches_of
-from binreg.pipeline.engine import import_snakemake
-from binreg.pipeline.failures import Failure, JobFailed
 from binreg.pipeline.files import remove, write_atomically
-from binreg.pipeline.plan import Plan, Rule, Step, state_name
-from binreg.pipeline.planning import plan_report
+from binreg.pipeline.planning.plan import Plan, Rule, Step, state_name
+from binreg.pipeline.planning.planner import plan_report
+from binreg.pipeline.publishing import release
 from binreg.pipeline.request import Request
+from binreg.pipeline.running import failures, jobs, sizes
+from binreg.pipeline.running.batches import Batch, batches_of
+from binreg.pipeline.running.engine import import_snakemake
+from binreg.pipeline.running.failures import Failure, JobFailed
+from binreg.pipeline.state import housekeeping, integrity
 
 _CLUSTER_THREADS = 8
 _IGNORE_ALL = b"*\n"
@@ -68,7 +70,7 @@ class Build:
 
     def begin(self) -> None:
         """Wait for any other build of this project, and clear what is left over or damaged."""
-        self._held.enter_context(state.lock(self.request.state / "lock", self.watcher.waiting))
+        self._held.enter_context(housekeeping.lock(self.request.state / "lock", self.watcher.waiting))
         _open[self.request] = self
         ignore = self.request.state / ".gitignore"  # the state holds rows of data
         if not ignore.is_file() or ignore.read_bytes() != _IGNORE_ALL:
@@ -77,14 +79,14 @@ class Build:
         remove(self.request.scratch)
         self.request.scratch.mkdir()
         for plan in self.plans:
-            state.prepare_folders(plan)
+            housekeeping.prepare_folders(plan)
             remove(plan.state / "failures")
             release.recover(plan)
             if plan.error:
                 remove(plan.record(plan.goal))
             elif not release.is_published(plan):
                 remove(plan.record(plan.goal))
-                state.prune_failed_builds(plan)
+                housekeeping.prune_failed_builds(plan)
                 integrity.discard_damaged(plan, rerun=[plan.goal])
 
     def make_batches(self, cores: int) -> None:
@@ -96,7 +98,7 @@ class Build:
     def take_on_helpers(self, cores: int) -> None:
         """For a build on this machine, in a process that may fork."""
         if any(plan.pending() for plan in self.plans):
-            from binreg.pipeline.crew import Crew
+            from binreg.pipeline.running.workers import Crew
 
             self._perform = self._held.enter_context(closing(Crew(self.plans, cores))).perform
 

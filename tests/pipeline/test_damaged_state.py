@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from binreg.pipeline import digests, integrity
+from binreg.pipeline import digests
 from binreg.pipeline.files import files_in
+from binreg.pipeline.state import integrity
 
 
 def flip_a_bit(path, draw):

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from binreg.pipeline import computing, state
 from binreg.pipeline.digests import sha256
+from binreg.pipeline.running import computing
+from binreg.pipeline.state import housekeeping
 
 
 def assert_whole(folder):
@@ -171,7 +172,7 @@ def test_ctrl_c_does_not_wait_for_a_long_fit(project):
 
 
 def test_builds_at_once_take_turns(project):
-    with state.lock(project.root / ".binreg" / "lock"):
+    with housekeeping.lock(project.root / ".binreg" / "lock"):
         processes = [project.start("build") for _ in range(2)]
         assert all("Waiting for another build" in process.stdout.readline() for process in processes)
     outcomes = [project.finish(process) for process in processes]

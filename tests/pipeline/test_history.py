@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from binreg.pipeline.changes import compare
-from binreg.pipeline.history import RowKey, add_version, read_version, version_files
+from binreg.pipeline.history.changes import compare
+from binreg.pipeline.history.versions import RowKey, add_version, read_version, version_files
 
 # Written in format 1. Never edit these files: every release must read them as they are.
 FROZEN = Path(__file__).with_name("history_format_1")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from binreg.cli import console
-from binreg.pipeline import jobs, sizes
+from binreg.pipeline.running import jobs, sizes
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="helpers are forked on Linux only")
 

@@ -9,8 +9,8 @@ import pytest
 
 from binreg.cli import main
 from binreg.errors import UserError
-from binreg.pipeline import publishing
 from binreg.pipeline.files import files_in
+from binreg.pipeline.publishing import report_folder
 from binreg.spec.file_names import folded, is_device
 
 MODELS = "data: d.csv\nmodels:\n  m: {formula: y ~ x}\n"
@@ -30,12 +30,12 @@ def put(folder, files):
 
 
 def contents(folder):
-    return {name: path.read_text() for name, path in files_in(folder).items() if name != publishing.MANIFEST}
+    return {name: path.read_text() for name, path in files_in(folder).items() if name != report_folder.MANIFEST}
 
 
 def publish(files, source):
     put(Path(source), files)
-    return publishing.publish(files_in(Path(source)), Path("out"), Path("edited"))
+    return report_folder.publish(files_in(Path(source)), Path("out"), Path("edited"))
 
 
 @pytest.mark.parametrize(("mine", "ours"), [("Results.csv", "results.csv"), ("Tables/MAIN.csv", "tables/main.csv")])

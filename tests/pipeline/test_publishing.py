@@ -10,9 +10,9 @@ import sys
 import pytest
 
 from binreg.errors import UserError
-from binreg.pipeline import publishing
 from binreg.pipeline.files import files_in
-from binreg.pipeline.publishing import MANIFEST
+from binreg.pipeline.publishing import report_folder
+from binreg.pipeline.publishing.report_folder import MANIFEST
 
 OLD = {"report.html": b"old", "same.csv": b"same", "tables/kept.tex": b"old", "figures/gone.svg": b"old"}
 NEW = {"report.html": b"new", "same.csv": b"same", "tables/kept.tex": b"new", "extra/fresh.csv": b"new"}
@@ -33,7 +33,7 @@ def publish(files, folder, edited):
     sources = edited.with_name("old" if files is OLD else "new")
     if not sources.exists():
         put(sources, files)
-    return publishing.publish(files_in(sources), folder, edited)
+    return report_folder.publish(files_in(sources), folder, edited)
 
 
 @pytest.fixture
@@ -88,13 +88,13 @@ def publish_and_die(step, folder, edited):
 @pytest.mark.parametrize("can_exchange", [True, False])
 def test_death_at_every_step_leaves_one_whole_report(folder, edited, monkeypatch, can_exchange):
     if not can_exchange:
-        monkeypatch.setattr(publishing, "exchange", lambda one, other: False)
+        monkeypatch.setattr(report_folder, "exchange", lambda one, other: False)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     seen = []
     for step in itertools.count():
         finished = publish_and_die(step, folder, edited)
         if not can_exchange:
-            publishing.recover(folder)
+            report_folder.recover(folder)
         seen.append(contents(folder))
         assert seen[-1] in (OLD | FOREIGN, NEW | FOREIGN), step
         publish(OLD, folder, edited)
@@ -117,14 +117,14 @@ def test_a_full_disk_keeps_the_old_report(folder, edited, monkeypatch):
 
 
 def test_files_saved_during_the_swap_survive(folder, edited, monkeypatch):
-    exchange, saved = publishing.exchange, {}
+    exchange, saved = report_folder.exchange, {}
 
     def save_then_exchange(one, other):
         saved[f"saved-{len(saved)}.txt"] = b"mine"
         put(folder, dict([list(saved.items())[-1]]))
         return exchange(one, other)
 
-    monkeypatch.setattr(publishing, "exchange", save_then_exchange)
+    monkeypatch.setattr(report_folder, "exchange", save_then_exchange)
     publish(NEW, folder, edited)
     assert len(saved) == 2
     assert contents(folder) == NEW | FOREIGN | saved
@@ -157,7 +157,7 @@ def test_nothing_is_written_through_a_link(folder, edited, tmp_path):
 
 def test_a_manifest_cannot_reach_outside_its_folder(folder, edited, tmp_path):
     put(tmp_path, {"precious": b"mine"})
-    claims = publishing.read_manifest(folder)
+    claims = report_folder.read_manifest(folder)
     claims |= dict.fromkeys(["../../precious", str(tmp_path / "precious")], hashlib.sha256(b"mine").hexdigest())
     (folder / MANIFEST).write_text(json.dumps({"files": claims}))
     publish(NEW, folder, edited)

@@ -9,7 +9,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from binreg.pipeline.history import version_files
+from binreg.pipeline.history.versions import version_files
 
 
 def recode(project, change):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from binreg import bundled
-from binreg.pipeline import planning
+from binreg.pipeline.planning import planner
 
 PAGES = {("render", ""), ("publish", "")}
 
@@ -102,7 +102,7 @@ def test_a_common_sample_ties_models_to_each_others_columns_only(project):
 
 def test_a_new_binreg_rebuilds_everything(project, monkeypatch):
     first = project.build()
-    monkeypatch.setattr(planning, "code_digest", lambda: "another release")
+    monkeypatch.setattr(planner, "code_digest", lambda: "another release")
     assert "binreg or a library changed" in project.run("status").out
     assert project.build().steps == first.steps
 

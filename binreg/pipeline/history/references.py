@@ -13,7 +13,7 @@ from typing import Any
 
 from binreg.errors import Problem, UserError, listed
 from binreg.language.nodes import as_number
-from binreg.pipeline.history import Version
+from binreg.pipeline.history.versions import Version
 from binreg.results import Estimate, ModelResult, Piece, Record
 from binreg.spec.data import Variable
 from binreg.spec.document import Spec

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from binreg.errors import UserError
 from binreg.pipeline.files import write_atomically
-from binreg.pipeline.plan import Plan, Step
+from binreg.pipeline.planning.plan import Plan, Step
 from binreg.results import Record
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from binreg import __version__
 from binreg.pipeline.digests import library_versions
-from binreg.pipeline.plan import Plan, Rule
-from binreg.pipeline.references import Comparisons
+from binreg.pipeline.history.references import Comparisons
+from binreg.pipeline.planning.plan import Plan, Rule
 
 FILE = "provenance.json"
 _SHOWN_LIBRARIES = ("python", "numpy", "scipy")

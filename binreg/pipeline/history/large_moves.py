@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from binreg.errors import UserError, counted
-from binreg.pipeline.change_lists import count_text, number_text, term_text
-from binreg.pipeline.changes import Changes, Move
+from binreg.pipeline.history.change_lists import count_text, number_text, term_text
+from binreg.pipeline.history.changes import Changes, Move
 from binreg.spec.upkeep import History
 
 _FIX = "Check the data. If the new results are right, publish them with `binreg build --accept`."

@@ -8,8 +8,8 @@ from dataclasses import astuple, dataclass, replace
 from typing import TypeVar
 
 from binreg.errors import counted, listed
-from binreg.pipeline.changes import Changes, Move, SampleChange
-from binreg.pipeline.history import RowKey, Version
+from binreg.pipeline.history.changes import Changes, Move, SampleChange
+from binreg.pipeline.history.versions import RowKey, Version
 
 T = TypeVar("T")
 _INPUTS = {"data": "the data", "spec": "the spec", "seed": "the seed", "versions": "the software"}

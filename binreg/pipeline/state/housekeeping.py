@@ -11,7 +11,7 @@ from typing import cast, get_args
 from filelock import FileLock, Timeout
 
 from binreg.pipeline.files import remove, write_atomically
-from binreg.pipeline.plan import Causes, Plan, Rule, Step
+from binreg.pipeline.planning.plan import Causes, Plan, Rule, Step
 
 _LAST_BUILD = "last-build.json"
 

@@ -10,16 +10,18 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from binreg.pipeline import history, index, provenance, publishing, state
-from binreg.pipeline.change_lists import headline
-from binreg.pipeline.changes import compare
 from binreg.pipeline.digests import digest, file_digest
 from binreg.pipeline.files import files_in, remove_drafts, write_atomically
-from binreg.pipeline.guard import refuse_large_changes
-from binreg.pipeline.history import Version
-from binreg.pipeline.plan import Plan, Step
-from binreg.pipeline.records import Receipt, Rendered, read
-from binreg.pipeline.references import refuse_changed_comparisons
+from binreg.pipeline.history import versions
+from binreg.pipeline.history.change_lists import headline
+from binreg.pipeline.history.changes import compare
+from binreg.pipeline.history.large_moves import refuse_large_changes
+from binreg.pipeline.history.references import refuse_changed_comparisons
+from binreg.pipeline.history.versions import Version
+from binreg.pipeline.planning.plan import Plan, Step
+from binreg.pipeline.publishing import index, provenance, report_folder
+from binreg.pipeline.state import housekeeping
+from binreg.pipeline.state.records import Receipt, Rendered, read
 from binreg.spec.document import Spec
 
 CHANGES_PAGE = "changes.html"
@@ -31,7 +33,7 @@ def publish(plan: Plan, step: Step, store: Path) -> Receipt:
     rendered = plan.store(plan.steps["render", ""])
     sources, built = files_in(rendered), _version(plan.spec, rendered)
     notes, entry = [], None
-    with state.lock(plan.request.out / _OUT_LOCK):
+    with housekeeping.lock(plan.request.out / _OUT_LOCK):
         if not plan.request.accept and (published := _last_published(plan)):
             comparisons = read(plan, Rendered, "render").comparisons
             refuse_changed_comparisons(plan.spec, comparisons, published, built.provenance)
@@ -41,9 +43,9 @@ def publish(plan: Plan, step: Step, store: Path) -> Receipt:
             sources[CHANGES_PAGE] = store / CHANGES_PAGE
             write_atomically(sources[CHANGES_PAGE], entry.page(plan).encode())
         # The history goes first, so that no kill can leave published results unrecorded.
-        added = history.add_version(plan.history, entry.version) if entry and entry.is_new else None
+        added = versions.add_version(plan.history, entry.version) if entry and entry.is_new else None
         try:
-            edited = publishing.publish(sources, plan.folder, plan.state / "edited")
+            edited = report_folder.publish(sources, plan.folder, plan.state / "edited")
         except Exception:
             if added:
                 added.unlink()
@@ -51,16 +53,16 @@ def publish(plan: Plan, step: Step, store: Path) -> Receipt:
         remove_drafts(plan.request.out)
         index.update(plan.request)
     notes += [f"{name} had been edited by hand; that copy is now {plan.state / 'edited' / name}" for name in edited]
-    state.remember_causes(plan)
-    state.prune(plan)
+    housekeeping.remember_causes(plan)
+    housekeeping.prune(plan)
     return Receipt(found=_as_found(plan), notes=tuple(notes))
 
 
 def recover(plan: Plan) -> None:
     """Clear up after a killed publication now, since this build may fail before it gets to publish."""
-    if publishing.is_interrupted(plan.folder):
-        with suppress(OSError), state.lock(plan.request.out / _OUT_LOCK):
-            publishing.recover(plan.folder)
+    if report_folder.is_interrupted(plan.folder):
+        with suppress(OSError), housekeeping.lock(plan.request.out / _OUT_LOCK):
+            report_folder.recover(plan.folder)
 
 
 def is_published(plan: Plan) -> bool:
@@ -72,19 +74,19 @@ def is_published(plan: Plan) -> bool:
 
 def _last_published(plan: Plan) -> Version | None:
     """The report in the output folder, or else the latest version in the history, as on a CI runner."""
-    if publishing.read_manifest(plan.folder):
+    if report_folder.read_manifest(plan.folder):
         with suppress(OSError, ValueError, TypeError, StopIteration, csv.Error):  # it may have been edited
             recorded = dict(json.loads((plan.folder / provenance.FILE).read_bytes()))
             if "comparisons" in recorded:  # then nothing has to be inferred from its rows
                 return Version("", plan.spec.document.level, (), recorded, rows={})
             return _version(plan.spec, plan.folder)
-    files = history.version_files(plan.history) if plan.spec.document.history.keep else []
-    return history.read_version(files[-1]) if files else None
+    files = versions.version_files(plan.history) if plan.spec.document.history.keep else []
+    return versions.read_version(files[-1]) if files else None
 
 
 def _as_found(plan: Plan) -> str:
-    names = {publishing.MANIFEST, *publishing.read_manifest(plan.folder)}
-    files = publishing.current_digests(plan.folder, names, partial(file_digest, memory=plan.request.digest_memory))
+    names = {report_folder.MANIFEST, *report_folder.read_manifest(plan.folder)}
+    files = report_folder.current_digests(plan.folder, names, partial(file_digest, memory=plan.request.digest_memory))
     return digest([files, sorted(path.name for path in plan.history.glob("[0-9]*.json"))])
 
 
@@ -99,15 +101,15 @@ class _Entry:
 
     @classmethod
     def of(cls, plan: Plan, built: Version) -> _Entry:
-        files = history.version_files(plan.history)
+        files = versions.version_files(plan.history)
         if not files:
             return cls(built, 1, True, None)
-        number, latest = history.number_of(files[-1]), history.read_version(files[-1])
+        number, latest = versions.number_of(files[-1]), versions.read_version(files[-1])
         if changes := compare(latest, built):
             if not plan.request.accept:
                 refuse_large_changes(changes, plan.spec.document.history)
             return cls(built, number + 1, True, (number, latest))
-        earlier = (history.number_of(files[-2]), history.read_version(files[-2])) if files[1:] else None
+        earlier = (versions.number_of(files[-2]), versions.read_version(files[-2])) if files[1:] else None
         return cls(latest, number, False, earlier)
 
     @property
@@ -117,7 +119,7 @@ class _Entry:
         return [f"Results changed: {headline(compare(self.earlier[1], self.version))}. See `binreg diff`."]
 
     def page(self, plan: Plan) -> str:
-        from binreg.pipeline.changes_page import changes_page  # a build with nothing to do needs no renderer
+        from binreg.pipeline.history.changes_page import changes_page  # a build with nothing to do needs no renderer
 
         return changes_page(plan, self.number, self.version, self.earlier)
 
@@ -130,5 +132,5 @@ def _version(spec: Spec, report: Path) -> Version:
         level=spec.document.level,
         ratio_blocks=tuple(name for name, e in effects if e.type.endswith("_ratio") or e.measure != "difference"),
         provenance=dict(json.loads((report / provenance.FILE).read_bytes())),
-        rows=history.rows_of((report / "results.csv").read_bytes()),
+        rows=versions.rows_of((report / "results.csv").read_bytes()),
     )

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from binreg.pipeline.history import Numbers, RowKey, Version
+from binreg.pipeline.history.versions import Numbers, RowKey, Version
 
 SAMPLE_TERMS = {"n": "observations", "events": "events", "clusters": "clusters"}
 _ROUNDING = 1e-6  # another processor, library or stopping rule moves the last digits, which is no change

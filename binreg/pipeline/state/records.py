@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from binreg.pipeline.plan import Plan, Rule
-from binreg.pipeline.references import Comparisons
+from binreg.pipeline.history.references import Comparisons
+from binreg.pipeline.planning.plan import Plan, Rule
 from binreg.results import Record
 
 R = TypeVar("R", bound=Record)

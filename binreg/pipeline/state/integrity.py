@@ -12,7 +12,7 @@ from pathlib import Path
 from isal.isal_zlib import crc32
 
 from binreg.pipeline.files import files_in, remove, write_atomically
-from binreg.pipeline.plan import RULES_WITHOUT_ROWS, Plan, Step
+from binreg.pipeline.planning.plan import RULES_WITHOUT_ROWS, Plan, Step
 
 _CHUNK_BYTES = 1 << 20
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import lru_cache
 
-from binreg.pipeline.plan import RULES_WITHOUT_ROWS, Plan, Step
-from binreg.pipeline.records import Prepared, read
+from binreg.pipeline.planning.plan import RULES_WITHOUT_ROWS, Plan, Step
+from binreg.pipeline.state.records import Prepared, read
 
 _LONG_ERRORS = ("bootstrap", "wild", "jackknife", "conley")
 _BIG_BYTES = 32 << 20

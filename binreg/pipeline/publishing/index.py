@@ -6,10 +6,10 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from binreg.pipeline import provenance
 from binreg.pipeline.digests import code_digest, digest, templates_digest
 from binreg.pipeline.files import write_atomically
-from binreg.pipeline.publishing import MANIFEST, read_manifest
+from binreg.pipeline.publishing import provenance
+from binreg.pipeline.publishing.report_folder import MANIFEST, read_manifest
 from binreg.pipeline.request import INDEX, Request
 
 _MARK = b"<!-- binreg rewrites this page for as long as this line is here: "

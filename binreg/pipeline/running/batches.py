@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from binreg.pipeline import sizes
-from binreg.pipeline.plan import Plan, Step
+from binreg.pipeline.planning.plan import Plan, Step
+from binreg.pipeline.running import sizes
 
 _FEWEST_MODELS = 15
 _BATCHES_PER_CORE = 4  # so that a core which finishes early finds more to do

@@ -11,17 +11,21 @@ from pathlib import Path
 from binreg import progress
 from binreg.errors import UserError
 from binreg.pipeline.digests import content_of
-from binreg.pipeline.failures import Failure
 from binreg.pipeline.files import atomic_write, remove
-from binreg.pipeline.integrity import write_record
-from binreg.pipeline.plan import Plan, Rule, Step
+from binreg.pipeline.planning.plan import Plan, Rule, Step
+from binreg.pipeline.running.failures import Failure
+from binreg.pipeline.state.integrity import write_record
 from binreg.results import Record
 
 Listener = Callable[[str, int, int], None]
 Work = Callable[[Plan, Step, Path], Record | None]
 
 # Each rule's function has its name, in `computing` unless listed here. A module is imported when a job needs it.
-_MODULES: dict[Rule, str] = {"draw": "rendering", "render": "rendering", "publish": "release"}
+_MODULES: dict[Rule, str] = {
+    "draw": "running.rendering",
+    "render": "running.rendering",
+    "publish": "publishing.release",
+}
 _importing = threading.Lock()  # two threads that enter numpy's or scipy's circular imports at once can meet halves
 
 
@@ -51,7 +55,7 @@ def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure
 
 def work_of(rule: Rule) -> Work:
     with _importing:
-        return getattr(import_module(f"binreg.pipeline.{_MODULES.get(rule, 'computing')}"), rule)
+        return getattr(import_module(f"binreg.pipeline.{_MODULES.get(rule, 'running.computing')}"), rule)
 
 
 @contextmanager

@@ -16,11 +16,11 @@ from binreg.data.prepare import prepare as prepare_frame
 from binreg.data.store import load_frame, save_frame
 from binreg.errors import UserError
 from binreg.pipeline.expectations import check_expectations
-from binreg.pipeline.plan import Plan, Step
-from binreg.pipeline.recent import Recent
-from binreg.pipeline.records import Prepared
-from binreg.pipeline.sizes import is_big
-from binreg.pipeline.state import prune
+from binreg.pipeline.planning.plan import Plan, Step
+from binreg.pipeline.running.recent import Recent
+from binreg.pipeline.running.sizes import is_big
+from binreg.pipeline.state.housekeeping import prune
+from binreg.pipeline.state.records import Prepared
 from binreg.results import Record
 
 _frames = Recent[Frame](most=4)

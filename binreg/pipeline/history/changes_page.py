@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from markupsafe import Markup
 
-from binreg.pipeline.change_lists import changed_inputs, headline, listings, without_withdrawn
-from binreg.pipeline.changes import compare
-from binreg.pipeline.history import Version
-from binreg.pipeline.plan import Plan
+from binreg.pipeline.history.change_lists import changed_inputs, headline, listings, without_withdrawn
+from binreg.pipeline.history.changes import compare
+from binreg.pipeline.history.versions import Version
+from binreg.pipeline.planning.plan import Plan
 from binreg.render.pages import Pages
 from binreg.render.report import title_of
 from binreg.render.text import authored, plain

@@ -18,10 +18,10 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import LifoQueue
 
-from binreg.pipeline import sizes
-from binreg.pipeline.failures import Failure
-from binreg.pipeline.jobs import Listener, perform, work_of
-from binreg.pipeline.plan import Plan, Rule, Step
+from binreg.pipeline.planning.plan import Plan, Rule, Step
+from binreg.pipeline.running import sizes
+from binreg.pipeline.running.failures import Failure
+from binreg.pipeline.running.jobs import Listener, perform, work_of
 
 _MANY_STEPS = 30  # from here on, a process for each core is worth its imports
 _MOST_HELPERS = 8

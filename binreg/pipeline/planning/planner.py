@@ -13,7 +13,7 @@ from binreg.errors import blame
 from binreg.language.nodes import variables_of
 from binreg.language.parser import parse_expression
 from binreg.pipeline.digests import Chore, code_digest, content_of, digest, templates_digest
-from binreg.pipeline.plan import Causes, Plan, Rule, Step
+from binreg.pipeline.planning.plan import Causes, Plan, Rule, Step
 from binreg.pipeline.request import Request
 from binreg.render.pdf import refuse_own_tex_templates
 from binreg.spec.data import Data, Variable

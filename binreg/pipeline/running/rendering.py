@@ -6,11 +6,11 @@ import json
 from pathlib import Path
 
 from binreg.figure_results import Drawn, FigureData
-from binreg.pipeline import provenance
 from binreg.pipeline.files import files_in, link_or_copy
-from binreg.pipeline.plan import Plan, Rule, Step
-from binreg.pipeline.records import Prepared, R, Rendered, read
-from binreg.pipeline.references import comparisons_of
+from binreg.pipeline.history.references import comparisons_of
+from binreg.pipeline.planning.plan import Plan, Rule, Step
+from binreg.pipeline.publishing import provenance
+from binreg.pipeline.state.records import Prepared, R, Rendered, read
 from binreg.results import ModelResult, Record
 from binreg.table_results import TableData
 
