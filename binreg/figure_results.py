@@ -10,7 +10,9 @@ from binreg.results import Estimate, Piece, Record
 
 Numbers = tuple[float, ...]  # NaN where there is none
 Role = Literal["fit", "bins", "points", "counts", "distribution"]
-Fact = Literal["weighted", "thinned", "rebalanced", "trimmed", "incomplete"]  # each becomes a note
+# Each becomes a note.
+Fact = Literal["weighted", "thinned", "rebalanced", "trimmed", "inner", "incomplete", "small", "jumps", "dependent"]
+LEAST_GROUP = 5  # observations; a smaller bin, bar or level would give single rows away
 
 
 class Dimension(Record):
@@ -43,6 +45,8 @@ class Series(Record):
     y: Numbers = ()
     low: Numbers = ()
     high: Numbers = ()
+    left: Numbers = ()  # the limits of bins and bars on `x`; infinite at an open end
+    right: Numbers = ()
     n: Numbers = ()
 
     @classmethod
@@ -59,6 +63,7 @@ class FigureData(Record):
     n: float = 0  # the observations behind it
     at: str = ""  # where a curve holds the other variables
     facts: tuple[Fact, ...] = ()
+    withheld: tuple[str, ...] = ()  # terms that rest on too few observations for the overview
     parts: tuple[FigureData, ...] = ()  # of a set of panels
 
     def having(self, role: str, model: str | None = None) -> list[Series]:

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from binreg import limits
 from binreg.errors import UserError, blame, shorten
-from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid
 from binreg.spec.exhibit_hints import FIGURE_HINTS, refuse_borrowed
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Figure(Section):
 
     title: Text | None = Field(None, description="The caption; in a set of panels, the panel's heading.")
     alt: Text | None = Field(None, description="What a screen reader says; by default written from the figure.")
-    notes: Texts = Field((), description="Sentences under the figure, after those that write themselves.")
+    notes: Notes = Field((), description="Sentences under the figure, after its own; `false` for none at all.")
     width: Inches | None = Field(None, description="The width in print, such as `3.3in` or `85mm`.")
     height: Inches | None = Field(None, description="The height in print; by default what the content needs.")
     xlabel: Words | None = Field(None, description="The title of the horizontal axis.")

@@ -47,6 +47,8 @@ class AlongFigure(ModelsFigure):
     def _one_scenario(self) -> Self:
         if self.by and self.by == self.x:
             raise invalid("`x` and `by` are the same variable.", "Change or remove `by`.", "by")
+        if self.split == "by" and not self.by:
+            raise invalid("`split: by` needs `by`.", "Name the variable under `by`, or remove `split`.", "split")
         for name, values in self.set.items():
             if not values or (len(values) > 1 and name not in (self.x, self.by)):
                 raise invalid(f"`{name}` takes one value here.", f"For a curve at each, add `by: {name}`.", "set", name)
@@ -68,6 +70,13 @@ class Curve(AlongFigure):
         description="How the data are shown: by default `bins` of the outcome, or a `histogram` of `x` where the curve "
         "adjusts for other variables. `jitter` and `rug` publish single rows.",
     )
+
+    @model_validator(mode="after")
+    def _outcomes_have_a_scale(self) -> Self:
+        if self.scale == "link" and self.data in ("bins", "jitter"):
+            cause = "Observed outcomes have no place on the scale of the index."
+            raise invalid(cause, "Use `data: rug` or `data: histogram`, or remove `scale`.", "data")
+        return self
 
 
 class Marginal(AlongFigure):
@@ -149,6 +158,21 @@ class Forest(EstimatesFigure):
     digits: int | None = Field(None, ge=0, le=8, description="Decimal places of those numbers.")
     sort: bool = Field(False, description="Order the rows by the size of their estimates.")
 
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        if self.x and self.x == self.by:
+            raise invalid("`x` and `by` are the same variable.", "Change or remove `by`.", "by")
+        if self.numbers is False and self.digits is not None:
+            raise invalid("With `numbers: false` there are no numbers to round.", "Remove `digits`.", "digits")
+        return self
+
+    def line_variable(self, spec: Spec) -> str | None:
+        """`x`, or else a variable that all the effects set to a range. Without one the estimates are rows."""
+        grids = [effect.set if effect and not effect.compare else {} for effect in self.effects(spec).values()]
+        ranged = [{name for name, grid in own.items() if not grid.values and not grid.quantiles} for own in grids]
+        shared = (name for name in grids[0] if name != self.by and all(name in own for own in ranged))
+        return self.x or next(shared, None)
+
     def check(self, spec: Spec) -> None:
         if self.type == "effect" and not self.effect:
             raise UserError("A figure of type effect needs `effect`.", "Add `effect:` with the name of an effect.")
@@ -158,6 +182,11 @@ class Forest(EstimatesFigure):
                 if name and not (effect and name in (*effect.set, *effect.by)):
                     cause = f"`{shorten(name)}` is in neither `set` nor `by` of `{block}`."
                     raise UserError(cause, "Add it to the effect, or remove it here.", key=(key,))
+        if x := self.line_variable(spec):
+            for key, is_asked in (("numbers", self.numbers), ("digits", self.digits is not None), ("sort", self.sort)):
+                if is_asked:
+                    cause = f"The estimates make a line along `{shorten(x)}`, which has no rows to number or sort."
+                    raise UserError(cause, f"Remove `{key}`.", key=(key,))
 
 
 class Draws(EstimatesFigure):
@@ -227,18 +256,18 @@ class Classification(FitFigure):
 
 
 class Calibration(FitFigure):
-    """Observed against predicted outcomes, in groups of equal size."""
+    """Observed against predicted outcomes, in groups cut at quantiles of the prediction."""
 
     type: Literal["calibration"] = Field(description="Observed against predicted outcomes.")
-    bins: int = Field(10, ge=2, le=200, description="The number of groups.")
+    bins: int = Field(10, ge=2, le=200, description="The most groups; ties, or too few rows, leave fewer.")
 
 
 class Residuals(FitFigure):
-    """Mean residuals in groups of equal size, along a regressor or the prediction."""
+    """Mean residuals in groups cut at quantiles of a regressor or the prediction."""
 
     type: Literal["residuals"] = Field(description="Residuals against a regressor.")
     x: Text | None = Field(None, description="The regressor; by default the prediction.")
-    bins: int | None = Field(None, ge=2, le=200, description="The number of groups; ols shows single rows without it.")
+    bins: int | None = Field(None, ge=2, le=200, description="The most groups; ols shows single rows without it.")
 
     def columns(self) -> tuple[str, ...]:
         return _given(self.x)
@@ -253,6 +282,12 @@ class OutcomeFigure(SampleFigure):
 
     def columns(self) -> tuple[str, ...]:
         return _given(self.x, self.y, self.by)
+
+    @model_validator(mode="after")
+    def _shares_are_percentages(self) -> Self:
+        if "percent" in self.model_fields_set and not self.percent:
+            raise invalid("This type of figure always shows shares as percentages.", "Remove `percent`.", "percent")
+        return self
 
 
 class Bars(OutcomeFigure):
@@ -374,6 +409,8 @@ def with_panels_in_full(figures: Any) -> Any:
         if isinstance(part, str) and part not in singles:
             fix = "Panels cannot hold panels." if part in named else suggest(part, singles, "figures")
             raise invalid(f"`{shorten(part)}` is no figure that a panel can show.", fix, owner, "figures")
+        if isinstance(part, Mapping) and "height" in part:
+            raise invalid("A panel has no height of its own.", "Give `height` to the whole figure.", owner, "figures")
         return singles[part] if isinstance(part, str) else part
 
     return figures | {

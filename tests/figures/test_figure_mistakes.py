@@ -58,4 +58,4 @@ def test_a_curves_variables_are_checked_without_a_fit(study, keys, key):
 
 
 def test_a_type_alone_is_a_figure(study):
-    assert study("roc").draw("f")[1].title == "ROC curve for “y”"
+    assert study("roc").draw("f")[1].title == "In-sample ROC curve for “y”"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from binreg.analysis.figures import curves, descriptive, diagnostics
+from binreg.analysis.figures import curves, descriptive, diagnostics, overview
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
 from binreg.data.frame import Frame
@@ -16,7 +16,7 @@ from binreg.spec.document import Spec
 from binreg.spec.figures import Curve, Marginal, Panels, Single
 
 DESCRIBERS: dict[str, Callable[[Any, Sequence[Fit], Spec], FigureData]] = {
-    "overview": curves.overview,
+    "overview": overview.overview,
     **dict.fromkeys(["curve", "marginal"], curves.curve),
     "roc": diagnostics.roc,
     "ranked": diagnostics.ranked,
@@ -30,6 +30,7 @@ DESCRIBERS: dict[str, Callable[[Any, Sequence[Fit], Spec], FigureData]] = {
 
 
 def describe_figure(spec: Spec, name: str, frame: Frame, fits: Callable[[str], Fit]) -> FigureData:
+    """The numbers that one figure of the spec is drawn from. `fits` gives a model's fit by its name."""
     described = []
     for key, part in _parts(spec, name):
         with blame(*key):

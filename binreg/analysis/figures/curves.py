@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from binreg import limits
 from binreg.analysis.effects import estimate_effect
-from binreg.analysis.figures.groups import MOST_POINTS, facts_of, numeric, rarer_count, read
+from binreg.analysis.figures.bins import Bins, binned_series, histogram, quantile_bins
+from binreg.analysis.figures.groups import MOST_POINTS, facts_of, numeric, rarer_count, read, without_noise
 from binreg.analysis.figures.observations import Observations
-from binreg.analysis.figures.stops import Stops, named_values, stops_across, stops_along
+from binreg.analysis.figures.stops import Stops, named_values, stops_across, stops_along, texts_of
+from binreg.analysis.figures.thresholds import find_thresholds
 from binreg.analysis.fit import Fit
+from binreg.analysis.profiles import Profiles
 from binreg.arrays import Floats
 from binreg.data.frame import Values
 from binreg.design.lineage import Lineage
@@ -22,45 +24,27 @@ from binreg.figure_results import Dimension, Fact, FigureData, Series
 from binreg.results import Estimate
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
-from binreg.spec.figures import Curve, Marginal, Overview
-
-_LEAST_BIN = 5  # observations; a smaller bin would give single rows away
-_AVERAGED_CELLS = 100_000  # rows times columns, up to which the default curve averages over the sample
+from binreg.spec.figures import Curve, Marginal
 
 
-def overview(figure: Overview, fits: Sequence[Fit], spec: Spec) -> FigureData:
-    """The first curve that works. Without one the figure shows coefficients, so that it never fails."""
-    fit, rows = fits[0], Observations.of(fits[0], spec.document.seed)
-    is_small = len(fit.sample) * fit.design.width <= _AVERAGED_CELLS
-    if fit.predicts and (x := _default_x(fit, rows)):
-        for by in dict.fromkeys([_default_by(fit, x, rows), None]):
-            with suppress(UserError):
-                return curve(Curve(type="curve", x=x, by=by, at="observed" if is_small else "typical"), fits, spec)
-    return FigureData()
-
-
-def _estimated_variables(fit: Fit) -> list[str]:
+def estimated_variables(fit: Fit) -> list[str]:
+    """The model's own variables that have a coefficient, in the formula's order."""
     known = {name for e in fit.findings.estimates if e.status == "ok" for piece in e.pieces for name in piece.variables}
     return [name for name in fit.lineage.own_variables if name in known]
 
 
-def _default_x(fit: Fit, rows: Observations, taken: Sequence[str | None] = ()) -> str | None:
-    """The first regressor with many values, or else the first numeric one, or else the first."""
+def candidates_for_x(fit: Fit, rows: Observations, taken: Sequence[str | None] = ()) -> list[str]:
+    """Best first: regressors with many values, other numeric ones, then categorical ones."""
     merits: dict[str, int] = {}
-    for name in (name for name in _estimated_variables(fit) if name not in taken):
+    for name in (name for name in estimated_variables(fit) if name not in taken):
         if fit.lineage.is_categorical(name):
             merits[name] = rows.few_values(fit.sample.values(name).array, limits.FIGURE_LEVELS) is not None
         elif (distinct := rows.few_values(fit.sample.values(name).array)) is None:
-            return name
+            merits[name] = 3
+            break  # none is better, and each look reads a column
         else:
-            merits[name] = 1 + (len(distinct) > 2)
-    return max(merits, key=merits.__getitem__, default=None)
-
-
-def _default_by(fit: Fit, x: str, rows: Observations) -> str | None:
-    """What a formula names first is what its author cares about most."""
-    name = next((name for name in _estimated_variables(fit) if name != x), None)
-    return name if name and rows.few_values(fit.sample.values(name).array, 3) is not None else None
+            merits[name] = 2 if len(distinct) > 2 else 1
+    return sorted(merits, key=lambda name: -merits[name])
 
 
 @dataclass
@@ -69,14 +53,17 @@ class _Curves:
 
     along: Stops
     by: Stops | None
+    thresholds: Floats  # the last value of `x` before each jump
     dimension: Dimension
     series: list[Series]
     facts: list[Fact]
 
 
 def curve(figure: Curve | Marginal, fits: Sequence[Fit], spec: Spec) -> FigureData:
-    defaults = (_default_x(fit, Observations.of(fit, spec.document.seed), [figure.by, *figure.set]) for fit in fits)
-    if not (x := figure.x or next(filter(None, defaults), None)):
+    """Each model's estimates along `x`, with their pointwise intervals, and the data to draw beneath them."""
+    taken = [figure.by, *figure.set]
+    defaults = (name for fit in fits for name in candidates_for_x(fit, Observations.of(fit, spec.document.seed), taken))
+    if not (x := figure.x or next(defaults, None)):
         raise UserError("No regressor is left for the curve to run along.", "Name one as `x`, or show another model.")
     found: list[_Curves] = []
     usable = applicable(figure, x, {fit.name: fit.lineage for fit in fits})
@@ -108,32 +95,68 @@ def applicable(figure: Curve | Marginal, x: str | None, lineages: Mapping[str, L
 
 def _curves_of(figure: Curve | Marginal, x: str, fit: Fit, seed: int, first_by: Stops | None) -> _Curves:
     curves = _from_data(figure, x, fit, seed, first_by)  # its columns are let go before the effects read theirs
-    grid = {name: texts for name, texts in figure.set.items() if name not in (x, figure.by)}
-    grid = {name: texts for name, texts in grid.items() if fit.lineage.depends_on(name)}
-    grid |= {figure.by: _texts(curves.by.numbers, figure.by, fit)} if figure.by and curves.by else {}
-    curves.series += _fitted(figure, fit, grid | {x: _texts(curves.along.numbers, x, fit)}, curves.along.numbers)
+    grid = _fixed(figure, x, fit)
+    if figure.by and curves.by:
+        grid[figure.by] = texts_of(curves.by.numbers, figure.by, fit)
+    grid[x] = texts_of(curves.along.numbers, x, fit)
+    curves.series += _fitted(figure, fit, grid, curves.along.numbers, curves.thresholds)
     return curves
+
+
+def _fixed(figure: Curve | Marginal, x: str, fit: Fit) -> dict[str, tuple[str, ...]]:
+    """The model's other variables that the figure sets."""
+    others = (name for name in figure.set if name not in (x, figure.by))
+    return {name: figure.set[name] for name in others if fit.lineage.depends_on(name)}
 
 
 def _from_data(figure: Curve | Marginal, x: str, fit: Fit, seed: int, by: Stops | None) -> _Curves:
     rows, columns = read(fit, Observations.of(fit, seed), x=x, by=figure.by)
     along = stops_along(figure, fit, x, columns["x"], rows)
-    if figure.xscale == "log" and along.numbers[0] <= 0:
-        cause = f"A logarithmic axis cannot reach {along.numbers[0]:g}, where `{x}` starts."
-        raise UserError(cause, "Give a `from` above 0, or remove `xscale`.", key=("xscale",))
+    _require_an_axis(figure, x, along)
     if figure.by and (not by or by.are_levels):  # percentiles are the first model's, so that one legend serves all
         by = stops_across(figure, fit, figure.by, columns["by"], rows)
-    curves = _Curves(along, by, numeric(x, columns["x"], rows), [], ["trimmed"] if along.is_trimmed else [])
-    if not along.are_levels and (style := _data_style(figure, x, fit, by)) != "none":
-        _add_observed(curves, style, fit, rows, columns, figure.xscale == "log")
+    facts: list[Fact] = ["trimmed"] if along.is_trimmed else []
+    values, (start, end) = columns["x"].array, along.span
+    if along.are_levels:
+        thresholds, inside = np.empty(0), rows.where(np.isin(values, along.numbers))
+    else:
+        at = "typical" if figure.at == "observed" else figure.at
+        thresholds, after = find_thresholds(fit.lineage, x, along.span, _settings(figure, x, fit, by), at)
+        along, inside = along.reaching(thresholds, after), rows.where((values >= start) & (values <= end))
+        facts += ["jumps"] if len(thresholds) else []
+    curves = _Curves(along, by, thresholds, numeric(x, columns["x"], inside if inside.rows else rows), [], facts)
+    if (style := _data_style(figure, x, fit, along, by)) != "none":
+        _add_observed(curves, style, fit, inside, columns, figure.xscale == "log")
     return curves
 
 
-def _texts(numbers: Floats, name: str, fit: Fit) -> tuple[str, ...]:
-    return tuple(map(fit.frame[name].take(slice(0)).text, numbers.tolist()))
+def _require_an_axis(figure: Curve | Marginal, x: str, along: Stops) -> None:
+    """Refuses the keys that need `x` to run along an axis that it does not have."""
+    if along.are_levels:
+        cause = f"`{x}` is drawn as a row for each of its values, so it has no"
+        if figure.xscale == "log":
+            raise UserError(f"{cause} logarithmic axis.", "Remove `xscale`.", key=("xscale",))
+        if "data" in figure.model_fields_set and figure.data in ("histogram", "rug"):
+            fix = "Use `data: bins` or `data: jitter`." if isinstance(figure, Curve) else "Remove `data`."
+            raise UserError(f"{cause} axis for a {figure.data}.", fix, key=("data",))
+    elif figure.xscale == "log" and along.numbers[0] <= 0:
+        cause = f"A logarithmic axis cannot reach {along.numbers[0]:g}, where `{x}` starts."
+        raise UserError(cause, "Give a `from` above 0, or remove `xscale`.", key=("xscale",))
 
 
-def _fitted(figure: Curve | Marginal, fit: Fit, grid: dict[str, tuple[str, ...]], x: Floats) -> Iterator[Series]:
+def _settings(figure: Curve | Marginal, x: str, fit: Fit, by: Stops | None) -> list[dict[str, Values]]:
+    """What each curve fixes, beside `x`."""
+    profiles = Profiles(fit.lineage)
+    fixed = {name: profiles.value(name, texts[0]) for name, texts in _fixed(figure, x, fit).items()}
+    if not (figure.by and by):
+        return [fixed]
+    return [fixed | {figure.by: profiles.value(figure.by, text)} for text in texts_of(by.numbers, figure.by, fit)]
+
+
+def _fitted(
+    figure: Curve | Marginal, fit: Fit, grid: dict[str, tuple[str, ...]], x: Floats, thresholds: Floats
+) -> Iterator[Series]:
+    """A point without a value stands at each threshold, where the line and its band then break."""
     kind = (
         {"type": "marginal", "variables": figure.variable} if isinstance(figure, Marginal) else {"type": "prediction"}
     )
@@ -141,17 +164,26 @@ def _fitted(figure: Curve | Marginal, fit: Fit, grid: dict[str, tuple[str, ...]]
     by_term: dict[str, list[Estimate]] = {}
     for estimate in estimate_effect(fit, "curve", effect):
         by_term.setdefault(estimate.term, []).append(estimate)
+    gaps, first = np.unique(np.searchsorted(x, thresholds, side="right"), return_index=True)
+    places = np.insert(x, gaps, thresholds[first])
+    is_outcome = isinstance(figure, Curve) and fit.model.is_linear
+    outcome_size = float(np.abs(fit.sample.outcome).max()) if is_outcome else 0.0
     for estimates in by_term.values():  # in the order of the grid, its last variable moving fastest
         table = np.array([(e.estimate, e.conf_low, e.conf_high) for e in estimates], dtype=float)
+        width = np.nan_to_num(table[:, 2:] - table[:, 1:2], posinf=0.0)
+        table = without_noise(table, np.maximum(width, outcome_size))
         named = {"estimate": estimates[0].model_copy(update={"draws": ()})} if isinstance(figure, Marginal) else {}
-        for group, (y, low, high) in enumerate(table.reshape(-1, len(x), 3).transpose(0, 2, 1)):
-            yield Series.of("fit", fit.name, group, x=x, y=y, low=low, high=high).model_copy(update=named)
+        for group, own in enumerate(table.reshape(-1, len(x), 3)):
+            y, low, high = np.insert(own, gaps, np.nan, axis=0).T
+            yield Series.of("fit", fit.name, group, x=places, y=y, low=low, high=high).model_copy(update=named)
 
 
-def _data_style(figure: Curve | Marginal, x: str, fit: Fit, by: Stops | None) -> str:
+def _data_style(figure: Curve | Marginal, x: str, fit: Fit, along: Stops, by: Stops | None) -> str:
     """Raw shares beside an adjusted curve would look like a bad fit, so by default only an unadjusted one has them."""
+    if along.are_levels and figure.data not in ("bins", "jitter"):
+        return "none"
     if figure.data != "auto":
-        return "histogram" if figure.scale == "link" and figure.data in ("bins", "jitter") else figure.data
+        return figure.data
     shown = fit.lineage.reached(frozenset(filter(None, [x, figure.by])))
     is_adjusted = not shown.issuperset(fit.lineage.own_variables) or fit.model.absorb or fit.model.iv
     return "histogram" if is_adjusted or figure.scale == "link" or (by and not by.are_levels) else "bins"
@@ -161,46 +193,35 @@ def _add_observed(
     curves: _Curves, style: str, fit: Fit, rows: Observations, columns: dict[str, Values], is_log: bool
 ) -> None:
     """The data of each group. Curves at percentiles of `by` have no rows of their own, so they share all."""
-    x, by, (start, end) = columns["x"].array, curves.by, curves.along.numbers[[0, -1]]
-    rows = rows.where((x >= start) & (x <= end))
+    x, by = columns["x"].array, curves.by
     is_split = by is not None and by.are_levels and style != "histogram"
     for group, number in enumerate(by.numbers if by and is_split else [None]):
         if not (members := rows.where(columns["by"].array == number) if is_split else rows).rows:
             continue
         facts = facts_of(members, members)
-        if style == "histogram" and is_log:
-            series = _log_histogram(fit, members, x, start, end)
-        elif style == "histogram":
-            series = _histogram(fit, members, x, end - start, curves.dimension)
+        if style == "histogram":
+            series = histogram(fit.name, members, x, curves.along.span, curves.dimension, is_log)
         elif style == "bins":
-            series = _bins(fit, members, x, 8 if is_split else 14)
+            series = _observed_means(curves, fit, members, x, 8 if is_split else 14)
         else:
             series, facts = _points(fit, members, x, max(50, round(MOST_POINTS * members.n / rows.n)))
-        if series.x:
+        if series.role != "points" and sum(series.n) < members.n:
+            curves.facts.append("small")
+        if series.x or series.n:
             curves.series.append(series.model_copy(update={"group": group, "is_pooled": bool(by) and not is_split}))
             curves.facts += facts
 
 
-def _histogram(fit: Fit, rows: Observations, x: Floats, span: float, dimension: Dimension) -> Series:
-    bars = int(np.clip(2 * np.sqrt(rows.n), 15, 50))
-    step, first = dimension.bar_width(span / bars), rows.extent(x)[0] - dimension.spacing / 2
-    weight = rows.totals(lambda chunk: ((x[chunk] - first) / step * (1 - 1e-9)).astype(np.intp), bars + 2).weight
-    middles, half = first + (np.flatnonzero(weight) + 0.5) * step, min(step, span / 15) / 2
-    return Series.of("counts", fit.name, x=middles, low=middles - half, high=middles + half, n=weight[weight > 0])
-
-
-def _log_histogram(fit: Fit, rows: Observations, x: Floats, start: float, end: float) -> Series:
-    edges = np.geomspace(start, end, 16)
-    weight = rows.totals(lambda chunk: np.searchsorted(edges[1:-1], x[chunk]), len(edges) - 1).weight
-    low, high = edges[:-1][weight > 0], edges[1:][weight > 0]
-    return Series.of("counts", fit.name, x=np.sqrt(low * high), low=low, high=high, n=weight[weight > 0])
-
-
-def _bins(fit: Fit, rows: Observations, x: Floats, most: int) -> Series:
-    """As many as leave each some of the rarer outcome."""
-    totals = rows.binned(x, int(np.clip(rarer_count(fit, rows) / 12, 3, most)), fit.sample.outcome.take)
-    shown = totals.n >= _LEAST_BIN
-    return Series.of("bins", fit.name, x=totals.means[0][shown], y=totals.means[1][shown], n=totals.n[shown])
+def _observed_means(curves: _Curves, fit: Fit, rows: Observations, x: Floats, most: int) -> Series:
+    """At each level, or in as many bins as leave each some of the rarer outcome."""
+    along = curves.along
+    if along.are_levels:
+        bins = Bins(x, along.numbers[:-1], are_values=True)
+    else:
+        bins = quantile_bins(rows, x, int(np.clip(rarer_count(fit, rows) / 12, 3, most)), curves.thresholds)
+    totals = rows.totals(bins.of, len(bins), x.take, fit.sample.outcome.take)
+    places = along.numbers if along.are_levels else totals.means[0]
+    return binned_series(fit.name, totals.n, x=places, y=totals.means[1], **bins.limits(*along.span))
 
 
 def _points(fit: Fit, rows: Observations, x: Floats, most: int) -> tuple[Series, tuple[Fact, ...]]:
@@ -218,7 +239,7 @@ def _in_common_terms(figure: Curve | Marginal, x: str, fit: Fit, found: Sequence
     """Models with different rows may have different levels; the figure has them all."""
 
     def levels(name: str, numbers: Sequence[float]) -> Dimension:
-        return Dimension(name=name, levels=_texts(np.array(numbers), name, fit))
+        return Dimension(name=name, levels=texts_of(np.array(numbers), name, fit))
 
     groups = list(dict.fromkeys(number for own in found if own.by for number in own.by.numbers.tolist()))
     groups = groups if figure.by in figure.set else sorted(groups)

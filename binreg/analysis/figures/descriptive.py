@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from binreg import limits
+from binreg.analysis.figures.bins import binned_series
 from binreg.analysis.figures.groups import (
     MOST_COLOURS,
     MOST_POINTS,
@@ -17,8 +18,10 @@ from binreg.analysis.figures.groups import (
     numeric,
     outcome_groups,
     read,
+    without_noise,
 )
 from binreg.analysis.figures.observations import Observations
+from binreg.analysis.figures.thresholds import bins_between_thresholds
 from binreg.analysis.fit import Fit
 from binreg.analysis.tables.associations import correlation_matrix
 from binreg.arrays import Floats, Ints
@@ -43,10 +46,17 @@ def _outcome(
     """The outcome in groups, and as numbers if it is neither categorical nor two-valued."""
     groups = groups_of(figure.y, columns["y"], rows, MOST_COLOURS) if figure.y else outcome_groups(fit, rows)
     values = columns.get("y") or Values(fit.sample.outcome)
+    if values.coding and groups.dimension.levels[1:] == (values.coding.levels[values.coding.reference or 0],):
+        groups = _second_first(groups)  # shares are of the level that is not the reference
     return groups, None if values.coding or len(groups) == 2 else values
 
 
+def _second_first(pair: Groups) -> Groups:
+    return Groups(pair.dimension.model_copy(update={"levels": pair.dimension.levels[::-1]}), lambda r: 1 - pair.of(r))
+
+
 def cross_table(figure: Bars | Mosaic, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """Weighted counts in each cell of `x`, `by` and the outcome, and the outcome's means."""
     fit, whole = fits[0], Observations.of(fits[0], spec.document.seed)
     rows, columns = read(fit, whole, x=figure.x, y=figure.y, by=figure.by)
     x, by = groups_of(figure.x, columns["x"], rows), _by(figure.by, columns, rows)
@@ -69,6 +79,8 @@ def _means(fit: Fit, rows: Observations, x: Groups, by: Groups, y: Groups, numbe
         lambda r: by.of(r) * len(x) + x.of(r), len(by) * len(x), numbers.array.take if numbers else y.of
     )
     sizes, means = cells.n.reshape(len(by), -1), cells.means[0].reshape(len(by), -1)
+    if numbers:
+        means = without_noise(means, np.abs(rows.extent(numbers.array)).max())
     return [
         Series.of("bins", fit.name, group, x=np.flatnonzero(n), y=mean[n > 0], n=n[n > 0])
         for group, (n, mean) in enumerate(zip(sizes, means, strict=True))
@@ -76,6 +88,7 @@ def _means(fit: Fit, rows: Observations, x: Groups, by: Groups, y: Groups, numbe
 
 
 def jitter(figure: Jitter, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """A bounded sample of single rows, and the outcome's mean in each group or bin."""
     fit, whole = fits[0], Observations.of(fits[0], spec.document.seed)
     rows, columns = read(fit, whole, x=figure.x, y=figure.y, by=figure.by)
     by, along = _by(figure.by, columns, rows), columns["x"]
@@ -94,8 +107,11 @@ def jitter(figure: Jitter, fits: Sequence[Fit], spec: Spec) -> FigureData:
         series += _means(fit, rows, x, by, y, numbers)
     elif numbers or len(y) == 2:
         for group in range(len(by)):
-            means = by.members(group, rows).binned(along.array, 8, value_of).means
-            series.append(Series.of("bins", fit.name, group, x=means[0], y=means[1]))
+            members = by.members(group, rows)
+            bins = bins_between_thresholds(fit, figure.x, members, along.array, 8)
+            totals = members.totals(bins.of, len(bins), along.array.take, value_of)
+            means = binned_series(fit.name, totals.n, x=totals.means[0], y=totals.means[1], **bins.limits())
+            series.append(means.model_copy(update={"group": group}))
     return FigureData(
         x=x.dimension if x else numeric(figure.x, along, rows),
         y=numeric(figure.y, numbers, rows) if numbers else y.dimension,
@@ -107,6 +123,7 @@ def jitter(figure: Jitter, fits: Sequence[Fit], spec: Spec) -> FigureData:
 
 
 def density(figure: Density, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """Evenly spaced weighted quantiles of `x` in each group, from which its distribution is drawn."""
     fit, whole = fits[0], Observations.of(fits[0], spec.document.seed)
     rows, columns = read(fit, whole, x=figure.x, by=figure.by)
     if (x := columns["x"]).coding:
@@ -133,7 +150,8 @@ def correlation(figure: Correlation, fits: Sequence[Fit], spec: Spec) -> FigureD
         if not piece.variables:
             return fit.sample.outcome[chunk]
         found = fit.sample.values(piece.expression, chunk)
-        return np.where(found.gaps, np.nan, found.array)
+        array = found.array == found.coding.positions[piece.level] if found.coding and piece.level else found.array
+        return np.where(found.gaps, np.nan, array)
 
     complete = whole.keep.copy()
 
@@ -153,12 +171,13 @@ def correlation(figure: Correlation, fits: Sequence[Fit], spec: Spec) -> FigureD
 
 
 def _correlated(figure: Correlation, fit: Fit) -> list[Piece]:
-    """A two-level variable stands for its second level, and a piece without variables for the outcome."""
+    """A two-level variable stands for the level that is not its reference; a piece without variables, the outcome."""
     pieces = [] if figure.variables else [Piece(expression="", variables=())]
     for name in dict.fromkeys(figure.variables or fit.design.variables):
         coding = fit.frame[name].coding
         if not coding or len(coding.levels) == 2:
-            pieces.append(Piece(expression=name, variables=(name,), level=coding.levels[1] if coding else None))
+            level = coding.levels[0 if coding.reference == 1 else 1] if coding else None
+            pieces.append(Piece(expression=name, variables=(name,), level=level))
         elif figure.variables:
             cause = f"`{name}` has {len(coding.levels):,} levels, so it has no correlation."
             raise UserError(cause, "Remove it, or derive a yes/no variable from it.")

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from statistics import NormalDist
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from binreg.analysis.figures.groups import MOST_POINTS, facts_of, groups_of, numeric, rarer_count, read
+from binreg.analysis.figures.bin_errors import BinErrors
+from binreg.analysis.figures.bins import Bins, binned_series, quantile_bins
+from binreg.analysis.figures.groups import MOST_POINTS, facts_of, groups_of, numeric, rarer_count, read, without_noise
 from binreg.analysis.figures.observations import Observations
+from binreg.analysis.figures.thresholds import bins_between_thresholds
 from binreg.analysis.fit import Fit
-from binreg.arrays import Floats, Ints
+from binreg.arrays import Floats
 from binreg.data.frame import Values
 from binreg.errors import UserError
 from binreg.figure_results import Dimension, Fact, FigureData, Series
@@ -25,6 +27,8 @@ def _each(fits: Sequence[Fit], spec: Spec) -> Iterator[tuple[Fit, Observations, 
     """One model's predictions at a time: they are as long as the data. The rows are those of its measures of fit."""
     for fit in fits:
         predicted = fit.predictions()
+        if fit.model.is_linear:
+            predicted = without_noise(predicted, np.abs(fit.sample.outcome).max())
         yield fit, Observations.of(fit, spec.document.seed).where(np.isfinite(predicted) & ~fit.at_limit), predicted
 
 
@@ -33,11 +37,8 @@ def _data(parts: Sequence[tuple[list[Series], tuple[Fact, ...]]], x: Dimension |
     return FigureData(x=x or Dimension(), series=[one for own, _ in parts for one in own], facts=tuple(facts))
 
 
-def _z(spec: Spec) -> float:
-    return NormalDist().inv_cdf((1 + spec.document.level) / 2)
-
-
 def roc(figure: Classification, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """Each model's weighted ROC curve, on the rows that it was fitted on."""
     return _data([([_roc(fit, rows, predicted)], facts_of(rows, rows)) for fit, rows, predicted in _each(fits, spec)])
 
 
@@ -53,6 +54,7 @@ def _roc(fit: Fit, rows: Observations, predicted: Floats) -> Series:
 
 
 def ranked(figure: Classification, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """A bounded sample of rows in order of their predictions; `n` holds their outcomes."""
     parts = []
     for fit, rows, predicted in _each(fits, spec):
         sides, shares, rebalanced = rows.thinned_by_outcome(_RANKED_POINTS, fit.sample.outcome == 1, predicted)
@@ -69,60 +71,94 @@ def ranked(figure: Classification, fits: Sequence[Fit], spec: Spec) -> FigureDat
 
 
 def calibration(figure: Calibration, fits: Sequence[Fit], spec: Spec) -> FigureData:
-    parts = [([_calibration(*each, figure.bins, _z(spec))], facts_of(each[1], each[1])) for each in _each(fits, spec)]
-    return _data(parts)
+    """The mean outcome in quantile bins of the prediction, with intervals that follow the model's design."""
+    return _data([_calibration(*each, figure.bins) for each in _each(fits, spec)])
 
 
-def _calibration(fit: Fit, rows: Observations, predicted: Floats, bins: int, z: float) -> Series:
-    y = fit.sample.outcome
-    totals = rows.binned(predicted, bins, y.take, lambda r: (y[r] - predicted[r]) ** 2)
-    (x, mean, squares), n = totals.means, totals.effective
+def _calibration(fit: Fit, rows: Observations, predicted: Floats, count: int) -> tuple[list[Series], tuple[Fact, ...]]:
+    y, bins = fit.sample.outcome, quantile_bins(rows, predicted, count)
+    totals, errors = rows.totals(bins.of, len(bins), predicted.take, y.take), BinErrors(fit, rows, bins.of, len(bins))
+    x, mean = totals.means
+    critical = errors.critical_values()
     if fit.model.family == "ols":
-        with np.errstate(invalid="ignore", divide="ignore"):
-            middle, half = mean, z * np.sqrt((squares - (mean - x) ** 2) / (n - 1))
-    else:  # Wilson's interval, which has a width even where a group has no event
-        middle = (mean + z**2 / (2 * n)) / (1 + z**2 / n)
-        half = z * np.sqrt(np.abs(mean * (1 - mean)) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
-    return Series.of("bins", fit.name, x=x, y=mean, low=middle - half, high=middle + half, n=totals.n)
+        variance = errors.variance(lambda chunk: y[chunk] - predicted[chunk])
+        if not errors.are_rows_dependent:  # clusters bring their own small-sample factor
+            variance *= totals.n / np.maximum(totals.n - 1, 1)
+        low, high = mean - critical * np.sqrt(variance), mean + critical * np.sqrt(variance)
+    else:
+        low, high = _wilson(mean, _effective_sizes(mean, errors.variance(y.take), totals.effective), critical)
+    series = binned_series(fit.name, totals.n, x=x, y=mean, low=low, high=high, **bins.limits())
+    if not series.n:
+        raise UserError(f"Model `{fit.name}` has too few observations to put in groups.", "Show another model.")
+    return [series], facts_of(rows, rows, dependent=errors.are_rows_dependent)
+
+
+def _effective_sizes(share: Floats, variance: Floats, kish_size: Floats) -> Floats:
+    """The independent rows that would give each share its variance (Korn and Graubard), and at most Kish's number.
+
+    A share of 0 or 1 has no variance to go by, so it takes the mean design effect of the other bins.
+    """
+    is_inside = (share > 1e-12) & (share < 1 - 1e-12)
+    design_effects = np.maximum(kish_size[is_inside] * variance[is_inside] / (share * (1 - share))[is_inside], 1)
+    sizes = kish_size / (design_effects.mean() if is_inside.any() else 1)
+    sizes[is_inside] = kish_size[is_inside] / design_effects
+    return sizes
+
+
+def _wilson(share: Floats, n: Floats, critical: Floats) -> tuple[Floats, Floats]:
+    """Wilson's score interval, which has a width even where a group has no event."""
+    middle = share + critical**2 / (2 * n)
+    half = critical * np.sqrt(np.abs(share * (1 - share)) / n + critical**2 / (4 * n**2))
+    return (middle - half) / (1 + critical**2 / n), (middle + half) / (1 + critical**2 / n)
 
 
 def residuals(figure: Residuals, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """Gelman and Hill's binned residuals, with the range that chance allows under the model's design."""
     parts, dimensions = [], []
     for fit, whole, predicted in _each(fits, spec):
         rows, columns = read(fit, whole, x=figure.x)
-        series, dimension = _residuals(figure, fit, rows, predicted, columns.get("x") or Values(predicted), _z(spec))
+        x = columns.get("x") or Values(predicted)
+        residual = without_noise(fit.sample.outcome - predicted, np.abs(fit.sample.outcome).max())
+        bins, dimension = _residual_bins(figure, fit, rows, x)
+        errors = BinErrors(fit, rows, bins.of, len(bins))
+        totals = rows.totals(bins.of, len(bins), bins.x.take, residual.take)
+        places, half = (
+            np.arange(len(bins), dtype=float) if x.coding else totals.means[0],
+            _chance(errors, predicted, residual),
+        )
+        series = [binned_series(fit.name, totals.n, x=places, y=totals.means[1], low=-half, high=half, **bins.limits())]
+        if has_points := fit.model.family == "ols" and not (figure.bins or x.coding):
+            shown = rows.thinned(MOST_POINTS, x.array, fit.sample.outcome)
+            series.append(Series.of("points", fit.name, x=x.array[shown], y=residual[shown]))
+        facts = {"thinned": has_points and rows.n > MOST_POINTS, "small": sum(series[0].n) < rows.n}
+        parts.append((series, facts_of(rows, whole, dependent=errors.are_rows_dependent, **facts)))
         dimensions.append(dimension)
-        parts.append((series, facts_of(rows, whole, thinned=len(series) > 1 and rows.n > MOST_POINTS)))
     if len({dimension.levels for dimension in dimensions}) > 1:
         raise UserError(f"These models' rows have different levels of `{figure.x}`.", "Name one under `models`.")
     return _data(parts, dimensions[0])
 
 
-def _residuals(
-    figure: Residuals, fit: Fit, rows: Observations, predicted: Floats, x: Values, z: float
-) -> tuple[list[Series], Dimension]:
-    def residual(chunk: Ints) -> Floats:
-        return fit.sample.outcome[chunk] - predicted[chunk]
-
-    variance = _variance(fit, predicted, residual)
-    if x.coding:
-        groups = groups_of(figure.x, x, rows)
-        totals, dimension = rows.totals(groups.of, len(groups), groups.of, residual, variance), groups.dimension
-    else:
+def _residual_bins(figure: Residuals, fit: Fit, rows: Observations, x: Values) -> tuple[Bins, Dimension]:
+    if not x.coding:
         most = 12 if fit.model.family == "ols" else min(40, rarer_count(fit, rows) / 5)
-        bins = figure.bins or int(max(5, min(np.sqrt(rows.n) / 1.5, most)))
-        totals, dimension = rows.binned(x.array, bins, residual, variance), numeric(figure.x, x, rows)
-    at, mean, spread = totals.means
-    half = z * np.sqrt(spread / totals.effective)
-    series = [Series.of("bins", fit.name, x=at.round() if x.coding else at, y=mean, low=-half, high=half, n=totals.n)]
-    if fit.model.family == "ols" and not (figure.bins or x.coding):
-        shown = rows.thinned(MOST_POINTS, x.array, fit.sample.outcome)
-        series.append(Series.of("points", fit.name, x=x.array[shown], y=residual(shown)))
-    return series, dimension
+        count = figure.bins or int(max(5, min(np.sqrt(rows.n) / 1.5, most)))
+        return bins_between_thresholds(fit, figure.x, rows, x.array, count), numeric(figure.x, x, rows)
+    if figure.bins:
+        raise UserError(f"`{figure.x}` is categorical, so its levels are the groups.", "Remove `bins`.", key=("bins",))
+    groups = groups_of(figure.x, x, rows)
+    positions = groups.of(np.arange(len(x.array)))
+    return Bins(positions, np.arange(len(groups) - 1.0), are_values=True), groups.dimension
 
 
-def _variance(fit: Fit, predicted: Floats, residual: Callable[[Ints], Floats]) -> Callable[[Ints], Floats]:
-    """What the model expects of each row. A group's own spread would be nothing wherever it has no event."""
-    if fit.model.family == "ols":
-        return lambda chunk: residual(chunk) ** 2
-    return lambda chunk: np.maximum(predicted[chunk] * (1 - predicted[chunk]), 0)
+def _chance(errors: BinErrors, predicted: Floats, residual: Floats) -> Floats:
+    """Half the range of each bin's mean residual, if the model is right.
+
+    It is never less than the model expects of independent rows: a bin's own spread is nothing where it has no event.
+    """
+    if errors.fit.model.family == "ols":
+        variance = errors.independent_variance(lambda chunk: residual[chunk] ** 2)
+    else:
+        variance = errors.independent_variance(lambda chunk: np.maximum(predicted[chunk] * (1 - predicted[chunk]), 0))
+    if errors.are_rows_dependent:
+        variance = np.maximum(variance, errors.variance(residual.take))
+    return errors.critical_values() * np.sqrt(variance)

@@ -65,8 +65,13 @@ def rarer_count(fit: Fit, rows: Observations) -> float:
     return float(rows.n * min(share, 1 - share))
 
 
+def without_noise(values: Floats, scale: float | Floats) -> Floats:
+    """Zero where a value is only the rounding error of numbers as large as `scale`."""
+    return np.where(np.abs(values) < 1e-11 * scale, 0.0, values)
+
+
 def numeric(name: str | None, values: Values, rows: Observations) -> Dimension:
-    distinct = np.unique(values.array[rows.glimpse])
+    distinct = np.unique(values.array[rows.subsample])
     is_whole = bool((distinct == distinct.round()).all())
     return Dimension(name=name, is_date=values.is_date, is_whole=is_whole, spacing=_spacing(distinct) or is_whole)
 

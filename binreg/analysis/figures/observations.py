@@ -15,8 +15,8 @@ from binreg.arrays import Bools, Floats, Ints
 
 FEW_VALUES = 12  # a numeric variable with no more than these is shown value by value
 _CHUNK = 1 << 16
-_GLIMPSE = 100_000  # rows from which quantiles are taken
-_JUST_UNDER = 1 - 1e-12  # so that rounding in a sum of weights never decides between two rows
+_SUBSAMPLE = 100_000  # rows from which quantiles are taken
+JUST_UNDER = 1 - 1e-12  # so that rounding in a sum of weights never decides between two rows
 _RARE_POINTS = 75  # of each outcome survive thinning
 
 
@@ -65,17 +65,17 @@ class Observations:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
     @cached_property
-    def glimpse(self) -> Ints:
+    def subsample(self) -> Ints:
         """All the rows, or a random part of them if they are very many."""
-        random, share = np.random.default_rng(self.seed), _GLIMPSE / max(1, self.rows)
+        random, share = np.random.default_rng(self.seed), _SUBSAMPLE / max(1, self.rows)
         parts = [rows if share >= 1 else rows[random.random(len(rows)) < share] for rows in self.chunks()]
         return np.concatenate([np.empty(0, np.intp), *parts])
 
     def quantiles(self, x: Floats, shares: Sequence[float] | Floats) -> Floats:
         """Values of `x` itself, by the inverse of its distribution function: no unit of the weights changes them."""
-        rows = self.glimpse[np.argsort(x[self.glimpse])]
+        rows = self.subsample[np.argsort(x[self.subsample])]
         ends = np.cumsum(self.weights_of(rows))
-        return x[rows[np.searchsorted(ends, np.asarray(shares) * ends[-1] * _JUST_UNDER)]]
+        return x[rows[np.searchsorted(ends, np.asarray(shares) * ends[-1] * JUST_UNDER)]]
 
     def extent(self, x: Floats) -> tuple[float, float]:
         return float(x.min(where=self.keep, initial=np.inf)), float(x.max(where=self.keep, initial=-np.inf))
@@ -101,33 +101,13 @@ class Observations:
             effective = weight if self.are_counts else weight**2 / squares
             return Totals(weight if self.are_counts else count, weight, effective, [total / weight for total in others])
 
-    def edges(self, x: Floats, bins: int) -> Floats:
-        """The upper ends, but for the last, of groups of about equal weight. Equal values stay together."""
-        if (values := self.few_values(x, min(bins, FEW_VALUES))) is not None:
-            return values[:-1]
-        cuts = np.unique(self.quantiles(x, np.arange(1, bins) / bins))
-        weight = np.bincount(np.searchsorted(cuts, x[self.glimpse]), self.weights_of(self.glimpse), len(cuts) + 1)
-        kept, closed, least = [], 0.0, 0.45 * weight.sum() / bins  # ties leave slivers, which join their neighbours
-        for cut, below in zip(cuts, np.cumsum(weight), strict=False):
-            if below - closed >= least and weight.sum() - below >= least:
-                kept.append(cut)
-                closed = below
-        return np.array(kept)
-
-    def binned(self, x: Floats, bins: int, *values: Callable[[Ints], Floats]) -> Totals:
-        """Totals in those groups, without the empty ones. The first mean is that of `x`."""
-        edges = self.edges(x, bins)
-        totals = self.totals(lambda rows: np.searchsorted(edges, x[rows]), len(edges) + 1, x.take, *values)
-        used = totals.n > 0
-        return Totals(totals.n[used], totals.weight[used], totals.effective[used], [m[used] for m in totals.means])
-
     def thinned(self, most: int, *keys: NDArray[Any]) -> Ints:
         """At most `most` rows, evenly spread in the order of `keys`, each as often as its weight warrants."""
-        rows = self.glimpse[np.lexsort([key[self.glimpse] for key in reversed(keys)])]
+        rows = self.subsample[np.lexsort([key[self.subsample] for key in reversed(keys)])]
         if not (count := min(most, round(self.n))):
             return rows[:0]
         ends = np.cumsum(self.weights_of(rows))
-        return rows[np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count * _JUST_UNDER)]
+        return rows[np.searchsorted(ends, (np.arange(count) + 0.5) * ends[-1] / count * JUST_UNDER)]
 
     def thinned_by_outcome(self, most: int, is_event: Bools, *keys: NDArray[Any]) -> tuple[list[Ints], Floats, bool]:
         """The rows of each outcome, the outcomes' shares, and whether the rarer had to keep more than its share."""

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from binreg import limits
 from binreg.analysis.figures.groups import rounded
 from binreg.analysis.figures.observations import FEW_VALUES, Observations
+from binreg.analysis.figures.thresholds import in_whole_seconds
 from binreg.analysis.fit import Fit
 from binreg.analysis.profiles import Profiles
 from binreg.arrays import Floats
@@ -26,9 +27,40 @@ class Stops:
     numbers: Floats  # as in the column's array
     are_levels: bool = False  # rather than samples of a continuum
     is_trimmed: bool = False  # whether some of the data lie beyond them
+    is_range: bool = False  # whether values between them may be added
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return float(self.numbers[0]), float(self.numbers[-1])
+
+    def reaching(self, before: Floats, after: Floats) -> Stops:
+        """With a value on either side of each threshold, so that a curve runs right up to it."""
+        if not self.is_range:
+            return self
+        added, width = np.append(before, after), np.ptp(self.numbers)
+        beside_zero = (added != 0) & (np.abs(added) < 1e-15 * width)  # where `ifelse(x > 0, log(x), 0)` has no limit
+        added = np.where(beside_zero, np.copysign(width / 1000, added), added)
+        return replace(self, numbers=np.union1d(self.numbers, added.clip(*self.span)))
+
+
+def texts_of(numbers: Floats, name: str, fit: Fit) -> tuple[str, ...]:
+    """Values of a column's array as a spec would write them."""
+    return tuple(map(fit.frame[name].take(slice(0)).text, numbers.tolist()))
+
+
+def round_numbers(x: Floats, span: float, is_date: bool, direction: Callable[[Floats], Floats] = np.round) -> Floats:
+    """To two figures, or to a twentieth of `span` if that is finer; dates to whole days at least."""
+    sizes = np.where((x == 0) | is_date, span / 2, np.minimum(np.abs(x), span / 2))
+    decimals = 1 - np.floor(np.log10(sizes))
+    decimals = np.minimum(decimals, 0) if is_date else decimals
+    steps = direction(np.round(x * 10.0**decimals, 9))
+    return np.array(
+        [round(step / 10**own, int(own)) for step, own in zip(steps.tolist(), decimals.tolist(), strict=True)]
+    )
 
 
 def named_values(texts: Sequence[str], name: str, lineage: Lineage) -> Floats:
+    """What a spec means by these values of a variable, as in the column's array."""
     profiles = Profiles(lineage)
     return np.array(list(dict.fromkeys(profiles.value(name, text).array[0] for text in texts)), dtype=float)
 
@@ -40,6 +72,7 @@ def _levels(name: str, values: Values, rows: Observations, most: int) -> Stops:
 
 
 def stops_along(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: Observations) -> Stops:
+    """The values of `x` at which a curve is evaluated."""
     is_categorical, has_range = fit.lineage.is_categorical(name), bool(figure.start or figure.to)
     if has_range and (is_categorical or name in figure.set):
         cause = f"`{name}` has levels or `set` values, so it takes no range."
@@ -53,17 +86,29 @@ def stops_along(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: 
     if is_categorical:
         with blame("x"):
             return _levels(name, values, rows, limits.FIGURE_LEVELS)
-    few = None if has_range else rows.few_values(values.array, FEW_VALUES)
-    if few is not None and (len(few) < 3 or fit.lineage.is_stepped(name)):
+    if not has_range and (few := discrete_values(fit, name, values, rows)) is not None:
         return Stops(few, are_levels=len(few) < 3)
     return _range(figure, fit, name, values, rows)
 
 
+def discrete_values(fit: Fit, name: str, values: Values, rows: Observations, most: int = FEW_VALUES) -> Floats | None:
+    """A variable's values, if the model says nothing of those between: up to `most` levels, or a few numbers."""
+    if fit.lineage.is_categorical(name):
+        return rows.few_values(values.array, most)
+    few = rows.few_values(values.array)
+    return few if few is not None and (len(few) < 3 or fit.lineage.is_stepped(name)) else None
+
+
+def default_range(x: Floats, rows: Observations) -> tuple[float, float]:
+    """That of the data, less 0.5% at an end where a few far values would squeeze all the others into a corner."""
+    (least, most), (low, high) = rows.extent(x), rows.quantiles(x, [0.005, 0.995])
+    reach = (high - low) / 4 or np.inf
+    return least if least >= low - reach else low, most if most <= high + reach else high
+
+
 def _range(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: Observations) -> Stops:
-    (least, most), (low, high) = rows.extent(values.array), rows.quantiles(values.array, [0.005, 0.995])
-    reach = (high - low) / 4 or np.inf  # a few far values must not squeeze all the others into a corner
-    reach = np.inf if figure.xscale == "log" else reach
-    ends = [least if least >= low - reach else low, most if most <= high + reach else high]
+    least, most = rows.extent(values.array)
+    ends = [least, most] if figure.xscale == "log" else list(default_range(values.array, rows))
     for index, (key, text) in enumerate((("from", figure.start), ("to", figure.to))):
         with blame(key):
             ends[index] = named_values([text], name, fit.lineage)[0] if text else ends[index]
@@ -77,12 +122,14 @@ def _range(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: Obser
         ratios = np.geomspace(start, end, count)
         even = ratios if figure.xscale == "log" else np.append(even, ratios[ratios < even[count // 6]])
     dense = rows.quantiles(values.array, np.linspace(0.02, 0.98, count // 4))  # where a skewed variable bends
+    dense = round_numbers(dense, end - start, values.is_date)  # a quantile is one row's value
     numbers = np.union1d(even, dense[(dense > start) & (dense < end)])
     is_trimmed = (not figure.start and start > least) or (not figure.to and end < most)
-    return Stops(np.unique(np.round(numbers * 86_400)) / 86_400 if values.is_date else numbers, False, bool(is_trimmed))
+    return Stops(np.unique(in_whole_seconds(numbers, values.is_date)), is_trimmed=bool(is_trimmed), is_range=True)
 
 
 def stops_across(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: Observations) -> Stops:
+    """The values of `by`, each of which gets a curve."""
     has_levels = fit.lineage.is_categorical(name) or rows.few_values(values.array, 5) is not None
     if name in figure.set:
         with blame("set", name):

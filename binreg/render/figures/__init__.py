@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -20,11 +19,10 @@ from binreg.render.figures import (
     pictures,
     specifications,
 )
-from binreg.render.figures.canvas import Canvas, drawing
-from binreg.render.figures.chart import Chart, Plot
-from binreg.render.figures.look import INCH, SOFT_INK, TEXT_WIDTH, Pen
-from binreg.render.figures.marks import Mark
-from binreg.render.figures.remarks import Note, Rule
+from binreg.render.figures.canvas import Canvas, FinishedFigure, drawing
+from binreg.render.figures.chart import Chart
+from binreg.render.figures.look import INCH, TEXT_WIDTH
+from binreg.render.figures.requests import as_asked, refuse_unused_keys
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.sheet import draw_sheet
 from binreg.render.labels import Labels
@@ -32,7 +30,6 @@ from binreg.render.text import authored
 from binreg.render.unbounded import with_infinite_limits
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
-from binreg.spec.figure_keys import Figure
 from binreg.spec.figures import Panels, Single
 
 CHARTS: dict[str, Callable[[Any, Scene], Chart]] = {
@@ -54,7 +51,6 @@ CHARTS: dict[str, Callable[[Any, Scene], Chart]] = {
     "image": pictures.image,
 }
 _PASSED_TO_PANELS = ("xlabel", "ylabel", "xlim", "ylim", "hline", "vline", "annotations", "percent")
-_USER_LINE = Pen(SOFT_INK, (1.2, 2))
 
 
 def write_figure(
@@ -66,21 +62,31 @@ def write_figure(
     folder: Path,
     png: bool = False,
 ) -> Drawn:
+    """Saves the figure in `folder` as SVG and PDF, and if asked as PNG, and returns its words and size."""
+    figure, drawn = matplotlib_figure(spec, name, data, results, labels)
+    for suffix in ("svg", "pdf", "png") if png else ("svg", "pdf"):
+        figure.save(folder / f"{name}.{suffix}")
+    return drawn
+
+
+def matplotlib_figure(
+    spec: Spec, name: str, data: FigureData, results: Mapping[str, ModelResult], labels: Labels
+) -> tuple[FinishedFigure, Drawn]:
+    """The figure as a matplotlib Figure, which pyplot knows nothing of, with its words and size."""
     with drawing():
         canvas, drawn = draw_figure(spec, name, data, results, labels)
-        canvas.save(folder, name, ["svg", "pdf", *["png"] * png])
-    return drawn
+    return canvas.figure, drawn
 
 
 def draw_figure(
     spec: Spec, name: str, data: FigureData, results: Mapping[str, ModelResult], labels: Labels
 ) -> tuple[Canvas, Drawn]:
-    """To be called inside `drawing()`."""
+    """Lays the figure out on a canvas. To be called inside `drawing()`."""
     figure = spec.document.figures[name]
 
     def chart_of(part: Single, described: FigureData) -> Chart:
         own = {model: with_infinite_limits(spec, results[model]) for model in part.models_used(spec)}
-        return _as_asked(CHARTS[part.type](part, Scene(spec, described, own, labels, part.percent)), part)
+        return as_asked(CHARTS[part.type](part, Scene(spec, described, own, labels, part.percent)), part)
 
     with blame("figures", name):
         if isinstance(figure, Panels):
@@ -89,7 +95,9 @@ def draw_figure(
                 passed = {key: getattr(figure, key) for key in _PASSED_TO_PANELS if key not in part.model_fields_set}
                 with blame("figures", index):
                     charts.append(chart_of(part.model_copy(update=passed), data.parts[index]))
-            whole = _as_asked(_joined(charts), figure)
+                    refuse_unused_keys(part, charts[-1:])
+            refuse_unused_keys(figure, charts)
+            whole = as_asked(_joined(charts), figure)
             headings = [
                 f"{letter}. {authored(part.title)}" if part.title else letter
                 for letter, part in zip(ascii_uppercase, figure.figures, strict=False)
@@ -97,33 +105,13 @@ def draw_figure(
             canvas = draw_sheet(charts, headings, figure.across, whole.width, figure.height)
         else:
             whole = chart_of(figure, data)
+            refuse_unused_keys(figure, [whole])
             canvas = draw_sheet([whole], [""], 1, whole.width, figure.height)
-    notes = [*whole.notes, *["Some characters have no font on the machine that drew this."] * bool(canvas.unprintable)]
+    notes = list(whole.notes)
+    if canvas.unprintable and figure.notes is not False:
+        notes.append("Some characters have no font on the machine that drew this.")
     size = {"width": round(canvas.box.right / INCH, 3), "height": round(canvas.box.bottom / INCH, 3)}
     return canvas, Drawn(title=whole.title, alt=whole.alt, notes=tuple(notes), **size)
-
-
-def _as_asked(chart: Chart, figure: Figure) -> Chart:
-    """With the user's words, size, limits, lines and notes."""
-    words = {key: getattr(figure, key) for key in ("title", "alt", "xlabel", "ylabel")}
-    changes: dict[str, Any] = {key: authored(text) for key, text in words.items() if text is not None}
-    return replace(
-        chart,
-        plots=[_plot_as_asked(plot, figure) for plot in chart.plots],
-        notes=[*chart.notes, *map(authored, figure.notes)],
-        width=figure.width * INCH if figure.width else chart.width,
-        **changes,
-    )
-
-
-def _plot_as_asked(plot: Plot, figure: Figure) -> Plot:
-    marks: list[Mark] = [Rule("x", line.at, authored(line.label or ""), _USER_LINE) for line in figure.vline]
-    plot = replace(plot, x=plot.x.limited(*figure.xlim))
-    if plot.is_main:
-        marks += [Rule("y", line.at, authored(line.label or ""), _USER_LINE) for line in figure.hline]
-        marks += [Note(note.x, note.y, authored(note.text), note.point) for note in figure.annotations]
-        plot = replace(plot, y=plot.y.limited(*figure.ylim))
-    return replace(plot, marks=[*plot.marks, *marks])
 
 
 def _joined(charts: Sequence[Chart]) -> Chart:

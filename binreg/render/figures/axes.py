@@ -49,6 +49,13 @@ class Axis:
     def limited(self, low: float | None, high: float | None) -> Axis:
         return replace(self, limits=(self.limits[0] if low is None else low, self.limits[1] if high is None else high))
 
+    def has_place_for(self, value: float) -> bool:
+        """Whether a mark at this value can be seen, since an end without a limit grows to reach it."""
+        if self.names:
+            return 0.5 <= value <= len(self.names) + 0.5
+        low, high = self.limits
+        return (low is None or value >= low) and (high is None or value <= high) and (self.unit != "log" or value > 0)
+
     def spanning(self, values: Floats, key: str) -> Axis:
         """With both limits fixed: those left free lie a little beyond the values."""
         if self.names:

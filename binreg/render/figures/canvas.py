@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -35,17 +35,37 @@ _METADATA: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
 }
 _DPI = 300  # of PNG files, and of pictures inside the other formats
-_ONE_AT_A_TIME = threading.Lock()
-
-warnings.filterwarnings("ignore", "Glyph .* missing from font")  # `Canvas.unprintable` tells the reader instead
+_ONE_AT_A_TIME = threading.RLock()
+_NO_GLYPH = "□"
 
 
 @contextmanager
 def drawing() -> Iterator[None]:
-    """matplotlib's settings and its maths parser are global. A user's matplotlibrc must change nothing here."""
+    """Our settings and fonts in place of the user's, until it ends. In matplotlib they are global, as is its maths."""
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    with _ONE_AT_A_TIME, matplotlib.rc_context(defaults | _SETTINGS):  # type: ignore[arg-type]
+    with _ONE_AT_A_TIME, matplotlib.rc_context(defaults | _SETTINGS), lettering.own_fonts():  # type: ignore[arg-type]
         yield
+
+
+class FinishedFigure(Figure):
+    """A matplotlib Figure that brings its settings and fonts wherever it is shown or saved."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with drawing():
+            super().draw(renderer)
+
+    def get_tightbbox(self, *arguments: Any, **options: Any) -> Bbox:
+        with drawing():
+            return super().get_tightbbox(*arguments, **options)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with drawing():
+            super().savefig(*arguments, **options)
+
+    def save(self, path: Path) -> None:
+        """As SVG, PDF or PNG by the file's suffix, with the same bytes every time."""
+        kind = path.suffix.removeprefix(".").lower()
+        self.savefig(path, format=kind, dpi=_DPI, metadata=_METADATA[kind])
 
 
 class Box(NamedTuple):
@@ -82,8 +102,8 @@ class Canvas:
         self.box = Box(0, 0, width, height)
         self.written: list[tuple[str, Box]] = []
         self.unprintable: set[str] = set()  # characters that no font on this machine has
-        self._figure = Figure((width / INCH, height / INCH), facecolor=PAPER)
-        self._points = Affine2D().translate(0, -height).scale(1 / INCH, -1 / INCH) + self._figure.dpi_scale_trans
+        self.figure = FinishedFigure((width / INCH, height / INCH), facecolor=PAPER)
+        self._points = Affine2D().translate(0, -height).scale(1 / INCH, -1 / INCH) + self.figure.dpi_scale_trans
         self._clip: TransformedBbox | None = None
         self._strokes: list[Path2D] = []
 
@@ -131,7 +151,7 @@ class Canvas:
             (box.right - box.left) / width,
             (box.bottom - box.top) / height,
         )
-        axes = self._figure.add_axes(place, zorder=0)
+        axes = self.figure.add_axes(place, zorder=0)
         axes.set_axis_off()
         axes.imshow(pixels, aspect="auto", interpolation="lanczos")
 
@@ -154,14 +174,12 @@ class Canvas:
         """By any line but the grid's."""
         return any(stroke.intersects_bbox(Bbox.from_extents(*box), filled=False) for stroke in self._strokes)
 
-    def save(self, folder: Path, name: str, formats: Sequence[str]) -> None:
-        for kind in formats:
-            self._figure.savefig(folder / f"{name}.{kind}", format=kind, dpi=_DPI, metadata=_METADATA[kind])
-
     def _text(self, x: float, y: float, line: str, face: Face, box: Box, rotation: float = 0) -> None:
         source, is_maths, _ = lettering.typeset(line, face)
         self.written.append((source, box))
         self.unprintable.update(character for character in source if not lettering.font_of(character))
+        if self.unprintable:  # matplotlib would warn of each; a note under the figure tells the reader instead
+            source = "".join(_NO_GLYPH if character in self.unprintable else character for character in source)
         font = lettering.properties(source, face)
         options: dict[str, Any] = {"rotation": rotation, "rotation_mode": "anchor", "parse_math": is_maths}
         self._add(Text(x, y, source, color=face.colour, fontproperties=font, **options))
@@ -171,4 +189,4 @@ class Canvas:
         artist.set_transform(self._points)
         artist.set_zorder(1)
         artist.set_snap(False)
-        self._figure.add_artist(artist).set_clip_box(self._clip)
+        self.figure.add_artist(artist).set_clip_box(self._clip)

@@ -8,15 +8,16 @@ from functools import partial
 
 import numpy as np
 
+from binreg.arrays import Floats
 from binreg.figure_results import Series
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot, Shape
 from binreg.render.figures.forest import forest
-from binreg.render.figures.look import MAIN, OBSERVED, Pen
-from binreg.render.figures.marks import Foothills, Mark, Points, Rug, cloud, jittered
-from binreg.render.figures.remarks import Direction, Rule
-from binreg.render.figures.rows import Entry, point_ranges, require_room
+from binreg.render.figures.look import MAIN, OBSERVED, PENS, Pen
+from binreg.render.figures.marks import Foothills, Intervals, Mark, Points, Rug, cloud, jittered
+from binreg.render.figures.remarks import Direction, Note, Rule
+from binreg.render.figures.rows import Entry, arrange_entries, point_ranges, require_room
 from binreg.render.figures.scene import HELD, Scene
 from binreg.render.figures.traces import (
     Identity,
@@ -40,9 +41,14 @@ _SHORT = 30  # characters of a label that an axis can repeat; the caption has it
 
 
 def overview(figure: Overview, scene: Scene) -> Chart:
+    """The curve that the analysis chose, or else the coefficients that rest on enough observations."""
     if scene.data.series:
         return curve(Curve(type="curve"), scene)
-    estimates = scene.first.block("coef")
+    withheld = set(scene.data.withheld)
+    estimates = [estimate for estimate in scene.first.block("coef") if estimate.term not in withheld]
+    if withheld and not any(estimate.pieces for estimate in estimates):  # the intercept may be a rare level's
+        text, blank = "No term rests on five or more observations.", Axis(limits=(0, 1), ticks=())
+        return Chart([Plot(blank, blank, [Note(0.5, 0.5, text)], height=40)], scene.titled("coefficients"), text)
     slopes = [estimate for estimate in estimates if estimate.pieces]
     shown = replace(
         scene,
@@ -50,7 +56,8 @@ def overview(figure: Overview, scene: Scene) -> Chart:
     )
     chart = forest(Forest(type="forest" if slopes else "coefficients"), shown)
     cut = [f"The first {_OVERVIEW_TERMS} of {len(slopes):,} terms."] * (len(slopes) > _OVERVIEW_TERMS)
-    return replace(chart, notes=[*cut, *chart.notes])
+    rare = ["Terms that rest on fewer than five observations are not shown."] if withheld else []
+    return replace(chart, notes=[*cut, *rare, *chart.notes])
 
 
 def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
@@ -126,7 +133,7 @@ def _observed(scene: Scene, sharing: Sharing, members: Sequence[int]) -> list[tu
                 and data.model == fits[index].model
                 and (data.is_pooled or data.group == fits[index].group)
             ):
-                found.setdefault((data.group, data.x, data.y), []).append((data, sharing.pen(index)))
+                found.setdefault((data.group, data.x, data.y, data.left), []).append((data, sharing.pen(index)))
     is_plain = len(sharing.pens) == 1
     return [
         (copies[0][0], OBSERVED) if len(copies) > 1 or is_plain or copies[0][0].is_pooled else copies[0]
@@ -141,8 +148,10 @@ def _lines_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, member
     for lane, (seen, pen) in enumerate(_observed(scene, sharing, members)):
         x, y = np.array(seen.x), np.array(seen.y)
         if seen.role == "counts":
-            data += [Foothills(seen.low, seen.high, seen.n)] * (not any(isinstance(mark, Foothills) for mark in data))
+            data += [Foothills(seen.left, seen.right, seen.y)] * (not any(isinstance(mark, Foothills) for mark in data))
         elif seen.role == "bins":
+            if seen.left:
+                data.append(Intervals(y, seen.left, seen.right, pen.colour, width=0.4))
             data.append(Points(x, y, pen, 4.2, hollow=True))
         elif isinstance(figure, Curve) and figure.data == "jitter":
             x = np.exp(jittered(np.log(x), random)) if figure.xscale == "log" else jittered(x, random)
@@ -165,7 +174,26 @@ def _levels_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, membe
             entry = replace(entries[key], estimate=y)
             entries[key] = replace(entry, low=low, high=high) if figure.band else entry
     rows, marks = point_ranges(list(entries.values()))
-    return Plot(values, rows, [*_guides(figure, scene, "x"), *marks])
+    places = np.reshape(arrange_entries(list(entries.values()))[1], (len(levels), len(sharing.pens)))
+    data = _observed_in_rows(scene, sharing, members, places)
+    if data:
+        rows = replace(rows, names=[replace(name, least=1.8 * name.least) for name in rows.names])
+    return Plot(values, rows, [*_guides(figure, scene, "x"), *data, *marks])
+
+
+def _observed_in_rows(scene: Scene, sharing: Sharing, members: list[int], places: Floats) -> list[Mark]:
+    """Single outcomes around each estimate, or their mean just above it. `places` has a column for each pen."""
+    marks, random = list[Mark](), np.random.default_rng(scene.spec.document.seed)
+    reach = 0.3 / len(sharing.pens)
+    for seen, pen in _observed(scene, sharing, members):
+        levels, y = np.array(seen.x, int), np.array(seen.y)
+        at = levels + 1.0 if pen is OBSERVED else places[levels, PENS.index(pen)]
+        if seen.role == "bins":
+            marks.append(Points(y, at - 0.5 * reach, pen, 4.2, hollow=True))
+        else:
+            y = y + random.uniform(-0.04, 0.04, len(y)) if scene.is_binary else y
+            marks.append(cloud(y, at + random.uniform(-reach, reach, len(y)), pen))
+    return marks
 
 
 def _quantity(figure: Curve | Marginal, scene: Scene) -> tuple[str, str]:
@@ -195,7 +223,7 @@ def _legend(scene: Scene, sharing: Sharing) -> list[Key]:
     shape: Shape = "point" if scene.data.x.levels else "line and hollow" if set(pens) - {OBSERVED} else "line"
     keys = legend_of(sharing.pen_names, shape)
     if OBSERVED in pens:
-        return [*(keys or [Key("Predicted", MAIN)]), Key("Observed", OBSERVED, "hollow")]
+        return [*(keys or [Key("Predicted", MAIN, shape)]), Key("Observed", OBSERVED, "hollow")]
     return keys
 
 
@@ -210,7 +238,13 @@ def _notes(figure: Curve | Marginal, scene: Scene, fits: Sequence[Series]) -> li
         notes += scene.uncertainty("Lines" if scene.data.x.levels else "Bands")
     if scene.data.having("bins"):
         what = "shares" if scene.is_binary else "means"
-        notes.append(f"Open markers are the observed {what} in groups of about equal size, adjusted for nothing.")
+        notes.append(f"Open markers are the observed {what} in {scene.bin_sizes()}, adjusted for nothing.")
+        if any(bins.left for bins in scene.data.having("bins")):
+            notes.append("The thin line through each spans its group.")
+    if figure.type == "curve" and figure.scale == "response" and scene.is_binary:
+        predicted = np.concatenate([fit.y for fit in fits])
+        if np.any((predicted < 0) | (predicted > 1 + 1e-9)):
+            notes.append("Some predictions lie outside 0 to 1, as no probability can.")
     if scene.data.having("counts"):
         notes.append("The histogram shows where the observations lie.")
     if scene.data.having("points") and isinstance(figure, Curve):

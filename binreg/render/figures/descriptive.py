@@ -17,6 +17,7 @@ from binreg.render.figures.marks import Intervals, Line, Mark, Points, Tile, Til
 from binreg.render.figures.remarks import Column
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
+from binreg.render.figures.traces import LIMIT_TICKS, limit_ticks
 from binreg.render.labels import is_yes
 from binreg.render.text import plain
 from binreg.render.wording import series
@@ -156,14 +157,19 @@ def jitter(figure: Jitter, scene: Scene) -> Chart:
         else:
             pen = PENS[means.group] if data.by else Pen(INK)
             marks += [Line(means.x, means.y, pen, 1), Points(means.x, means.y, pen, 4.2, hollow=True)]
+            marks += limit_ticks(means, pen.colour, means.group)
     along = Axis(scene.position_unit(data.x), [Name(level, least=10 + 9 * lanes) for level in levels])
     shares = [(share, numbers.percent(share, 0)) for share in (0.25, 0.5, 0.75) if len(data.y.levels) == 2]
-    outcome = Axis(ticks=[*enumerate(scene.levels(data.y)), *shares] or None, grid=True)
+    outcome = Axis(
+        "percent" if shares else "plain", ticks=[*enumerate(scene.levels(data.y)), *shares] or None, grid=True
+    )
     title = f"{scene.name(data.y)} by {_groups(scene)}"
     notes = ["Each dot is an observation, moved a little at random."]
     if data.having("bins"):
         mean = f"share of “{scene.levels(data.y)[1]}”" if data.y.levels else "mean"
         notes.append(f"{'Bars' if levels else 'Open markers'} show each group’s {mean}.")
+    if scene.has_bin_limits():
+        notes.append(LIMIT_TICKS)
     plot = Plot(outcome, along, marks) if in_rows else Plot(along, outcome, marks)
     labels = (scene.name(data.x), scene.name(data.y))[:: -1 if in_rows else 1]
     alt = f"Jittered scatter plot. {title}."

@@ -7,18 +7,18 @@ import numpy as np
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot
-from binreg.render.figures.look import GUIDE, INCH, MAIN, OBSERVED, PENS, RULE, TEXT_WIDTH, Pen
+from binreg.render.figures.look import GUIDE, INCH, MAIN, OBSERVED, PENS, RULE, SOFT_INK, TEXT_WIDTH, Pen
 from binreg.render.figures.marks import Band, Intervals, Line, Mark, Points, Rug, cloud
 from binreg.render.figures.remarks import Rule
 from binreg.render.figures.rows import arrange
 from binreg.render.figures.scene import Scene
-from binreg.render.figures.traces import label_of, share_out
+from binreg.render.figures.traces import LIMIT_TICKS, label_of, limit_ticks, share_out
 from binreg.render.text import uncapitalised
 from binreg.render.wording import series
 from binreg.spec.figures import Calibration, Classification, Residuals
 
 _SQUARE_WIDTH = 3.7 * INCH
-_IN_SAMPLE = "The predictions are for the rows that each model was fitted on."
+_IN_SAMPLE = "In sample: each model is judged on the rows that it was fitted on, which flatters it."
 _EVENT, _NON_EVENT = Pen(PENS[0].colour, marker="^"), Pen("#f0b469")
 
 
@@ -30,11 +30,25 @@ def _rows_shown(scene: Scene) -> list[str]:
     return scene.separation() + scene.facts()
 
 
+def _design_notes(scene: Scene, subject: str) -> list[str]:
+    """What the intervals or ranges assume of the rows, and where the groups' limits are drawn."""
+    if "dependent" in scene.data.facts:
+        notes = [f"{subject} allow for dependence among the rows as the model’s standard errors do."]
+    else:
+        notes = [f"{subject} treat the rows as independent."]
+    if any(np.isnan(bins.low).any() for bins in scene.data.having("bins")):
+        notes.append("A group within a single cluster has none.")
+    return [*notes, LIMIT_TICKS] if scene.has_bin_limits() else notes
+
+
 def roc(figure: Classification, scene: Scene) -> Chart:
     curves = scene.data.having("fit")
     areas = [next((e.estimate for e in scene.results[c.model].block("fit") if e.term == "auc"), None) for c in curves]
     areas = [float(np.trapezoid(c.y, c.x)) if area is None else area for c, area in zip(curves, areas, strict=True)]
-    names = [f"{scene.labels.model(c.model)} (AUC {numbers.fixed(a, 3)})" for c, a in zip(curves, areas, strict=True)]
+    names = [
+        f"{scene.labels.model(c.model)} (in-sample AUC {numbers.fixed(a, 3)})"
+        for c, a in zip(curves, areas, strict=True)
+    ]
     traits = [{"model": (curve.model, name)} for curve, name in zip(curves, names, strict=True)]
     sharing = share_out(traits, ["model"] * (len(curves) <= len(PENS)))
     axis = Axis(scene.share_unit(), limits=(-0.01, 1.01), grid=True)
@@ -43,7 +57,7 @@ def roc(figure: Classification, scene: Scene) -> Chart:
         lines = [Line(curves[index].x, curves[index].y, sharing.pen(index), 1.3) for index in members]
         plots.append(Plot(axis, axis, [Line([0, 1], [0, 1], GUIDE, 0.7), *lines], label_of(identity), aspect=1))
     legend = [Key(name, pen) for name, pen in zip(names, PENS, strict=False) if len(plots) == 1]
-    title = scene.titled("ROC curve")
+    title = scene.titled("in-sample ROC curve")
     labels = "False positive rate (1 − specificity)", "True positive rate (sensitivity)"
     notes = ["The diagonal is a guess by chance.", _IN_SAMPLE, *_rows_shown(scene)]
     width = _SQUARE_WIDTH if len(plots) == 1 else TEXT_WIDTH
@@ -63,7 +77,7 @@ def ranked(figure: Classification, scene: Scene) -> Chart:
     title = f"Observations ranked by their {uncapitalised(scene.titled('predicted probability'))}"
     legend = [Key(scene.outcomes[0] if len(scene.outcomes) == 1 else "Event")]
     legend += [Key("No", _NON_EVENT, "point"), Key("Yes", _EVENT, "point")]
-    notes = [*scene.lone_model(), "Ticks repeat the outcomes: events at the top, the others at the bottom."]
+    notes = [*scene.lone_model(), "Ticks repeat the outcomes: events at the top, the others at the bottom.", _IN_SAMPLE]
     shared = "xy" if len(scene.outcomes) == 1 else "x"
     alt = f"Scatter plot. {title}, with events and non-events marked."
     return Chart(
@@ -80,16 +94,18 @@ def calibration(figure: Calibration, scene: Scene) -> Chart:
             Line(ends, ends, GUIDE, 0.7),
             Intervals(bins.x, bins.low, bins.high, upright=True, width=0.9),
             Points(bins.x, bins.y),
+            *limit_ticks(bins, SOFT_INK),
         ]
         axis = Axis(scene.share_unit(), grid=True)
         plots.append(Plot(axis, axis, marks, _heading(scene, bins.model), aspect=1))
-        gaps.append(max(abs(x - y) for x, y in zip(bins.x, bins.y, strict=True)))
+        gap = np.abs(np.subtract(bins.x, bins.y)).max()
+        gaps.append(gap if gap > 1e-7 * np.abs(ends).max() else 0.0)  # a saturated model leaves only rounding error
     labels = ("Predicted probability", "Observed share") if scene.is_binary else ("Predicted value", "Observed mean")
-    title = scene.titled("observed against predicted outcomes")
+    title = scene.titled("observed against predicted outcomes") + ", in sample"
     notes = [
         *scene.lone_model(),
-        "Each dot is a group of about equal size; on the diagonal, prediction and outcome agree.",
-        f"Lines are {scene.level} intervals that treat the rows as independent.",
+        f"Dots are {scene.bin_sizes()}; on the diagonal, prediction and outcome agree.",
+        *_design_notes(scene, f"Lines are {scene.level} intervals that"),
         _IN_SAMPLE,
     ]
     alt = f"Scatter plot. {title}. The largest gap in a group is {numbers.number(max(gaps))}."
@@ -112,7 +128,7 @@ def residuals(figure: Residuals, scene: Scene) -> Chart:
             plots.append(Plot(values, rows, marks, _heading(scene, bins.model)))
             continue
         marks = [cloud(points.x, points.y, OBSERVED) for points in scene.data.having("points", bins.model)]
-        marks += [Band(at, bins.low, bins.high, RULE, 0.2), Rule("y", 0)]
+        marks += [Band(at, bins.low, bins.high, RULE, 0.2), Rule("y", 0), *limit_ticks(bins, SOFT_INK)]
         marks += [Points(at[own], mean[own], pen) for own, pen in ((~is_out, MAIN), (is_out, PENS[1]))]
         along = Axis(scene.position_unit(x) if figure.x else scene.share_unit())
         plots.append(Plot(along, values, marks, _heading(scene, bins.model)))
@@ -122,8 +138,10 @@ def residuals(figure: Residuals, scene: Scene) -> Chart:
     what = "Residual" if has_points else "Mean residual" + " (percentage points)" * (values.unit == "points")
     notes = [
         *scene.lone_model(),
-        f"{'Large markers' if has_points else 'Markers'} are the means of outcome minus prediction in groups of rows.",
-        f"If the model is right and the rows independent, about {scene.level} lie in the grey range; squares do not.",
+        f"{'Large markers' if has_points else 'Markers'} are the means of outcome minus prediction "
+        f"in {scene.bin_sizes()}.",
+        f"If the model is right, about {scene.level} lie in the grey ranges; squares do not.",
+        *_design_notes(scene, "The ranges"),
     ]
     alt = f"Scatter plot. {title}. Of {groups:,} groups, {outside:,} lie outside the range expected by chance."
     xlabel, ylabel = (what, name) if x.levels else (name, what)

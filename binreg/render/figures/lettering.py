@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,7 +22,6 @@ _FOLDER = Path(__file__).parent / "fonts"
 _REGULAR = FontEntry(str(_FOLDER / "Roboto-Regular.ttf"), name="binreg regular", size="scalable")
 _BOLD = FontEntry(str(_FOLDER / "Roboto-Medium.ttf"), name="binreg bold", size="scalable")
 _SYMBOLS = FontEntry(str(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf")), name="binreg symbols", size="scalable")
-fontManager.ttflist += [_REGULAR, _BOLD, _SYMBOLS]
 
 MATHS_SETTINGS = {
     "mathtext.fontset": "custom",
@@ -29,6 +30,18 @@ MATHS_SETTINGS = {
     "mathtext.bf": _BOLD.name,
     "mathtext.it": "DejaVu Sans:italic",
 }
+
+
+@contextmanager
+def own_fonts() -> Iterator[None]:
+    """Lets matplotlib find our fonts by name, and then leaves its list of fonts as it was."""
+    added = [entry for entry in (_REGULAR, _BOLD, _SYMBOLS) if entry not in fontManager.ttflist[-3:]]
+    fontManager.ttflist.extend(added)
+    try:
+        yield
+    finally:
+        for entry in added:
+            fontManager.ttflist.remove(entry)
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +62,7 @@ def _installed() -> list[FontEntry]:
 @lru_cache(maxsize=4096)
 def _advance(character: str, bold: bool) -> float:
     if not (entry := font_of(character, bold)):
-        return 1.15  # the box that stands for it
+        return 0.95  # the box that stands for it
     font = get_font(entry.fname)
     return font.load_char(ord(character), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
 

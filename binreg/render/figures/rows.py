@@ -53,11 +53,17 @@ class Entry:
     is_reference: bool = False
 
 
+def arrange_entries(entries: Sequence[Entry]) -> tuple[Axis, list[float]]:
+    """The axis of rows, and the place on it at which `point_ranges` draws each entry."""
+    pad = 5.0 + max(0, 6 - len(entries)) * 2 + 2 * any(entry.series for entry in entries)
+    rows = [entry.row for entry in entries]
+    return arrange(rows, 10.0, pad) if any(entry.fields for entry in entries) else arrange(rows, 7.0, pad + 3)
+
+
 def point_ranges(entries: Sequence[Entry], header: str = "", must_print: bool = False) -> tuple[Axis, list[Mark]]:
     """The axis of rows, and the marks."""
     has_text = any(entry.fields for entry in entries)
-    pad = 5.0 + max(0, 6 - len(entries)) * 2 + 2 * any(entry.series for entry in entries)
-    axis, places = arrange([entry.row for entry in entries], 10.0 if has_text else 7.0, pad + 3 * (not has_text))
+    axis, places = arrange_entries(entries)
     marks: list[Mark] = []
     for series, is_reference in sorted({(entry.series, entry.is_reference) for entry in entries}):
         own = [

@@ -32,6 +32,9 @@ _FACTS = {
     "thinned": "The points are an evenly spread sample of the observations.",
     "rebalanced": "The rarer outcome is over-represented among them, so that it can be seen.",
     "trimmed": "A few extreme values (1% at most) lie beyond the axis.",
+    "inner": "The most extreme observations lie beyond the ends of the curve.",
+    "jumps": "The curve breaks where the model jumps.",
+    "small": "Groups of fewer than five observations are not shown.",
     "incomplete": "Rows with a missing value are left out.",
 }
 
@@ -144,6 +147,18 @@ class Scene:
 
     def facts(self) -> list[str]:
         return [sentence for fact, sentence in _FACTS.items() if fact in self.data.facts]
+
+    def bin_sizes(self) -> str:
+        """The groups behind the binned means, by their true sizes, which ties and weights make unequal."""
+        sizes = [size for bins in self.data.having("bins") for size in bins.n]
+        if not sizes:
+            return "groups"
+        least, most = numbers.count(min(sizes)), numbers.count(max(sizes))
+        return f"groups of {least} observations" if least == most else f"groups of {least} to {most} observations"
+
+    def has_bin_limits(self) -> bool:
+        """Whether the bins span several values each, so that their limits are drawn."""
+        return any(len(bins.left) > 1 for bins in self.data.having("bins"))
 
     def sample_notes(self) -> list[str]:
         """Whose rows a figure of the data shows."""

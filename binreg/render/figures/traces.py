@@ -13,12 +13,13 @@ from binreg.errors import UserError
 from binreg.figure_results import Series
 from binreg.render.figures.chart import Key, Shape
 from binreg.render.figures.look import PENS, Pen
-from binreg.render.figures.marks import Band, Line, Mark
+from binreg.render.figures.marks import Band, Intervals, Line, Mark, Points, Rug
 from binreg.render.text import plain
 from binreg.render.wording import series
 
 Traits = Mapping[str, tuple[str, str]]  # what tells one series from another, by kind: its identity, and its label
 Identity = tuple[tuple[str, str], ...]
+LIMIT_TICKS = "Ticks along the bottom mark the limits between the groups."
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,24 @@ def lines_and_bands(fits: Sequence[tuple[Series, Pen]], band: bool = True) -> tu
     """Two layers, so that data can be drawn between them."""
     alpha = 0.17 if len(fits) < 3 else 0.11
     bands: list[Mark] = [Band(fit.x, fit.low, fit.high, pen.colour, alpha) for fit, pen in fits if band and fit.low]
-    return bands, [Line(fit.x, fit.y, pen) for fit, pen in fits]
+    lines: list[Mark] = [Line(fit.x, fit.y, pen) for fit, pen in fits]
+    for fit, pen in fits:  # a value between two breaks makes no line, so it gets a dot
+        known = np.pad(np.isfinite(fit.y), 1)
+        if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
+            x = np.array(fit.x)[alone]
+            if band and fit.low:
+                lines.append(
+                    Intervals(x, np.array(fit.low)[alone], np.array(fit.high)[alone], pen.colour, upright=True)
+                )
+            lines.append(Points(x, np.array(fit.y)[alone], pen))
+    return bands, lines
+
+
+def limit_ticks(bins: Series, colour: str, lane: int = 0) -> list[Mark]:
+    """Ticks along the bottom, where one bin ends and the next begins."""
+    limits = np.union1d(bins.left, bins.right)
+    limits = limits[np.isfinite(limits)]
+    return [Rug(limits, colour, lane=lane)] if len(limits) else []
 
 
 def course(fits: Sequence[Series], names: Sequence[str], text: Callable[[float], str]) -> str:
