@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -36,8 +36,8 @@ class Bins:
 def quantile_bins(rows: Observations, x: Floats, count: int, thresholds: Sequence[float] | Floats = ()) -> Bins:
     """About `count` bins of like weight, none across a threshold. Equal values stay together, so sizes can differ."""
     values, positions = np.unique(x[rows.subsample], return_inverse=True)
-    weights = np.bincount(positions, rows.weights_of(rows.subsample))
-    sizes = weights if rows.are_counts else np.bincount(positions)
+    weights = np.bincount(positions, rows.weights_of(rows.subsample)).astype(float)
+    sizes = weights if rows.are_counts else np.bincount(positions).astype(float)
     is_discrete = len(values) <= min(count, FEW_VALUES)
     cuts = []  # the positions of values that end a bin
     for first, last in pairwise(np.unique([0, *np.searchsorted(values, thresholds, side="right"), len(values)])):
@@ -79,6 +79,7 @@ def histogram(
     model: str, rows: Observations, x: Floats, span: tuple[float, float], dimension: Dimension, is_log: bool
 ) -> Series:
     """Bars of one width, but that sparse neighbours are joined at their mean height. `n` counts observations."""
+    edges: Floats
     if is_log:
         edges = np.geomspace(*span, _LOG_BARS + 1)
         lefts, rights = edges[:-1], edges[1:]
@@ -109,12 +110,14 @@ def _even_edges(rows: Observations, x: Floats, span: tuple[float, float], dimens
 
 
 def _joined(sizes: Floats) -> list[slice]:
-    """Runs of bars that each hold enough observations. A remainder that cannot is left out."""
-    runs, first = [], 0
-    for bar, size in enumerate(sizes):
-        if size >= LEAST_GROUP:
-            first = bar
-        if sizes[first : bar + 1].sum() >= LEAST_GROUP:
-            runs.append(slice(first, bar + 1))
-            first = bar + 1
+    """Runs of bars that each hold enough observations. A sparse stretch with too few for one run is left out."""
+    runs = []
+    for is_full, stretch in groupby(range(len(sizes)), key=lambda bar: sizes[bar] >= LEAST_GROUP):
+        bars = list(stretch)
+        own = sizes[bars]
+        if is_full:
+            runs += [slice(bar, bar + 1) for bar in bars]
+        elif own.sum() >= LEAST_GROUP:
+            starts = [bars[0], *(bars[cut] + 1 for cut in _cuts(own, own, None)), bars[-1] + 1]
+            runs += [slice(first, last) for first, last in pairwise(starts)]
     return runs

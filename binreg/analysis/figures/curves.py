@@ -117,8 +117,9 @@ def _from_data(figure: Curve | Marginal, x: str, fit: Fit, seed: int, by: Stops 
         by = stops_across(figure, fit, figure.by, columns["by"], rows)
     facts: list[Fact] = ["trimmed"] if along.is_trimmed else []
     values, (start, end) = columns["x"].array, along.span
+    thresholds: Floats = np.empty(0)
     if along.are_levels:
-        thresholds, inside = np.empty(0), rows.where(np.isin(values, along.numbers))
+        inside = rows.where(np.isin(values, along.numbers))
     else:
         at = "typical" if figure.at == "observed" else figure.at
         thresholds, after = find_thresholds(fit.lineage, x, along.span, _settings(figure, x, fit, by), at)

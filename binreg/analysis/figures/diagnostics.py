@@ -80,11 +80,14 @@ def _calibration(fit: Fit, rows: Observations, predicted: Floats, count: int) ->
     totals, errors = rows.totals(bins.of, len(bins), predicted.take, y.take), BinErrors(fit, rows, bins.of, len(bins))
     x, mean = totals.means
     critical = errors.critical_values()
+    low: Floats
+    high: Floats
     if fit.model.family == "ols":
         variance = errors.variance(lambda chunk: y[chunk] - predicted[chunk])
         if not errors.are_rows_dependent:  # clusters bring their own small-sample factor
-            variance *= totals.n / np.maximum(totals.n - 1, 1)
-        low, high = mean - critical * np.sqrt(variance), mean + critical * np.sqrt(variance)
+            variance = variance * totals.n / np.maximum(totals.n - 1, 1)
+        half = critical * np.sqrt(variance)
+        low, high = mean - half, mean + half
     else:
         low, high = _wilson(mean, _effective_sizes(mean, errors.variance(y.take), totals.effective), critical)
     series = binned_series(fit.name, totals.n, x=x, y=mean, low=low, high=high, **bins.limits())
