@@ -41,7 +41,9 @@ def test_a_survey_matches_r(study):
     assert_allclose([bins.low[2], bins.high[2]], [0.08900635131, 0.11550629085])
     (bins,) = study({"type": "residuals", "x": "race"}, model, rows).describe("f").series
     errors = [0.006245843309, 0.006604133624, 0.010384645001, 0.024666226872]
-    assert_allclose(bins.high, stats.t.ppf(0.975, 16) * np.array(errors), rtol=1e-6)
+    known, p = rows.dropna(subset="HI_CHOL"), np.array([0.10149166545, 0.12164920536, 0.07864006040, 0.09967860948])
+    kish = known.groupby("race").WTMEC2YR.agg(lambda weights: weights.sum() ** 2 / (weights**2).sum())
+    assert_allclose(bins.high, stats.t.ppf(0.975, 16) * np.maximum(errors, np.sqrt(p * (1 - p) / kish)), rtol=1e-6)
 
 
 @pytest.mark.parametrize("se", [CLUSTERED, {"type": "wild", "by": "id", "reps": 99}, {"type": "jackknife", "by": "id"}])
@@ -105,11 +107,11 @@ def test_a_poisson_curve_keeps_its_band_beyond_one(study, data):
     [
         {"type": "curve", "x": "x", "set": {"d": 0}, "band": False, "data": "none"},
         {"type": "calibration"},
-        {"type": "residuals"},
+        {"type": "residuals", "bins": 2},
         {"type": "bars", "x": "d", "y": "centred"},
     ],
 )
 def test_rounding_error_is_never_printed(study, data, figure):
-    rows = data.assign(v=data.d * (0.7 + 0.3 * data.x), centred=data.x - data.x.groupby(data.d).transform("mean"))
+    rows = data.assign(v=data.d * data.v, centred=data.x - data.x.groupby(data.d).transform("mean"))
     canvas, drawn = study(figure, {"formula": "v ~ x * d", "family": "ols"}, rows).draw("f")
     assert "×10" not in " ".join([*texts(canvas), drawn.alt])

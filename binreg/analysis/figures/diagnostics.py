@@ -9,7 +9,7 @@ import numpy as np
 from binreg.analysis.figures.bin_errors import BinErrors
 from binreg.analysis.figures.bins import Bins, binned_series, quantile_bins
 from binreg.analysis.figures.groups import MOST_POINTS, facts_of, groups_of, numeric, rarer_count, read, without_noise
-from binreg.analysis.figures.observations import Observations
+from binreg.analysis.figures.observations import Observations, Totals
 from binreg.analysis.figures.thresholds import bins_between_thresholds
 from binreg.analysis.fit import Fit
 from binreg.arrays import Floats
@@ -89,23 +89,23 @@ def _calibration(fit: Fit, rows: Observations, predicted: Floats, count: int) ->
         half = critical * np.sqrt(variance)
         low, high = mean - half, mean + half
     else:
-        low, high = _wilson(mean, _effective_sizes(mean, errors.variance(y.take), totals.effective), critical)
+        low, high = _wilson(mean, _effective_sizes(mean, errors.variance(y.take), totals), critical)
     series = binned_series(fit.name, totals.n, x=x, y=mean, low=low, high=high, **bins.limits())
     if not series.n:
         raise UserError(f"Model `{fit.name}` has too few observations to put in groups.", "Show another model.")
     return [series], facts_of(rows, rows, dependent=errors.are_rows_dependent)
 
 
-def _effective_sizes(share: Floats, variance: Floats, kish_size: Floats) -> Floats:
-    """The independent rows that would give each share its variance (Korn and Graubard), and at most Kish's number.
+def _effective_sizes(share: Floats, variance: Floats, totals: Totals) -> Floats:
+    """The independent rows that would give each share its variance (Korn and Graubard), and at most its own number.
 
-    A share of 0 or 1 has no variance to go by, so it takes the mean design effect of the other bins.
+    A share of 0 or 1 has no variance to go by. It takes Kish's number, less what dependence costs the other bins.
     """
     is_inside = (share > 1e-12) & (share < 1 - 1e-12)
-    design_effects = np.maximum(kish_size[is_inside] * variance[is_inside] / (share * (1 - share))[is_inside], 1)
-    sizes = kish_size / (design_effects.mean() if is_inside.any() else 1)
-    sizes[is_inside] = kish_size[is_inside] / design_effects
-    return sizes
+    with np.errstate(invalid="ignore", divide="ignore"):
+        sizes = np.minimum(share * (1 - share) / variance, totals.n)
+    design_effect = np.mean(totals.effective[is_inside] / sizes[is_inside]) if is_inside.any() else 1.0
+    return np.where(is_inside, sizes, totals.effective / max(design_effect, 1.0))
 
 
 def _wilson(share: Floats, n: Floats, critical: Floats) -> tuple[Floats, Floats]:

@@ -100,9 +100,9 @@ def _inner_range(values: Values, rows: Observations) -> Floats | None:
         return None
     span = end - start
     if rows.where(x == start).n < LEAST_GROUP:
-        start = round_numbers(np.array([start]), span, values.is_date, np.ceil)[0]
+        start = round_numbers(np.array([start]), span, values.is_date, nudge=1)[0]
     if rows.where(x == end).n < LEAST_GROUP:
-        end = round_numbers(np.array([end]), span, values.is_date, np.floor)[0]
+        end = round_numbers(np.array([end]), span, values.is_date, nudge=-1)[0]
     return np.array([start, end]) if start < end else None
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import floor, log10
 
 import numpy as np
 
@@ -48,15 +49,19 @@ def texts_of(numbers: Floats, name: str, fit: Fit) -> tuple[str, ...]:
     return tuple(map(fit.frame[name].take(slice(0)).text, numbers.tolist()))
 
 
-def round_numbers(x: Floats, span: float, is_date: bool, direction: Callable[[Floats], Floats] = np.round) -> Floats:
-    """To two figures, or to a twentieth of `span` if that is finer; dates to whole days at least."""
-    sizes = np.where((x == 0) | is_date, span / 2, np.minimum(np.abs(x), span / 2))
-    decimals = 1 - np.floor(np.log10(sizes))
-    decimals = np.minimum(decimals, 0) if is_date else decimals
-    steps = direction(np.round(x * 10.0**decimals, 9))
-    return np.array(
-        [round(step / 10**own, int(own)) for step, own in zip(steps.tolist(), decimals.tolist(), strict=True)]
-    )
+def round_numbers(x: Floats, span: float, is_date: bool, nudge: float = 0.0) -> Floats:
+    """The nearest multiples of 1, 2 or 5 times a power of ten: a step up to a twentieth of `span`, finer near zero.
+
+    A `nudge` of 1 gives the next such number above each value, and of −1 the next below. Dates become whole days.
+    """
+    numbers = []
+    for value in x.tolist():
+        most = span / 20 if is_date or not value else min(span / 20, abs(value) / 5)
+        most = max(most, 1) if is_date else most
+        power = floor(log10(most))
+        step = max((digit for digit in (2, 5) if digit * 10.0**power <= most), default=1) * 10.0**power
+        numbers.append(round(round(value / step + 0.500001 * nudge) * step, -power))
+    return np.array(numbers, dtype=float)
 
 
 def named_values(texts: Sequence[str], name: str, lineage: Lineage) -> Floats:
