@@ -122,7 +122,8 @@ def stepped_variables(node: Node) -> tuple[str, ...]:
     return variables_of(*jumps, *(bind(call)[0] for call in calls_to(node, "ifelse")))
 
 
-def numeric(node: Node, scope: Scope) -> Values:
+def numeric(node: Node, scope: Scope, wants_codes: bool = False) -> Values:
+    """Levels become their codes. Unless those are asked for, labels that read as other numbers are refused."""
     values = evaluate(node, scope)
     if not values.coding:
         return values
@@ -131,7 +132,7 @@ def numeric(node: Node, scope: Scope) -> Values:
             f"`{shorten(str(node))}` is text ({listed(values.coding.levels, 4)}), not a number.",
             f'Compare it with a level, as in `{shorten(str(node))} == "{next(iter(values.coding.levels), "")}"`.',
         )
-    if 2 * len(values.coding.misnumbered) > len(values.coding.levels):
+    if not wants_codes and 2 * len(values.coding.misnumbered) > len(values.coding.levels):
         raise _misnumbered(node, values.coding, min(values.coding.misnumbered))
     for position in values.coding.non_answers:
         if (values.array == position).any():
@@ -149,7 +150,7 @@ def _misnumbered(node: Node, coding: Coding, label: float) -> UserError:
 
 
 def _smooth(call: Call, scope: Scope) -> Values:
-    inputs = [numeric(argument, scope) for argument in bind(call)]
+    inputs = [numeric(argument, scope, wants_codes=call.function == "as.numeric") for argument in bind(call)]
     arrays = [values.array for values in inputs]
     function, *partials = SMOOTH[call.function, len(inputs)]
 

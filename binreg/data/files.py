@@ -50,6 +50,11 @@ class Files:
             check(("select", index), [name])
         for name in options.variables:
             check(("variables", name), [name])
+            for key in ("date_format", "case", "values") if name in options.derive and name not in self.names else ():
+                with problems.under("variables", name, key):
+                    if getattr(options.variables[name], key):
+                        cause = f"`{key}` says how to read a file's column, but `{name}` is derived."
+                        raise UserError(cause, "Give it for the column that it is derived from.")
         problems.raise_any()
 
     def plan(self, names: Iterable[str]) -> int:

@@ -15,7 +15,7 @@ from binreg.data.readers.table import Raw, RawNumbers, RawTexts, tidy
 from binreg.data.text_columns import TextColumn
 from binreg.data.text_numbers import read_number
 from binreg.errors import UserError, blame, listed, shorten
-from binreg.language.nodes import number_text
+from binreg.language.nodes import as_number, number_text
 from binreg.spec.data import Variable
 
 RowsText = Callable[[Ints], str]
@@ -31,8 +31,13 @@ def understood(name: str, raw: Raw, variable: Variable, decimal: str | None, row
     if isinstance(raw, RawTexts):
         column = TextColumn(name, raw, variable, decimal, rows_text).understood()
         return column if column.coding else without_codes(name, column, variable, decimal, raw.texts)
-    named = codes_of_missing_labels(raw.value_labels, variable)
-    column = Column(_blanked(raw.array, named), is_date=raw.is_date, label=raw.label)
+    if variable.case:
+        raise UserError(f"`{name}` is stored as numbers, so `case` has no meaning.", "Remove it.", key=("case",))
+    array = _blanked(raw.array, codes_of_missing_labels(raw.value_labels, variable))
+    if raw.clock is not None and variable.missing:
+        codes = [code for code in map(as_number, variable.missing) if code is not None]
+        array = np.where(np.isin(raw.clock, codes), np.nan, array)
+    column = Column(array, is_date=raw.is_date, label=raw.label)
     column = without_codes(name, column, variable, decimal, raw.value_labels.values())
     if not raw.value_labels:
         return column
@@ -73,6 +78,8 @@ def _number(text: str, decimal: str | None) -> float | None:
     try:
         return float(text)
     except ValueError:
+        if (truth := as_number(text)) is not None:
+            return truth
         return next((reading[0] for mark in (decimal or ".", ",") if (reading := read_number(text, mark))), None)
 
 
@@ -93,10 +100,8 @@ def with_levels_of(column: Column, earlier: Coding | None) -> Column:
 def finished(name: str, column: Column, variable: Variable, rows_text: RowsText) -> Column:
     """The column with the type, levels, reference and event that the spec gives it."""
     column = replace(column, event=variable.event)
-    if column.coding:
-        with blame("event"):
-            for text in variable.event:
-                column.coding.meant_by(text, name)
+    with blame("event"):
+        _check_event(name, column, variable)
     if variable.type == "numeric" and column.coding:
         if column.coding.numbers is None:
             cause = f"`{name}` is text ({listed(column.coding.levels, 4)}), not numbers."
@@ -113,10 +118,19 @@ def finished(name: str, column: Column, variable: Variable, rows_text: RowsText)
             values = _in_order(name, values, variable.levels, rows_text)
     if variable.reference is not None and values.coding:
         with blame("reference"):
-            first = values.coding.require(variable.reference, name)
-        order = sorted(range(len(values.coding.levels)), key=lambda position: position != first)
-        values = _rearranged(values, replace(values.coding, reference=first), order)
+            reference = values.coding.require(variable.reference, name)
+        values = replace(values, coding=replace(values.coding, reference=reference))
     return replace(column, vector=values.array, coding=values.coding, is_date=False)
+
+
+def _check_event(name: str, column: Column, variable: Variable) -> None:
+    """Tables use the event of a column that is no outcome too, and would pass over one that names nothing."""
+    for text in variable.event:
+        if column.coding and column.coding.meant_by(text, name) is None:
+            if text.casefold() not in map(str.casefold, (*column.coding.levels, *variable.levels)):
+                column.coding.require(text, name)
+        elif not (column.coding or column.is_date) and as_number(text) is None and text not in ("yes", "no"):
+            raise UserError(f"`{name}` holds numbers, so its event cannot be `{shorten(text)}`.", "Give a number.")
 
 
 def _in_order(name: str, values: Values, levels: tuple[str, ...], rows_text: RowsText) -> Values:

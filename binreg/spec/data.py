@@ -18,6 +18,12 @@ from binreg.spec.base import Expression, Section, Text, Texts, as_list, invalid
 FileFormat = Literal["csv", "excel", "parquet", "feather", "stata", "spss", "sas", "xport", "r"]
 
 
+def _not_empty(given: Any) -> Any:
+    if isinstance(given, list) and not given:
+        raise invalid("An empty list has no meaning here.", "List at least one, or remove the key.")
+    return given
+
+
 class Variable(Section):
     """What the file does not say about a column."""
 
@@ -49,6 +55,8 @@ class Variable(Section):
     @classmethod
     def from_shorthand(cls, given: Any) -> Any:
         return {} if given is None else given
+
+    _lists_something = field_validator("levels", "event", mode="before")(_not_empty)
 
     @model_validator(mode="after")
     def _one_type(self) -> Self:
@@ -199,6 +207,8 @@ class Join(DataFile):
     rename: dict[Text, Text] = Field({}, description="The second file's old column names and their new ones.")
     select: Texts = Field((), description="The columns to add; by default all.")
 
+    _selects_something = field_validator("select", mode="before")(_not_empty)
+
 
 class Preparation(Section):
     """What is done to a table, in this order: rename, join, derive, filter."""
@@ -213,6 +223,8 @@ class Preparation(Section):
     )
     filter: Expression | None = Field(None, description="Keep the rows for which this is true.")
     variables: dict[Text, Variable] = Field({}, description="Labels, types, levels and missing codes, by column.")
+
+    _selects_something = field_validator("select", mode="before")(_not_empty)
 
     def variable(self, name: str) -> Variable:
         return self.variables.get(name) or _nothing_said()

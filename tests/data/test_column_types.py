@@ -82,7 +82,8 @@ def test_merged_spellings_are_noted(tmp_path):
 
 def test_levels_and_reference(tmp_path):
     assert one_column(tmp_path, [10, 2, 1], {"type": "categorical"})["x"].coding.levels == ("1", "2", "10")
-    assert one_column(tmp_path, [10, 2, 1], {"reference": "2.0"})["x"].coding.levels == ("2", "1", "10")
+    coding = one_column(tmp_path, [10, 2, 1], {"reference": "2.0"})["x"].coding
+    assert (coding.levels, coding.reference) == (("1", "2", "10"), 1)
     frame = one_column(tmp_path, ["a", "", "c"], {"levels": ["c", "b", "a"]})
     assert (frame["x"].coding.levels, cells(frame, "x")) == (("c", "a"), ["a", None, "c"])
     assert "`c` in row 3" in refusal(one_column, tmp_path, ["a", "b", "c"], {"levels": ["a", "b"]})

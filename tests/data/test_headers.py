@@ -185,3 +185,14 @@ def test_date_format_sees_the_cells_as_typed(tmp_path):
     for form, text in {"%d%m%Y": "01122020", "%Y-%d-%m": "2020-01-12"}.items():
         frame = prepared(tmp_path, f"y,x\n1,{text}\n", variables={"x": {"date_format": form}})
         assert cells(frame, "x") == ["2020-12-01"]
+
+
+def test_one_column_whose_values_hold_spaces(tmp_path):
+    assert read_all(tmp_path, "y\n" + "Yes\nNo\nNot sure\n" * 30) == {"y": ["Yes", "No", "Not sure"] * 30}
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_line_ends_within_the_names_and_in_every_row(tmp_path, delimiter):
+    table = pd.DataFrame({"How are\nyou now": ["very\nwell", "not at\nall well"] * 20, "y": [0, 1] * 20})
+    found = read_all(tmp_path, table.to_csv(index=False, sep=delimiter))
+    assert found == {"How are you now": ["very well", "not at all well"] * 20, "y": [0, 1] * 20}

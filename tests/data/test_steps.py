@@ -102,7 +102,8 @@ def test_a_survey_keeps_its_design_from_before_the_filter(tmp_path):
     model = {"se": {"type": "survey", "strata": "g"}}
     frame = prepared(tmp_path, DATA, formula="y ~ x", model=model, filter="x > 0", variables={"g": {"reference": "c"}})
     assert frame.unfiltered["g"].coding == frame["g"].coding
-    assert (frame.unfiltered["g"].take().array.tolist(), cells(frame, "g")) == ([1, 2, 1, 2, 0], ["b", "a"])
+    assert (frame.unfiltered["g"].take().array.tolist(), cells(frame, "g")) == ([0, 1, 0, 1, 2], ["b", "a"])
+    assert frame.unfiltered["g"].coding.reference == 2
 
 
 def test_a_long_chain_of_derived_columns(tmp_path):

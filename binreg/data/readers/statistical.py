@@ -106,7 +106,7 @@ class _Statistical(ScannedTable):
             raw = from_cells(cells, declared=True, label=label)
             return replace(raw, value_labels=labels)
         if (days := self._days(cells, self.meta.original_variable_types.get(name) or "")) is not None:
-            return RawNumbers(days, is_date=True, label=label)
+            return RawNumbers(days, is_date=True, label=label, clock=cells)
         if self.meta.readstat_variable_types[name] == "float":
             cells = shortest_decimals(cells.astype(np.float32))
         by_code = {float(code): tidy(text) for code, text in labels.items() if not isinstance(code, str) and tidy(text)}

@@ -28,6 +28,7 @@ class RawNumbers:
     is_date: bool = False
     value_labels: Mapping[float, str] = field(default_factory=dict)
     label: str | None = None
+    clock: Floats | None = None  # the numbers that the file stores for these dates, among which a code may hide
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from binreg.errors import UserError
 from binreg.spec.data import DataFile
 
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 25, 3_000
+_OPENS_CELL = re.compile(r'(^|[,;\t|\n])"')  # unlike the inches in `5'11"`
 _LINE_START = re.compile(r'(?:[^"\r\n\0]|"[^"\0]*"){0,3000}')  # never cut inside quotes
 
 
@@ -66,12 +67,30 @@ def find_delimiter(lines: list[str], file: DataFile) -> str:
 
     if not (dialect := clevercsv.Sniffer().sniff(_telling_lines(lines) or " ", delimiters=list(",;\t| "))):
         raise UserError(f"It is not plain what separates the columns of `{file.path}`.", "Give its `delimiter`.")
+    are_spaced = [" " in line.strip() for line in lines[: layout.EDGE_ROWS] if line.strip()]
+    if dialect.delimiter == " " and not any(are_spaced[:1]) and 10 * are_spaced[1:].count(False) > len(are_spaced):
+        return ","  # one column, some of whose values hold spaces
     return dialect.delimiter or ","  # a single column has none
+
+
+def _whole_rows(lines: list[str]) -> list[str]:
+    """The lines, with those joined that a quoted cell spans. A quote that is never closed joins none."""
+    rows: list[str] = []
+    spanned: list[str] = []
+    is_open = False
+    for line in lines:
+        spanned.append(line)
+        is_open ^= line.count('"') % 2 == 1
+        if not is_open:
+            rows.append(" ".join(part.rstrip("\r\n") for part in spanned) + "\n")
+            spanned = []
+    return rows + spanned if _OPENS_CELL.search("".join(lines)) else lines
 
 
 def _telling_lines(lines: list[str]) -> str:
     """The first lines, which mostly hold the header, and more from below any title."""
-    lines = [line for line in lines[: layout.EDGE_ROWS] if line.strip() and not line.startswith("# ")] or ["\n"]
+    rows = _whole_rows(lines[: layout.EDGE_ROWS])
+    lines = [line for line in rows if line.strip() and not line.startswith("# ")] or ["\n"]
     count = min(_SNIFFED_LINES, max(3, _SNIFFED_CHARACTERS // len(lines[-1])))
     first = max(1, count // 5)
     chosen = lines[:first] + lines[first:][-count:]
