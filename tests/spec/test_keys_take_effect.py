@@ -7,7 +7,9 @@ import pytest
 import binreg
 from binreg.authoring.check import find_problems
 from binreg.errors import UserError
+from binreg.spec.base import Notes, Section, validate
 from binreg.spec.load import load_spec
+from binreg.spec.source import read_yaml
 
 MODEL = "models:\n  m:\n    formula: y ~ x\n"
 
@@ -47,6 +49,18 @@ def test_false_removes_a_part(load, word):
     spec = load(f"{defaults}{MODEL}    weights: {word}\n    absorb: {word}\ntables: {word}\nfigures: {word}")
     assert (spec.models["m"].weights, spec.models["m"].absorb) == (None, ())
     assert spec.document.tables == spec.document.figures == {}
+
+
+@pytest.mark.parametrize(
+    ("typed", "notes"),
+    [("false", False), ("none", False), ("true", ()), ("'false'", ("false",)), ("[a, 0]", ("a", "0"))],
+)
+def test_notes_can_be_switched_off(tmp_path, typed, notes):
+    class Exhibit(Section):
+        notes: Notes = ()
+
+    (tmp_path / "s.yaml").write_text(f"notes: {typed}")
+    assert validate(Exhibit, read_yaml(tmp_path / "s.yaml")[0]).notes == notes
 
 
 def test_false_stays_a_level(load):
