@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from binreg.analysis.tables import disclosure
+from binreg.analysis import disclosure
 from binreg.cli import main
 
 MODEL = "data: data.csv\nmodels: {m: {formula: y ~ x}}"
@@ -117,6 +117,7 @@ def test_on_random_columns_every_figure_rests_on_five_rows():
         found = disclosure.stand_ins(disclosure.Ordered(x, None), exact["median"])
         for name, value in exact.items():
             assert name in found or not 0 < np.sum(x == value) < 5
+            assert found.get(name) != value
         assert found.get("min") is None or np.sum(x <= found["min"]) >= 5
         assert found.get("max") is None or np.sum(x >= found["max"]) >= 5
 

@@ -129,3 +129,14 @@ def test_quantile_bins_show_their_limits(build, data):
     built = build(source, "models: {m: {formula: y ~ size + x}}", tables, data=numbers)
     assert "size is cut at quantiles, namely 1, 2.5 and 4; a value at a limit is in the lower bin" in built.note("by")
     assert "x is cut at quantiles, about 996; a value at a limit is in the upper bin" in built.note()
+
+
+def test_a_bins_limit_is_not_one_rows_value(build, data):
+    source = "data: {path: data.csv, derive: {half: {cut: v, quantiles: 2}}}"
+    built = build(source, "models: {m: {formula: y ~ half}}", data=data[:41].assign(v=range(41)))
+    assert "cut at quantiles, about 20.5;" in built.note("summary")
+
+
+@pytest.mark.parametrize("kind", get_args(TableType))
+def test_notes_can_be_switched_off(study, kind):
+    assert table_with(study, {"type": kind, **NEEDED.get(kind, {}), "notes": False}).notes == ()

@@ -7,12 +7,12 @@ from math import isfinite, sqrt
 import numpy as np
 
 from binreg import limits
-from binreg.analysis.tables import disclosure
-from binreg.analysis.tables.disclosure import SMALL_GROUP
+from binreg.analysis import disclosure
 from binreg.analysis.tables.population import Population
 from binreg.arrays import Floats, Ints, Rows
 from binreg.data import moments
 from binreg.data.frame import ALL, Values
+from binreg.results import SMALL_GROUP
 from binreg.table_results import Statistics
 
 Figures = dict[str, float | None]

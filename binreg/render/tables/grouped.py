@@ -210,7 +210,7 @@ def means(context: Context) -> Table:
     said = [errors_note(context)] if "se" in asked else []
     foot = [Row("All", cells(()))]
     if "p" in context.keys.show:
-        said.append(tests_note(context))
+        said.append(tests_note(context, follows_errors=bool(said)))
         under = "mean" if "mean" in shown else shown[0]
         tests = (p_cell(context, found[()].values) if name == under else EMPTY for found in variables for name in shown)
         foot += [Row(say("group_tests.all_equal"), tuple(tests))] * has_errors(context)

@@ -27,16 +27,17 @@ def errors_note(context: Context) -> str:
     return say("group_tests.errors", sampling=_sampling(context))
 
 
-def tests_note(context: Context) -> str:
-    """Names each test that was used."""
+def tests_note(context: Context, follows_errors: bool = False) -> str:
+    """Names each test that was used. `follows_errors`: whether `errors_note` has just told of the sampling."""
     data = context.data
+    sampling = say("group_tests.likewise") if follows_errors else _sampling(context)
     if not has_errors(context):
         return say("group_tests.left_out", sampling=_sampling(context))
     methods = {}
     for name in get_args(TestName):
         if variables := [context.labels.variable(own.variable) for own in data.statistics if name in own.tests]:
             methods[name] = say(f"group_tests.used_{name}", variables=variables)
-    said = [say("group_tests.methods", sampling=_sampling(context), methods=list(methods.values()))] if methods else []
+    said = [say("group_tests.methods", sampling=sampling, methods=list(methods.values()))] if methods else []
     if data.design and data.design_df is not None:
         said.append(say("group_tests.design_df", count=data.design_df))
     if {"fisher", "fisher_simulated"} & set(methods):

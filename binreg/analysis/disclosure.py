@@ -10,8 +10,8 @@ from math import ceil, floor, log10
 import numpy as np
 
 from binreg.arrays import Floats
+from binreg.results import SMALL_GROUP
 
-SMALL_GROUP = 5
 FEWEST_FOR_RANGE = 4 * SMALL_GROUP  # observations: with fewer, the two tails would overlap
 
 
@@ -66,24 +66,27 @@ def stand_ins(values: Ordered, median: float | None) -> dict[str, float | None]:
     middle = [median] if through > below else [values.at(below - 1), values.at(below)]
     if min(map(values.holders, middle)) < SMALL_GROUP:
         reach = max(SMALL_GROUP // 2, values.size // 400)
-        found["median"] = _roundest(values.at(below - 1 - reach), values.at(through + reach), near=median)
+        found["median"] = roundest(values.at(below - 1 - reach), values.at(through + reach), near=median)
     return found if values.size >= FEWEST_FOR_RANGE else dict.fromkeys(found)
 
 
 def _bound(values: Ordered, outer: float, inner: float) -> float:
     """A number that the observations from `outer` outwards all reach."""
-    return outer if values.holders(outer) >= SMALL_GROUP else _roundest(min(outer, inner), max(outer, inner), outer)
+    return outer if values.holders(outer) >= SMALL_GROUP else roundest(min(outer, inner), max(outer, inner), outer)
 
 
-def _roundest(low: float, high: float, near: float) -> float:
-    """The multiple of the largest of …, 10, 5, 2, 1, 0.5, … that lies strictly between; of several, the nearest."""
+def roundest(low: float, high: float, near: float) -> float:
+    """The multiple of the largest of …, 10, 5, 2, 1, 0.5, … that lies strictly between; of several, the nearest.
+
+    It is never `near` itself, the figure that is being withheld.
+    """
     width = high - low
     if not 1e-12 * max(abs(low), abs(high), 1e-290) < width < 1e300:  # they differ only by rounding error
         return float(f"{near:.3g}")
-    for exponent in range(ceil(log10(width)), floor(log10(width)) - 2, -1):
+    for exponent in range(ceil(log10(width)), floor(log10(width)) - 3, -1):
         for step in (5 * 10.0**exponent, 2 * 10.0**exponent, 10.0**exponent):
             multiples = (round(k * step, -exponent) for k in range(floor(low / step), ceil(high / step) + 1))
-            if between := [multiple for multiple in multiples if low < multiple < high]:
+            if between := [multiple for multiple in multiples if low < multiple < high and multiple != near]:
                 return min(between, key=lambda multiple: abs(multiple - near))
     raise AssertionError("a step below the width always has a multiple in between")
 
