@@ -12,9 +12,11 @@ import pytest
 from binreg import bundled
 from binreg.messages import Formatted, Labelled, Listed, Message, Verbatim, labelled_terms, message
 from binreg.render import wording
+from binreg.render.labels import Labels
 from binreg.render.text import italic
 from binreg.render.wording import PLACEHOLDER, Catalogue, say, worded
 from binreg.results import Record
+from binreg.spec.load import load_spec
 
 ENTRIES = {
     f"{path.stem}.{name}": entry
@@ -141,3 +143,14 @@ def test_a_catalogue_is_in_use_only_in_its_own_thread_and_block():
         assert say("lists.more", count=2) == "others"
         assert pool.submit(say, "lists.more", count=2).result() == "2 more"
     assert say("lists.more", count=2) == "2 more"
+
+
+def test_names_are_shown_by_their_labels(tmp_path):
+    (tmp_path / "data.csv").write_text("y,x\n0,1\n1,2\n")
+    (tmp_path / "spec.yaml").write_text(
+        "data: {path: data.csv, variables: {x: {label: Age, labels: {1: Young}}}}\n"
+        "models: {m: {formula: y ~ x, label: Main}}\n"
+    )
+    names = [Labelled("I(x^2)"), Labelled("x", level="1"), Labelled("m", "model")]
+    said = message("lists.or", first=names, last=Labelled("n", "measure"))
+    assert Labels(load_spec(tmp_path / "spec.yaml"), {}).worded(said) == "Age², Young and Main or Observations"
