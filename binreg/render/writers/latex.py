@@ -27,6 +27,11 @@ _BARRIER = "\\settlefloats\n"  # so that tables and figures keep their order, an
 _MOST_ADRIFT = 2
 _SIDEWAYS = "\\begin{landscape}\n"
 _BOXED = (tree.Heading, tree.TypedTable, tree.Quotation, tree.Callout)  # a footnote's text would be lost inside them
+# Outside a report there is no template to define the command that shrinks a figure to the line.
+_FITTED_FIGURE = (
+    r"\providecommand{\fittedfigure}[1]"
+    r"{\sbox0{#1}\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}"
+)
 _LONGEST_UNBROKEN = 45  # characters of a term's label
 
 
@@ -59,10 +64,8 @@ class LatexWriter(Writer):
         return self._fragment(table).encode()
 
     def figure(self, figure: tree.DrawnFigure) -> bytes:
-        # Outside a report there is no template to define the command that shrinks it.
-        needs = ["% Needs \\usepackage{graphicx}", r"\providecommand{\fittedfigure}[1]{#1}"]
         content = fragment(figure)
-        return "\n".join([*needs, *provisions(content), content, ""]).encode()
+        return "\n".join([r"% Needs \usepackage{graphicx}", _FITTED_FIGURE, *provisions(content), content, ""]).encode()
 
 
 def _running(text: str) -> str:
