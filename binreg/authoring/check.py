@@ -20,6 +20,7 @@ from binreg.analysis.summary import check_requests
 from binreg.analysis.tables import check_table
 from binreg.authoring.remainder import Remainder
 from binreg.data.frame import Frame
+from binreg.data.level_labels import check_level_labels
 from binreg.data.prepare import prepare_lazily
 from binreg.errors import Problem, Problems, UserError, counted
 from binreg.pipeline.expectations import check_expectations
@@ -80,6 +81,7 @@ def _attempt(given: Any, source: Source, path: Path, config: Path | None) -> tup
 def _checks(spec: Spec, frame: Frame) -> Iterator[Callable[[], object]]:
     yield from (partial(frame.__getitem__, name) for name in frame.columns if spec.columns() is not None)
     yield from (partial(check_model, spec, name, frame) for name in spec.models)
+    yield partial(check_level_labels, spec.document.data, frame)
     yield partial(check_requests, spec, frame)
     yield partial(check_expectations, spec, frame)
     yield from (partial(check_table, spec, name, frame) for name in spec.document.tables)

@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,9 @@ _CONTROL = re.compile(r"control( group)?|ctrl|placebo|untreated|usual care|none|
 
 def draft_spec(file: Path, outcome: str | None, specs_folder: Path, settings: dict[str, str]) -> tuple[str, str]:
     """The spec's name and text."""
-    keys = settings | {"path": str(file)}
+    keys: dict[str, Any] = settings | {"path": str(file)}
+    if "columns" in settings:
+        keys["columns"] = [name.strip() for name in settings["columns"].strip("[]").split(",")]
     names = _column_names(keys)
     if not outcome:
         raise UserError("`--data` needs `--outcome`.", f"Name one of {listed(names, _MOST_EXAMINED)}.")
@@ -57,7 +60,7 @@ def draft_spec(file: Path, outcome: str | None, specs_folder: Path, settings: di
     return name, spec_text(draft, descriptions, trial.frame.n_rows, len(names))
 
 
-def _column_names(keys: dict[str, str]) -> list[str]:
+def _column_names(keys: dict[str, Any]) -> list[str]:
     try:
         return list(NamedTable(open_table(validate(DataFile, keys), Path()), keys["path"], {}).positions)
     except UserError as error:
@@ -130,6 +133,8 @@ def _choose_missing_codes(trial: _Trial) -> None:
     plain_codes = {code for column in amounts for code in numeric_codes(column.distinct, column.counts)}
     codes = {c.name: list(map(number_text, numeric_codes(c.distinct, c.counts, plain_codes))) for c in amounts}
     for name, column in trial.columns.items():
+        if column.values.coding and column.values.coding.misnumbered:
+            variables[name]["values"] = Choice("labels", "some labels are numbers other than their codes")
         if codes.get(name):
             variables[name]["missing"] = Choice(codes[name], "apart from the other values, as codes for no answer are")
         elif column.values.coding and (found := non_answers(column.texts)) and len(found) <= _MOST_LEVELS:

@@ -24,7 +24,7 @@ Choices = dict[str, Choice]  # by key
 
 @dataclass
 class Draft:
-    file: dict[str, str]  # the keys that say where the file is and how to read it
+    file: dict[str, Any]  # the keys that say where the file is and how to read it
     outcome: str
     left_side: str
     variables: defaultdict[str, Choices] = field(default_factory=lambda: defaultdict(dict))
@@ -56,7 +56,7 @@ def spec_text(draft: Draft, descriptions: dict[str, str], n_rows: int, n_columns
         lines.append(f"#   The other {n_columns - len(descriptions):,} are left out: the draft did not look at them.")
     lines += [
         "data:",
-        *(f"  {key}: {_scalar(value)}" for key, value in reversed(draft.file.items())),
+        *_choice_lines({key: Choice(value) for key, value in reversed(draft.file.items())}, "  "),
         "  # filter: age >= 18",
         "  variables:  # each also takes a `label`, for its name in tables",
     ]

@@ -20,11 +20,11 @@ DATASETS = Path(__file__).parents[1] / "datasets"
 
 
 class Drafted:
-    def __init__(self, folder, data, outcome):
+    def __init__(self, folder, data, outcome, **settings):
         if not isinstance(data, Path):
             pd.DataFrame(data).to_csv(folder / "d.csv", index=False)
             data = folder / "d.csv"
-        self.text = draft_spec(data, outcome, folder, {})[1]
+        self.text = draft_spec(data, outcome, folder, settings)[1]
         (folder / "s.yaml").write_text(self.text, encoding="utf-8")
         spec = load_spec(folder / "s.yaml")
         self.fit = fit_model(spec, "main", prepare(spec))
@@ -137,6 +137,19 @@ def test_labelled_codes_among_amounts(draft, tmp_path):
     assert drafted.fit.design.names == ("(Intercept)", "age")
     assert drafted.fit.sample.n == ((table.y != 8) & (table.age != 99)).sum()
     assert drafted.model.weights.column == "V2"
+
+
+def test_labels_that_read_as_other_codes(draft, tmp_path):
+    table = pd.DataFrame({"y": [0, 0, 1] * 20})
+    pyreadstat.write_sav(table, tmp_path / "d.sav", variable_value_labels={"y": {0: "1", 1: "2"}})
+    assert draft(tmp_path / "d.sav", "y").fit.sample.outcome.sum() == 20
+
+
+def test_a_file_without_a_header(tmp_path):
+    table = files.table(files.adult)
+    table.to_csv(tmp_path / "adult.csv", header=False, index=False)
+    drafted = Drafted(tmp_path, tmp_path / "adult.csv", "income", columns=",".join(table))
+    assert drafted.fit.sample.n == (table.workclass != "?").sum()
 
 
 def test_a_file_with_more_columns_than_a_model_takes(draft):
