@@ -17,7 +17,7 @@ from binreg.render.prose.sentences import Sentence
 from binreg.render.prose.slots import Exhibit, Mention
 from binreg.render.prose.values import PValue, Quantity, Unit, checked_digits
 from binreg.render.tables.foot import measure_decimals
-from binreg.render.tables.statistics import decimals_of, is_whole
+from binreg.render.tables.statistics import decimals_of, is_whole, may_be_years
 from binreg.results import MEASURE_LABELS, Estimate, ModelResult
 from binreg.spec.document import Spec
 from binreg.table_results import TableData
@@ -31,12 +31,18 @@ _UNITS: dict[str, Unit] = {
 }
 
 
-def _statistic(values: Mapping[str, float | None], name: str, decimals: int) -> Quantity:
+class _Year(Quantity):
+    def __str__(self) -> str:
+        return super().__str__().replace(",", "")
+
+
+def _statistic(values: Mapping[str, float | None], name: str, decimals: int, is_year: bool) -> Quantity:
     """In a variable's own units, it has the `decimals` that its table prints."""
-    if name == "p":
+    if name in ("p", "median_p"):
         return PValue(values[name])
     if name in ("mean", "sd", "se", "min", "p25", "median", "p75", "max"):
-        return Quantity(values[name], decimals=0 if is_whole(values, name) else decimals)
+        kind = _Year if is_year else Quantity
+        return kind(values[name], decimals=0 if is_whole(values, name) else decimals)
     ratio_decimals = numbers.decimals_for(values[name], 2) if name in ("odds_ratio", "smd") else None
     return Quantity(values[name], _UNITS.get(name, "any"), decimals=ratio_decimals)
 
@@ -94,7 +100,8 @@ class Functions:
             if own.level == level and len(own.group) == len(group) and all(map(lookup.is_same, own.group, group)):
                 whole = next((other for other in found if other.level == level and not other.group), own)
                 decimals = decimals_of(self.spec.document.tables[table].digits, whole.values)
-                return _statistic(own.values, require(statistic, own.values, "statistic"), decimals)
+                require(statistic, own.values, "statistic")
+                return _statistic(own.values, statistic, decimals, may_be_years(whole.values))
         groups = dict.fromkeys(", ".join(own.group) for own in found if own.group)
         raise UserError(
             f"`{table}` has no group {listed(group)}.", suggest(", ".join(map(str, group)), groups, "groups")
