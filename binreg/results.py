@@ -8,6 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from binreg.messages import Message
+
 CSV_COLUMNS = (
     *("model", "block", "term", "at", "estimate", "std_error", "statistic"),
     *("df", "df2", "p_value", "conf_low", "conf_high"),
@@ -163,6 +165,7 @@ class ModelResult(Record):
     headline_measures: tuple[str, ...] = ("n",)  # the terms of `fit` that this model's readers expect in its table
     estimates: tuple[Estimate, ...] = ()
     notes: tuple[Note, ...] = ()
+    bins: tuple[Message, ...] = ()  # the limits of variables that were cut at quantiles
     path: PenaltyPath | None = None
 
     def block(self, name: str) -> tuple[Estimate, ...]:

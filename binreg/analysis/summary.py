@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from binreg.analysis.bins import quantile_bin_notes
 from binreg.analysis.contrasts import with_contrasts
 from binreg.analysis.effects import effect_with_notes
 from binreg.analysis.fit import Fit
@@ -59,6 +60,7 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
         headline_measures=headline_measures(fit, {row.term for row in measures}),
         estimates=(*coefficients, *others, *measures, *inflation, *requested, *contrasts),
         notes=(*findings.notes, *notes),
+        bins=quantile_bin_notes(spec, fit.frame, design.variables),
         path=findings.path,
     )
 

@@ -47,7 +47,9 @@ def test_contrasts_match_r(formula, keys, row, expected):
 @pytest.mark.parametrize("square", ["I(age^2)", "derived", "saved", "poly(age, 2) - age"])
 def test_a_square_gives_the_same_contrast_however_it_is_written(square):
     found = ratios(SQUARE + square, NHEFS.assign(saved=NHEFS.age**2 / 100), derive={"derived": "age^2"})
-    assert interval(found.loc["age", "age=53 vs 33"]) == pytest.approx([8.504863335, 5.793186496, 12.48582285], rel=1e-6)
+    assert interval(found.loc["age", "age=53 vs 33"]) == pytest.approx(
+        [8.504863335, 5.793186496, 12.48582285], rel=1e-6
+    )
     assert found.loc[("age", "test=joint"), ["statistic", "df"]].tolist() == pytest.approx([261.29475, 2], rel=1e-6)
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from figure_tools import Study, texts
 
-from binreg.errors import UserError
 from binreg.render.text import plain
 
 NHEFS = f"data: {Path(__file__).parents[1] / 'datasets' / 'nhefs.csv'}"
@@ -80,7 +79,7 @@ def test_sentences_state_the_values(build):
 def test_events_by_level_add_up_to_the_rows_that_the_fit_kept(build, model):
     data = levels(rare=6).sample(frac=1, random_state=0).assign(pair=np.arange(200) // 3)
     data.loc[data.g == "rare", "y"] = 1
-    built = build("data: data.csv\nstyle: clinical\ntables: {t: }", f"models: {{m: {{{model}}}}}", data=data)
+    built = build("data: data.csv\nstyle: clinical\ntables: {t: regression}", f"models: {{m: {{{model}}}}}", data=data)
     rows = built.rows()
     total = [int(rows[label][1]) for label in ("Events", "Observations")]
     assert total[1] < 200 and rows["rare"][0] == "—"
@@ -97,7 +96,9 @@ def test_a_lone_rows_outcome_changes_nothing_in_a_logits_table(build):
 
 
 def test_a_lone_row_that_stays_in_the_fit_is_not_counted_nor_left_as_a_remainder(build):
-    spec = "data: data.csv\nstyle: clinical\nmodels: {m: {formula: y ~ g, estimator: firth}}\ntables: {t: {crude: true}}"
+    spec = (
+        "data: data.csv\nstyle: clinical\nmodels: {m: {formula: y ~ g, estimator: firth}}\ntables: {t: {crude: true}}"
+    )
     built = build(spec, data=levels(rare=1))
     rows = built.rows()
     assert set(rows["rare"]) == {"—", ""} and rows["c"][0] == "—" and rows["b"][0].endswith("/70")
@@ -109,12 +110,14 @@ def test_the_unasked_table_counts_no_small_group(build):
     data.loc[:3, "y"] = [0, 1, 0, 1]
     unasked = build(spec, data=data).rows("regression")
     assert unasked["rare"][0] == unasked["c"][0] == "—" and unasked["b"][0].endswith("/70")
-    assert build(spec, "tables: {t: }", data=data).rows()["rare"][0] == "2/4"
+    assert build(spec, "tables: {t: regression}", data=data).rows()["rare"][0] == "2/4"
 
 
 def test_the_reference_stands_in_its_own_place(build):
     data = "data: {path: data.csv, variables: {g: {levels: [c, b, a], reference: b}}}"
-    built = build(data, "models: {m: {formula: y ~ g}}\ntables: {t: {references: true}}\nfigures: {f: forest}", data=levels())
+    built = build(
+        data, "models: {m: {formula: y ~ g}}\ntables: {t: {references: true}}\nfigures: {f: forest}", data=levels()
+    )
     assert built.results["m"].references == {"g": "b"}
     assert [label for label in built.rows() if label in "abc"] == ["c", "b", "a"] and built.rows()["b"] == ["Ref."]
     assert [text for text in drawn(built)[0] if text in ("a", "b", "c")] == ["c", "b", "a"]
@@ -142,7 +145,7 @@ def test_rounding_noise_prints_as_zero_and_a_tiny_coefficient_keeps_its_digits(b
     data: data.csv
     models: {m: {formula: y ~ g, family: lpm}, tiny: {formula: y ~ big, family: lpm}}
     effects: {p: {type: prediction, models: m, set: {g: a}}}
-    tables: {t: }
+    tables: {t: regression}
     report: 'Both {{ coef("(Intercept)", "m") | number }} and {{ effect("p") | number }}.'
     """
     built = build(spec, data=data)
@@ -161,13 +164,29 @@ def test_notes_false_means_no_notes(build, kind):
     assert build(NHEFS, SPLINE, "tests: {age: {type: wald, terms: age}}", tables).table().notes == ()
 
 
-def test_keys_are_honoured_or_refused(build):
+def test_digits_measures_and_labels_are_honoured(build):
     spec = """
-    effects: {p: {type: prediction, set: {age: {from: 30, to: 60}}}}
     tables: {t: {type: fit, digits: 3, measures: [aic, clusters]}}
-    figures: {f: {type: effect, effect: p, sort: true}}
     """
     built = build(NHEFS, SPLINE, spec)
-    assert len(built.rows()["AIC"][0].partition(".")[2]) == 3 and "Not defined for these models: Clusters" in built.note()
-    with pytest.raises(UserError, match="`sort` is for rows"):
-        drawn(built)
+    assert (
+        len(built.rows()["AIC"][0].partition(".")[2]) == 3 and "Not defined for these models: Clusters" in built.note()
+    )
+    assert build(NHEFS, SPLINE, "tables: {t: {type: sample, models: [{model: m, label: All}]}}").table().columns == (
+        ("All",),
+    )
+
+
+def test_quantile_bins_show_their_limits(build):
+    data = NHEFS.replace("data: ", "data: {derive: {q: {cut: age, quantiles: 4}}, path: ") + "}"
+    built = build(data, "models: {m: {formula: death ~ q}}\ntables: {t: regression}\nfigures: {f: forest}")
+    assert all("33, 44 and 53" in note for note in (built.note(), drawn(built)[1]))
+
+
+def test_unasked_tables_do_not_count_a_handful_of_events(build):
+    data = levels().assign(y=[1, 1, 1] + [0] * 197)
+    built = build("data: data.csv\nstyle: clinical\nmodels: {m: {formula: y ~ d, family: lpm}}", data=data)
+    assert built.rows("sample")["Events"] == ["—"] and built.rows("regression")["Events"][1] == "—"
+    assert "withheld" in built.note("sample") and not any(
+        "/" in row[1] for row in labelled(built, "regression") if row[1:]
+    )

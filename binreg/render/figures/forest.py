@@ -62,25 +62,15 @@ def forest(figure: Forest, scene: Scene) -> Chart:
     scene = replace(scene, results={estimate.model: scene.results[estimate.model] for estimate in estimates})
     measure = Measure(RATIOS[ratio_family], "log", 1.0) if ratio_family else measure_of(figure, scene)
     estimates = list(map(exponentiated, estimates)) if ratio_family else estimates
-    x = figure.x or _ranged_variable(figure, scene)
-    _check_keys(figure, x)
+    x = figure.line_variable(scene.spec)
     chart = _lines(x, figure, scene, measure, estimates) if x else _rows(figure, scene, measure, estimates)
     notes = scenario_notes(figure, scene, [traits_of(estimate, scene) for estimate in estimates])
     if any(estimate.conf_low is not None for estimate in estimates):
         notes += scene.uncertainty("Bands" if x else "Lines", list(figure.effects(scene.spec)))
     notes += [*filter(None, [unbounded_note(estimates)]), *scene.separation(), *scene.mixed_scales(measure.name)]
     notes += [*_contrast_notes(estimates, scene, measure), *_range_notes(figure, scene)]
+    notes += dict.fromkeys(scene.labels.worded(note) for result in scene.results.values() for note in result.bins)
     return replace(chart, notes=notes)
-
-
-def _check_keys(figure: Forest, x: str | None) -> None:
-    of_rows = {"sort": figure.sort, "numbers": figure.numbers, "digits": figure.digits is not None}
-    for key in (key for key, is_given in of_rows.items() if is_given and x):
-        raise UserError(
-            f"`{key}` is for rows of estimates, and this figure is a line along `{x}`.", "Remove it.", key=(key,)
-        )
-    if figure.numbers is False and figure.digits is not None:
-        raise UserError("With `numbers: false` there are no numbers to round.", "Remove `digits`.", key=("digits",))
 
 
 def _contrast_notes(estimates: Sequence[Estimate], scene: Scene, measure: Measure) -> list[str]:
@@ -112,13 +102,6 @@ def _range_notes(figure: Forest, scene: Scene) -> list[str]:
     return list(dict.fromkeys(notes))[:_MOST_NOTES]
 
 
-def _ranged_variable(figure: Forest, scene: Scene) -> str | None:
-    """A variable that all the effects set to a range of values."""
-    grids = [effect.set if effect and not effect.compare else {} for effect in figure.effects(scene.spec).values()]
-    ranged = [{name for name, grid in own.items() if not grid.values and not grid.quantiles} for own in grids]
-    return next((name for name in grids[0] if name != figure.by and all(name in own for own in ranged)), None)
-
-
 def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estimate]) -> Chart:
     require_room(len(estimates), "Choose terms with `keep` or `drop`, or name fewer `models`.")
     if figure.sort:
@@ -148,7 +131,7 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     entries.sort(key=lambda entry: (rows.index(entry.row), entry.series))
     has_intervals = any(estimate.conf_low is not None for estimate in estimates)
     header = (measure.name if measure.unit == "log" else "Estimate") + f" ({scene.level} CI)" * has_intervals
-    must_print = bool(figure.numbers) or figure.digits is not None
+    must_print = with_text and (bool(figure.numbers) or figure.digits is not None)
     halves = [point_ranges(half, header, must_print=must_print) for half in _halves(entries, figure)]
     plots = [Plot(measure.axis, axis, [*measure.guide("x"), *marks]) for axis, marks in halves]
     legend = legend_of([label_of(identity) for identity in pens if identity], "point")

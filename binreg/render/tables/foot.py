@@ -12,6 +12,7 @@ from binreg.render.table import EMPTY, Cell, Row
 from binreg.render.tables.columns import Source, stated, tabulated
 from binreg.render.tables.context import Context, by_term
 from binreg.render.tables.grid import Grid
+from binreg.render.tables.small_groups import withholds_events
 from binreg.render.tables.terms import Line, Lines, in_order, unfactored
 from binreg.render.text import authored, italic
 from binreg.results import COUNT_MEASURES, MEASURE_LABELS, Estimate, ModelResult
@@ -135,7 +136,11 @@ def measure_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Ite
         ]
         if any(measure and measure.estimate is not None for measure in found):
             label = context.labels.measure(term)
-            yield grid.row(label, (measure_cell(measure, context.digits(3)) for measure in found))
+            cells = [measure_cell(measure, context.digits(3)) for measure in found]
+            for index, column in enumerate(columns):
+                if term == "events" and withholds_events(column.result, context.keys.is_unasked):
+                    cells[index] = grid.withheld()
+            yield grid.row(label, cells)
             if term in _TESTED:
                 yield _p_row(grid, label, found)
 

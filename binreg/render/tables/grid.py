@@ -9,31 +9,20 @@ from binreg.render import numbers
 from binreg.render.contrasts import contrast_notes
 from binreg.render.table import EMPTY, Cell, Row
 from binreg.render.tables.columns import Format, Source
+from binreg.render.tables.small_groups import withheld_levels, withheld_note
 from binreg.render.tables.terms import Line, level_counts
 from binreg.render.text import italic
-from binreg.results import LevelCount
 from binreg.spec.tables import Statistic
 
 _SPELT = {"se": "standard error", "t": "test statistic", "p": "p-value", "ci": "confidence interval"}
 _REFERENCE = Cell(italic("Ref."))
-_WITHHELD = "Counts are withheld where they would reveal a group of fewer than {} rows."
-
-
-def _withheld(counts: Sequence[LevelCount], smallest_group: int) -> list[LevelCount]:
-    """The small groups, and as many of the next smallest as keep the table's totals from giving those away."""
-    withheld: list[LevelCount] = []
-    for count in sorted((own for own in counts if own.n), key=lambda own: own.n):
-        if count.n >= smallest_group and not 0 < sum(own.n for own in withheld) < smallest_group:
-            break
-        withheld.append(count)
-    return withheld
 
 
 class Grid:
     """`panels` share the columns; one with fewer leaves the last empty."""
 
-    def __init__(self, panels: Sequence[Sequence[Source]], form: Format, smallest_group: int) -> None:
-        self.form, self.smallest_group = form, smallest_group
+    def __init__(self, panels: Sequence[Sequence[Source]], form: Format, is_unasked: bool) -> None:
+        self.form, self.is_unasked = form, is_unasked
         self._said: dict[str, None] = {}
         self.stacks = [[source for source in stack if source] for stack in zip_longest(*panels)]
         self.beside: list[tuple[Statistic, ...]] = [
@@ -109,10 +98,15 @@ class Grid:
         count = next((own for own in counts if line.piece and own.level == line.piece.level), None)
         if count is None or count.events is None:
             return EMPTY
-        if count in _withheld(counts, self.smallest_group):
-            self._said[_WITHHELD.format(self.smallest_group)] = None
-        elif count.n:
+        if count in withheld_levels(counts, self.is_unasked):
+            return self.withheld()
+        if count.n:
             return Cell(f"{numbers.count(count.events)}/{numbers.count(count.n)}", "pair")
+        return Cell(numbers.NO_NUMBER)
+
+    def withheld(self) -> Cell:
+        """In the place of a count, with a note that says why."""
+        self._said[withheld_note(self.is_unasked)] = None
         return Cell(numbers.NO_NUMBER)
 
     def notes(self) -> list[str]:

@@ -11,6 +11,7 @@ from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables import foot, notes
 from binreg.render.tables.columns import Format
 from binreg.render.tables.context import Context, by_term
+from binreg.render.tables.small_groups import withheld_note, withholds_events
 from binreg.render.tables.statistics import count_cell, share_cell
 from binreg.render.text import italic, literal, styled
 from binreg.render.wording import series
@@ -51,8 +52,14 @@ def sample(context: Context) -> Table:
     said = notes.Notes()
     said.add((name, notes.event_note(context.labels, r)) for name, r in zip(headings, results, strict=True) if r.event)
     said.say("A dropped row is counted under the first cause that applies." * (len(dropped) > 1), *_joins(context))
-    columns = tuple((name if len(results) > 1 else "Count",) for name in headings)
-    return Table("Sample", columns, ((read, *gone), tuple(_used_rows(results))), said.written())
+    withheld = [withholds_events(result, context.keys.is_unasked) for result in results]
+    said.say(withheld_note(context.keys.is_unasked) * any(withheld))
+    columns = tuple((name if len(results) > 1 or _has_labels(context) else "Count",) for name in headings)
+    return Table("Sample", columns, ((read, *gone), tuple(_used_rows(results, withheld))), said.written())
+
+
+def _has_labels(context: Context) -> bool:
+    return any(column.label for column in context.keys.models)
 
 
 def _joins(context: Context) -> Iterator[str]:
@@ -61,14 +68,15 @@ def _joins(context: Context) -> Iterator[str]:
         yield f"Joined to {literal(PurePath(join.variable).name)}: {matched} rows matched and {unmatched} did not."
 
 
-def _used_rows(results: Sequence[ModelResult]) -> Iterator[Row]:
+def _used_rows(results: Sequence[ModelResult], withheld: Sequence[bool]) -> Iterator[Row]:
     used = [result.rows_read - sum(dropped.rows for dropped in result.dropped) for result in results]
     sizes, events = ([_measure(result, term) for result in results] for term in ("n", "events"))
     yield Row("Rows used", tuple(map(count_cell, used)))
     if sizes != used:
         yield Row("Observations that they stand for", tuple(map(count_cell, sizes)))
     if any(count is not None for count in events):
-        yield Row("Events", tuple(map(count_cell, events)))
+        pairs = zip(events, withheld, strict=True)
+        yield Row("Events", tuple(Cell(numbers.NO_NUMBER) if hidden else count_cell(count) for count, hidden in pairs))
 
 
 def _dropped_rows(context: Context, results: Sequence[ModelResult]) -> Iterator[Row]:
@@ -132,7 +140,8 @@ def vif(context: Context) -> Table:
     said = [f"Each factor is 1/(1 − {italic('R')}²) from regressing the term on the others."]
     if any((estimate.estimate or 0) > VIF_FLAG for own in factors for estimate in own.values()):
         said.append(f"† Above {VIF_FLAG:g}: the term is nearly collinear with others.")
-    columns = tuple((context.model_heading(result.name) if len(context.results) > 1 else "VIF",) for result in results)
+    is_named = len(context.results) > 1 or _has_labels(context)
+    columns = tuple((context.model_heading(result.name) if is_named else "VIF",) for result in results)
     return Table("Variance inflation factors", columns, (tuple(rows),), tuple(said))
 
 

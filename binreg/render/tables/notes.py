@@ -89,7 +89,7 @@ def estimate_notes(
     """`named`: each column, with what the reader calls it."""
     notes, labels, columns = Notes(), context.labels, [source for _, source in named]
     notes.add((name, event_note(labels, source.result)) for name, source in named if not source.endogenous)
-    notes.say(*own)
+    notes.say(*own, *(labels.worded(note) for source in columns for note in source.result.bins))
     units = _units(e for s in columns if s.effect and s.effect.type == "marginal" for e in s.estimates)
     for block in dict.fromkeys(source.shown.block for source in columns):
         own_columns = ((name, source) for name, source in named if source.shown.block == block)

@@ -27,7 +27,7 @@ def regression(context: Context) -> Table:
         raise UserError("These models have no first stage to show.", "Remove `show`.", key=("show",))
     columns_of_all = [source for columns in panels.values() for source in columns]
     foot.require_rows(context, columns_of_all)
-    grid = Grid(list(panels.values()), Format.of(context), _smallest_group(context))
+    grid = Grid(list(panels.values()), Format.of(context), context.keys.is_unasked)
     headings = Headings(context, grid)
     sections = tuple(filter(None, _sections(context, grid, headings, panels)))
     named = _with_effects(context, list(headings.named(panels)))
@@ -39,11 +39,6 @@ def regression(context: Context) -> Table:
         notes.estimate_notes(context, named, grid.form, said),
         spanners=headings.spanners,
     )
-
-
-def _smallest_group(context: Context) -> int:
-    """Whose events the table counts. Those of one row are that row's outcome."""
-    return 2
 
 
 def _sections(context: Context, grid: Grid, headings: Headings, panels: Panels) -> Iterator[tuple[Row, ...]]:
@@ -80,7 +75,7 @@ def effects(context: Context) -> Table:
     }
     is_roomy = len(models) == 1 and context.style.statistics is None and context.keys.beside is not False
     usual = {"beside": True, "statistics": ("se", "ci", "p"), "stars": ()} if is_roomy else {}
-    grid = Grid(list(panels.values()), Format.of(context, **usual), _smallest_group(context))
+    grid = Grid(list(panels.values()), Format.of(context, **usual), context.keys.is_unasked)
     headings = Headings(context, grid, numbered_as=list(context.spec.chosen(context.keys.model_names)))
     named = [(name, source) for name, source in headings.named(panels, by_panel=False) if source.estimates]
     return Table(
