@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from math import ceil
 from typing import Any, Literal
 
+from binreg.messages import Message
 from binreg.results import Estimate, Piece, Record
 
 Numbers = tuple[float, ...]  # NaN where there is none
 Role = Literal["fit", "bins", "points", "counts", "distribution"]
 # Each becomes a note.
 Fact = Literal["weighted", "thinned", "rebalanced", "trimmed", "inner", "incomplete", "small", "jumps", "dependent"]
-LEAST_GROUP = 5  # observations; a smaller bin, bar or level would give single rows away
 
 
 class Dimension(Record):
@@ -63,6 +63,7 @@ class FigureData(Record):
     n: float = 0  # the observations behind it
     at: str = ""  # where a curve holds the other variables
     facts: tuple[Fact, ...] = ()
+    limits: tuple[Message, ...] = ()  # of the levels of its columns that were cut at quantiles
     withheld: tuple[str, ...] = ()  # terms that rest on too few observations for the overview
     parts: tuple[FigureData, ...] = ()  # of a set of panels
 

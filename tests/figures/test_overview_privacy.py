@@ -36,7 +36,7 @@ def test_nothing_rests_on_fewer_than_five(study, planted, tmp_path, formula):
         start, *_, end = described.having("fit")[0].x
         assert (x <= start).sum() >= 5 and (x >= end).sum() >= 5
         assert places.max() < 10
-        assert all(round(value, 1) == value for value in (start, end) if abs(value) >= 1)
+        assert all(round(value, 2) == value for value in (start, end))
 
 
 @pytest.mark.parametrize("formula", ["y ~ x", "y ~ x + z"])

@@ -85,6 +85,13 @@ def test_tied_bins_state_their_sizes_and_show_their_limits(study, data):
         assert "limits between the groups" in notes or "spans its group" in notes
 
 
+def test_a_column_cut_at_quantiles_has_its_limits_in_the_notes(study, data, tmp_path):
+    data.assign(age=data.id).to_parquet(tmp_path / "own.parquet")
+    section = {"path": "own.parquet", "derive": {"half": {"cut": "age", "quantiles": 2}}}
+    for figure in ({"type": "bars", "x": "half"}, {"type": "overview"}):
+        assert "24.5" in " ".join(study(figure, "y ~ half", data=section).draw("f")[1].notes)
+
+
 def test_bins_keep_ties_together_and_hold_five_or_more():
     random = np.random.default_rng(0)
     for _ in range(200):

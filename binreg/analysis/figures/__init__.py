@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from binreg.analysis.bins import quantile_bin_notes
 from binreg.analysis.figures import curves, descriptive, diagnostics, overview
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
@@ -35,7 +36,9 @@ def describe_figure(spec: Spec, name: str, frame: Frame, fits: Callable[[str], F
     for key, part in _parts(spec, name):
         with blame(*key):
             own = [fits(model) for model in part.models_used(spec)] if part.needs_data else []
-            described.append(DESCRIBERS[part.type](part, own, spec) if own else FigureData())
+            data = DESCRIBERS[part.type](part, own, spec) if own else FigureData()
+            shown = [dimension.name for dimension in (data.x, data.y, data.by) if dimension and dimension.name]
+            described.append(data.model_copy(update={"limits": quantile_bin_notes(spec, frame, shown)}))
     return FigureData(parts=described) if isinstance(spec.document.figures[name], Panels) else described[0]
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from binreg.analysis.figures.observations import FEW_VALUES, JUST_UNDER, Observations
 from binreg.arrays import Floats, Ints
-from binreg.figure_results import LEAST_GROUP, Dimension, Series
+from binreg.figure_results import Dimension, Series
+from binreg.results import SMALL_GROUP
 
 _LOG_BARS = 15
 
@@ -56,14 +57,14 @@ def _cuts(weights: Floats, sizes: Floats, count: int | None) -> list[int]:
     if count is None:
         candidates, least_weight = np.arange(len(weights)), 0.0
     else:
-        count = max(1, min(count, int(size_below[-1] // LEAST_GROUP)))
+        count = max(1, min(count, int(size_below[-1] // SMALL_GROUP)))
         candidates = np.searchsorted(weight_below, np.arange(1, count) / count * weight_below[-1] * JUST_UNDER)
         least_weight = 0.45 * weight_below[-1] / count
     cuts, weight_used, size_used = [], 0.0, 0.0
     for cut in candidates.tolist():
         weight = min(weight_below[cut] - weight_used, weight_below[-1] - weight_below[cut])
         size = min(size_below[cut] - size_used, size_below[-1] - size_below[cut])
-        if weight >= least_weight and size >= LEAST_GROUP:
+        if weight >= least_weight and size >= SMALL_GROUP:
             cuts.append(cut)
             weight_used, size_used = weight_below[cut], size_below[cut]
     return cuts
@@ -71,7 +72,7 @@ def _cuts(weights: Floats, sizes: Floats, count: int | None) -> list[int]:
 
 def binned_series(model: str, n: Floats, **vectors: Floats) -> Series:
     """The bins that have enough observations to be shown."""
-    shown = n >= LEAST_GROUP
+    shown = n >= SMALL_GROUP
     return Series.of("bins", model, 0, n=n[shown], **{name: vector[shown] for name, vector in vectors.items()})
 
 
@@ -112,12 +113,12 @@ def _even_edges(rows: Observations, x: Floats, span: tuple[float, float], dimens
 def _joined(sizes: Floats) -> list[slice]:
     """Runs of bars that each hold enough observations. A sparse stretch with too few for one run is left out."""
     runs = []
-    for is_full, stretch in groupby(range(len(sizes)), key=lambda bar: sizes[bar] >= LEAST_GROUP):
+    for is_full, stretch in groupby(range(len(sizes)), key=lambda bar: sizes[bar] >= SMALL_GROUP):
         bars = list(stretch)
         own = sizes[bars]
         if is_full:
             runs += [slice(bar, bar + 1) for bar in bars]
-        elif own.sum() >= LEAST_GROUP:
+        elif own.sum() >= SMALL_GROUP:
             starts = [bars[0], *(bars[cut] + 1 for cut in _cuts(own, own, None)), bars[-1] + 1]
             runs += [slice(first, last) for first, last in pairwise(starts)]
     return runs

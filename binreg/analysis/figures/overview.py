@@ -11,12 +11,14 @@ import numpy as np
 from binreg import limits
 from binreg.analysis.figures.curves import candidates_for_x, curve, estimated_variables
 from binreg.analysis.figures.observations import Observations
-from binreg.analysis.figures.stops import default_range, discrete_values, round_numbers, texts_of
+from binreg.analysis.figures.stops import default_range, discrete_values, texts_of
 from binreg.analysis.fit import Fit
+from binreg.analysis.tables.disclosure import Ordered, stand_ins
 from binreg.arrays import Floats
 from binreg.data.frame import Values
 from binreg.errors import UserError
-from binreg.figure_results import LEAST_GROUP, Fact, FigureData
+from binreg.figure_results import Fact, FigureData
+from binreg.results import SMALL_GROUP
 from binreg.spec.document import Spec
 from binreg.spec.figures import Curve, Overview
 from binreg.stats.blocks import spans_of
@@ -76,7 +78,7 @@ def _default_by(fit: Fit, x: str, x_levels: Floats | None, rows: Observations) -
         shown = _common(x_levels, along, rows)
         for level in common:
             sizes = _sizes(shown, along, rows.where((values.array == level) & np.isin(along.array, shown)))
-            if np.any((sizes > 0) & (sizes < LEAST_GROUP)):
+            if np.any((sizes > 0) & (sizes < SMALL_GROUP)):
                 return None
     return by, common, len(common) < len(levels)
 
@@ -86,38 +88,29 @@ def _sizes(levels: Floats, values: Values, rows: Observations) -> Floats:
 
 
 def _common(levels: Floats, values: Values, rows: Observations) -> Floats:
-    return levels[_sizes(levels, values, rows) >= LEAST_GROUP]
+    return levels[_sizes(levels, values, rows) >= SMALL_GROUP]
 
 
 def _inner_range(values: Values, rows: Observations) -> Floats | None:
     """Ends with at least five observations at or beyond each: values that five share, or else round numbers."""
-    x = values.array
-    if rows.n < 2 * LEAST_GROUP:
-        return None
-    start, end = default_range(x, rows)
-    start, end = max(start, _fifth_lowest(x, rows)), min(end, -_fifth_lowest(-x, rows))
-    if start >= end:
-        return None
-    span = end - start
-    if rows.where(x == start).n < LEAST_GROUP:
-        start = round_numbers(np.array([start]), span, values.is_date, nudge=1)[0]
-    if rows.where(x == end).n < LEAST_GROUP:
-        end = round_numbers(np.array([end]), span, values.is_date, nudge=-1)[0]
-    return np.array([start, end]) if start < end else None
-
-
-def _fifth_lowest(x: Floats, rows: Observations) -> float:
-    lowest = np.argpartition(x, min(LEAST_GROUP, len(x)) - 1)[:LEAST_GROUP]
-    lowest = lowest[np.argsort(x[lowest])]
-    sizes = rows.weights_of(lowest) if rows.are_counts else np.ones(len(lowest))
-    return float(x[lowest[np.searchsorted(np.cumsum(sizes), LEAST_GROUP)]])
+    start, end = default_range(values.array, rows)
+    inside = (values.array >= start) & (values.array <= end)
+    x = values.array[inside]
+    if rows.are_counts:
+        order = np.argsort(x)
+        ordered = Ordered(x[order], rows.weights_of(np.flatnonzero(inside)[order]))
+    else:
+        ordered = Ordered(np.sort(x), None)
+    bounds = stand_ins(ordered, ordered.at(ordered.size // 2))
+    low, high = bounds.get("min", start), bounds.get("max", end)
+    return None if low is None or high is None or low >= high else np.array([low, high])
 
 
 def _terms_of_few_rows(fit: Fit) -> tuple[str, ...]:
     """Coefficients that under five observations set apart from the rest, or that are measured from so few."""
     sample, design = fit.sample, fit.design
     # If all but four rows have one value in a column, it is the median of any nine.
-    usual = np.median(fit.setup.matrix(slice(0, 2 * LEAST_GROUP - 1)), axis=1, keepdims=True)
+    usual = np.median(fit.setup.matrix(slice(0, 2 * SMALL_GROUP - 1)), axis=1, keepdims=True)
     factors = [term for term in design.terms if any(factor.coding for factor in term.factors)]
     unusual, in_reference = np.zeros(design.width), np.zeros(len(factors))
     for span in spans_of(len(sample), design.width):
@@ -125,7 +118,7 @@ def _terms_of_few_rows(fit: Fit) -> tuple[str, ...]:
         sizes = np.ones(matrix.shape[1]) if sample.counts is None else sample.counts[span]
         unusual += (matrix != usual) @ sizes
         in_reference += [~matrix[term.span].any(axis=0) @ sizes for term in factors]
-    is_withheld = (unusual > 0) & (unusual < LEAST_GROUP)
+    is_withheld = (unusual > 0) & (unusual < SMALL_GROUP)
     for term, size in zip(factors, in_reference, strict=True):
-        is_withheld[term.span] |= 0 < size < LEAST_GROUP
+        is_withheld[term.span] |= 0 < size < SMALL_GROUP
     return tuple(fit.findings.estimates[column].term for column in np.flatnonzero(is_withheld))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import floor, log10
 
 import numpy as np
 
@@ -47,21 +46,6 @@ class Stops:
 def texts_of(numbers: Floats, name: str, fit: Fit) -> tuple[str, ...]:
     """Values of a column's array as a spec would write them."""
     return tuple(map(fit.frame[name].take(slice(0)).text, numbers.tolist()))
-
-
-def round_numbers(x: Floats, span: float, is_date: bool, nudge: float = 0.0) -> Floats:
-    """The nearest multiples of 1, 2 or 5 times a power of ten: a step up to a twentieth of `span`, finer near zero.
-
-    A `nudge` of 1 gives the next such number above each value, and of −1 the next below. Dates become whole days.
-    """
-    numbers = []
-    for value in x.tolist():
-        most = span / 20 if is_date or not value else min(span / 20, abs(value) / 5)
-        most = max(most, 1) if is_date else most
-        power = floor(log10(most))
-        step = max((digit for digit in (2, 5) if digit * 10.0**power <= most), default=1) * 10.0**power
-        numbers.append(round(round(value / step + 0.500001 * nudge) * step, -power))
-    return np.array(numbers, dtype=float)
 
 
 def named_values(texts: Sequence[str], name: str, lineage: Lineage) -> Floats:
@@ -127,7 +111,8 @@ def _range(figure: AlongFigure, fit: Fit, name: str, values: Values, rows: Obser
         ratios = np.geomspace(start, end, count)
         even = ratios if figure.xscale == "log" else np.append(even, ratios[ratios < even[count // 6]])
     dense = rows.quantiles(values.array, np.linspace(0.02, 0.98, count // 4))  # where a skewed variable bends
-    dense = round_numbers(dense, end - start, values.is_date)  # a quantile is one row's value
+    step = (end - start) / 1_000
+    dense = start + step * np.round((dense - start) / step)  # a quantile itself is one row's value
     numbers = np.union1d(even, dense[(dense > start) & (dense < end)])
     is_trimmed = (not figure.start and start > least) or (not figure.to and end < most)
     return Stops(np.unique(in_whole_seconds(numbers, values.is_date)), is_trimmed=bool(is_trimmed), is_range=True)

@@ -146,7 +146,9 @@ class Scene:
         return any(result.absorbed or not known.issuperset(result.variables) for result in self.results.values())
 
     def facts(self) -> list[str]:
-        return [sentence for fact, sentence in _FACTS.items() if fact in self.data.facts]
+        """Notes of what the analysis did to the data: weights, thinning, rows left out and the limits of levels."""
+        sentences = [sentence for fact, sentence in _FACTS.items() if fact in self.data.facts]
+        return [*map(self.labels.worded, self.data.limits), *sentences]
 
     def bin_sizes(self) -> str:
         """The groups behind the binned means, by their true sizes, which ties and weights make unequal."""
