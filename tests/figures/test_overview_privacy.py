@@ -58,6 +58,14 @@ def test_coefficients_in_its_place_leave_out_rare_levels(study, planted, tmp_pat
     assert "d" in texts(made.draw("overview")[0])
 
 
+def test_contrasts_in_its_place_leave_out_rare_levels_and_raw_splines(study, planted, tmp_path):
+    model = {"formula": "y ~ g * d + ns(z, 3)", "estimator": "conditional", "absorb": "id"}
+    made = study(None, model, planted)
+    assert "Zoroastrian" not in published(made, tmp_path)
+    canvas, drawn = made.draw("overview")
+    assert "spline" not in " ".join(texts(canvas)) and "Joint test" in " ".join(drawn.notes)
+
+
 def test_a_model_of_rare_levels_alone_shows_none(study, data):
     rows = data[:160].assign(name=[f"n{row // 4}" for row in range(160)])
     canvas, _ = study(None, {"formula": "v ~ name", "family": "ols"}, rows).draw("overview")

@@ -34,6 +34,7 @@ from binreg.render.figures.traces import (
 )
 from binreg.render.text import authored
 from binreg.render.wording import series
+from binreg.results import SMALL_GROUP, Estimate
 from binreg.spec.figures import Curve, Forest, Marginal, Overview
 
 _OVERVIEW_TERMS = 30
@@ -44,8 +45,9 @@ def overview(figure: Overview, scene: Scene) -> Chart:
     """The curve that the analysis chose, or else the coefficients that rest on enough observations."""
     if scene.data.series:
         return curve(Curve(type="curve"), scene)
-    withheld = set(scene.data.withheld)
-    estimates = [estimate for estimate in scene.first.block("coef") if estimate.term not in withheld]
+    readable = scene.first.readable("coef")
+    estimates = [estimate for estimate in readable if not _rests_on_few(estimate, scene)]
+    withheld = len(estimates) < len(readable)
     if withheld and not any(estimate.pieces for estimate in estimates):  # the intercept may be a rare level's
         text, blank = "No term rests on five or more observations.", Axis(limits=(0, 1), ticks=())
         return Chart([Plot(blank, blank, [Note(0.5, 0.5, text)], height=40)], scene.titled("coefficients"), text)
@@ -58,6 +60,14 @@ def overview(figure: Overview, scene: Scene) -> Chart:
     cut = [f"The first {_OVERVIEW_TERMS} of {len(slopes):,} terms."] * (len(slopes) > _OVERVIEW_TERMS)
     rare = ["Terms that rest on fewer than five observations are not shown."] if withheld else []
     return replace(chart, notes=[*cut, *rare, *chart.notes])
+
+
+def _rests_on_few(estimate: Estimate, scene: Scene) -> bool:
+    """Whether it is a withheld term, or a contrast that involves one or is taken at a rare level."""
+    if not {estimate.term, *estimate.replaces}.isdisjoint(scene.data.withheld):
+        return True
+    at_levels = (count for name, at in estimate.at for count in scene.first.levels.get(name, ()) if count.level == at)
+    return any(count.n < SMALL_GROUP for count in at_levels)
 
 
 def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
