@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from binreg import limits
+from binreg.analysis.disclosure import Ordered, stand_ins
 from binreg.analysis.figures.curves import candidates_for_x, curve, estimated_variables
 from binreg.analysis.figures.observations import Observations
 from binreg.analysis.figures.stops import default_range, discrete_values, texts_of
 from binreg.analysis.fit import Fit
-from binreg.analysis.tables.disclosure import Ordered, stand_ins
 from binreg.arrays import Floats
 from binreg.data.frame import Values
 from binreg.errors import UserError
