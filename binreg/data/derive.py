@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import replace
-
 import numpy as np
 
-from binreg.arrays import Floats
 from binreg.data.expressions import Scope, evaluate, numeric, spans_for
 from binreg.data.frame import Column, Constants, Frame, Loadings, Values
 from binreg.data.panel import group_mean, shifted
@@ -27,10 +23,7 @@ def derive(derived: Derived, frame: Frame) -> tuple[Column, Loadings | None]:
     if measures := derived.pca or derived.factor:
         rule, loadings = learn_score(derived.form, measures, frame)
         return follow_rule(rule, {}, frame), loadings
-    if derived.quantiles:
-        return _quantile_bins(derived, frame), None
-    breaks = map(_break_text, derived.breaks)
-    rule = derived.expression or (_cases_rule(derived) if derived.cases else _cut_rule(derived, breaks))
+    rule = derived.expression or (_cases_rule(derived) if derived.cases else _cut_rule(derived, frame))
     return follow_rule(rule, {}, frame), None
 
 
@@ -58,8 +51,10 @@ def _cases_rule(derived: Derived) -> str:
     return f"cases({', '.join(parts + otherwise)})"
 
 
-def _cut_rule(derived: Derived, breaks: Iterable[str]) -> str:
+def _cut_rule(derived: Derived, frame: Frame) -> str:
     labels = derived.labels or tuple(f"Q{number + 1}" for number in range(derived.quantiles or 0))
+    with blame("quantiles"):
+        breaks = _quantile_breaks(derived, frame) if derived.quantiles else map(_break_text, derived.breaks)
     named = f", c({', '.join(str(String(label)) for label in labels)})" if labels else ""
     return f"cut({derived.cut}, c({', '.join(breaks)}), {'TRUE' if derived.closed == 'right' else 'FALSE'}{named})"
 
@@ -68,25 +63,12 @@ def _break_text(text: str) -> str:
     return _INFINITIES.get(text.lower()) or (str(String(text)) if as_number(text) is None else text)
 
 
-def _quantile_bins(derived: Derived, frame: Frame) -> Column:
-    """Equal values stay in one bin, so the note gives the limits and, where they are uneven, the shares."""
-    with blame("quantiles"):
-        values = numeric(parse_expression(str(derived.cut)), Scope.of(frame))
-        limits = _quantile_limits(derived, values.array[np.isfinite(values.array)])
-    column = follow_rule(_cut_rule(derived, ["-Inf", *map(repr, limits), "Inf"]), {}, frame)
-    bins = column.take().array
-    sizes = np.bincount(bins[bins >= 0], minlength=len(limits) + 1)
-    rounded = [round(limit) if values.is_date or abs(limit) >= 1000 else float(f"{limit:.4g}") for limit in limits]
-    note = f"`{derived.cut}` is cut at its quantiles: {', '.join(map(values.text, rounded))}."
-    if np.ptp(sizes) > max(1, 0.01 * sizes.sum()):
-        note += f" Ties make the bins unequal: {', '.join(f'{size / sizes.sum():.0%}' for size in sizes)} of the rows."
-    return replace(column, note=note)
-
-
-def _quantile_limits(derived: Derived, array: Floats) -> list[float]:
+def _quantile_breaks(derived: Derived, frame: Frame) -> list[str]:
+    array = numeric(parse_expression(str(derived.cut)), Scope.of(frame)).array
+    array = array[np.isfinite(array)]
     ends = np.quantile(array, np.linspace(0, 1, (derived.quantiles or 1) + 1)) if len(array) else np.zeros(3)
     empty_end = ends[-1] == ends[-2] if derived.closed == "right" else ends[0] == ends[1]
     if empty_end or np.any(np.diff(ends[1:-1]) == 0):
         cause = f"`{derived.cut}` has too many equal values for {derived.quantiles} bins."
         raise UserError(cause, "Ask for fewer, or give `breaks`.")
-    return ends[1:-1].tolist()
+    return ["-Inf", *map(repr, ends[1:-1].tolist()), "Inf"]

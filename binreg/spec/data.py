@@ -98,7 +98,10 @@ class Derived(Section):
     cut: Expression | None = Field(None, description="The numbers or dates to put in bins.")
     breaks: Texts = Field((), description="`cut`: the ends of the bins, ascending; `-Inf` and `Inf` are allowed.")
     quantiles: int | None = Field(
-        None, ge=2, le=100, description="`cut`: cut at the quantiles instead, into this many bins."
+        None,
+        ge=2,
+        le=100,
+        description="`cut`: this many bins, cut at the quantiles, instead. Ties can make them unequal.",
     )
     closed: Literal["left", "right"] = Field("right", description="`cut`: the end that belongs to each bin.")
     labels: Texts = Field((), description="`cut`: a name for each bin, in place of `(a,b]`.")

@@ -121,6 +121,8 @@ def test_another_second_header_never_becomes_a_level(read):
     text = "x,job,y\nYour dose,Your job,Cured?\n" + ROWS
     assert "`skip_rows: 1`" in refusal(read, text, formula="y ~ job")
     assert read(text, skip_rows=1) == TABLE
+    assert "`skip_rows: 1`" in refusal(read, "y,job\nCured?,Your job\n" + "no,clerk\nyes,nurse\n" * 30)
+    assert read("y,job\nno,judge\n" + "no,clerk\nyes,nurse\n" * 30)["job"][0] == "judge"
     assert read("StartDate,job,y\nStart Date,Your job,Cured?\n" + ROWS)["job"] == TABLE["job"]
 
 

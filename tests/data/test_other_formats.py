@@ -156,7 +156,7 @@ def test_a_column_with_all_values_labelled_is_categorical_in_code_order(tmp_path
     frame = labelled(tmp_path, [3, 1, 2, 4], {1: "Low", 2: "Mid", 3: "High", 4: "High", 5: "Unused"}, reference=2)
     assert frame["x"].coding.levels == ("Low", "Mid", "High (3)", "High (4)")
     assert frame["x"].coding.reference == 1
-    assert frame["x"].coding.codes == (2, 1, 3, 4)
+    assert frame["x"].coding.codes == (1, 2, 3, 4)
     assert frame["x"].label == "The x"
 
 

@@ -55,6 +55,7 @@ def test_a_workspace_with_several_data_frames(tmp_path):
     assert "no data frame" in refusal(from_r, tmp_path, "vector.rds")
 
 
+@pytest.mark.filterwarnings("ignore:Tag not implemented")
 def test_a_damaged_r_file_gives_no_traceback(tmp_path):
     content, draw = gzip.decompress((R_FILES / "people.rds").read_bytes()), random.Random(1)
     for end in (0, 1, 20, 300, len(content) - 9):

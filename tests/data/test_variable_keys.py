@@ -80,11 +80,3 @@ def check_labels(folder, name, labels):
 def test_a_label_that_names_no_level_is_refused(tmp_path, name, labels, words):
     assert words in refusal(check_labels, tmp_path, name, labels)
     check_labels(tmp_path, "g", {"public": "State", "charity": "A level that these rows lack"})
-
-
-def test_quantile_bins_state_their_limits_and_uneven_shares():
-    def note(values):
-        return frame_from_pandas(pd.DataFrame({"x": values}), {"derive": {"q": {"cut": "x", "quantiles": 2}}})["q"].note
-
-    assert note([1, 2, 3, 4]) == "`x` is cut at its quantiles: 2.5."
-    assert note([1, 2, 2, 2, 5]).endswith("quantiles: 2. Ties make the bins unequal: 80%, 20% of the rows.")

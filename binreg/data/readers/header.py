@@ -135,10 +135,16 @@ def _is_data(row: Cells, below: Sequence[Cells]) -> bool:
 
 
 def _is_heading(row: Cells, below: Sequence[Cells], fewest: int) -> bool:
-    """Whether the row has no number, and words above at least `fewest` columns of numbers."""
+    """Whether the row has no number, and at least `fewest` words that are foreign to their columns."""
     if any(map(looks_numeric, row[:_COMPARED_COLUMNS])):
         return False
-    return sum(_heads_numbers(*column) for column in _columns(row, below)) >= fewest
+    columns = _columns(row, below)
+    foreign = sum(_heads_numbers(*column) for column in columns)
+    if len(below) >= _COMPARED_ROWS and not any(cell in beneath for cell, beneath in columns):
+        # Among a few answers that alternate, a word that never returns. One alone may be a rare answer.
+        answers = [cell for cell, beneath in columns if 1 < len(beneath) <= 7 and not _heads_numbers(cell, beneath)]
+        foreign += len(answers) if len(answers) > 1 else 0
+    return foreign >= fewest
 
 
 def _count_subheadings(rows: Sequence[Cells], header: int, file: DataFile) -> int:

@@ -7,6 +7,7 @@ import gzip
 import lzma
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -39,10 +40,16 @@ _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AssertionError
 
 
 def open_table(path: Path, file: DataFile) -> Table:
-    try:
+    with _reading(file):
         content = _unpacked(path, file)
         parsed = parse_data(content, extension=".rda" if content.startswith(b"RD") else ".rds")
         return _DataFrame(parsed.object, file.encoding or parsed.extra.encoding or "utf-8", file)
+
+
+@contextmanager
+def _reading(file: DataFile) -> Iterator[None]:
+    try:
+        yield
     except (*_DAMAGE, lzma.LZMAError, zlib.error) as error:
         cause = f"Cannot read `{file.path}` as one of R's files: {shorten(str(error) or 'it is damaged', 200)}."
         raise UserError(cause, "Check that it is complete, or save the data frame alone with `saveRDS`.") from None
@@ -64,7 +71,7 @@ def _unpacked(path: Path, file: DataFile) -> bytes:
 
 class _DataFrame(Table):
     def __init__(self, saved: RObject, encoding: str, file: DataFile) -> None:
-        self.encoding = encoding
+        self.encoding, self.file = encoding, file
         frame = self._chosen(saved, file)
         attributes = self._attributes(frame)
         self.names, self.columns = self._texts(attributes.get("names")), frame.value
@@ -122,6 +129,10 @@ class _DataFrame(Table):
         return list(map(self._text, vector.value)) if vector and vector.info.type is RObjectType.STR else []
 
     def read(self, column: int) -> Raw:
+        with _reading(self.file):
+            return self._column(column)
+
+    def _column(self, column: int) -> Raw:
         vector = self.columns[column]
         if vector.info.type not in (*_NUMBERS, RObjectType.STR) or len(vector.value) != len(self):
             raise not_single_values("a list, a matrix or the like")
