@@ -124,11 +124,12 @@ class _Family:
         rows = []
         for (moves, cell), row, is_known in zip(cases, weights, known, strict=True):
             pieces = tuple(move.piece for move in moves)
+            used = [column for column in own if row[column] or column in unused]
             at = (*(pair for move in moves for pair in move.at), *((name, _text(v)) for name, v in cell.items()))
             rows.append(
                 self._estimate(pieces, at).model_copy(
                     update={
-                        "replaces": tuple(names[column] for column in own if row[column] or column in unused),
+                        "replaces": tuple(names[column] for column in used or own),
                         "reference": moves[0].reference if len(moves) == 1 else None,
                         **(next(numbers) if is_known else {"status": self._why_not(row)}),
                     }
