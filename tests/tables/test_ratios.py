@@ -190,3 +190,12 @@ def test_unasked_tables_do_not_count_a_handful_of_events(build):
     assert "withheld" in built.note("sample") and not any(
         "/" in row[1] for row in labelled(built, "regression") if row[1:]
     )
+
+
+def test_a_model_that_drops_rows_gets_counts_of_its_own(build):
+    data = levels(rare=6)
+    data.loc[data.g == "rare", "y"] = 1
+    models = "models: {small: {formula: y ~ d}, large: {formula: y ~ d + g}}"
+    rows = build("data: data.csv\nstyle: clinical\ntables: {t: regression}", models, data=data).rows()
+    for column, n in ((0, 200), (4, 194)):
+        assert sum(int(rows[label][column].split("/")[1]) for label in ("No", "Yes")) == n

@@ -12,10 +12,16 @@ from binreg.render.tables.columns import Format, Source
 from binreg.render.tables.small_groups import withheld_levels, withheld_note
 from binreg.render.tables.terms import Line, level_counts
 from binreg.render.text import italic
+from binreg.results import Dropped
 from binreg.spec.tables import Statistic
 
 _SPELT = {"se": "standard error", "t": "test statistic", "p": "p-value", "ci": "confidence interval"}
 _REFERENCE = Cell(italic("Ref."))
+
+
+def _left_out(source: Source) -> list[Dropped]:
+    """The rows of its sample that a fit dropped."""
+    return [gone for gone in source.result.dropped if gone.cause in ("singleton", "constant", "separated")]
 
 
 class Grid:
@@ -35,7 +41,7 @@ class Grid:
         """Events by level stand before the first column of each sample."""
 
         def samples(stack: Sequence[Source]) -> list[object]:
-            return [(source.result.sample_digest, source.result.outcome) for source in stack]
+            return [(s.result.sample_digest, s.result.outcome, _left_out(s)) for s in stack]
 
         stack = self.stacks[index]
         has_levels = any(s.result.event and s.result.levels and any(e.pieces for e in s.estimates) for s in stack)
@@ -76,9 +82,7 @@ class Grid:
             self._said |= dict.fromkeys(
                 contrast_notes((e, column.is_ratio) for e, column in zip(line.estimates, columns, strict=True) if e)
             )
-            counts = [
-                self._events(line, c) if shown else EMPTY for c, shown in zip(columns, self.counted, strict=False)
-            ]
+            counts = [self._events(line, self._sharing(index, columns)) for index in range(len(columns))]
             yield Row(line.label, self._spread(groups, counts), indented=line.indented)
             if not self.form.style.beside:
                 yield from self._under(line, columns, statistics)
@@ -93,8 +97,13 @@ class Grid:
                 spelt = " or ".join(_SPELT[name] for name in dict.fromkeys(names) if name)
                 yield self.row(f"{line.label}, {spelt}", cells, "under", line.indented)
 
-    def _events(self, line: Line, column: Source) -> Cell:
-        counts = level_counts(column, line.piece) if line.piece else ()
+    def _sharing(self, index: int, columns: Sequence[Source]) -> Sequence[Source]:
+        """The columns that the counts before this one speak for; none if it has no counts."""
+        end = next((later for later in range(index + 1, len(columns)) if self.counted[later]), len(columns))
+        return columns[index:end] if self.counted[index] else ()
+
+    def _events(self, line: Line, columns: Sequence[Source]) -> Cell:
+        counts = max((level_counts(column, line.piece) for column in columns if line.piece), key=len, default=())
         count = next((own for own in counts if line.piece and own.level == line.piece.level), None)
         if count is None or count.events is None:
             return EMPTY

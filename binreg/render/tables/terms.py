@@ -183,9 +183,9 @@ class Lines:
                 label, (None,) * len(self.columns), True, is_reference, piece.model_copy(update={"level": level})
             )
             lines = [Line(self._label(label, estimate), self._across(estimate), True) for estimate in own]
-            # The counts are of the whole level, so they do not stand beside one of several contrasts.
-            if own and (not own[0].at or (len(own) == 1 and not any(is_reference))):
-                lines[0] = replace(whole, label=lines[0].label, estimates=lines[0].estimates)
+            # The counts are of the whole level, so they do not stand beside a contrast.
+            if own and not own[0].at:
+                lines[0] = replace(whole, estimates=lines[0].estimates)
             elif self.references or any(is_reference):
                 yield whole
             yield from lines
