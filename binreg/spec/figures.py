@@ -343,6 +343,12 @@ class Image(Figure):
     type: Literal["image"] = Field(description="A picture from a file.")
     path: Text = Field(description="A PNG or JPEG file in the spec's folder or below it.")
 
+    @model_validator(mode="after")
+    def _keeps_its_shape(self) -> Self:
+        if self.width and self.height:
+            raise invalid("A picture keeps its shape, so its width decides its height.", "Give only one.", "height")
+        return self
+
     def files(self, spec: Spec) -> tuple[Path, ...]:
         # A stranger's spec must not publish what lies elsewhere on the machine, by a link or otherwise.
         folder = spec.path.parent.resolve()

@@ -33,6 +33,7 @@ REFUSED = [
     ({"type": "residuals", "x": "g", "bins": 5}, "levels are the groups"),
     ({"type": "bars", "x": "g", "percent": False}, "always shows"),
     ({"type": "density", "x": "x", "percent": True}, "shows probabilities"),
+    ({"type": "image", "path": "a.png", "width": 3, "height": 3}, "keeps its shape"),
     ({"type": "correlation", "xlim": [0, 1]}, "Remove `xlim`"),
     ({"type": "panels", "figures": [{"type": "roc", "height": 3}]}, "no height of its own"),
     ({"type": "panels", "figures": [{"type": "forest"}], "ylim": [0, 1]}, "has names"),

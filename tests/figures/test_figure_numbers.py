@@ -9,7 +9,7 @@ from scipy import special, stats
 from statsmodels.stats.proportion import proportion_confint
 
 from binreg.errors import UserError
-from binreg.render.figures.distributions import smooth
+from binreg.render.figures.distributions import kernel_density
 
 WITH_DATA = [
     {"type": "curve", "x": "x", "by": "g", "data": "bins"},
@@ -120,10 +120,10 @@ def test_correlations_match_numpy(study, data):
 
 def test_a_density_matches_scipy_and_keeps_its_mass_inside_the_bounds():
     values = np.random.default_rng(1).normal(size=500)
-    x, height = smooth(values, 500, -20, 20)
+    x, height = kernel_density(values, 500, -20, 20)
     bandwidth = 0.9 * min(values.std(), stats.iqr(values) / 1.34) * 500**-0.2
     assert_allclose(height, stats.gaussian_kde(values, bandwidth / values.std(ddof=1))(x), atol=2e-3)
-    x, height = smooth(np.abs(values), 500, 0, 5)
+    x, height = kernel_density(np.abs(values), 500, 0, 5)
     assert np.trapezoid(height, x) == pytest.approx(1, abs=2e-3)
 
 

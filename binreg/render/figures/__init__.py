@@ -123,7 +123,8 @@ def _joined(charts: Sequence[Chart]) -> Chart:
             owners.setdefault(note, []).append(letter)
     grouped: dict[str, list[str]] = {}
     for note, letters in owners.items():
-        grouped.setdefault("" if len(letters) == len(charts) else f"{', '.join(letters)}: ", []).append(note)
+        prefix = "" if len(letters) == len(charts) else f"{', '.join(letters)}: "
+        grouped.setdefault(prefix, []).append(note)
     notes = [prefix + " ".join(own) for prefix, own in sorted(grouped.items())]
     title = "; ".join(f"({letter}) {chart.title}" for letter, chart in lettered)
     return Chart(

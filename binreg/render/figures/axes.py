@@ -26,7 +26,7 @@ _FAR = 1e5  # points; viewers misdraw coordinates far beyond the page
 
 
 @dataclass(frozen=True)
-class Name:
+class AxisLabel:
     """A row or column of an axis of names. They stand at 1, 2, 3, from the top or left, and each is 1 wide."""
 
     text: str
@@ -37,8 +37,10 @@ class Name:
 
 @dataclass(frozen=True)
 class Axis:
+    """Its unit or its names, and how it is to be drawn."""
+
     unit: Unit = "plain"
-    names: Sequence[Name] = ()
+    names: Sequence[AxisLabel] = ()
     include: Sequence[float] = ()  # values to span beside the marks'
     limits: tuple[float | None, float | None] = (None, None)
     ticks: Sequence[tuple[float, str]] | None = None  # by default round numbers; none at all if empty
@@ -47,6 +49,7 @@ class Axis:
     descending: bool = False
 
     def limited(self, low: float | None, high: float | None) -> Axis:
+        """With these limits in place of its own, where they are given."""
         return replace(self, limits=(self.limits[0] if low is None else low, self.limits[1] if high is None else high))
 
     def has_place_for(self, value: float) -> bool:
@@ -60,10 +63,10 @@ class Axis:
         """With both limits fixed: those left free lie a little beyond the values."""
         if self.names:
             return replace(self, limits=(0.5, len(self.names) + 0.5))
-        given = [None if limit is None else float(self._straight(limit)) for limit in self.limits]
+        given = [None if limit is None else float(self._linearised(limit)) for limit in self.limits]
         if any(limit is not None and not np.isfinite(limit) for limit in given):
             raise UserError("This axis is logarithmic, so its limits must be above 0.", "Raise the limit.", key=(key,))
-        values = self._straight(np.concatenate([values, self.include]))
+        values = self._linearised(np.concatenate([values, self.include]))
         values = values[np.abs(values) < (100 if self.unit == "log" else 1e300)]
         low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
         low, high = (end if limit is None else limit for end, limit in zip((low, high), given, strict=True))
@@ -71,13 +74,13 @@ class Axis:
         if pad <= 1e-12 * abs(high):  # one value, or a limit beyond all values
             low = high = next((limit for limit in given if limit is not None), high)
             pad = 0.1 * abs(high) or 1.0
-        ends = np.array([low - pad * (given[0] is None), high + pad * (given[1] is None)])
+        ends = np.array([low - pad if given[0] is None else low, high + pad if given[1] is None else high])
         return replace(self, limits=tuple(10**ends if self.unit == "log" else ends))
 
     def shares(self, values: ArrayLike) -> Floats:
         """From 0 at the left or bottom to 1 at the other end."""
-        low, high = self._straight(np.array(self.limits, dtype=float))
-        shares = (self._straight(values) - low) / (high - low)
+        low, high = self._linearised(np.array(self.limits, dtype=float))
+        shares = (self._linearised(values) - low) / (high - low)
         return 1 - shares if self.descending else shares
 
     def ticks_for(self, length: float, upright: bool = False) -> Ticks:
@@ -94,7 +97,7 @@ class Axis:
                 return ticks
         return ticks[:1]
 
-    def _straight(self, values: ArrayLike) -> Floats:
+    def _linearised(self, values: ArrayLike) -> Floats:
         numbers = np.asarray(values, dtype=float)
         with np.errstate(all="ignore"):
             return np.log10(numbers) if self.unit == "log" else numbers
@@ -123,7 +126,9 @@ def _round_ticks(values: Floats, step: float, unit: Unit) -> Ticks:
 
     def text(value: float) -> str:
         digits = f"{value * factor / 10.0**power:,.{decimals}f}".replace("-", MINUS) + suffix if value else "0"
-        return (digits.replace(",", "") if largest < 10_000 else digits) + "%" * (unit == "percent")  # years have none
+        if largest < 10_000:  # years have no thousands mark
+            digits = digits.replace(",", "")
+        return f"{digits}%" if unit == "percent" else digits
 
     return [(value, text(value)) for value in values.tolist()]
 
@@ -140,8 +145,9 @@ def _log_ticks(low: float, high: float) -> Iterator[Ticks]:
 
 def _log_text(step: float, power: int, in_full: bool) -> str:
     if in_full or power == 0:
-        return fixed(step * 10.0**power, max(0, (step == 1.5) - power))
-    return f"{step}×" * (step != 1) + f"10{raised(str(power).replace('-', MINUS))}"
+        return fixed(step * 10.0**power, max(0, 1 - power if step == 1.5 else -power))
+    power_of_ten = f"10{raised(str(power).replace('-', MINUS))}"
+    return power_of_ten if step == 1 else f"{step}×{power_of_ten}"
 
 
 def _date_ticks(low: float, high: float) -> Iterator[Ticks]:
@@ -149,7 +155,8 @@ def _date_ticks(low: float, high: float) -> Iterator[Ticks]:
     for unit, days, steps in (("D", 1, (1, 2, 7, 14)), ("M", 30, (1, 2, 3, 6)), ("Y", 365, (1, 2, 5, 10, 20, 50, 100))):
         first, last = np.array([floor(low), ceil(high)], "datetime64[D]").astype(f"datetime64[{unit}]").astype(int)
         for step in (step for step in steps if (high - low) / (days * step) < 12):
-            counts = [n for n in range(first, last + 1) if (n + 1970 * (unit == "Y")) % step == 0]
+            origin = 1970 if unit == "Y" else 0  # so that years fall on round numbers
+            counts = [n for n in range(first, last + 1) if (n + origin) % step == 0]
             dates = np.array(counts, f"datetime64[{unit}]")
             days_and_dates = zip(dates.astype("datetime64[D]").astype(float).tolist(), map(str, dates), strict=True)
             yield [(day, date) for day, date in days_and_dates if low <= day <= high]

@@ -21,7 +21,7 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from numpy.typing import ArrayLike, NDArray
 
 from binreg.render.figures import lettering
-from binreg.render.figures.look import GRID, INCH, PAPER, Face, Pen
+from binreg.render.figures.look import GRID, INCH, PAPER, Pen, TextStyle
 
 Align = Literal["left", "centre", "right"]
 _SHIFT = {"left": 0.0, "centre": 0.5, "right": 1.0}
@@ -69,6 +69,8 @@ class FinishedFigure(Figure):
 
 
 class Box(NamedTuple):
+    """A rectangle on the sheet, in points."""
+
     left: float
     top: float
     right: float
@@ -90,14 +92,16 @@ class Box(NamedTuple):
         return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
 
-def text_box(x: float, y: float, lines: Sequence[str], face: Face, align: Align = "left") -> Box:
+def text_box(x: float, y: float, lines: Sequence[str], style: TextStyle, align: Align = "left") -> Box:
     """Where `Canvas.write` would put these lines, their middle at the height `y`."""
-    width, height = lettering.widest(list(lines), face), (len(lines) - 1) * face.leading + face.size
+    width, height = lettering.widest(list(lines), style), (len(lines) - 1) * style.leading + style.size
     left = x - _SHIFT[align] * width
     return Box(left, y - height / 2, left + width, y + height / 2)
 
 
 class Canvas:
+    """It remembers where text and lines lie, so that later labels can avoid them."""
+
     def __init__(self, width: float, height: float) -> None:
         self.box = Box(0, 0, width, height)
         self.written: list[tuple[str, Box]] = []
@@ -109,6 +113,7 @@ class Canvas:
 
     @contextmanager
     def clipped(self, box: Box) -> Iterator[None]:
+        """What is drawn meanwhile is cut off at this box."""
         self._clip = TransformedBbox(Bbox.from_extents(*box), self._points)
         try:
             yield
@@ -130,20 +135,25 @@ class Canvas:
     def markers(
         self, x: ArrayLike, y: ArrayLike, pen: Pen, size: float, hollow: bool = False, alpha: float = 1.0
     ) -> None:
+        """The pen's marker at each point."""
         artist = Line2D(x, y, linestyle="", color=pen.colour, marker=pen.marker, alpha=alpha)
-        artist.set_markersize(size * _MARKER_SCALE.get(pen.marker, 1.0) - 0.8 * hollow)
+        outline = 0.8 if hollow else 0.0
+        artist.set_markersize(size * _MARKER_SCALE.get(pen.marker, 1.0) - outline)
         artist.set_markerfacecolor(PAPER if hollow else pen.colour)
-        artist.set_markeredgewidth(0.8 * hollow)
+        artist.set_markeredgewidth(outline)
         self._add(artist)
 
     def fill(self, polygons: Sequence[ArrayLike], colours: str | Sequence[str], alpha: float = 1.0) -> None:
+        """Polygons without outlines."""
         self._add(PolyCollection(polygons, facecolors=colours, linewidths=0, alpha=alpha))
 
     def boxes(self, boxes: Sequence[Box], colours: str | Sequence[str], alpha: float = 1.0) -> None:
+        """Rectangles without outlines."""
         corners = [[(left, top), (right, top), (right, bottom), (left, bottom)] for left, top, right, bottom in boxes]
         self.fill(corners, colours, alpha)
 
     def picture(self, pixels: NDArray[np.uint8], box: Box) -> None:
+        """Pixels stretched over a box, beneath all else."""
         width, height = self.box.right, self.box.bottom
         place = (
             box.left / width,
@@ -155,34 +165,37 @@ class Canvas:
         axes.set_axis_off()
         axes.imshow(pixels, aspect="auto", interpolation="lanczos")
 
-    def write(self, x: float, y: float, lines: Sequence[str], face: Face, align: Align = "left") -> None:
-        top = text_box(x, y, lines, face).top
+    def write(self, x: float, y: float, lines: Sequence[str], style: TextStyle, align: Align = "left") -> None:
+        """Lines of text, their middle at the height `y`."""
+        top = text_box(x, y, lines, style).top
         for index, line in enumerate(lines):
-            box = text_box(x, top + index * face.leading + face.size / 2, [line], face, align)
-            self._text(box.left, box.top + 0.85 * face.size, line, face, box)
+            box = text_box(x, top + index * style.leading + style.size / 2, [line], style, align)
+            self._text(box.left, box.top + 0.85 * style.size, line, style, box)
 
-    def write_upwards(self, left: float, middle: float, lines: Sequence[str], face: Face) -> None:
+    def write_upwards(self, left: float, middle: float, lines: Sequence[str], style: TextStyle) -> None:
+        """Lines of text turned a quarter to the left, as a vertical axis's title is."""
         for index, line in enumerate(lines):
-            x, half = left + index * face.leading, lettering.width(line, face) / 2
-            box = Box(x, middle - half, x + face.size, middle + half)
-            self._text(x + 0.8 * face.size, box.bottom, line, face, box, rotation=90)
+            x, half = left + index * style.leading, lettering.width(line, style) / 2
+            box = Box(x, middle - half, x + style.size, middle + half)
+            self._text(x + 0.8 * style.size, box.bottom, line, style, box, rotation=90)
 
     def is_free(self, box: Box) -> bool:
+        """Whether no text lies in the box yet."""
         return not any(box.overlaps(taken) for _, taken in self.written)
 
     def is_crossed(self, box: Box) -> bool:
         """By any line but the grid's."""
         return any(stroke.intersects_bbox(Bbox.from_extents(*box), filled=False) for stroke in self._strokes)
 
-    def _text(self, x: float, y: float, line: str, face: Face, box: Box, rotation: float = 0) -> None:
-        source, is_maths, _ = lettering.typeset(line, face)
+    def _text(self, x: float, y: float, line: str, style: TextStyle, box: Box, rotation: float = 0) -> None:
+        source, is_maths, _ = lettering.typeset(line, style)
         self.written.append((source, box))
         self.unprintable.update(character for character in source if not lettering.font_of(character))
         if self.unprintable:  # matplotlib would warn of each; a note under the figure tells the reader instead
             source = "".join(_NO_GLYPH if character in self.unprintable else character for character in source)
-        font = lettering.properties(source, face)
+        font = lettering.properties(source, style)
         options: dict[str, Any] = {"rotation": rotation, "rotation_mode": "anchor", "parse_math": is_maths}
-        self._add(Text(x, y, source, color=face.colour, fontproperties=font, **options))
+        self._add(Text(x, y, source, color=style.colour, fontproperties=font, **options))
 
     def _add(self, artist: Artist) -> None:
         """Later artists lie on top of earlier ones."""

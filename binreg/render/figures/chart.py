@@ -24,6 +24,8 @@ class Key:
 
 @dataclass(frozen=True)
 class Plot:
+    """One pair of axes and the marks within them."""
+
     x: Axis
     y: Axis
     marks: Sequence[Mark]
@@ -35,6 +37,8 @@ class Plot:
 
 @dataclass(frozen=True)
 class Chart:
+    """What each type of figure makes, and `Layout` then places."""
+
     plots: Sequence[Plot]
     title: str
     alt: str

@@ -15,13 +15,13 @@ from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Key, Plot, Shape
 from binreg.render.figures.forest import forest
 from binreg.render.figures.look import MAIN, OBSERVED, PENS, Pen
-from binreg.render.figures.marks import Foothills, Intervals, Mark, Points, Rug, cloud, jittered
-from binreg.render.figures.remarks import Direction, Note, Rule
+from binreg.render.figures.marks import Intervals, MarginalHistogram, Mark, Points, Rug, cloud, jittered
+from binreg.render.figures.remarks import Direction, Rule, TextMark
 from binreg.render.figures.rows import Entry, arrange_entries, point_ranges, require_room
 from binreg.render.figures.scene import HELD, Scene
 from binreg.render.figures.traces import (
+    Assignment,
     Identity,
-    Sharing,
     Traits,
     course,
     first_with_pens,
@@ -50,16 +50,19 @@ def overview(figure: Overview, scene: Scene) -> Chart:
     withheld = len(estimates) < len(readable)
     if withheld and not any(estimate.pieces for estimate in estimates):  # the intercept may be a rare level's
         text, blank = "No term rests on five or more observations.", Axis(limits=(0, 1), ticks=())
-        return Chart([Plot(blank, blank, [Note(0.5, 0.5, text)], height=40)], scene.titled("coefficients"), text)
+        return Chart([Plot(blank, blank, [TextMark(0.5, 0.5, text)], height=40)], scene.titled("coefficients"), text)
     slopes = [estimate for estimate in estimates if estimate.pieces]
     shown = replace(
         scene,
         results={scene.first.name: scene.first.model_copy(update={"estimates": slopes[:_OVERVIEW_TERMS] or estimates})},
     )
     chart = forest(Forest(type="forest" if slopes else "coefficients"), shown)
-    cut = [f"The first {_OVERVIEW_TERMS} of {len(slopes):,} terms."] * (len(slopes) > _OVERVIEW_TERMS)
-    rare = ["Terms that rest on fewer than five observations are not shown."] if withheld else []
-    return replace(chart, notes=[*cut, *rare, *chart.notes])
+    notes = []
+    if len(slopes) > _OVERVIEW_TERMS:
+        notes.append(f"The first {_OVERVIEW_TERMS} of {len(slopes):,} terms.")
+    if withheld:
+        notes.append("Terms that rest on fewer than five observations are not shown.")
+    return replace(chart, notes=[*notes, *chart.notes])
 
 
 def _rests_on_few(estimate: Estimate, scene: Scene) -> bool:
@@ -71,33 +74,34 @@ def _rests_on_few(estimate: Estimate, scene: Scene) -> bool:
 
 
 def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
+    """Lines with bands along a numeric variable, or a dot plot of a categorical one."""
     fits = scene.data.having("fit")
     scene = replace(scene, results={fit.model: scene.results[fit.model] for fit in fits})
     traits = [_traits(fit, scene) for fit in fits]
-    sharing = share_out(traits, _pen_kinds(figure, traits, scene))
+    assignment = share_out(traits, _pen_kinds(figure, traits, scene))
     is_change, is_index = figure.type == "marginal", figure.scale == "link"
     values = Axis("plain" if is_index else scene.share_unit(is_change), grid=True)
     draw = _levels_plot if scene.data.x.levels else _lines_plot
     plots = [
-        replace(draw(figure, scene, sharing, members, values), heading=_heading(identity, scene))
-        for identity, members in sharing.panels.items()
+        replace(draw(figure, scene, assignment, members, values), heading=_heading(identity, scene))
+        for identity, members in assignment.panels.items()
     ]
     what, axis_title = _quantity(figure, scene)
     along = [scene.name(dimension) for dimension in (scene.data.x, scene.data.by) if dimension]
     title = f"{scene.titled(what)}, by {series(along)}"
     names = [label_of(identity_of(own, varying(traits))) for own in traits]
     text = numbers.number if is_index else partial(scene.amount, is_difference=is_change)
-    is_log = figure.xscale == "log" and not scene.data.x.levels
-    labels = (along[0] + " (log scale)" * is_log, axis_title)[:: -1 if scene.data.x.levels else 1]
     if scene.data.x.levels:
+        xlabel, ylabel = axis_title, along[0]
         alt = f"Dot plot with intervals. {title}."
     else:
+        xlabel, ylabel = f"{along[0]} (log scale)" if figure.xscale == "log" else along[0], axis_title
         alt = f"Line chart. {title}.{course(fits, names, text)}"
     families = {result.family for result in scene.results.values()}
     is_mixed = len(families) > 1 if is_index else len(scene.outcomes) > 1 and not scene.is_binary
-    shared = "x" if is_mixed else "xy"
-    legend, notes = _legend(scene, sharing), _notes(figure, scene, fits)
-    return Chart(plots, title, alt, labels[0], labels[1], legend, notes, "xy" if scene.data.x.levels else shared)
+    shared = "x" if is_mixed and not scene.data.x.levels else "xy"
+    legend, notes = _legend(scene, assignment), _notes(figure, scene, fits)
+    return Chart(plots, title, alt, xlabel, ylabel, legend, notes, shared)
 
 
 def _traits(fit: Series, scene: Scene) -> Traits:
@@ -111,14 +115,16 @@ def _traits(fit: Series, scene: Scene) -> Traits:
 
 def _heading(identity: Identity, scene: Scene) -> str:
     name = scene.name(scene.data.by) if scene.data.by else ""
-    return ", ".join(label.removeprefix(f"{name}: " * (len(name) > _SHORT)) for _, label in identity)
+    too_long = f"{name}: " if len(name) > _SHORT else ""
+    return ", ".join(label.removeprefix(too_long) for _, label in identity)
 
 
 def _pen_kinds(figure: Curve | Marginal, traits: Sequence[Traits], scene: Scene) -> list[str]:
     if figure.split == "none":
         return ["model", "by", "term"]
-    comparable = figure.split != "models" and len(scene.outcomes) == 1
-    preferred = ["by"] * (figure.split != "by") + ["term"] + ["model"] * comparable
+    preferred = ["term"] if figure.split == "by" else ["by", "term"]
+    if figure.split != "models" and len(scene.outcomes) == 1:
+        preferred.append("model")
     return first_with_pens(traits, preferred, has_bands=figure.band and not scene.data.x.levels)
 
 
@@ -133,7 +139,7 @@ def _guides(figure: Curve | Marginal, scene: Scene, axis: Direction) -> list[Mar
     return [Rule(axis, 0, spanned=bool(low < 0.6 * high)), Rule(axis, 1, spanned=bool(1 - high < 0.2 * (1 - low)))]
 
 
-def _observed(scene: Scene, sharing: Sharing, members: Sequence[int]) -> list[tuple[Series, Pen]]:
+def _observed(scene: Scene, assignment: Assignment, members: Sequence[int]) -> list[tuple[Series, Pen]]:
     """The data under these curves. Models that share their rows share one copy, in grey."""
     fits, found = scene.data.having("fit"), dict[tuple[object, ...], list[tuple[Series, Pen]]]()
     for index in members:
@@ -143,29 +149,32 @@ def _observed(scene: Scene, sharing: Sharing, members: Sequence[int]) -> list[tu
                 and data.model == fits[index].model
                 and (data.is_pooled or data.group == fits[index].group)
             ):
-                found.setdefault((data.group, data.x, data.y, data.left), []).append((data, sharing.pen(index)))
-    is_plain = len(sharing.pens) == 1
+                found.setdefault((data.group, data.x, data.y, data.left), []).append((data, assignment.pen(index)))
+    is_plain = len(assignment.pens) == 1
     return [
         (copies[0][0], OBSERVED) if len(copies) > 1 or is_plain or copies[0][0].is_pooled else copies[0]
         for copies in found.values()
     ]
 
 
-def _lines_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, members: list[int], values: Axis) -> Plot:
+def _lines_plot(
+    figure: Curve | Marginal, scene: Scene, assignment: Assignment, members: list[int], values: Axis
+) -> Plot:
     fits = scene.data.having("fit")
-    bands, lines = lines_and_bands([(fits[index], sharing.pen(index)) for index in members], figure.band)
+    bands, lines = lines_and_bands([(fits[index], assignment.pen(index)) for index in members], figure.band)
     data, random = list[Mark](), np.random.default_rng(scene.spec.document.seed)
-    for lane, (seen, pen) in enumerate(_observed(scene, sharing, members)):
+    for lane, (seen, pen) in enumerate(_observed(scene, assignment, members)):
         x, y = np.array(seen.x), np.array(seen.y)
         if seen.role == "counts":
-            data += [Foothills(seen.left, seen.right, seen.y)] * (not any(isinstance(mark, Foothills) for mark in data))
+            if not any(isinstance(mark, MarginalHistogram) for mark in data):
+                data.append(MarginalHistogram(seen.left, seen.right, seen.y))
         elif seen.role == "bins":
             if seen.left:
                 data.append(Intervals(y, seen.left, seen.right, pen.colour, width=0.4))
             data.append(Points(x, y, pen, 4.2, hollow=True))
         elif isinstance(figure, Curve) and figure.data == "jitter":
             x = np.exp(jittered(np.log(x), random)) if figure.xscale == "log" else jittered(x, random)
-            data.append(cloud(x, y + scene.is_binary * random.uniform(-0.04, 0.04, len(y)), pen))
+            data.append(cloud(x, _jittered_outcomes(y, scene, random), pen))
         else:
             on_top = (y == 1) & scene.is_binary
             data += [Rug(x[own], pen.colour, own is on_top, lane) for own in (on_top, ~on_top) if own.any()]
@@ -173,35 +182,43 @@ def _lines_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, member
     return Plot(Axis("log" if figure.xscale == "log" else scene.position_unit(scene.data.x)), values, marks)
 
 
-def _levels_plot(figure: Curve | Marginal, scene: Scene, sharing: Sharing, members: list[int], values: Axis) -> Plot:
+def _jittered_outcomes(y: Floats, scene: Scene, random: np.random.Generator) -> Floats:
+    return y + random.uniform(-0.04, 0.04, len(y)) if scene.is_binary else y
+
+
+def _levels_plot(
+    figure: Curve | Marginal, scene: Scene, assignment: Assignment, members: list[int], values: Axis
+) -> Plot:
     fits, levels = scene.data.having("fit"), scene.levels(scene.data.x)
-    require_room(len(levels) * len(sharing.pens), "Choose some of the levels with `set`.")
-    entries = {(x, pen): Entry(("", level), pen) for x, level in enumerate(levels) for pen in range(len(sharing.pens))}
+    require_room(len(levels) * len(assignment.pens), "Choose some of the levels with `set`.")
+    entries = {
+        (x, pen): Entry(("", level), pen) for x, level in enumerate(levels) for pen in range(len(assignment.pens))
+    }
     for index in members:
         fit = fits[index]
         for x, y, low, high in zip(fit.x, fit.y, fit.low, fit.high, strict=True):
-            key = int(x), sharing.pen_of[index]
+            key = int(x), assignment.pen_of[index]
             entry = replace(entries[key], estimate=y)
             entries[key] = replace(entry, low=low, high=high) if figure.band else entry
     rows, marks = point_ranges(list(entries.values()))
-    places = np.reshape(arrange_entries(list(entries.values()))[1], (len(levels), len(sharing.pens)))
-    data = _observed_in_rows(scene, sharing, members, places)
+    places = np.reshape(arrange_entries(list(entries.values()))[1], (len(levels), len(assignment.pens)))
+    data = _observed_in_rows(scene, assignment, members, places)
     if data:
         rows = replace(rows, names=[replace(name, least=1.8 * name.least) for name in rows.names])
     return Plot(values, rows, [*_guides(figure, scene, "x"), *data, *marks])
 
 
-def _observed_in_rows(scene: Scene, sharing: Sharing, members: list[int], places: Floats) -> list[Mark]:
+def _observed_in_rows(scene: Scene, assignment: Assignment, members: list[int], places: Floats) -> list[Mark]:
     """Single outcomes around each estimate, or their mean just above it. `places` has a column for each pen."""
     marks, random = list[Mark](), np.random.default_rng(scene.spec.document.seed)
-    reach = 0.3 / len(sharing.pens)
-    for seen, pen in _observed(scene, sharing, members):
+    reach = 0.3 / len(assignment.pens)
+    for seen, pen in _observed(scene, assignment, members):
         levels, y = np.array(seen.x, int), np.array(seen.y)
         at = levels + 1.0 if pen is OBSERVED else places[levels, PENS.index(pen)]
         if seen.role == "bins":
             marks.append(Points(y, at - 0.5 * reach, pen, 4.2, hollow=True))
         else:
-            y = y + random.uniform(-0.04, 0.04, len(y)) if scene.is_binary else y
+            y = _jittered_outcomes(y, scene, random)
             marks.append(cloud(y, at + random.uniform(-reach, reach, len(y)), pen))
     return marks
 
@@ -212,8 +229,10 @@ def _quantity(figure: Curve | Marginal, scene: Scene) -> tuple[str, str]:
     if isinstance(figure, Marginal):
         terms = {scene.labels.term(fit.estimate) for fit in scene.data.having("fit") if fit.estimate}
         what = f"marginal effect of {terms.pop() if len(terms) == 1 else scene.labels.variable(figure.variable)}"
-        in_points = scene.share_unit(True) == "points"
-        unit = " on the index" if figure.scale == "link" else " (percentage points)" * in_points
+        if figure.scale == "link":
+            unit = " on the index"
+        else:
+            unit = " (percentage points)" if scene.share_unit(True) == "points" else ""
         return what, (f"M{what[1:]}" if len(what) < 2 * _SHORT else "Marginal effect") + unit
     if figure.scale == "link":
         is_logit = all(result.family == "logit" for result in scene.results.values())
@@ -223,15 +242,15 @@ def _quantity(figure: Curve | Marginal, scene: Scene) -> tuple[str, str]:
     return "predicted value", outcome or "Predicted value"
 
 
-def _legend(scene: Scene, sharing: Sharing) -> list[Key]:
+def _legend(scene: Scene, assignment: Assignment) -> list[Key]:
     pens = [
         pen
-        for members in sharing.panels.values()
-        for seen, pen in _observed(scene, sharing, members)
+        for members in assignment.panels.values()
+        for seen, pen in _observed(scene, assignment, members)
         if seen.role == "bins"
     ]
     shape: Shape = "point" if scene.data.x.levels else "line and hollow" if set(pens) - {OBSERVED} else "line"
-    keys = legend_of(sharing.pen_names, shape)
+    keys = legend_of(assignment.pen_names, shape)
     if OBSERVED in pens:
         return [*(keys or [Key("Predicted", MAIN, shape)]), Key("Observed", OBSERVED, "hollow")]
     return keys
@@ -258,6 +277,10 @@ def _notes(figure: Curve | Marginal, scene: Scene, fits: Sequence[Series]) -> li
     if scene.data.having("counts"):
         notes.append("The histogram shows where the observations lie.")
     if scene.data.having("points") and isinstance(figure, Curve):
-        rug = "Ticks mark the observations" + ": events at the top, the others at the bottom" * scene.is_binary
-        notes.append(f"{rug}." if figure.data == "rug" else "Dots are the observations, jittered.")
+        if figure.data == "jitter":
+            notes.append("Dots are the observations, jittered.")
+        elif scene.is_binary:
+            notes.append("Ticks mark the observations: events at the top, the others at the bottom.")
+        else:
+            notes.append("Ticks mark the observations.")
     return notes + scene.facts()

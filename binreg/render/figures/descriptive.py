@@ -10,11 +10,11 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 from binreg.arrays import Floats
 from binreg.errors import shorten
 from binreg.render import numbers
-from binreg.render.figures.axes import Axis, Name
+from binreg.render.figures.axes import Axis, AxisLabel
 from binreg.render.figures.chart import Chart, Key, Plot, Shape
 from binreg.render.figures.look import INK, MAIN, MUTED, PENS, TEXT_WIDTH, Pen
 from binreg.render.figures.marks import Intervals, Line, Mark, Points, Tile, Tiles, cloud, jittered
-from binreg.render.figures.remarks import Column
+from binreg.render.figures.remarks import NumberColumn
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import LIMIT_TICKS, limit_ticks
@@ -52,8 +52,14 @@ def _stacked(scene: Scene, cells: list[tuple[Row, Floats]], as_shares: bool, thi
         ends = np.append(0, np.cumsum(counts[::-1])) / (counts.sum() if as_shares else 1)
         for left, right, count, colour in zip(ends, ends[1:], counts[::-1], _shades(len(counts)), strict=False):
             share, number = numbers.percent(count / counts.sum(), 0), numbers.count(round(count))
-            texts = [f"{number} ({share})"] * (len(counts) < 4) + [share] if as_shares else [number]
-            tiles += [Tile(left, right, place, place, colour, texts, thick)] * bool(count)
+            if not as_shares:
+                texts = [number]
+            elif len(counts) < 4:
+                texts = [f"{number} ({share})", share]
+            else:
+                texts = [share]
+            if count:
+                tiles.append(Tile(left, right, place, place, colour, texts, thick))
     totals = [
         (place, [numbers.percent(counts[-1] / counts.sum(), 0), f"({numbers.count(round(counts.sum()))})"])
         if len(counts) == 2
@@ -64,7 +70,7 @@ def _stacked(scene: Scene, cells: list[tuple[Row, Floats]], as_shares: bool, thi
         f"{shorten(plain(scene.levels(scene.data.y)[1]), 24)} (total)" if len(scene.data.y.levels) == 2 else "Total"
     )
     x = Axis("percent", limits=(0, 1)) if as_shares else Axis("whole", limits=(0, None), grid=True)
-    return Plot(x, Axis(names=names), [Tiles(tiles, gap=1), Column(header, totals)])
+    return Plot(x, Axis(names=names), [Tiles(tiles, gap=1), NumberColumn(header, totals)])
 
 
 def _shades(count: int) -> list[str]:
@@ -87,6 +93,7 @@ def _groups(scene: Scene) -> str:
 
 
 def mosaic(figure: Mosaic, scene: Scene) -> Chart:
+    """A stacked bar for each group, as thick as the group is large."""
     cells = _cells(scene)
     totals = np.array([counts.sum() for _, counts in cells])
     plot = _stacked(scene, cells, True, totals / totals.sum() * min(260, 100 + 20 * len(cells)))
@@ -95,6 +102,7 @@ def mosaic(figure: Mosaic, scene: Scene) -> Chart:
 
 
 def bars(figure: Bars, scene: Scene) -> Chart:
+    """Each group's share or mean, or else stacked counts or shares of the outcome's levels."""
     data, means = scene.data, scene.data.having("bins")
     if figure.show == "counts" or not means:
         cells, as_shares = _cells(scene), figure.show == "shares"
@@ -110,7 +118,7 @@ def bars(figure: Bars, scene: Scene) -> Chart:
     tiles = [Tile(0, y, at, at, PENS[g].colour, (), thickness) for (_, g, y, _), at in zip(found, places, strict=True)]
     beside = [(at, [text, f"({numbers.count(n)})"]) for at, text, (*_, n) in zip(places, texts, found, strict=True)]
     limits = (0, None) if min(y for _, _, y, _ in found) >= 0 else (None, None)
-    marks = [Tiles(tiles), Column("Share (n)" if is_share else "Mean (n)", beside)]
+    marks = [Tiles(tiles), NumberColumn("Share (n)" if is_share else "Mean (n)", beside)]
     plot = Plot(Axis("percent" if is_share else "plain", limits=limits, grid=True), axis, marks)
     what = _mean_name(scene)
     groups = scene.levels(data.by) if data.by else [""]
@@ -136,6 +144,7 @@ def _by_legend(scene: Scene, shape: Shape) -> list[Key]:
 
 
 def jitter(figure: Jitter, scene: Scene) -> Chart:
+    """Single outcomes, moved a little at random, under each group's mean."""
     data, random = scene.data, np.random.default_rng(scene.spec.document.seed)
     lanes, levels = len(data.by.levels) if data.by else 1, scene.levels(data.x)
     in_rows = len(levels) > 7  # their names would not fit side by side
@@ -158,7 +167,7 @@ def jitter(figure: Jitter, scene: Scene) -> Chart:
             pen = PENS[means.group] if data.by else Pen(INK)
             marks += [Line(means.x, means.y, pen, 1), Points(means.x, means.y, pen, 4.2, hollow=True)]
             marks += limit_ticks(means, pen.colour, means.group)
-    along = Axis(scene.position_unit(data.x), [Name(level, least=10 + 9 * lanes) for level in levels])
+    along = Axis(scene.position_unit(data.x), [AxisLabel(level, least=10 + 9 * lanes) for level in levels])
     shares = [(share, numbers.percent(share, 0)) for share in (0.25, 0.5, 0.75) if len(data.y.levels) == 2]
     outcome = Axis(
         "percent" if shares else "plain", ticks=[*enumerate(scene.levels(data.y)), *shares] or None, grid=True
@@ -171,9 +180,10 @@ def jitter(figure: Jitter, scene: Scene) -> Chart:
     if scene.has_bin_limits():
         notes.append(LIMIT_TICKS)
     plot = Plot(outcome, along, marks) if in_rows else Plot(along, outcome, marks)
-    labels = (scene.name(data.x), scene.name(data.y))[:: -1 if in_rows else 1]
+    horizontal, vertical = (data.y, data.x) if in_rows else (data.x, data.y)
+    labels = scene.name(horizontal), scene.name(vertical)
     alt = f"Jittered scatter plot. {title}."
-    return Chart([plot], title, alt, labels[0], labels[1], _by_legend(scene, "point"), notes + scene.sample_notes())
+    return Chart([plot], title, alt, *labels, _by_legend(scene, "point"), notes + scene.sample_notes())
 
 
 def correlation(figure: Correlation, scene: Scene) -> Chart:
@@ -188,10 +198,11 @@ def correlation(figure: Correlation, scene: Scene) -> Chart:
         tiles.append(Tile(j + 0.5, j + 1.5, i + 0.5, i + 1.5, colour, texts))
     y = Axis(
         names=[
-            Name(f"{name} ({index})", least=max(10.5, min(24, 300 / len(rows)))) for index, name in enumerate(names, 1)
+            AxisLabel(f"{name} ({index})", least=max(10.5, min(24, 300 / len(rows))))
+            for index, name in enumerate(names, 1)
         ]
     )
-    x = Axis(names=[Name(f"({index})" if len(rows) < 20 else str(index)) for index in range(1, len(rows) + 1)])
+    x = Axis(names=[AxisLabel(f"({index})" if len(rows) < 20 else str(index)) for index in range(1, len(rows) + 1)])
     legend = [Key("Correlation")]
     legend += [Key(numbers.fixed(r, 1), Pen(to_hex(_DIVERGING((r + 1) / 2))), "box") for r in (-1, -0.5, 0, 0.5, 1)]
     strongest = sorted((pair for pair in pairs if not np.isnan(pair[0])), key=lambda pair: -abs(pair[0]))[:3]

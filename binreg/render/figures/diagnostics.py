@@ -22,10 +22,6 @@ _IN_SAMPLE = "In sample: each model is judged on the rows that it was fitted on,
 _EVENT, _NON_EVENT = Pen(PENS[0].colour, marker="^"), Pen("#f0b469")
 
 
-def _heading(scene: Scene, model: str) -> str:
-    return scene.labels.model(model) * (len(scene.results) > 1)
-
-
 def _rows_shown(scene: Scene) -> list[str]:
     return scene.separation() + scene.facts()
 
@@ -42,6 +38,7 @@ def _design_notes(scene: Scene, subject: str) -> list[str]:
 
 
 def roc(figure: Classification, scene: Scene) -> Chart:
+    """Sensitivity against the false positive rate, with the area under each curve in the legend."""
     curves = scene.data.having("fit")
     areas = [next((e.estimate for e in scene.results[c.model].block("fit") if e.term == "auc"), None) for c in curves]
     areas = [float(np.trapezoid(c.y, c.x)) if area is None else area for c, area in zip(curves, areas, strict=True)]
@@ -50,11 +47,11 @@ def roc(figure: Classification, scene: Scene) -> Chart:
         for c, a in zip(curves, areas, strict=True)
     ]
     traits = [{"model": (curve.model, name)} for curve, name in zip(curves, names, strict=True)]
-    sharing = share_out(traits, ["model"] * (len(curves) <= len(PENS)))
+    assignment = share_out(traits, ["model"] if len(curves) <= len(PENS) else [])
     axis = Axis(scene.share_unit(), limits=(-0.01, 1.01), grid=True)
     plots = []
-    for identity, members in sharing.panels.items():
-        lines = [Line(curves[index].x, curves[index].y, sharing.pen(index), 1.3) for index in members]
+    for identity, members in assignment.panels.items():
+        lines = [Line(curves[index].x, curves[index].y, assignment.pen(index), 1.3) for index in members]
         plots.append(Plot(axis, axis, [Line([0, 1], [0, 1], GUIDE, 0.7), *lines], label_of(identity), aspect=1))
     legend = [Key(name, pen) for name, pen in zip(names, PENS, strict=False) if len(plots) == 1]
     title = scene.titled("in-sample ROC curve")
@@ -65,6 +62,7 @@ def roc(figure: Classification, scene: Scene) -> Chart:
 
 
 def ranked(figure: Classification, scene: Scene) -> Chart:
+    """Predictions against their ranks, marked by outcome."""
     plots = []
     for points in scene.data.having("points"):
         x, y, is_event = np.array(points.x), np.array(points.y), np.array(points.n) == 1
@@ -73,7 +71,9 @@ def ranked(figure: Classification, scene: Scene) -> Chart:
         sides = sorted([(~is_event, _NON_EVENT), (is_event, _EVENT)], key=lambda side: -side[0].sum())
         for (own, pen), grown in zip(sides, (1.5, 0), strict=True):  # the rarer lie on top, and are smaller
             marks += [Points(x[own], y[own], pen, size + grown), Rug(x[own], pen.colour, pen is _EVENT)]
-        plots.append(Plot(Axis("percent"), Axis(scene.share_unit(), grid=True), marks, _heading(scene, points.model)))
+        plots.append(
+            Plot(Axis("percent"), Axis(scene.share_unit(), grid=True), marks, scene.panel_heading(points.model))
+        )
     title = f"Observations ranked by their {uncapitalised(scene.titled('predicted probability'))}"
     legend = [Key(scene.outcomes[0] if len(scene.outcomes) == 1 else "Event")]
     legend += [Key("No", _NON_EVENT, "point"), Key("Yes", _EVENT, "point")]
@@ -86,9 +86,10 @@ def ranked(figure: Classification, scene: Scene) -> Chart:
 
 
 def calibration(figure: Calibration, scene: Scene) -> Chart:
+    """Observed against predicted outcomes in bins, a panel for each model."""
     plots, gaps = [], []
     for bins in scene.data.having("bins"):
-        values = np.concatenate([bins.x, bins.y, bins.low, bins.high, [0.0] * scene.is_binary])
+        values = np.concatenate([bins.x, bins.y, bins.low, bins.high, [0.0] if scene.is_binary else []])
         ends = np.nanmin(values), np.nanmax(values)
         marks = [
             Line(ends, ends, GUIDE, 0.7),
@@ -97,7 +98,7 @@ def calibration(figure: Calibration, scene: Scene) -> Chart:
             *limit_ticks(bins, SOFT_INK),
         ]
         axis = Axis(scene.share_unit(), grid=True)
-        plots.append(Plot(axis, axis, marks, _heading(scene, bins.model), aspect=1))
+        plots.append(Plot(axis, axis, marks, scene.panel_heading(bins.model), aspect=1))
         gap = np.abs(np.subtract(bins.x, bins.y)).max()
         gaps.append(gap if gap > 1e-7 * np.abs(ends).max() else 0.0)  # a saturated model leaves only rounding error
     labels = ("Predicted probability", "Observed share") if scene.is_binary else ("Predicted value", "Observed mean")
@@ -115,6 +116,7 @@ def calibration(figure: Calibration, scene: Scene) -> Chart:
 
 
 def residuals(figure: Residuals, scene: Scene) -> Chart:
+    """Binned residuals within the range expected by chance, a panel for each model."""
     x, values = scene.data.x, Axis(scene.share_unit(True), grid=True)
     plots, outside, groups = [], 0, 0
     for bins in scene.data.having("bins"):
@@ -125,17 +127,19 @@ def residuals(figure: Residuals, scene: Scene) -> Chart:
             rows, _ = arrange([("", level) for level in scene.levels(x)])
             marks: list[Mark] = [Intervals(at + 1, bins.low, bins.high, "#dfe3e8", width=8), Rule("x", 0)]
             marks += [Points(mean[own], at[own] + 1, pen) for own, pen in ((~is_out, MAIN), (is_out, PENS[1]))]
-            plots.append(Plot(values, rows, marks, _heading(scene, bins.model)))
+            plots.append(Plot(values, rows, marks, scene.panel_heading(bins.model)))
             continue
         marks = [cloud(points.x, points.y, OBSERVED) for points in scene.data.having("points", bins.model)]
         marks += [Band(at, bins.low, bins.high, RULE, 0.2), Rule("y", 0), *limit_ticks(bins, SOFT_INK)]
         marks += [Points(at[own], mean[own], pen) for own, pen in ((~is_out, MAIN), (is_out, PENS[1]))]
         along = Axis(scene.position_unit(x) if figure.x else scene.share_unit())
-        plots.append(Plot(along, values, marks, _heading(scene, bins.model)))
+        plots.append(Plot(along, values, marks, scene.panel_heading(bins.model)))
     name = scene.name(x) if figure.x else "Predicted probability" if scene.is_binary else "Predicted value"
     title = f"{scene.titled('residuals')}, by {name if figure.x else name.lower()}"
     has_points = bool(scene.data.having("points"))
-    what = "Residual" if has_points else "Mean residual" + " (percentage points)" * (values.unit == "points")
+    what = "Residual" if has_points else "Mean residual"
+    if values.unit == "points":
+        what += " (percentage points)"
     notes = [
         *scene.lone_model(),
         f"{'Large markers' if has_points else 'Markers'} are the means of outcome minus prediction "

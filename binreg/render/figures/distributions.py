@@ -27,7 +27,7 @@ _FEW_VALUES = 12
 _MOST_DENSITIES = 4  # in a panel, of scenarios that differ in several ways
 
 
-def smooth(values: Floats, n: float, low: float, high: float) -> tuple[Floats, Floats]:
+def kernel_density(values: Floats, n: float, low: float, high: float) -> tuple[Floats, Floats]:
     """A Gaussian density with R's default bandwidth, reflected at `low` and `high` so that no mass lies beyond."""
     sd, iqr = values.std(), np.subtract(*np.quantile(values, [0.75, 0.25]))
     bandwidth = 0.9 * (min(sd, iqr / 1.34) or sd) * n**-0.2
@@ -47,7 +47,7 @@ def _range(samples: Sequence[Floats]) -> tuple[float, float, bool]:
     (least, low), (high, most) = ends[:, :2].min(axis=0), ends[:, 2:].max(axis=0)
     reach = (high - low) / 2 or np.inf
     low, high = (least if least >= low - reach else low), (most if most <= high + reach else high)
-    pad = (0.01 * abs(low) or 1.0) * (high - low <= 1e-12 * abs(low))
+    pad = (0.01 * abs(low) or 1.0) if high - low <= 1e-12 * abs(low) else 0.0
     return low - pad, high + pad, (low, high) != (least, most)
 
 
@@ -68,23 +68,26 @@ def _bars(edges: Floats, heights: Floats, colour: str = _BARS, lane: int = 0, la
 
 
 def draws(figure: Draws, scene: Scene) -> Chart:
+    """The distribution of each estimate's draws, as a histogram or as kernel densities."""
     measure = measure_of(figure, scene)
     estimates = [estimate for estimate in chosen_estimates(figure, scene) if len(estimate.draws) > 1]
-    straighten, restore = (np.log10, lambda x: 10**x) if measure.unit == "log" else (np.asarray, np.asarray)
+    linearise, restore = (np.log10, lambda x: 10**x) if measure.unit == "log" else (np.asarray, np.asarray)
     with np.errstate(all="ignore"):
-        samples = [straighten(np.array(estimate.draws)) for estimate in estimates]
+        samples = [linearise(np.array(estimate.draws)) for estimate in estimates]
     samples = [sample[np.isfinite(sample)] for sample in samples]
     if not estimates or not all(map(len, samples)):
         raise UserError("These estimates have no draws.", "Show others, or give the effect `inference: bootstrap`.")
     scene = replace(scene, results={estimate.model: scene.results[estimate.model] for estimate in estimates})
     traits = [traits_of(estimate, scene) for estimate in estimates]
-    scenarios = [kind for kind in traits[0] if kind.startswith("at ")][::-1] + ["term"] * (not estimates[0].pieces)
+    scenarios = [kind for kind in reversed(list(traits[0])) if kind.startswith("at ")]
+    if not estimates[0].pieces:
+        scenarios.append("term")
     if len({identity_of(own, scenarios) for own in traits}) > _MOST_DENSITIES:
         scenarios = first_with_pens(traits, scenarios, has_bands=False)
-    sharing = share_out(traits, scenarios if figure.shape != "histogram" else [])
-    is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(sharing.pens) == 1)
+    assignment = share_out(traits, scenarios if figure.shape != "histogram" else [])
+    is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(assignment.pens) == 1)
     plots, trimmed = [], False
-    for identity, members in sharing.panels.items():
+    for identity, members in assignment.panels.items():
         low, high, cut = _range([samples[index] for index in members])
         marks, trimmed = list[Mark](), trimmed or cut
         for index in members:
@@ -93,14 +96,14 @@ def draws(figure: Draws, scene: Scene) -> Chart:
                 marks.append(_bars(restore(edges), counts / len(samples[index])))
             else:
                 reach = 0.0 if cut else 0.05 * (high - low)
-                x, y = smooth(samples[index], len(samples[index]) / 5, low - reach, high + reach)
-                marks += _filled(restore(x), y, sharing.pen(index), len(members))
+                x, y = kernel_density(samples[index], len(samples[index]) / 5, low - reach, high + reach)
+                marks += _filled(restore(x), y, assignment.pen(index), len(members))
         if len(members) == 1:
             values = values_of(estimates[members[0]])
             marks += [Rule("x", at, pen=pen) for at, pen in zip(values, (_ESTIMATE, _BOUND, _BOUND), strict=True)]
         heights = Axis(limits=(0, None), ticks=())
         plots.append(Plot(replace(measure.axis, grid=False), heights, _lines_last(marks), label_of(identity)))
-    legend = legend_of(sharing.pen_names)
+    legend = legend_of(assignment.pen_names)
     legend = legend or [Key("Estimate", _ESTIMATE), Key(f"{scene.level} interval", _BOUND)]
     effects = figure.effects(scene.spec).values()
     how = "simulation" if all(effect and effect.inference == "simulation" for effect in effects) else "bootstrap"
@@ -113,9 +116,11 @@ def draws(figure: Draws, scene: Scene) -> Chart:
     notes = [
         *scenario_notes(figure, scene, traits),
         *scene.methods(list(figure.effects(scene.spec)), with_cautions=True),
-        *["Infinite draws are not shown, nor the limits that lie among them."] * bool(unbounded_note(estimates)),
-        *["Draws far out in the tails lie beyond the axis."] * trimmed,
     ]
+    if unbounded_note(estimates):
+        notes.append("Infinite draws are not shown, nor the limits that lie among them.")
+    if trimmed:
+        notes.append("Draws far out in the tails lie beyond the axis.")
     shared = "" if "term" in varying(traits) and estimates[0].pieces else "x" if is_histogram else "xy"
     return Chart(
         plots, title, alt, measure.title, "Share of draws" if is_histogram else "Density", legend, notes, shared
@@ -123,6 +128,7 @@ def draws(figure: Draws, scene: Scene) -> Chart:
 
 
 def density(figure: Density, scene: Scene) -> Chart:
+    """A variable's distribution in each group, as kernel densities or a histogram."""
     data, groups = scene.data, scene.data.having("distribution")
     samples = [np.array(group.x) for group in groups]
     names = [scene.levels(data.by)[group.group] if data.by else "" for group in groups]
@@ -138,7 +144,7 @@ def density(figure: Density, scene: Scene) -> Chart:
     for lane, (sample, group, pen) in enumerate(zip(samples, groups, PENS, strict=False)):
         shares = np.histogram(sample, edges)[0] / len(sample)
         if not is_histogram:  # beyond the order statistics at hand, more rows give no more detail
-            marks += _filled(*smooth(sample, min(group.n[0], len(sample)), low, high), pen, len(groups))
+            marks += _filled(*kernel_density(sample, min(group.n[0], len(sample)), low, high), pen, len(groups))
         elif lanes or len(groups) == 1:
             marks.append(_bars(edges, shares, pen.colour, lane, len(groups)))
         else:
@@ -151,12 +157,14 @@ def density(figure: Density, scene: Scene) -> Chart:
         if data.by
     ]
     title = f"Distribution of {scene.name(data.x)}" + (f" by {scene.name(data.by)}" if data.by else "")
-    medians = [
-        f"{numbers.number(float(np.median(s)))}" + f" ({n})" * bool(n) for s, n in zip(samples, names, strict=True)
-    ]
     alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}."
-    alt += f" The median is {series(medians)}." * (not data.x.is_date)
-    notes = scene.sample_notes() + ["A few extreme values (about 1% at most) lie beyond the axis."] * cut
+    if not data.x.is_date:
+        medians = [numbers.number(float(np.median(sample))) for sample in samples]
+        named = [f"{median} ({name})" if name else median for median, name in zip(medians, names, strict=True)]
+        alt += f" The median is {series(named)}."
+    notes = scene.sample_notes()
+    if cut:
+        notes.append("A few extreme values (about 1% at most) lie beyond the axis.")
     ylabel = "Density" if not is_histogram else "Share of the group" if data.by else "Share"
     plot = Plot(Axis(scene.position_unit(data.x)), heights, _lines_last(marks))
     return Chart([plot], title, alt, scene.name(data.x), ylabel, legend, notes)

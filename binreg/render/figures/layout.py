@@ -15,9 +15,21 @@ from binreg.render.figures.axes import Axis, Scale
 from binreg.render.figures.canvas import Align, Box, Canvas
 from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.legend import Legend
-from binreg.render.figures.look import GRID, GROUP, HEADING, NAME, PAGE_HEIGHT, SOFT_INK, STRIPE, TICK, TITLE, Face, Pen
-from binreg.render.figures.marks import Area
-from binreg.render.figures.remarks import Column
+from binreg.render.figures.look import (
+    GRID,
+    GROUP,
+    HEADING,
+    NAME,
+    PAGE_HEIGHT,
+    SOFT_INK,
+    STRIPE,
+    TICK,
+    TITLE,
+    Pen,
+    TextStyle,
+)
+from binreg.render.figures.marks import PlotArea
+from binreg.render.figures.remarks import NumberColumn
 
 _GAP = 14.0  # between plots
 _INDENT = 8.0
@@ -28,12 +40,12 @@ _LEAST_WIDTH, _LEAST_HEIGHT = 40.0, 30.0  # of a plot
 class _Side:
     """A plot's vertical axis: its labels and the height that they need."""
 
-    labels: list[tuple[float, list[str], Face, float]]  # value, lines, face and indent
+    labels: list[tuple[float, list[str], TextStyle, float]]  # value, lines, style and indent
     heights: Floats  # of each row, or of the whole axis
 
     @property
     def width(self) -> float:
-        widths = [lettering.widest(lines, face) + indent for _, lines, face, indent in self.labels]
+        widths = [lettering.widest(lines, style) + indent for _, lines, style, indent in self.labels]
         return max(widths) + 6 if widths else 0.0
 
 
@@ -42,10 +54,10 @@ def _side(axis: Axis, height: float, room: float) -> _Side:
         return _Side([(at, [text], TICK, 0) for at, text in axis.ticks_for(height, upright=True)], np.array([height]))
     labels, heights = [], []
     for position, name in enumerate(axis.names, 1):
-        face, indent = GROUP if name.is_heading else NAME, _INDENT * name.indented
-        lines = lettering.wrap(name.text, face, room - indent)
-        labels.append((float(position), lines, face, indent))
-        heights.append(max(name.least, len(lines) * face.leading + 3 * (len(lines) > 1)))
+        style, indent = GROUP if name.is_heading else NAME, _INDENT if name.indented else 0.0
+        lines = lettering.wrap(name.text, style, room - indent)
+        labels.append((float(position), lines, style, indent))
+        heights.append(max(name.least, style.height(len(lines), gap=3 if len(lines) > 1 else 0)))
     return _Side(labels, np.array(heights))
 
 
@@ -100,7 +112,7 @@ class Layout:
         self.xlabel = lettering.wrap(chart.xlabel, TITLE, self.width - 4)
         self.head = self.legend.height + self.heads[0]  # from the top to the first plots
         rows = sum(self.heads) + sum(self.bodies) + sum(self.feet) + 0.6 * _GAP * (len(self.rows) - 1)
-        self.height = self.legend.height + rows + len(self.xlabel) * TITLE.leading + 2 * bool(self.xlabel)
+        self.height = self.legend.height + rows + TITLE.height(len(self.xlabel), gap=2)
 
     def _height(self, plot: Plot, cell: float) -> float:
         if plot.aspect:
@@ -113,10 +125,12 @@ class Layout:
 
     def _set_widths(self, width: float) -> None:
         columns = [range(len(self.plots))[column :: self.across] for column in range(self.across)]
-        self.side_widths = [max(self.sides[i].width * self._shows_side(i) for i in column) for column in columns]
+        self.side_widths = [
+            max((self.sides[i].width for i in column if self._shows_side(i)), default=0.0) for column in columns
+        ]
         margins = [max(self.margins[index] for index in column) for column in columns]
         main_side = max(self.sides[index].width for index in columns[0] if self.plots[index].is_main)
-        self.title_width = main_side + len(self.ylabel) * TITLE.leading + 4 * bool(self.ylabel)  # up to the plot
+        self.title_width = main_side + TITLE.height(len(self.ylabel), gap=4)  # up to the plot
         stub_width = lettering.widest(self.stub, TITLE) + 6 if self.stub and not self.stub_overhangs else 0
         self.side_widths[0] = max(self.side_widths[0], self.title_width, stub_width)
         taken = sum(self.side_widths) + sum(margins) + _GAP * (self.across - 1)
@@ -130,18 +144,20 @@ class Layout:
         self.ticks = [self._bottom_labels(plot.x) for plot in self.plots]
         for index, (plot, side) in enumerate(zip(self.plots, self.sides, strict=True)):
             natural = side.heights.sum()
-            wanted = natural + max(0.0, stretch) * bool(plot.y.names)
+            wanted = natural + max(0.0, stretch) if plot.y.names else natural
             if plot.aspect:
-                wanted = max(plot.aspect * self.plot_width, natural * bool(plot.y.names))
+                wanted = max(plot.aspect * self.plot_width, natural if plot.y.names else 0.0)
             self.sides[index] = replace(side, heights=side.heights * max(wanted, 10) / natural)
         self.heads = [max(map(self._head, row)) for row in self.rows]
         self.bodies = [max(self.sides[i].heights.sum() + self.strips[i].sum() for i in row) for row in self.rows]
         lines = [max((len(text) for index in row for _, text in self.ticks[index]), default=0) for row in self.rows]
-        self.feet = [count * TICK.leading + 6 * bool(count) for count in lines]
+        self.feet = [TICK.height(count, gap=6) for count in lines]
 
     def _head(self, index: int) -> float:
-        has_header = any(isinstance(mark, Column) and mark.header for mark in self.plots[index].marks)
-        return max(len(self.headings[index]) * HEADING.leading + 4, 12 * has_header, len(self.stub) * TITLE.leading + 4)
+        has_header = any(isinstance(mark, NumberColumn) and mark.header for mark in self.plots[index].marks)
+        return max(
+            len(self.headings[index]) * HEADING.leading + 4, 12 if has_header else 0, len(self.stub) * TITLE.leading + 4
+        )
 
     def _bottom_labels(self, axis: Axis) -> list[tuple[float, list[str]]]:
         if not axis.names:
@@ -152,6 +168,7 @@ class Layout:
         return [(position, lettering.wrap(name.text, TICK, room * every)) for position, name in named]
 
     def draw(self, canvas: Canvas, left: float, top: float) -> None:
+        """With its top left corner at this point of the canvas."""
         self.legend.draw(canvas, left, top)
         y, main = top + self.legend.height, []
         for row, head, body, foot in zip(self.rows, self.heads, self.bodies, self.feet, strict=True):
@@ -160,7 +177,8 @@ class Layout:
                 start = y + head + self.strips[index][0]
                 box = Box(x, start, x + self.plot_width, start + self.sides[index].heights.sum())
                 self._draw_plot(canvas, index, box, (left, left + self.width))
-                main += [box.top, box.bottom] * self.plots[index].is_main
+                if self.plots[index].is_main:
+                    main += [box.top, box.bottom]
             y += head + body + foot + 0.6 * _GAP
         canvas.write_upwards(left + self.lefts[0] - self.title_width, (min(main) + max(main)) / 2, self.ylabel, TITLE)
         half = lettering.widest(self.xlabel, TITLE) / 2
@@ -174,7 +192,9 @@ class Layout:
         x = Scale(plot.x, np.linspace(box.left, box.right, len(plot.x.names) + 1 if plot.x.names else 2))
         edges = box.top + np.append(0, np.cumsum(side.heights))
         outer = box._replace(top=box.top - self.strips[index][0], bottom=box.bottom + self.strips[index][1])
-        area = Area(canvas, box, x, Scale(plot.y, edges if plot.y.names else edges[::-1]), self.margins[index], outer)
+        area = PlotArea(
+            canvas, box, x, Scale(plot.y, edges if plot.y.names else edges[::-1]), self.margins[index], outer
+        )
         side_left = box.left - self.side_widths[index % self.across]
         if plot.y.striped:
             _draw_stripes(area, side_left)
@@ -188,12 +208,12 @@ class Layout:
                 mark.draw(area)
         _draw_bottom(area, self.ticks[index], sheet)
         if self._shows_side(index):
-            _draw_side(area, side, side_left, self.stub * (index % self.across == 0))
+            _draw_side(area, side, side_left, self.stub if index % self.across == 0 else [])
         for mark in plot.marks:
             mark.caption(area)
 
 
-def _draw_stripes(area: Area, left: float) -> None:
+def _draw_stripes(area: PlotArea, left: float) -> None:
     """A heading and its rows make one stripe, unless there is nothing else."""
     starts = [top for top, name in zip(area.y.edges, area.y.axis.names, strict=False) if not name.indented]
     edges = [*starts, area.box.bottom] if len(starts) > 1 else area.y.edges[1:]
@@ -201,7 +221,7 @@ def _draw_stripes(area: Area, left: float) -> None:
     area.canvas.boxes([Box(left - 2, top, area.box.right + area.margin + 2, bottom) for top, bottom in bands], STRIPE)
 
 
-def _draw_grid(area: Area, x_ticks: list[float], y_ticks: list[float]) -> None:
+def _draw_grid(area: PlotArea, x_ticks: list[float], y_ticks: list[float]) -> None:
     box = area.box
     if area.x.axis.grid:
         x = area.x(x_ticks)
@@ -212,7 +232,7 @@ def _draw_grid(area: Area, x_ticks: list[float], y_ticks: list[float]) -> None:
         area.canvas.segments((box.left, y), (box.right, y), Pen(GRID), 0.5)
 
 
-def _draw_bottom(area: Area, labels: Sequence[tuple[float, list[str]]], sheet: tuple[float, float]) -> None:
+def _draw_bottom(area: PlotArea, labels: Sequence[tuple[float, list[str]]], sheet: tuple[float, float]) -> None:
     if not labels:
         return
     box, x = area.outer, area.x([at for at, _ in labels])
@@ -227,11 +247,11 @@ def _draw_bottom(area: Area, labels: Sequence[tuple[float, list[str]]], sheet: t
         area.canvas.write(min(max(place, least + half), most - half), middle, lines, TICK, "centre")
 
 
-def _draw_side(area: Area, side: _Side, left: float, stub: list[str]) -> None:
+def _draw_side(area: PlotArea, side: _Side, left: float, stub: list[str]) -> None:
     """Numbers stand flush right. So do names, unless headings or stripes need them flush left."""
     is_left = area.y.axis.striped or any(name.is_heading for name in area.y.axis.names)
     align: Align = "left" if is_left else "right"
     x = left if is_left else area.box.left - 5
     area.canvas.write(left, area.box.top - 2 - len(stub) * TITLE.leading / 2, stub, TITLE)
-    for value, lines, face, indent in side.labels:
-        area.canvas.write(x + indent, float(area.y(value)), lines, face, align)
+    for value, lines, style, indent in side.labels:
+        area.canvas.write(x + indent, float(area.y(value)), lines, style, align)

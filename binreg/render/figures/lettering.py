@@ -13,7 +13,7 @@ from matplotlib.font_manager import FontEntry, FontProperties, fontManager, get_
 from matplotlib.ft2font import LoadFlags
 from matplotlib.mathtext import MathTextParser
 
-from binreg.render.figures.look import Face
+from binreg.render.figures.look import TextStyle
 from binreg.render.text import NO_BREAK, plain, spans, styled
 
 _MOST_LINES = 12
@@ -67,21 +67,22 @@ def _advance(character: str, bold: bool) -> float:
     return font.load_char(ord(character), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
 
 
-def properties(line: str, face: Face) -> FontProperties:
-    entries = [_BOLD if face.bold else _REGULAR, *(font_of(character, face.bold) for character in line)]
-    return FontProperties(family=list(dict.fromkeys(entry.name for entry in entries if entry)), size=face.size)
+def properties(line: str, style: TextStyle) -> FontProperties:
+    """The fonts that a line needs, ours first, for matplotlib."""
+    entries = [_BOLD if style.bold else _REGULAR, *(font_of(character, style.bold) for character in line)]
+    return FontProperties(family=list(dict.fromkeys(entry.name for entry in entries if entry)), size=style.size)
 
 
 @lru_cache(maxsize=4096)
-def typeset(line: str, face: Face) -> tuple[str, bool, float]:
+def typeset(line: str, style: TextStyle) -> tuple[str, bool, float]:
     """The string for matplotlib, whether it is to be read as maths, and its width."""
-    if any("maths" in span.styles for span in spans(line)) and (maths := _as_maths(line, face)):
+    if any("maths" in span.styles for span in spans(line)) and (maths := _as_maths(line, style)):
         return maths
     flat = plain(line.replace(NO_BREAK, " "))
-    return flat, False, face.size * sum(_advance(character, face.bold) for character in flat)
+    return flat, False, style.size * sum(_advance(character, style.bold) for character in flat)
 
 
-def _as_maths(line: str, face: Face) -> tuple[str, bool, float] | None:
+def _as_maths(line: str, style: TextStyle) -> tuple[str, bool, float] | None:
     """None where mathtext, which knows only some TeX, cannot set it in the height of a line."""
     from binreg.render.maths import checked
 
@@ -91,26 +92,28 @@ def _as_maths(line: str, face: Face) -> tuple[str, bool, float] | None:
     source = "".join(f"${checked(text)}$" if is_maths else text.replace("$", r"\$") for text, is_maths in runs)
     source = re.sub(r"\\(le|ge|ne)\b", r"\\\1q", source)
     try:
-        parsed = MathTextParser("path").parse(source, 72, properties("", face))
+        parsed = MathTextParser("path").parse(source, 72, properties("", style))
     except (ValueError, RecursionError):
         return None
-    return (source, True, parsed.width) if parsed.height < 1.9 * face.size else None
+    return (source, True, parsed.width) if parsed.height < 1.9 * style.size else None
 
 
-def width(line: str, face: Face) -> float:
-    return typeset(line, face)[2]
+def width(line: str, style: TextStyle) -> float:
+    """Of one line, in points."""
+    return typeset(line, style)[2]
 
 
-def widest(lines: list[str], face: Face) -> float:
-    return max((width(line, face) for line in lines), default=0.0)
+def widest(lines: list[str], style: TextStyle) -> float:
+    """The width of the widest line, in points."""
+    return max((width(line, style) for line in lines), default=0.0)
 
 
-def wrap(text: str, face: Face, room: float) -> list[str]:
+def wrap(text: str, style: TextStyle, room: float) -> list[str]:
     """Lines no wider than `room`. Maths is never broken, and a word only if it is wider than a line."""
-    if width(text, face) <= room + 0.01:
+    if width(text, style) <= room + 0.01:
         return [text] if text else []
     head, bracket, unit = text.rpartition(" (")
-    if bracket and text == plain(text) and unit.endswith(")") and widest([head, f"({unit}"], face) <= room:
+    if bracket and text == plain(text) and unit.endswith(")") and widest([head, f"({unit}"], style) <= room:
         return [head, f"({unit}"]
     whole = "".join(
         styled(span.text.replace(" ", NO_BREAK), "maths") if "maths" in span.styles else span.text
@@ -118,21 +121,21 @@ def wrap(text: str, face: Face, room: float) -> list[str]:
     )
     lines: list[str] = []
     for word in filter(None, whole.split(" ")):
-        if lines and width(f"{lines[-1]} {word}", face) <= room:
+        if lines and width(f"{lines[-1]} {word}", style) <= room:
             lines[-1] += f" {word}"
         else:
-            lines += _broken(word, face, room)
+            lines += _broken(word, style, room)
         if len(lines) > _MOST_LINES:
             return [*lines[: _MOST_LINES - 1], "…"]
     return lines
 
 
-def _broken(word: str, face: Face, room: float) -> list[str]:
-    if width(word, face) <= room or any(span.styles for span in spans(word)):
+def _broken(word: str, style: TextStyle, room: float) -> list[str]:
+    if width(word, style) <= room or any(span.styles for span in spans(word)):
         return [word]
     pieces = [""]
     for character in word[:1000]:
-        if pieces[-1] and width(pieces[-1] + character, face) > room:
+        if pieces[-1] and width(pieces[-1] + character, style) > room:
             pieces.append("")
         pieces[-1] += character
     return pieces

@@ -19,7 +19,9 @@ PAPER = "#ffffff"
 
 
 @dataclass(frozen=True)
-class Face:
+class TextStyle:
+    """The size, colour and weight of some text."""
+
     size: float
     colour: str = INK
     bold: bool = False
@@ -28,15 +30,19 @@ class Face:
     def leading(self) -> float:
         return 1.22 * self.size
 
+    def height(self, lines: int, gap: float = 0.0) -> float:
+        """Of this many lines and a gap beside them, or nothing without any."""
+        return lines * self.leading + gap if lines else 0.0
 
-HEADING = Face(9, bold=True)
-TITLE = Face(9)
-NAME = Face(8.5)
-GROUP = Face(8.5, bold=True)
-TICK = Face(8, SOFT_INK)
-VALUE = Face(8)
-COLUMN_HEAD = Face(8, bold=True)
-SMALL = Face(7.5, SOFT_INK)
+
+HEADING = TextStyle(9, bold=True)
+TITLE = TextStyle(9)
+NAME = TextStyle(8.5)
+GROUP = TextStyle(8.5, bold=True)
+TICK = TextStyle(8, SOFT_INK)
+VALUE = TextStyle(8)
+COLUMN_HEAD = TextStyle(8, bold=True)
+SMALL = TextStyle(7.5, SOFT_INK)
 
 
 @dataclass(frozen=True)

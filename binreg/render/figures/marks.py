@@ -1,4 +1,4 @@
-"""What is drawn inside a plot. Marks hold values of the data; an Area turns them into points on the page."""
+"""What is drawn inside a plot. Marks hold values of the data; an PlotArea turns them into points on the page."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ from binreg.arrays import Floats
 from binreg.render.figures import lettering
 from binreg.render.figures.axes import Scale
 from binreg.render.figures.canvas import Align, Box, Canvas, text_box
-from binreg.render.figures.look import MAIN, MUTED, PAPER, VALUE, Face, Pen
+from binreg.render.figures.look import MAIN, MUTED, PAPER, VALUE, Pen, TextStyle
 
 
 @dataclass(frozen=True)
-class Area:
+class PlotArea:
+    """A plot's place on the canvas, and the scales that lead there."""
+
     canvas: Canvas
     box: Box
     x: Scale
@@ -27,22 +29,24 @@ class Area:
     outer: Box  # with the strips that marks have reserved above and below
 
     def holds(self, x: Floats, y: Floats) -> NDArray[np.bool_]:
+        """Whether each point of the page lies within the plot."""
         box = self.box.grown(0.01)
         return (box.left <= x) & (x <= box.right) & (box.top <= y) & (y <= box.bottom)
 
-    def label(self, text: str, face: Face, places: Sequence[tuple[float, float, Align]]) -> None:
+    def label(self, text: str, style: TextStyle, places: Sequence[tuple[float, float, Align]]) -> None:
         """Write inside the plot at the best of `places`, or a few lines away if other text has taken them all."""
-        lines = self.wrapped(text, face)
-        wished = [text_box(x, y, lines, face, align) for x, y, align in places]
+        lines = self.wrapped(text, style)
+        wished = [text_box(x, y, lines, style, align) for x, y, align in places]
         boxes = sorted(wished, key=lambda box: (not self.box.holds(box), self.canvas.is_crossed(box)))
-        shifts = (0, *(sign * steps * face.leading for steps in range(1, 12) for sign in (1, -1)))
+        shifts = (0, *(sign * steps * style.leading for steps in range(1, 12) for sign in (1, -1)))
         options = (self._pushed_inside(box, shift) for shift in shifts for box in boxes)
         box = next((box for box in options if self.canvas.is_free(box.grown(0.5))), self._pushed_inside(boxes[0], 0))
         self.canvas.boxes([box.grown(1)], PAPER, 0.8)
-        self.canvas.write(box.left, (box.top + box.bottom) / 2, lines, face)
+        self.canvas.write(box.left, (box.top + box.bottom) / 2, lines, style)
 
-    def wrapped(self, text: str, face: Face) -> list[str]:
-        return lettering.wrap(text, face, min(self.box.right - self.box.left - 8, 150))
+    def wrapped(self, text: str, style: TextStyle) -> list[str]:
+        """The lines of a label that is to stand inside the plot."""
+        return lettering.wrap(text, style, min(self.box.right - self.box.left - 8, 150))
 
     def _pushed_inside(self, box: Box, shift: float) -> Box:
         dx = max(self.box.left + 2 - box.left, min(0, self.box.right - 2 - box.right))
@@ -51,13 +55,15 @@ class Area:
 
 
 class Mark:
+    """Anything drawn in a plot. A subclass must say how to draw it, and may ask for room."""
+
     clipped: ClassVar[bool] = True  # the others keep to the plot by themselves
 
     def extent(self) -> tuple[ArrayLike, ArrayLike]:
         """The values that the horizontal and the vertical axis must span."""
         return (), ()
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         raise NotImplementedError
 
     def margin(self, room: float) -> float:
@@ -68,12 +74,14 @@ class Mark:
         """The points that it needs above and below the values of the vertical axis."""
         return 0.0, 0.0
 
-    def caption(self, area: Area) -> None:
+    def caption(self, area: PlotArea) -> None:
         """Its text, written once all marks are drawn."""
 
 
 @dataclass(frozen=True)
 class Line(Mark):
+    """Through its points in order, and broken where one is NaN."""
+
     x: ArrayLike
     y: ArrayLike
     pen: Pen = MAIN
@@ -82,12 +90,14 @@ class Line(Mark):
     def extent(self) -> tuple[ArrayLike, ArrayLike]:
         return self.x, self.y
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         area.canvas.line(area.x(self.x), area.y(self.y), self.pen, self.width)
 
 
 @dataclass(frozen=True)
 class Band(Mark):
+    """The area between `low` and `high`, broken where either is NaN."""
+
     x: ArrayLike
     low: ArrayLike
     high: ArrayLike
@@ -97,7 +107,7 @@ class Band(Mark):
     def extent(self) -> tuple[ArrayLike, ArrayLike]:
         return self.x, np.append(self.low, self.high)
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         x, low, high = np.broadcast_arrays(area.x(self.x), area.y(self.low), area.y(self.high))
         known = np.flatnonzero(np.isfinite(x + low + high))
         runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
@@ -107,6 +117,8 @@ class Band(Mark):
 
 @dataclass(frozen=True)
 class Points(Mark):
+    """Markers; those beyond the axes are left out."""
+
     clipped = False
 
     x: ArrayLike
@@ -119,7 +131,7 @@ class Points(Mark):
     def extent(self) -> tuple[ArrayLike, ArrayLike]:
         return self.x, self.y
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         x, y = np.broadcast_arrays(np.atleast_1d(area.x(self.x)), area.y(self.y))
         shown = area.holds(x, y)
         area.canvas.markers(x[shown].round(2), y[shown].round(2), self.pen, self.size, self.hollow, self.alpha)
@@ -154,26 +166,31 @@ class Intervals(Mark):
         ends = np.append(self.low, self.high)
         return (self.at, ends) if self.upright else (ends, self.at)
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         along, across = (area.y, area.x) if self.upright else (area.x, area.y)
-        order = -1 if self.upright else 1
+
+        def on_page(value: Floats, place: Floats) -> tuple[Floats, Floats]:
+            return (place, value) if self.upright else (value, place)
+
         at, low, high = np.broadcast_arrays(*map(np.atleast_1d, (across(self.at), along(self.low), along(self.high))))
         least, most = sorted(along.edges[[0, -1]])
         shown = np.abs(across.axis.shares(self.at) - 0.5) <= 0.5
         at = np.where(shown, at, np.nan)
-        start, end = ((np.clip(ends, least, most), at)[::order] for ends in (low, high))
-        area.canvas.segments((start[0], start[1]), (end[0], end[1]), Pen(self.colour), self.width)
-        for beyond, edge, arrows in (
-            (np.minimum(low, high) < least, least + 2, "<^"),
-            (np.maximum(low, high) > most, most - 2, ">v"),
+        start, end = (on_page(np.clip(ends, least, most), at) for ends in (low, high))
+        area.canvas.segments(start, end, Pen(self.colour), self.width)
+        for beyond, edge, arrow in (
+            (np.minimum(low, high) < least, least + 2, "^" if self.upright else "<"),
+            (np.maximum(low, high) > most, most - 2, "v" if self.upright else ">"),
         ):
             if beyond.any():
-                x, y = (np.full(beyond.sum(), edge), at[beyond])[::order]
-                area.canvas.markers(x, y, Pen(self.colour, marker=arrows[self.upright]), 4.2)
+                x, y = on_page(np.full(beyond.sum(), edge), at[beyond])
+                area.canvas.markers(x, y, Pen(self.colour, marker=arrow), 4.2)
 
 
 @dataclass(frozen=True)
 class Tile:
+    """A bar, or a cell of a mosaic or heat map."""
+
     left: float
     right: float
     low: float
@@ -185,6 +202,8 @@ class Tile:
 
 @dataclass(frozen=True)
 class Tiles(Mark):
+    """Rectangles, with `gap` points between neighbours."""
+
     tiles: Sequence[Tile]
     gap: float = 0.0
     alpha: float = 1.0
@@ -192,21 +211,21 @@ class Tiles(Mark):
     def extent(self) -> tuple[ArrayLike, ArrayLike]:
         return [(tile.left, tile.right) for tile in self.tiles], [(tile.low, tile.high) for tile in self.tiles]
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         area.canvas.boxes(self._boxes(area), [tile.colour for tile in self.tiles], self.alpha)
 
-    def caption(self, area: Area) -> None:
+    def caption(self, area: PlotArea) -> None:
         for tile, box in zip(self.tiles, self._boxes(area), strict=True):
             x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2
-            faces = [Face(size, PAPER if _is_dark(tile.colour) else VALUE.colour) for size in (8, 6.5)]
-            for text, face in [*product(tile.texts, faces[:1]), *product(tile.texts[-1:], faces[1:])]:
-                needed = text_box(x, y, [text], face, "centre")
+            styles = [TextStyle(size, PAPER if _is_dark(tile.colour) else VALUE.colour) for size in (8, 6.5)]
+            for text, style in [*product(tile.texts, styles[:1]), *product(tile.texts[-1:], styles[1:])]:
+                needed = text_box(x, y, [text], style, "centre")
                 padded = needed._replace(left=needed.left - 1.5, right=needed.right + 1.5)
                 if box.holds(padded) and area.box.holds(needed):
-                    area.canvas.write(x, y, [text], face, "centre")
+                    area.canvas.write(x, y, [text], style, "centre")
                     break
 
-    def _boxes(self, area: Area) -> list[Box]:
+    def _boxes(self, area: PlotArea) -> list[Box]:
         xs, ys = (np.reshape(values, (-1, 2)) for values in self.extent())
         boxes = []
         for tile, (left, right), (top, bottom) in zip(
@@ -215,7 +234,8 @@ class Tiles(Mark):
             if tile.thickness is not None:
                 top, bottom = (top + bottom - tile.thickness) / 2, (top + bottom + tile.thickness) / 2
             across, down = min(self.gap, (right - left) / 3) / 2, min(self.gap, (bottom - top) / 3) / 2
-            down *= tile.thickness is None and bool(area.y.axis.names)
+            if tile.thickness is not None or not area.y.axis.names:  # only a grid of tiles has gaps above and below
+                down = 0.0
             boxes.append(Box(left + across, top + down, right - across, bottom - down))
         return boxes
 
@@ -226,6 +246,8 @@ def _is_dark(colour: str) -> bool:
 
 @dataclass(frozen=True)
 class Rug(Mark):
+    """Short ticks in a strip below or above the plot."""
+
     clipped = False
 
     x: ArrayLike
@@ -240,7 +262,7 @@ class Rug(Mark):
         depth = 5.5 * (self.lane + 1) + 1
         return (depth, 0) if self.on_top else (0, depth)
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         x = np.unique(area.x(self.x).round(1))
         x = x[(x >= area.box.left) & (x <= area.box.right)]
         y = area.outer.top + 5.5 * self.lane if self.on_top else area.outer.bottom - 5.5 * (self.lane + 1)
@@ -248,7 +270,7 @@ class Rug(Mark):
 
 
 @dataclass(frozen=True)
-class Foothills(Mark):
+class MarginalHistogram(Mark):
     """A low histogram along the horizontal axis: where the data lie."""
 
     clipped = False
@@ -263,7 +285,7 @@ class Foothills(Mark):
     def strips(self) -> tuple[float, float]:
         return 0, 20
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         counts, floor = np.asarray(self.counts), area.outer.bottom
         heights = np.maximum(17 * counts / counts.max(), 0.8)
         left, right = (np.clip(area.x(ends), area.box.left, area.box.right) for ends in (self.left, self.right))
@@ -273,8 +295,10 @@ class Foothills(Mark):
 
 @dataclass(frozen=True)
 class Picture(Mark):
+    """Pixels that fill the square from 0 to 1."""
+
     pixels: NDArray[np.uint8]
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         (left, right), (bottom, top) = area.x([0, 1]), area.y([0, 1])
         area.canvas.picture(self.pixels, Box(left, top, right, bottom))

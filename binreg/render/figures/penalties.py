@@ -23,12 +23,13 @@ _CHOSEN = Pen(INK, GUIDE.dashes)
 
 
 def penalty(figure: PenaltyFigure, scene: Scene) -> Chart:
+    """The coefficients' paths or the cross-validated error, against a falling lambda."""
     draw = _coefficients if figure.type == "path" else _errors
     plots, chosen = [], []
     for name, result in scene.results.items():
         if not result.path:
             raise UserError(f"Model `{name}` has no penalised term, so it has no path.", "Show another model.")
-        heading = scene.labels.model(name) * (len(scene.results) > 1)
+        heading = scene.panel_heading(name)
         plots.append(Plot(Axis("log", descending=True), Axis(grid=True), draw(result, result.path, scene), heading))
         chosen.append(numbers.number(result.path.chosen, 4))
     notes = scene.lone_model()
@@ -70,5 +71,5 @@ def _errors(result: ModelResult, path: PenaltyPath, scene: Scene) -> list[Mark]:
     for value, name in {path.lambda_1se: "Within one SE", path.lambda_min: "Minimum"}.items():
         if value is not None:
             is_chosen = value == path.chosen
-            marks.append(Rule("x", value, name + " (chosen)" * is_chosen, _CHOSEN if is_chosen else GUIDE))
+            marks.append(Rule("x", value, f"{name} (chosen)" if is_chosen else name, _CHOSEN if is_chosen else GUIDE))
     return marks

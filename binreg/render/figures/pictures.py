@@ -28,11 +28,10 @@ def image(figure: Image, scene: Scene) -> Chart:
     """Lines and notes are placed from 0 to 1, starting at the bottom left."""
     pixels = _read(figure.files(scene.spec)[0])
     aspect = pixels.shape[0] / pixels.shape[1]
-    width = min(
-        TEXT_WIDTH,
-        pixels.shape[1] / _LEAST_DPI * INCH,
-        (figure.height * INCH if figure.height else 0.8 * PAGE_HEIGHT) / aspect,
-    )
+    if figure.height:
+        width = figure.height * INCH / aspect
+    else:
+        width = min(TEXT_WIDTH, pixels.shape[1] / _LEAST_DPI * INCH, 0.8 * PAGE_HEIGHT / aspect)
     axis, title = Axis(limits=(0, 1), ticks=()), capitalised(literal(Path(figure.path).stem.replace("_", " ")))
     return Chart([Plot(axis, axis, [Picture(pixels)], aspect=aspect)], title, f"Picture: {title}.", width=width)
 

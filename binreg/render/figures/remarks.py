@@ -13,7 +13,7 @@ from binreg.arrays import Floats
 from binreg.render.figures import lettering
 from binreg.render.figures.canvas import Align
 from binreg.render.figures.look import COLUMN_HEAD, GUIDE, SMALL, VALUE, Pen
-from binreg.render.figures.marks import Area, Mark, Points
+from binreg.render.figures.marks import Mark, PlotArea, Points
 
 Direction = Literal["x", "y"]
 
@@ -31,16 +31,16 @@ class Rule(Mark):
     spanned: bool = True  # whether the axis grows to show it
 
     def extent(self) -> tuple[ArrayLike, ArrayLike]:
-        values = [self.at] * self.spanned
+        values = [self.at] if self.spanned else []
         return (values, ()) if self.on == "x" else ((), values)
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         if (at := self._place(area)) is not None and (self.on, at) != ("y", area.outer.bottom):
             box = area.outer
             x, y = ([at, at], [box.bottom, box.top]) if self.on == "x" else ([box.left, box.right], [at, at])
             area.canvas.line(x, y, self.pen, 0.7)
 
-    def caption(self, area: Area) -> None:
+    def caption(self, area: PlotArea) -> None:
         if self.text and (at := self._place(area)) is not None:
             box = area.box
             lift = len(area.wrapped(self.text, SMALL)) * SMALL.leading / 2 + 1.5
@@ -52,13 +52,13 @@ class Rule(Mark):
                 sides = [(box.right - 2, "right"), (box.left + 2, "left")]
                 area.label(self.text, SMALL, [(x, y, align) for x, align in sides for y in (at - lift, at + lift)])
 
-    def _place(self, area: Area) -> float | None:
+    def _place(self, area: PlotArea) -> float | None:
         scale = area.x if self.on == "x" else area.y
         return float(scale(self.at)) if 0 <= scale.axis.shares(self.at) <= 1 else None
 
 
 @dataclass(frozen=True)
-class Note(Mark):
+class TextMark(Mark):
     """Text at a place in the plot, or beside a dot there."""
 
     clipped = False
@@ -71,11 +71,11 @@ class Note(Mark):
     def extent(self) -> tuple[ArrayLike, ArrayLike]:
         return [self.x], [self.y]
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         if self.point:
             Points(self.x, self.y, Pen(VALUE.colour), 3.6).draw(area)
 
-    def caption(self, area: Area) -> None:
+    def caption(self, area: PlotArea) -> None:
         if area.holds(*(place := (area.x(self.x), area.y(self.y)))):
             x, y = map(float, place)
             area.label(
@@ -84,7 +84,7 @@ class Note(Mark):
 
 
 @dataclass(frozen=True)
-class Column(Mark):
+class NumberColumn(Mark):
     """Numbers to the right of an axis of rows: a value flush right, then any bracket that belongs to it."""
 
     clipped = False
@@ -98,7 +98,7 @@ class Column(Mark):
         width = 10 + max(self._widest(0) + 3 + self._widest(1), lone, lettering.width(self.header, COLUMN_HEAD))
         return width if self.is_needed or width < 0.42 * room else 0.0
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         if not area.margin:
             return
         left, right = area.box.right + 10, area.box.right + area.margin
@@ -132,7 +132,7 @@ class EndLabels(Mark):
     def margin(self, room: float) -> float:
         return 12 + min(self.room, 0.36 * room, lettering.widest([text for _, text, _ in self.ends], SMALL))
 
-    def draw(self, area: Area) -> None:
+    def draw(self, area: PlotArea) -> None:
         room, labels, spare = area.margin - 12, [], area.box.bottom - area.box.top
         for value, text, pen in self.ends:
             lines = lettering.wrap(text, SMALL, room)

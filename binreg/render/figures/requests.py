@@ -11,7 +11,7 @@ from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.look import INCH, SOFT_INK, Pen
 from binreg.render.figures.marks import Mark, Picture
-from binreg.render.figures.remarks import Note, Rule
+from binreg.render.figures.remarks import Rule, TextMark
 from binreg.render.text import authored
 from binreg.spec.figure_keys import Figure
 
@@ -36,7 +36,7 @@ def _plot_as_asked(plot: Plot, figure: Figure) -> Plot:
     plot = replace(plot, x=plot.x.limited(*figure.xlim))
     if plot.is_main:
         marks += [Rule("y", line.at, authored(line.label or ""), _USER_LINE) for line in figure.hline]
-        marks += [Note(note.x, note.y, authored(note.text), note.point) for note in figure.annotations]
+        marks += [TextMark(note.x, note.y, authored(note.text), note.point) for note in figure.annotations]
         plot = replace(plot, y=plot.y.limited(*figure.ylim))
     if figure.height and not any(isinstance(mark, Picture) for mark in plot.marks):
         plot = replace(plot, aspect=None)  # a square plot gives up its shape for the height

@@ -10,10 +10,10 @@ import numpy as np
 
 from binreg import limits
 from binreg.errors import UserError
-from binreg.render.figures.axes import Axis, Name
+from binreg.render.figures.axes import Axis, AxisLabel
 from binreg.render.figures.look import PENS, SOFT_INK, Pen
 from binreg.render.figures.marks import Intervals, Mark, Points
-from binreg.render.figures.remarks import Column
+from binreg.render.figures.remarks import NumberColumn
 
 Row = tuple[str, str]  # a heading, which may be empty, and a name
 
@@ -28,22 +28,26 @@ def arrange(rows: Sequence[Row], slot: float = 10.0, pad: float = 5.0) -> tuple[
     pad = pad if len(rows) < 35 else min(pad, 2.0)
     names, places = [], [0.0] * len(rows)
     for heading, lone in order:
-        names += [Name(heading, is_heading=True, least=13)] * bool(heading)
+        if heading:
+            names.append(AxisLabel(heading, is_heading=True, least=13))
         for name in members[heading] if heading else [lone]:
             entries = members[heading][name]
-            names.append(Name(name, indented=bool(heading), least=max(11.0, slot * len(entries) + pad)))
+            names.append(AxisLabel(name, indented=bool(heading), least=max(11.0, slot * len(entries) + pad)))
             for rank, index in enumerate(entries):
                 places[index] = len(names) + (rank - (len(entries) - 1) / 2) * slot / names[-1].least
     return Axis(names=names), places
 
 
 def require_room(count: int, fix: str) -> None:
+    """Refuses more rows than a figure can hold."""
     if count > limits.FIGURE_ROWS:
         raise UserError(f"This figure would have {count:,} rows, and it has room for {limits.FIGURE_ROWS}.", fix)
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One estimate with its interval, in a row and with a pen."""
+
     row: Row
     series: int = 0
     estimate: float = nan
@@ -55,7 +59,9 @@ class Entry:
 
 def arrange_entries(entries: Sequence[Entry]) -> tuple[Axis, list[float]]:
     """The axis of rows, and the place on it at which `point_ranges` draws each entry."""
-    pad = 5.0 + max(0, 6 - len(entries)) * 2 + 2 * any(entry.series for entry in entries)
+    pad = 5.0 + max(0, 6 - len(entries)) * 2  # few rows stand further apart
+    if any(entry.series for entry in entries):
+        pad += 2
     rows = [entry.row for entry in entries]
     return arrange(rows, 10.0, pad) if any(entry.fields for entry in entries) else arrange(rows, 7.0, pad + 3)
 
@@ -76,6 +82,8 @@ def point_ranges(entries: Sequence[Entry], header: str = "", must_print: bool = 
         marks += [Intervals(at, low, high, pen.colour), Points(estimate, at, pen, 5, hollow=is_reference)]
     if has_text:
         marks.append(
-            Column(header, [(place, entry.fields) for place, entry in zip(places, entries, strict=True)], must_print)
+            NumberColumn(
+                header, [(place, entry.fields) for place, entry in zip(places, entries, strict=True)], must_print
+            )
         )
     return replace(axis, striped=has_text or any(entry.series for entry in entries)), marks

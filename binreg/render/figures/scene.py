@@ -41,6 +41,8 @@ _FACTS = {
 
 @dataclass(frozen=True)
 class Scene:
+    """A figure's numbers, its models' results and their labels."""
+
     spec: Spec
     data: FigureData
     results: Mapping[str, ModelResult]  # of the figure's own models, in order
@@ -64,6 +66,7 @@ class Scene:
         return list(dict.fromkeys(self.labels.event(result, brief=True) for result in self.results.values()))
 
     def titled(self, what: str) -> str:
+        """A caption for `what`, naming the outcome."""
         return caption(what, self.outcomes)
 
     def share_unit(self, is_difference: bool = False) -> Unit:
@@ -77,6 +80,7 @@ class Scene:
         return numbers.percent(value) if unit == "percent" else f"{numbers.number(100 * value, 1)} percentage points"
 
     def name(self, dimension: Dimension) -> str:
+        """The label of a variable, or of the outcome."""
         return self.labels.variable(dimension.name) if dimension.name else self.labels.outcome(self.first)
 
     def value(self, variable: str, value: str) -> str:
@@ -86,12 +90,14 @@ class Scene:
         return numbers.count(float(value)) if is_long and as_number(value) else text  # round, so not a code
 
     def levels(self, dimension: Dimension) -> list[str]:
+        """The labels of a variable's levels or ranges."""
         own = [self.value(dimension.name or "", level) for level in dimension.levels]
         if dimension.are_ranges:
             return [f"≤ {own[0]}", *(f"> {a} to {b}" for a, b in pairwise(own[:-1])), f"> {own[-2]}"]
         return ["No", "Yes"] if dimension.is_outcome and own == ["0", "1"] else own
 
     def position_unit(self, dimension: Dimension) -> Unit:
+        """For an axis along this variable."""
         return "date" if dimension.is_date else "whole" if dimension.is_whole else "plain"
 
     def uncertainty(self, marks: str, blocks: Sequence[str] = ()) -> list[str]:
@@ -100,7 +106,7 @@ class Scene:
 
     def methods(self, blocks: Sequence[str], with_cautions: bool = False) -> list[str]:
         """How the errors were found, and the intervals of these blocks of results."""
-        kinds = ("errors", "inference", *["caution"] * with_cautions)
+        kinds = ("errors", "inference", "caution") if with_cautions else ("errors", "inference")
         shown: Sequence[str | None] = blocks or [None]
         methods = {
             name: tuple(
@@ -125,23 +131,27 @@ class Scene:
     def separation(self) -> list[str]:
         """A note of the models that are fitted without some of their rows."""
         names = [n for n, result in self.results.items() if any(gone.cause == "separated" for gone in result.dropped)]
-        whose = f" of {series(list(map(self.labels.model, names)), _MOST_NAMED)}" * (len(self.results) > 1)
-        return [f"Rows predicted perfectly (separation) are left out of the fit{whose}."] * bool(names)
+        if not names:
+            return []
+        whose = f" of {series(list(map(self.labels.model, names)), _MOST_NAMED)}" if len(self.results) > 1 else ""
+        return [f"Rows predicted perfectly (separation) are left out of the fit{whose}."]
 
     def mixed_scales(self, measure: str) -> list[str]:
+        """A note where coefficients of different families share an axis."""
         is_mixed = measure == "Coefficient" and len({result.family for result in self.results.values()}) > 1
-        return ["The coefficients of different families are on different scales."] * is_mixed
+        return ["The coefficients of different families are on different scales."] if is_mixed else []
 
     def held(self, effects: Iterable[Effect | None]) -> list[str]:
         """Where these effects hold the other variables, if there are any and the effects agree."""
         places = {
-            HELD[effect.at] + " Each group has its own." * bool(effect.by)
+            f"{HELD[effect.at]} Each group has its own." if effect.by else HELD[effect.at]
             for effect in effects
             if effect and not effect.reads_coefficients and self.has_others([*effect.moved, *effect.by])
         }
         return list(places) if len(places) == 1 else []
 
     def has_others(self, named: Iterable[str | None]) -> bool:
+        """Whether any model has variables beside these."""
         known = set(named)
         return any(result.absorbed or not known.issuperset(result.variables) for result in self.results.values())
 
@@ -167,11 +177,15 @@ class Scene:
         is_part = any(
             dropped.cause not in ("data_filter", "zero_weight", "separated") for dropped in self.first.dropped
         )
-        whose = f", the sample of model “{self.labels.model(self.first.name)}”" * (
-            is_part and len(self.spec.models) > 1
-        )
+        whose = ""
+        if is_part and len(self.spec.models) > 1:
+            whose = f", the sample of model “{self.labels.model(self.first.name)}”"
         return [f"{italic('N')} = {numbers.count(self.data.n)}{whose}.", *self.facts()]
 
     def lone_model(self) -> list[str]:
         """A note that names the model, where no legend or heading does."""
-        return [f"Model: {self.labels.model(self.first.name)}."] * (len(self.results) == 1)
+        return [f"Model: {self.labels.model(self.first.name)}."] if len(self.results) == 1 else []
+
+    def panel_heading(self, model: str) -> str:
+        """The model's label, unless it is the only one."""
+        return self.labels.model(model) if len(self.results) > 1 else ""

@@ -9,11 +9,11 @@ from binreg.render.figures import lettering
 from binreg.render.figures.canvas import Canvas
 from binreg.render.figures.chart import Chart
 from binreg.render.figures.layout import Layout
-from binreg.render.figures.look import INCH, PAGE_HEIGHT, TEXT_WIDTH, WIDEST, Face
+from binreg.render.figures.look import INCH, PAGE_HEIGHT, TEXT_WIDTH, WIDEST, TextStyle
 
 _EDGE = 3.0
 _GAP = 16.0
-_PANEL = Face(9.5, bold=True)
+_PANEL = TextStyle(9.5, bold=True)
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class _Row:
 
     @property
     def heading_height(self) -> float:
-        lines = max(map(len, self.headings))
-        return lines * _PANEL.leading + 3 * bool(lines)
+        return _PANEL.height(max(map(len, self.headings)), gap=3)
 
     @property
     def head(self) -> float:
@@ -40,6 +39,7 @@ class _Row:
 def draw_sheet(
     charts: Sequence[Chart], headings: Sequence[str], across: int, width: float, inches_high: float | None
 ) -> Canvas:
+    """The charts in rows of `across`, each under its heading, on a canvas `width` points wide."""
     across = min(across, len(charts))
 
     def lay_out(width: float, stretch: float = 0.0) -> tuple[list[_Row], float]:

@@ -23,7 +23,7 @@ LIMIT_TICKS = "Ticks along the bottom mark the limits between the groups."
 
 
 @dataclass(frozen=True)
-class Sharing:
+class Assignment:
     """Which panel and which pen each series gets."""
 
     panels: dict[Identity, list[int]]  # the series in each
@@ -46,10 +46,11 @@ def legend_of(names: Sequence[str], shape: Shape = "line") -> list[Key]:
     if title != plain(title) or not all(name.startswith(prefix) and name.count(": ") == 1 for name in names):
         title = prefix = ""
     keys = [Key(name.removeprefix(prefix), pen, shape) for name, pen in zip(names, PENS, strict=False)]
-    return [Key(title)] * bool(title) + keys
+    return [Key(title), *keys] if title else keys
 
 
 def label_of(identity: Identity) -> str:
+    """For a legend's entry or a panel's heading."""
     return ", ".join(label for _, label in identity)
 
 
@@ -61,6 +62,7 @@ def varying(traits: Sequence[Traits]) -> dict[str, int]:
 
 
 def identity_of(traits: Traits, kinds: Collection[str]) -> Identity:
+    """A series' traits of these kinds."""
     return tuple(traits[kind] for kind in kinds if kind in traits)
 
 
@@ -74,7 +76,7 @@ def first_with_pens(traits: Sequence[Traits], preferred: Sequence[str], has_band
     return kinds
 
 
-def share_out(traits: Sequence[Traits], pen_kinds: Collection[str]) -> Sharing:
+def share_out(traits: Sequence[Traits], pen_kinds: Collection[str]) -> Assignment:
     """Whatever else differs gets panels."""
     kinds = varying(traits)
     by_pen = [identity_of(own, [kind for kind in kinds if kind in pen_kinds]) for own in traits]
@@ -87,7 +89,7 @@ def share_out(traits: Sequence[Traits], pen_kinds: Collection[str]) -> Sharing:
     if len(panels) > limits.FIGURE_PANELS:
         cause = f"This figure would have {len(panels):,} panels, and it has room for {limits.FIGURE_PANELS}."
         raise UserError(cause, "Show fewer models, terms or levels.")
-    return Sharing(panels, pens, [pens.index(identity) for identity in by_pen])
+    return Assignment(panels, pens, [pens.index(identity) for identity in by_pen])
 
 
 def lines_and_bands(fits: Sequence[tuple[Series, Pen]], band: bool = True) -> tuple[list[Mark], list[Mark]]:
@@ -121,6 +123,8 @@ def course(fits: Sequence[Series], names: Sequence[str], text: Callable[[float],
         if known := list(filter(isfinite, fit.y)):
             steps = np.diff(known)
             turns = steps.min(initial=0) < -1e-9 * np.ptp(known) and steps.max(initial=0) > 1e-9 * np.ptp(known)
-            between = f", ranging from {text(min(known))} to {text(max(known))} on the way" * bool(turns)
-            parts.append(f"from {text(known[0])} to {text(known[-1])}{between}" + f" ({name})" * bool(name))
+            part = f"from {text(known[0])} to {text(known[-1])}"
+            if turns:
+                part += f", ranging from {text(min(known))} to {text(max(known))} on the way"
+            parts.append(f"{part} ({name})" if name else part)
     return f" From left to right it goes {series(parts, 6)}." if parts else ""
