@@ -1,4 +1,4 @@
-"""What is drawn inside a plot. Marks hold values of the data; an PlotArea turns them into points on the page."""
+"""What is drawn inside a plot. Marks hold values of the data; a PlotArea turns them into points on the page."""
 
 from __future__ import annotations
 
