@@ -16,6 +16,7 @@ STATE = Path(".binreg")
 
 
 def config_file() -> Path | None:
+    """The project's settings, if it has any."""
     return CONFIG if CONFIG.is_file() else None
 
 

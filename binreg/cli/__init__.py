@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _run(list(argv), is_program=False)
     process.set_up()
     status = _run(sys.argv[1:], is_program=True)
-    process.wind_down()
+    process.prepare_to_exit()
     return status
 
 

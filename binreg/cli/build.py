@@ -22,6 +22,7 @@ _MOST_PROBLEMS = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     options.add_build_options(parser)
     options.add_cores(parser)
     parser.add_argument("--accept", action="store_true", help="publish despite a new reference, event or large move")
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Build the reports, say what became of each, and return the exit status."""
     request, words = options.request_of(arguments), arguments.passed_on
     if arguments.profile is not None:
         words = ["--profile", find_profile(arguments.profile), *words]
@@ -48,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             console.planned(plan, plan.pending())
         with redirect_stderr(sys.stderr if arguments.verbose else log):
             if is_own_process:
-                build.take_on_helpers(cores)
+                build.start_workers(cores)
             if not words:
                 build.make_batches(cores)
             succeeded = run_snakemake(request, arguments.cores, words, verbose=arguments.verbose)

@@ -13,7 +13,7 @@ from threading import RLock
 from typing import TextIO
 
 from binreg.errors import counted
-from binreg.pipeline.build import Watcher
+from binreg.pipeline.build import Observer
 from binreg.pipeline.planning.plan import Plan, Rule, Step
 from binreg.pipeline.request import Request
 
@@ -34,10 +34,11 @@ _SECONDS_BETWEEN_LINES = 10  # of progress, where the output is a log and not a 
 
 
 def doing(step: Step) -> str:
+    """A step in a user's words, such as `fit probit`."""
     return f"{DOING[step.rule]} {step.name}".strip()
 
 
-class Console(Watcher):
+class Console(Observer):
     """It keeps the streams as they are now, so Snakemake's output can be sent elsewhere."""
 
     def __init__(self, request: Request, *, quiet: bool, verbose: bool) -> None:
@@ -49,13 +50,16 @@ class Console(Watcher):
         self._lock = RLock()
 
     def say(self, text: str) -> None:
+        """Print on standard output, unless the build is quiet."""
         if not self._quiet:
             self._write(self._out, self._request.shortened(text) + "\n")
 
     def complain(self, text: str) -> None:
+        """Print on standard error."""
         self._write(self._errors, self._request.shortened(text) + "\n")
 
     def planned(self, plan: Plan, steps: Sequence[Step]) -> None:
+        """Announce how many fits and figures a report needs."""
         self._total += len(steps) + 1
         counts: Counter[str] = Counter(step.rule for step in steps)
         parts = [
@@ -67,10 +71,14 @@ class Console(Watcher):
             self.say(f"{plan.name}: {', '.join(parts)}")
 
     def waiting(self) -> None:
+        """Say why nothing happens."""
         self.say("Waiting for another build of this project to finish.")
 
     def working(self, plan: Plan, step: Step, label: str = "", done: int = 0, total: int = 0) -> None:
-        pause = _SECONDS_BETWEEN_LINES if not self._redraws else _SECONDS_BETWEEN_REDRAWS if label else 0
+        """Show progress: on one line of a terminal, or now and then in a log."""
+        pause: float = _SECONDS_BETWEEN_LINES
+        if self._redraws:
+            pause = _SECONDS_BETWEEN_REDRAWS if label else 0
         if self._quiet or time.monotonic() - self._shown_at < pause:
             return
         self._shown_at = time.monotonic()
@@ -78,12 +86,14 @@ class Console(Watcher):
         line += f" ({label}: {done:,} of {total:,})" if label else ""
         with self._lock:
             if self._redraws:
-                self._write(self._out, line := line[: shutil.get_terminal_size().columns - 1])
+                line = line[: shutil.get_terminal_size().columns - 1]
+                self._write(self._out, line)
                 self._drawn = len(line)
             else:
                 self.say(line)
 
     def finished(self, plan: Plan, step: Step) -> None:
+        """Count the step as done."""
         self._done += 1
 
     def _write(self, stream: TextIO, text: str) -> None:

@@ -16,6 +16,7 @@ _MOST_ROWS = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     options.add_specs(parser)
     parser.add_argument("--from", type=int, dest="start", metavar="N", help="by default the version before --to")
     parser.add_argument("--to", type=int, dest="end", metavar="N", help="by default the latest version")
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print each report's changes, or the list of its versions."""
     if arguments.list and (arguments.all or arguments.start is not None or arguments.end is not None):
         raise UserError("`--list` compares no versions.", "Give it without `--from`, `--to` and `--all`.")
     reports = []
@@ -72,7 +74,8 @@ def _diff(name: str, files: list[Path], arguments: argparse.Namespace) -> list[s
     ]
     for listing in listings(changes, None if arguments.all else _MOST_ROWS):
         lines += ["", listing.heading, *_aligned(listing)]
-        lines += [f"  … and {listing.left_out:,} more; --all shows them."] * bool(listing.left_out)
+        if listing.left_out:
+            lines.append(f"  … and {listing.left_out:,} more; --all shows them.")
     return lines
 
 

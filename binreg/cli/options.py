@@ -10,6 +10,7 @@ from binreg.pipeline.request import Request
 
 
 def add_specs(parser: argparse.ArgumentParser) -> None:
+    """Declare the specs and the folder of their history."""
     parser.add_argument("specs", nargs="*", type=Path, metavar="SPEC", help="spec files; by default specs/*.yaml")
     parser.add_argument(
         "--history",
@@ -21,6 +22,7 @@ def add_specs(parser: argparse.ArgumentParser) -> None:
 
 
 def add_build_options(parser: argparse.ArgumentParser) -> None:
+    """Declare what `build`, `status` and `watch` must agree on."""
     add_specs(parser)
     parser.add_argument(
         "--out", type=_folder, default=project.REPORTS, metavar="DIR", help="where reports go; by default reports/"
@@ -31,6 +33,7 @@ def add_build_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_cores(parser: argparse.ArgumentParser) -> None:
+    """Declare `--cores`."""
     parser.add_argument("--cores", "-c", type=_cores, metavar="N", help="how many cores to use; by default all")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import io
 import os
@@ -16,18 +15,13 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # binreg has its own threads; BLAS's would only spin
     "ARROW_DEFAULT_MEMORY_POOL": "system",  # what the reader frees then serves the models
 }
-# glibc's mallopt: one heap for all threads, whose freed blocks are used again instead of faulted in afresh.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-_MALLOC_OPTIONS = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 32 << 20, _M_TRIM_THRESHOLD: 320 << 20}
 
 
 def set_up() -> None:
+    """Tune the garbage collector and the libraries, before those are imported."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        for option in _MALLOC_OPTIONS.items():
-            mallopt(*option)
     if os.getpid() == 1:  # a container's first process gets only the signals that it has a handler for
         signal.signal(signal.SIGTERM, die_by)
     for stream in (sys.stdout, sys.stderr):
@@ -43,5 +37,6 @@ def die_by(number: int, frame: object = None) -> NoReturn:
     os._exit(128 + number)
 
 
-def wind_down() -> None:
-    gc.freeze()  # spares the interpreter's last collections
+def prepare_to_exit() -> None:
+    """Spare the interpreter its last searches for garbage."""
+    gc.freeze()

@@ -18,12 +18,15 @@ _MOST_NAMED = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     options.add_build_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print the steps that each report needs, with the reasons, and return the exit status."""
     request, status = options.request_of(arguments), 0
-    for plan in (plan_report(request, path) for path in request.specs):
+    for path in request.specs:
+        plan = plan_report(request, path)
         if isinstance(plan.error, UserError):
             print(f"{plan.name}: cannot be built\n{request.shortened(plan.error)}", file=sys.stderr)
             status = 2

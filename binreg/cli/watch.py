@@ -24,11 +24,13 @@ Snapshot = dict[Path, tuple[int, ...]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     options.add_build_options(parser)
     options.add_cores(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Build, wait for a change and build again, until Ctrl-C."""
     options.request_of(arguments)
     # A process for each build: it starts clean, and its memory goes back to the system.
     command = [

@@ -30,12 +30,17 @@ _IGNORE_ALL = b"*\n"
 _open: dict[Request, Build] = {}
 
 
-class Watcher:
-    """Hears how a build goes. This one says nothing."""
+class Observer:
+    """Is told how a build goes. This one shows nothing."""
 
-    def waiting(self) -> None: ...
-    def working(self, plan: Plan, step: Step, label: str = "", done: int = 0, total: int = 0) -> None: ...
-    def finished(self, plan: Plan, step: Step) -> None: ...
+    def waiting(self) -> None:
+        """Another build of this project holds the lock."""
+
+    def working(self, plan: Plan, step: Step, label: str = "", done: int = 0, total: int = 0) -> None:
+        """A step has begun, or has `done` so many of a `total` of what `label` names."""
+
+    def finished(self, plan: Plan, step: Step) -> None:
+        """A step has succeeded."""
 
 
 def open_build(config: Mapping[str, Any], workflow: Any) -> Build:
@@ -54,9 +59,11 @@ def open_build(config: Mapping[str, Any], workflow: Any) -> Build:
 
 
 class Build:
-    def __init__(self, request: Request, watcher: Watcher | None = None) -> None:
+    """The plans of a request, and how their steps have fared."""
+
+    def __init__(self, request: Request, observer: Observer | None = None) -> None:
         self.request = request
-        self.watcher = watcher or Watcher()
+        self.observer = observer or Observer()
         self.workflow: Any = None
         self.done: list[tuple[Plan, Step]] = []
         self.was_terminated = False
@@ -70,7 +77,7 @@ class Build:
 
     def begin(self) -> None:
         """Wait for any other build of this project, and clear what is left over or damaged."""
-        self._held.enter_context(housekeeping.lock(self.request.state / "lock", self.watcher.waiting))
+        self._held.enter_context(housekeeping.lock(self.request.state / "lock", self.observer.waiting))
         _open[self.request] = self
         ignore = self.request.state / ".gitignore"  # the state holds rows of data
         if not ignore.is_file() or ignore.read_bytes() != _IGNORE_ALL:
@@ -95,12 +102,12 @@ class Build:
         self._batches = {str(number): batch for number, batch in enumerate(batches)}
         self._batched = {step: number for number, batch in self._batches.items() for step in batch.steps}
 
-    def take_on_helpers(self, cores: int) -> None:
+    def start_workers(self, cores: int) -> None:
         """For a build on this machine, in a process that may fork."""
         if any(plan.pending() for plan in self.plans):
-            from binreg.pipeline.running.workers import Crew
+            from binreg.pipeline.running.workers import WorkerPool
 
-            self._perform = self._held.enter_context(closing(Crew(self.plans, cores))).perform
+            self._perform = self._held.enter_context(closing(WorkerPool(self.plans, cores))).perform
 
     def take_back_sigterm(self, usual_handler: Any, log: object = None) -> None:
         """Snakemake's own handler waits for the running jobs, but a build on this machine may die at any moment."""
@@ -109,10 +116,11 @@ class Build:
             self.was_terminated = True
             raise KeyboardInterrupt  # on which Snakemake has the cluster cancel them
 
-        if threading.current_thread() is threading.main_thread():
+        if usual_handler is not None and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, usual_handler if self.workflow.local_exec else cancel_jobs)
 
     def close(self) -> None:
+        """End the workers and let go of the lock."""
         _open.pop(self.request, None)
         self._held.close()
 
@@ -121,7 +129,8 @@ class Build:
         return [self._plan(name) for name in self._specs]
 
     def failures_of(self, plan: Plan) -> dict[Step, Failure]:
-        found = failures.collect(plan) | self._failures
+        """The steps that failed, here or on a cluster, in the plan's order."""
+        found = failures.load_all(plan) | self._failures
         return {step: found[step] for step in plan.steps.values() if step in found}
 
     # What the Snakefile's rules call.
@@ -134,6 +143,7 @@ class Build:
         return [self._path(plan, plan.goal) for plan in self.plans]
 
     def output(self, rule: Rule) -> str:
+        """The pattern of a rule's output: the record of a step."""
         return f"{self._state}/{{binreg_report,[A-Za-z0-9_-]+}}/{rule}/{{digest,[0-9a-f]+}}.json"
 
     @property
@@ -148,6 +158,7 @@ class Build:
         return list(dict.fromkeys(self._path(plan, need) for need in needs if will_run or plan.record(need).exists()))
 
     def threads(self, wildcards: Any) -> int:
+        """How many threads a job reserves. A big one takes all, so that it runs alone."""
         (plan, steps), settings = self._job(wildcards), self.workflow.resource_settings
         is_big = sizes.is_big(plan, steps[0])
         if settings.nodes or not settings.cores or not self.workflow.is_main_process:
@@ -155,6 +166,7 @@ class Build:
         return settings.cores if is_big else 1
 
     def memory(self, wildcards: Any) -> int:
+        """The megabytes that a job asks a cluster for."""
         plan, (step,) = self._job(wildcards)
         return sizes.memory_mb(plan, step)
 
@@ -171,14 +183,14 @@ class Build:
             raise JobFailed(self.request.shortened("\n\n".join(["", *texts])))
 
     def _run_step(self, plan: Plan, step: Step, threads: int) -> None:
-        self.watcher.working(plan, step)
-        if failure := self._perform(plan, step, threads, partial(self.watcher.working, plan, step)):
+        self.observer.working(plan, step)
+        if failure := self._perform(plan, step, threads, partial(self.observer.working, plan, step)):
             self._failures[step] = failure
             if not self.workflow.is_main_process:
-                failures.leave(plan, step, failure)
+                failures.save(plan, step, failure)
         else:
             self.done.append((plan, step))
-            self.watcher.finished(plan, step)
+            self.observer.finished(plan, step)
 
     @cached_property
     def _state(self) -> str:
@@ -196,7 +208,7 @@ class Build:
 
     def _plan(self, name: str) -> Plan:
         if name not in self._plans:
-            self._plans[name] = plan_report(self.request, self._specs[name], meanwhile=import_snakemake)
+            self._plans[name] = plan_report(self.request, self._specs[name], while_hashing=import_snakemake)
         return self._plans[name]
 
     def _job(self, wildcards: Any) -> tuple[Plan, tuple[Step, ...]]:

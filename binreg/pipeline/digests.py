@@ -17,7 +17,7 @@ from pathlib import Path
 from binreg import bundled
 from binreg.pipeline.files import files_behind_links, write_atomically
 
-Chore = Callable[[], None]  # work to get done while a big file is hashed
+Callback = Callable[[], None]  # work to get done while a big file is hashed
 
 # Those whose release can change a number or a byte of a report.
 LIBRARIES = (
@@ -36,6 +36,7 @@ def digest(value: object) -> str:
 
 
 def sha256(path: Path) -> str:
+    """Of a file's content, read in chunks."""
     hashed = hashlib.sha256()
     with path.open("rb") as file:
         while chunk := file.read(_CHUNK_BYTES):
@@ -51,11 +52,13 @@ def folder_digest(folder: Path, leave_out: Callable[[str], bool] | None = None) 
 
 def templates_digest(overrides: Path | None) -> str:
     """A checkout is its own project: there the overrides are the bundled templates, and must count as none."""
-    return digest(list(dict.fromkeys(map(folder_digest, filter(None, [bundled.TEMPLATES, overrides])))))
+    ours = folder_digest(bundled.TEMPLATES)
+    return digest([ours, folder_digest(overrides) if overrides else ours])
 
 
 @cache
 def library_versions() -> dict[str, str]:
+    """Those of Python and of the `LIBRARIES`."""
     return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
@@ -66,15 +69,15 @@ def code_digest() -> str:
     return digest([own, library_versions()])
 
 
-def content_of(path: Path, memory: Path, meanwhile: Chore | None = None) -> str:
+def content_of(path: Path, memory: Path, while_hashing: Callback | None = None) -> str:
     """Empty for what cannot be read, or never ends: the step that reads it has the better words for why."""
     with suppress(OSError, ValueError):
         if path.is_file():
-            return file_digest(path, memory, meanwhile)
+            return file_digest(path, memory, while_hashing)
     return ""
 
 
-def file_digest(path: Path, memory: Path, meanwhile: Chore | None = None) -> str:
+def file_digest(path: Path, memory: Path, while_hashing: Callback | None = None) -> str:
     """The SHA-256 of a file. That of a big one is kept in `memory` for as long as its signature holds."""
     started, status = time.time_ns(), path.stat()
     if status.st_size < REMEMBERED_FROM_BYTES or os.name != "posix":
@@ -86,8 +89,8 @@ def file_digest(path: Path, memory: Path, meanwhile: Chore | None = None) -> str
             return content
     with ThreadPoolExecutor(1) as pool:
         hashing = pool.submit(sha256, path)
-        if meanwhile and status.st_size > _SLOW_BYTES:
-            meanwhile()
+        if while_hashing and status.st_size > _SLOW_BYTES:
+            while_hashing()
     content = hashing.result()
     if _has_settled(status, started) and digest(signature(path.stat())) == before:
         with suppress(OSError):

@@ -18,6 +18,7 @@ _BLOCK_ROWS = 1 << 20
 
 
 def check_expectations(spec: Spec, frame: Frame) -> None:
+    """Raise, naming every breach of `expect` at once."""
     expect, problems = spec.document.expect, Problems()
     if expect.rows:
         with problems.under("expect", "rows"):
@@ -42,8 +43,9 @@ def _modelled_columns(spec: Spec, frame: Frame) -> list[str]:
 def _check_rows(wanted: RowCount, n_rows: int) -> None:
     too_few, too_many = n_rows < (wanted.min or 0), wanted.max is not None and n_rows > wanted.max
     if too_few or too_many:
-        side = "exactly" if wanted.min == wanted.max else "at least" if too_few else "at most"
-        bound = wanted.min if too_few else wanted.max
+        side, bound = ("at least", wanted.min) if too_few else ("at most", wanted.max)
+        if wanted.min == wanted.max:
+            side = "exactly"
         raise UserError(f"The data have {counted(n_rows, 'row')}, but the spec expects {side} {bound:,}.", _FIX)
 
 

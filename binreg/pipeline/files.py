@@ -32,6 +32,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """Write a draft and rename it. If `durable`, wait until the content is on the disk."""
     with atomic_write(path) as draft:
         draft.write_bytes(content)
         if durable:
@@ -45,6 +46,7 @@ def sync(path: Path) -> None:
 
 
 def link_or_copy(file: Path, link: Path) -> None:
+    """Make a hard link, or a copy where there can be none."""
     try:
         os.link(file, link, follow_symlinks=False)
     except (OSError, NotImplementedError):  # another user's file, or a file system without hard links
@@ -63,6 +65,7 @@ def remove(path: Path) -> None:
 
 
 def is_draft(path: Path) -> bool:
+    """Whether `atomic_write` made this file."""
     return path.name.startswith(_DRAFT)
 
 
@@ -75,7 +78,9 @@ def remove_drafts(folder: Path) -> None:
 def files_in(folder: Path, prefix: str = "") -> dict[str, Path]:
     """Everything below `folder` but folders, by its relative name with `/`. A link counts as a file."""
     found: dict[str, Path] = {}
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name) if folder.is_dir() else ():
+    if not folder.is_dir():
+        return found
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.is_dir(follow_symlinks=False):
             found |= files_in(Path(entry), f"{prefix}{entry.name}/")
         else:

@@ -40,6 +40,7 @@ class Request:
         accept: bool = False,
         trust_templates: bool = False,
     ) -> Request:
+        """For the project in the working directory, once the names and folders are checked."""
         found = project.find_specs(specs)
         _check_names(found)
         _check_folder("--out", out)
@@ -67,6 +68,7 @@ class Request:
         )
 
     def to_json(self) -> bytes:
+        """For `from_config` to read, here or on a cluster's node."""
         return json.dumps(asdict(self), default=str).encode()
 
     @property

@@ -29,6 +29,7 @@ _ACTIVE = re.compile(r"[\\{}%#\x00-\x1f\x7f]|\^(?=\^)")  # TeX would act on thes
 
 
 def results_csv(results: Iterable[ModelResult]) -> str:
+    """Every estimate at full precision, one a row."""
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(CSV_COLUMNS)

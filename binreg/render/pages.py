@@ -19,13 +19,18 @@ _FACES = ((400, "normal"), (400, "italic"), (600, "normal"))
 _EXTENDED_LATIN = "\u0100-\u02ba\u1e00-\u1e9f"
 # LaTeX is full of braces and percent signs.
 _LATEX_SYNTAX = {
-    **{"block_start_string": "<%", "block_end_string": "%>"},
-    **{"variable_start_string": "<<", "variable_end_string": ">>"},
-    **{"comment_start_string": "<#", "comment_end_string": "#>"},
+    "block_start_string": "<%",
+    "block_end_string": "%>",
+    "variable_start_string": "<<",
+    "variable_end_string": ">>",
+    "comment_start_string": "<#",
+    "comment_end_string": "#>",
 }
 
 
 class Pages:
+    """The templates, looked for in the `project`'s folder first."""
+
     def __init__(self, project: Path | None = None) -> None:
         self._loader = FileSystemLoader([*filter(None, [project]), bundled.TEMPLATES], encoding="utf-8-sig")
         self._sandboxes: dict[bool, Sandbox] = {}
@@ -54,7 +59,7 @@ class Pages:
 @cache
 def _font_faces(subset: str) -> str:
     """Source Serif, inside the page, so that it looks the same on every machine and offline."""
-    only = "unicode-range:U+100-2BA,U+1E00-1E9F;" * (subset == "latin-ext")
+    only = "unicode-range:U+100-2BA,U+1E00-1E9F;" if subset == "latin-ext" else ""
     files = {face: (_FONTS / f"source-serif-4-{subset}-{face[0]}-{face[1]}.woff2").read_bytes() for face in _FACES}
     return "".join(
         f'@font-face{{font-family:"Report Serif";font-weight:{weight};font-style:{style};{only}'

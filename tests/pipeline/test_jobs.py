@@ -1,4 +1,4 @@
-"""Where jobs run: in helper processes when they are many, alone when they are big."""
+"""Where jobs run: in worker processes when they are many, alone when they are big."""
 
 import os
 import signal
@@ -14,15 +14,15 @@ import pytest
 from binreg.cli import console
 from binreg.pipeline.running import jobs, sizes
 
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="helpers are forked on Linux only")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 
 
-def helpers_of(process):
+def workers_of(process):
     while process.poll() is None:
         if len(found := psutil.Process(process.pid).children(recursive=True)) == 2:
-            return [helper.pid for helper in found]
+            return [worker.pid for worker in found]
         time.sleep(0.01)
-    raise AssertionError("the build forked no helpers")
+    raise AssertionError("the build forked no workers")
 
 
 def is_running(pid):
@@ -33,7 +33,7 @@ def is_running(pid):
 
 @on_linux
 @pytest.mark.parametrize("which", [0, 1])
-def test_helpers_give_the_same_bytes_even_if_one_dies(project, which):
+def test_workers_give_the_same_bytes_even_if_one_dies(project, which):
     project.add_models(15)
     project.add_figure()
     project.build()
@@ -41,24 +41,24 @@ def test_helpers_give_the_same_bytes_even_if_one_dies(project, which):
     project.forget()
     project.spec.with_name("bad.yaml").write_text("data: data/study.csv\nmodels:\n  m: {formula: g ~ x}\n")
     process = project.start("build", "--cores", "2")
-    os.kill(helpers_of(process)[which], signal.SIGKILL)
+    os.kill(workers_of(process)[which], signal.SIGKILL)
     outcome = project.finish(process)
     assert outcome.status == 2 and outcome.err.startswith("specs/bad.yaml:3")
     assert project.published() == expected
 
 
 @on_linux
-def test_helpers_die_with_the_build(project):
+def test_workers_die_with_the_build(project):
     project.add_models(15)
     project.write_data(rows=20_000)
     project.add("defaults: {se: {type: bootstrap, reps: 100000}}")
     process = project.start("build", "--cores", "2")
-    helpers = helpers_of(process)
+    workers = workers_of(process)
     while process.poll() is None and not any(project.root.glob(".binreg/*/check/*.json")):
         time.sleep(0.05)
     process.kill()
     project.finish(process)  # returns once nothing holds its output open
-    while any(map(is_running, helpers)):
+    while any(map(is_running, workers)):
         time.sleep(0.01)
     assert not any(project.root.glob(".binreg/*/fit/*.json"))
 

@@ -14,7 +14,6 @@ from binreg.pipeline.request import Request
         ("expect: {missing: 5}", "missing"),
         ("history: versions", "true or false"),
         ("history: {keep: false, max_move: 2}", "nothing to measure a move from"),
-        ("history: {max_move: 2}\ndefaults: {penalty: {type: ridge, lambda: 0.1}}", "No estimate has a standard error"),
         ("formats: [pptx]", "pptx"),
         ("date: today", "printed as typed"),
         ("abstract: text/abstract.md", "the prose itself"),
@@ -24,6 +23,20 @@ def test_a_key_that_cannot_be_honoured_is_refused(project, keys, words):
     project.add(keys)
     outcome = project.run("build")
     assert outcome.status == 2 and words in outcome.err and "specs/study.yaml:18" in outcome.err
+
+
+def test_a_limit_in_standard_errors_needs_a_model_that_has_them(project):
+    project.edit("family: probit", "family: logit")
+    project.add("history: {max_move: 2}\ndefaults: {penalty: {type: ridge, lambda: 0.1}}")
+    outcome = project.run("build")
+    assert outcome.status == 2 and "specs/study.yaml:18: No estimate has a standard error" in outcome.err
+
+
+def test_a_label_for_no_level_is_refused_without_a_refit(project):
+    project.build()
+    project.edit("  derive:", "  variables: {g: {labels: {d: Fourth}}}\n  derive:")
+    outcome = project.run("build")
+    assert outcome.status == 2 and "`d`" in outcome.err and not outcome.ran("fit")
 
 
 def test_each_key_of_the_report_reaches_its_files(project):

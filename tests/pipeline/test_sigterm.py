@@ -84,3 +84,12 @@ def test_jobs_on_a_cluster_are_cancelled(project, tmp_path):
     outcome = project.finish(process)
     assert (outcome.status, outcome.err) == (143, "")
     assert (root / "cancelled").read_text().split() == ["4711"]
+
+
+def test_a_program_that_builds_keeps_its_own_handler_and_environment(project, monkeypatch):
+    monkeypatch.delenv("PYTHONSAFEPATH", raising=False)
+    before = signal.getsignal(signal.SIGTERM), dict(os.environ)
+    for _ in range(2):  # the second has nothing to do
+        project.build()
+        assert signal.getsignal(signal.SIGTERM) is before[0]
+        assert all(os.environ.get(name) == before[1].get(name) for name in ("PYTHONSAFEPATH", "LNAME"))

@@ -17,6 +17,8 @@ _INPUTS = {"data": "the data", "spec": "the spec", "seed": "the seed", "versions
 
 @dataclass(frozen=True)
 class Listing:
+    """One kind of change, as a small table of text."""
+
     heading: str
     columns: tuple[str, ...]
     numeric: range  # the columns that hold numbers
@@ -25,6 +27,7 @@ class Listing:
 
 
 def headline(changes: Changes) -> str:
+    """The changes in one line: `2 samples changed; 1 sign flipped`."""
     largest = max((abs(move.size) for move in changes.moves if move.size is not None), default=None)
     by = f", by up to {max(largest, 0.01):,.2f} standard errors" if largest is not None else ""
     events = sum(change.what == "event" for change in changes.comparisons)
@@ -43,6 +46,7 @@ def headline(changes: Changes) -> str:
 
 
 def changed_inputs(before: Version, after: Version) -> list[str]:
+    """Which of the data, the spec, the seed and the software differ."""
     return [words for key, words in _INPUTS.items() if before.provenance.get(key) != after.provenance.get(key)]
 
 
@@ -57,6 +61,8 @@ def without_withdrawn(changes: Changes) -> Changes:
 
 
 def listings(changes: Changes, most: int | None, minus: str = "-") -> list[Listing]:
+    """A table for each kind of change that occurs, of at `most` so many rows."""
+
     def listing(
         heading: str, columns: str, numeric: range, items: Sequence[T], row: Callable[[T], tuple[str, ...]]
     ) -> Listing:
@@ -79,16 +85,19 @@ def listings(changes: Changes, most: int | None, minus: str = "-") -> list[Listi
 
 
 def term_text(key: RowKey) -> str:
+    """A term, with the values that it is computed at."""
     return f"{key.term} at {key.at}" if key.at else key.term
 
 
 def number_text(number: float | None) -> str:
+    """Four significant digits, or a whole number from 10,000 on."""
     if number is None:
         return ""
     return f"{number:,.0f}" if math.isfinite(number) and abs(number) >= 10_000 else f"{number:#.4g}".rstrip(".")
 
 
 def count_text(count: float) -> str:
+    """A count, which weights can make fractional."""
     return f"{count:,.0f}" if count.is_integer() else f"{count:,.1f}"
 
 
@@ -108,7 +117,9 @@ def _estimate_row(move: Move) -> tuple[str, ...]:
 
 
 def _p_text(p_value: float | None) -> str:
-    return "" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+    if p_value is None:
+        return ""
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
 def _by_block(keys: Sequence[RowKey]) -> list[tuple[str, ...]]:

@@ -14,6 +14,8 @@ _ROUNDING = 1e-6  # another processor, library or stopping rule moves the last d
 
 @dataclass(frozen=True)
 class SampleChange:
+    """A model's number of observations, events or clusters, in two versions."""
+
     model: str
     what: str
     before: float
@@ -26,6 +28,8 @@ class SampleChange:
 
 @dataclass(frozen=True)
 class ComparisonChange:
+    """A model's event, or one of its reference levels, in two versions."""
+
     model: str
     what: str  # `event`, or `reference of race`
     before: str
@@ -34,6 +38,8 @@ class ComparisonChange:
 
 @dataclass(frozen=True)
 class Move:
+    """One result in two versions."""
+
     key: RowKey
     before: Numbers
     after: Numbers
@@ -59,6 +65,8 @@ class Move:
 
 @dataclass(frozen=True)
 class Changes:
+    """All that differs between two versions. False if nothing does."""
+
     samples: tuple[SampleChange, ...]
     moves: tuple[Move, ...]  # coefficients, effects and tests: those with remarks first, then by size
     measures: tuple[Move, ...]  # of fit, and variance inflation
@@ -71,6 +79,7 @@ class Changes:
 
 
 def compare(before: Version, after: Version) -> Changes:
+    """Match the rows by model, block, term and `at`, and keep what differs by more than rounding."""
     samples, moves, measures = [], list[Move](), list[Move]()
     for key, new in after.rows.items():
         old = before.rows.get(key)
@@ -79,7 +88,8 @@ def compare(before: Version, after: Version) -> Changes:
         if key.block == "fit" and key.term in SAMPLE_TERMS:  # one row in millions is still a change
             samples.append(SampleChange(key.model, SAMPLE_TERMS[key.term], old.estimate or 0, new.estimate or 0))
         elif not _is_rounding(old, new):
-            (measures if key.block in ("fit", "vif") else moves).append(_move(key, old, new, after))
+            group = measures if key.block in ("fit", "vif") else moves
+            group.append(_move(key, old, new, after))
     moves.sort(key=lambda move: (not move.remarks, -abs(move.size or 0)))
     added, removed = _only_in(after.rows, before.rows), _only_in(before.rows, after.rows)
     return Changes(tuple(samples), tuple(moves), tuple(measures), added, removed, _comparison_changes(before, after))
@@ -118,10 +128,12 @@ def _move(key: RowKey, old: Numbers, new: Numbers, after: Version) -> Move:
         return Move(key, old, new, None, False, None)
     start, end, unit = old.estimate, new.estimate, old.std_error
     if key.block in after.ratio_blocks and min(start, end) > 0:  # a ratio's uncertainty is even on the log scale
-        start, end, unit = math.log(start), math.log(end), unit and unit / start
+        unit = unit / start if unit else None
+        start, end = math.log(start), math.log(end)
     significance = None
     if old.p_value is not None and new.p_value is not None:
         was, is_now = old.p_value < 1 - after.level, new.p_value < 1 - after.level
-        significance = None if was == is_now else "gained" if is_now else "lost"
+        if was != is_now:
+            significance = "gained" if is_now else "lost"
     flipped = min(start, end) < 0 < max(start, end) and key.block != "fit"
     return Move(key, old, new, (end - start) / unit if unit else None, flipped, significance)

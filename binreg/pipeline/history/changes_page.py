@@ -17,6 +17,7 @@ _MOST_ROWS = 300
 
 
 def changes_page(plan: Plan, number: int, version: Version, earlier: tuple[int, Version] | None) -> str:
+    """The HTML of what moved since the `earlier` version. It is published, so it omits what was withdrawn."""
     title = authored(title_of(plan.spec))
     values = {"title": Markup(markup(title)), "plain_title": plain(title), "number": number, "earlier": None}
     if earlier:

@@ -12,6 +12,7 @@ _MOST_SHOWN = 8
 
 
 def refuse_large_changes(changes: Changes, limits: History) -> None:
+    """Raise if a sample or an estimate changed by more than the spec's `history` allows."""
     if (most_share := limits.max_sample_change) is not None:
         samples = [s for s in changes.samples if s.what == "observations" and abs(s.share) > most_share]
         lines = [f"{s.model}: {count_text(s.before)} to {count_text(s.after)} ({s.share:+.1%})" for s in samples]
@@ -26,7 +27,9 @@ def refuse_large_changes(changes: Changes, limits: History) -> None:
 
 def _refuse(lines: list[str], what: str, key: str) -> None:
     if lines:
-        shown = lines[:_MOST_SHOWN] + ["…"] * (len(lines) > _MOST_SHOWN)
+        shown = lines[:_MOST_SHOWN]
+        if len(lines) > _MOST_SHOWN:
+            shown.append("…")
         raise UserError("\n  - ".join([f"{what} since the last version:", *shown]), _FIX, key=("history", key))
 
 

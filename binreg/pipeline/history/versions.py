@@ -24,6 +24,8 @@ _FILE_NAME = re.compile(r"(\d+)-[0-9a-f]+\.json")
 
 
 class RowKey(NamedTuple):
+    """The columns of results.csv that name a result."""
+
     model: str
     block: str
     term: str
@@ -31,6 +33,8 @@ class RowKey(NamedTuple):
 
 
 class Numbers(NamedTuple):
+    """The columns of results.csv whose changes are followed."""
+
     estimate: float | None
     std_error: float | None
     p_value: float | None
@@ -39,6 +43,8 @@ class Numbers(NamedTuple):
 
 
 class RecordedComparisons(NamedTuple):
+    """A model's entry under `comparisons` in the provenance."""
+
     outcome: str
     event: str | None
     references: Mapping[str, str]  # levels, by variable
@@ -46,6 +52,8 @@ class RecordedComparisons(NamedTuple):
 
 @dataclass(frozen=True)
 class Version:
+    """A report's results at one time, and what they were made from."""
+
     recorded: str  # in UTC, as ISO 8601
     level: float
     ratio_blocks: tuple[str, ...]  # where no effect is 1, not 0
@@ -73,6 +81,7 @@ class Version:
 
 
 def rows_of(results_csv: bytes) -> dict[RowKey, Numbers]:
+    """The results in the content of a results.csv."""
     lines = csv.reader(io.StringIO(results_csv.decode("utf-8-sig"), newline=""))
     return _rows(next(lines), lines)
 
@@ -87,10 +96,12 @@ def version_files(folder: Path) -> list[Path]:
 
 
 def number_of(path: Path) -> int:
+    """A version's number, from its file's name."""
     return int(path.name.partition("-")[0])
 
 
 def read_version(path: Path) -> Version:
+    """Read a file of the history. One that is damaged, or from a later release, is the user's to mend."""
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:

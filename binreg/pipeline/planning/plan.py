@@ -20,6 +20,8 @@ Causes = dict[str, str]  # digests, each under the words that `binreg status` us
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """One piece of a report's work, such as fitting one model."""
+
     rule: Rule
     name: str  # of its model, table or figure
     causes: Causes

@@ -12,7 +12,7 @@ from typing import Any
 from binreg.errors import blame
 from binreg.language.nodes import variables_of
 from binreg.language.parser import parse_expression
-from binreg.pipeline.digests import Chore, code_digest, content_of, digest, templates_digest
+from binreg.pipeline.digests import Callback, code_digest, content_of, digest, templates_digest
 from binreg.pipeline.planning.plan import Causes, Plan, Rule, Step
 from binreg.pipeline.request import Request
 from binreg.render.pdf import refuse_own_tex_templates
@@ -22,15 +22,16 @@ from binreg.spec.load import load_spec
 from binreg.spec.models import Model
 
 
-def plan_report(request: Request, path: Path, meanwhile: Chore | None = None) -> Plan:
+def plan_report(request: Request, path: Path, while_hashing: Callback | None = None) -> Plan:
+    """Read a spec, hash its files and list its steps. A mistake is kept in the plan, not raised."""
     try:
-        planner = _Planner(request, path, meanwhile)
+        planner = _Planner(request, path, while_hashing)
         return Plan(request, path, planner.steps, planner.spec)
     except Exception as error:  # one bad spec must not stop the others
         return Plan(request, path, {("publish", ""): Step("publish", "", {})}, error=error)
 
 
-class _Recipes:
+class _DataSection:
     """The `data` section in slices, so that a new derived column refits only the models that use it."""
 
     def __init__(self, data: Data) -> None:
@@ -55,14 +56,14 @@ class _Recipes:
 
 
 class _Planner:
-    def __init__(self, request: Request, path: Path, meanwhile: Chore | None) -> None:
-        self.request, self.meanwhile = request, meanwhile
+    def __init__(self, request: Request, path: Path, while_hashing: Callback | None) -> None:
+        self.request, self.while_hashing = request, while_hashing
         self.steps: dict[tuple[Rule, str], Step] = {}
         # Hashed before they are read: a file saved in between then fails the check after rendering.
         self.texts = self._digests(filter(None, (path, request.config)))
         self.spec = load_spec(path, request.config)
         self.document = document = self.spec.document
-        self.recipes = _Recipes(document.data)
+        self.recipes = _DataSection(document.data)
         self.requests = [
             (f"{kind} `{name}`", asked, set(self.spec.candidates(asked)))
             for kind, section in (("effect", document.effects), ("test", document.tests))
@@ -92,7 +93,7 @@ class _Planner:
         return [self.steps[rule, name] for name in names]
 
     def _digests(self, files: Iterable[Path]) -> dict[Path, str]:
-        return {file: content_of(file, self.request.digest_memory, self.meanwhile) for file in files}
+        return {file: content_of(file, self.request.digest_memory, self.while_hashing) for file in files}
 
     def _model_causes(self, name: str, model: Model) -> Causes:
         recipe = self.recipes.of(None if model.uses_all_columns else model.columns())
@@ -120,6 +121,8 @@ class _Planner:
         prepare = self._add("prepare", "", self.data | used, files=self.data_files)
         demands = {"`expect`": self.document.expect} | {words: asked for words, asked, _ in self.requests}
         demanded = _causes({words: section.computed() for words, section in demands.items()})
+        labelled = {name: sorted(own.labels) for name, own in self.document.data.variables.items() if own.labels}
+        demanded |= _causes({"the labelled levels": labelled})
         causes = _merged([self.sample, used, *self.models.values(), demanded])
         return [prepare, self._add("check", "", causes, [prepare])]
 
@@ -133,7 +136,8 @@ class _Planner:
             fits = self._of("fit", [name, *others])
             causes = _merged([_inherited(fits), *(causes for causes, _ in own_requests)])
             self._add("summarise", name, causes, [*self.frame, *fits])
-        for fit in self._of("fit", self.spec.chosen(self.document.fitted) if self.document.fitted else ()):
+        exported = self.spec.chosen(self.document.fitted) if self.document.fitted else ()
+        for fit in self._of("fit", exported):
             self._add("export", fit.name, fit.causes, [*self.frame, fit])
 
     def _request_causes(self, words: str, asked: Effect | Test) -> Causes:

@@ -85,7 +85,7 @@ def _last_published(plan: Plan) -> Version | None:
 
 
 def _as_found(plan: Plan) -> str:
-    names = {report_folder.MANIFEST, *report_folder.read_manifest(plan.folder)}
+    names = [report_folder.MANIFEST, *report_folder.read_manifest(plan.folder)]
     files = report_folder.current_digests(plan.folder, names, partial(file_digest, memory=plan.request.digest_memory))
     return digest([files, sorted(path.name for path in plan.history.glob("[0-9]*.json"))])
 
@@ -109,7 +109,7 @@ class _Entry:
             if not plan.request.accept:
                 refuse_large_changes(changes, plan.spec.document.history)
             return cls(built, number + 1, True, (number, latest))
-        earlier = (versions.number_of(files[-2]), versions.read_version(files[-2])) if files[1:] else None
+        earlier = (versions.number_of(files[-2]), versions.read_version(files[-2])) if len(files) > 1 else None
         return cls(latest, number, False, earlier)
 
     @property

@@ -33,10 +33,12 @@ MANIFEST = ".binreg-files.json"  # which files of a folder are binreg's, and the
 
 
 def manifest_of(sources: Mapping[str, Path]) -> dict[str, str]:
+    """The SHA-256 of each file, by its name in the report's folder."""
     return {name: sha256(sources[name]) for name in sorted(sources)}
 
 
 def read_manifest(folder: Path) -> dict[str, str]:
+    """What binreg last published in a folder; empty if that cannot be read."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         return dict(json.loads((folder / MANIFEST).read_bytes())["files"])
     return {}
@@ -65,6 +67,7 @@ def _files_named(folder: Path, names: Collection[str]) -> dict[str, Path]:
 
 
 def is_interrupted(folder: Path) -> bool:
+    """Whether a publication into this folder was killed."""
     return _Swap(folder).aside.exists()
 
 
@@ -151,13 +154,14 @@ class _Swap:
 
     def clear(self) -> None:
         if self.aside.is_symlink() or not self.aside.exists():
-            return remove(self.aside)
+            remove(self.aside)
+            return
         if self.parked.exists() and not self.live.exists():
             self.parked.rename(self.live)
         with suppress(FileNotFoundError):
             self._rescue(set(json.loads(self.journal.read_bytes())))
             self.journal.unlink()
-        return remove(self.aside)
+        remove(self.aside)
 
     def _rescue(self, ours: set[str]) -> None:
         """Bring over what another program saved into a folder just before it went out of sight."""
@@ -206,6 +210,9 @@ def _mirror(folder: Path, copy: Path) -> None:
     copy.mkdir()
     for entry in folder.iterdir():
         with suppress(FileNotFoundError):  # another program's temporary file
-            (_mirror if entry.is_dir() and not entry.is_symlink() else link_or_copy)(entry, copy / entry.name)
+            if entry.is_dir() and not entry.is_symlink():
+                _mirror(entry, copy / entry.name)
+            else:
+                link_or_copy(entry, copy / entry.name)
     with suppress(OSError):
         shutil.copymode(folder, copy)

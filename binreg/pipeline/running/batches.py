@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 
 from binreg.pipeline.planning.plan import Plan, Step
 from binreg.pipeline.running import sizes
@@ -13,6 +14,8 @@ _BATCHES_PER_CORE = 4  # so that a core which finishes early finds more to do
 
 @dataclass(frozen=True)
 class Batch:
+    """The steps that one job does."""
+
     plan: Plan
     steps: tuple[Step, ...]  # each after those that it needs
 
@@ -25,5 +28,7 @@ def batches_of(plan: Plan, cores: int) -> list[Batch]:
         if step.rule in ("fit", "summarise", "export") and is_alone and not sizes.is_long(plan, step):
             by_model.setdefault(step.name, []).append(step)
     models = list(by_model.values())
-    count = min(_BATCHES_PER_CORE * cores, len(models)) if len(models) >= _FEWEST_MODELS else 0
-    return [Batch(plan, tuple(step for steps in models[first::count] for step in steps)) for first in range(count)]
+    if len(models) < _FEWEST_MODELS:
+        return []
+    count = min(_BATCHES_PER_CORE * cores, len(models))
+    return [Batch(plan, tuple(chain.from_iterable(models[first::count]))) for first in range(count)]

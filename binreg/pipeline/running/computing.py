@@ -12,6 +12,7 @@ from binreg.analysis.fitting import fit_model
 from binreg.analysis.store import load_fit, save_fit
 from binreg.analysis.summary import check_requests, summarise_model, write_fitted
 from binreg.data.frame import Frame
+from binreg.data.level_labels import check_level_labels
 from binreg.data.prepare import prepare as prepare_frame
 from binreg.data.store import load_frame, save_frame
 from binreg.errors import UserError
@@ -28,9 +29,11 @@ _fits = Recent[Fit](most=8)
 
 
 def prepare(plan: Plan, step: Step, store: Path) -> Record:
+    """Read the data files, derive and filter, and store the columns."""
     prune(plan, "prepare")  # each failed build of a changing file would otherwise leave one more copy of it
     if is_big(plan, step):
-        forget()
+        _fits.clear()
+        _frames.clear()
     frame = prepare_frame(plan.spec, plan.request.scratch)
     save_frame(frame, store)
     labels = {}
@@ -43,39 +46,41 @@ def prepare(plan: Plan, step: Step, store: Path) -> Record:
 
 
 def check(plan: Plan, step: Step, store: Path) -> None:
+    """Hold the data to `expect`, and see that each level's label, effect and test applies to something."""
+    check_level_labels(plan.spec.document.data, _frame(plan))
     check_expectations(plan.spec, _frame(plan))
     check_requests(plan.spec, _frame(plan))
 
 
 def fit(plan: Plan, step: Step, store: Path) -> None:
+    """Estimate one model, and store its coefficients and covariance."""
     fitted = _remembered(plan, step, lambda: fit_model(plan.spec, step.name, _frame(plan)))
     save_fit(fitted, store)
 
 
 def summarise(plan: Plan, step: Step, store: Path) -> Record:
+    """Compute one model's measures, effects and tests."""
     return summarise_model(plan.spec, _fit(plan, step.name), partial(_fit, plan))
 
 
 def export(plan: Plan, step: Step, store: Path) -> None:
+    """Write one model's fitted values."""
     (store / "fitted").mkdir(parents=True)
     write_fitted(_fit(plan, step.name), store / "fitted" / f"{step.name}.csv")
 
 
 def table(plan: Plan, step: Step, store: Path) -> Record:
+    """Compute the numbers of one table of the data."""
     from binreg.analysis.tables import describe_table
 
     return describe_table(plan.spec, step.name, _frame(plan), partial(_fit, plan))
 
 
 def figure(plan: Plan, step: Step, store: Path) -> Record:
+    """Compute the numbers of one figure."""
     from binreg.analysis.figures import describe_figure
 
     return describe_figure(plan.spec, step.name, _frame(plan), partial(_fit, plan))
-
-
-def forget() -> None:
-    _fits.clear()
-    _frames.clear()
 
 
 def _frame(plan: Plan) -> Frame:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -18,6 +21,7 @@ _JOBS_WEIGHED = 128  # at a time, since Snakemake's scheduler otherwise takes ti
 
 
 def import_snakemake() -> None:
+    """Import it without letting it load any code from the project's folder."""
     if "snakemake" not in sys.modules:
         # It adds a folder of the project to the path, where a stranger's Python files would pass for plugins.
         path = list(sys.path)
@@ -45,12 +49,31 @@ def find_profile(name: str) -> str:
 def run_snakemake(request: Request, cores: int | None, words: Sequence[str], *, verbose: bool) -> bool:
     """True if every job succeeded. `words` are further arguments of the `snakemake` command."""
     import_snakemake()
-    os.environ["PYTHONSAFEPATH"] = "1"  # a job on a cluster is `python -m snakemake`, in a folder of anyone's files
     stored = request.scratch / "request.json"
     write_atomically(stored, request.to_json())
-    if words:
-        return _run_command(stored.relative_to(request.root), cores, words)
-    return _run_locally(stored, cores or available_cores(), verbose)
+    with _process_settings():
+        if words:
+            return _run_command(stored.relative_to(request.root), cores, words)
+        return _run_locally(stored, cores or available_cores(), verbose)
+
+
+@contextmanager
+def _process_settings() -> Iterator[None]:
+    """Set what Snakemake needs, and afterwards leave the process, which may be a user's program, as it was."""
+    before = {name: os.environ.get(name) for name in ("PYTHONSAFEPATH", "LNAME")}
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    os.environ["PYTHONSAFEPATH"] = "1"  # a job on a cluster is `python -m snakemake`, in a folder of anyone's files
+    os.environ.setdefault("LNAME", "binreg")  # a container's account may have no name for the log's header
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+        if on_sigterm is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_sigterm)
 
 
 def _run_locally(stored: Path, cores: int, verbose: bool) -> bool:
@@ -61,9 +84,8 @@ def _run_locally(stored: Path, cores: int, verbose: bool) -> bool:
 
     output = types.OutputSettings(quiet=None if verbose else {enums.Quietness.RULES, enums.Quietness.PROGRESS})
     output.enable_file_logging = False
-    # A service's account may have no home to keep a cache in, and a container's no name for the log's header.
+    # A service's account may have no home to keep a cache in.
     uncached = types.StorageSettings(shared_fs_usage=types.SharedFSUsage.all() - {types.SharedFSUsage.SOURCE_CACHE})
-    os.environ.setdefault("LNAME", "binreg")
     with SnakemakeApi(output) as api:
         try:
             workflow = api.workflow(

@@ -16,12 +16,15 @@ class JobFailed(Exception):
 
 
 class Failure(Record):
+    """What to tell the user of a failed step."""
+
     messages: tuple[str, ...]
     status: int  # the command's exit status
     details: str = ""
 
     @classmethod
     def of(cls, error: Exception, step: Step) -> Failure:
+        """A user's mistake has status 2; anything else has status 1, and keeps its traceback."""
         if isinstance(error, UserError):
             return cls(messages=tuple(map(str, error.problems)), status=2)
         doing = f"`{step.rule}`" + (f" of `{step.name}`" if step.name else "")
@@ -37,12 +40,13 @@ class Failure(Record):
         return cls(messages=(message,), status=1, details=details)
 
 
-def leave(plan: Plan, step: Step, failure: Failure) -> None:
+def save(plan: Plan, step: Step, failure: Failure) -> None:
+    """Leave a failure in the build state, for the process that sent the job off."""
     with suppress(OSError):  # on a full disk, Snakemake's log still has it
         write_atomically(plan.state / "failures" / step.digest, failure.model_dump_json().encode())
 
 
-def collect(plan: Plan) -> dict[Step, Failure]:
+def load_all(plan: Plan) -> dict[Step, Failure]:
     """Those that other processes have left."""
     found = {}
     for path in (plan.state / "failures").glob("[!.]*"):

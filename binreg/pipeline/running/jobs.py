@@ -26,10 +26,11 @@ _MODULES: dict[Rule, str] = {
     "render": "running.rendering",
     "publish": "publishing.release",
 }
-_importing = threading.Lock()  # two threads that enter numpy's or scipy's circular imports at once can meet halves
+_importing = threading.Lock()  # two threads in numpy's circular imports at once can meet a half-made module
 
 
 def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure | None:
+    """Do a step in this thread. None if it succeeded."""
     progress.listener.set(listener)
     try:
         if plan.error:
@@ -38,7 +39,7 @@ def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure
         with (
             plan.spec.source.locating(),
             atomic_write(plan.store(step)) as store,
-            _equipped(step.rule, threads) as work,
+            _with_threads(step.rule, threads) as work,
         ):
             try:
                 record = work(plan, step, store)
@@ -53,14 +54,16 @@ def perform(plan: Plan, step: Step, threads: int, listener: Listener) -> Failure
     return None
 
 
-def work_of(rule: Rule) -> Work:
+def function_for(rule: Rule) -> Work:
+    """Import the function that does a rule's steps."""
     with _importing:
         return getattr(import_module(f"binreg.pipeline.{_MODULES.get(rule, 'running.computing')}"), rule)
 
 
 @contextmanager
-def _equipped(rule: Rule, threads: int) -> Iterator[Work]:
-    work = work_of(rule)
+def _with_threads(rule: Rule, threads: int) -> Iterator[Work]:
+    """The rule's function, with the threads set up if it computes on rows."""
+    work = function_for(rule)
     if rule in _MODULES:
         yield work
         return

@@ -32,6 +32,7 @@ class Recent(Generic[T]):
         return value
 
     def clear(self) -> None:
+        """Drop every value, and free its memory now."""
         with self._lock:
             held, self._values = bool(self._values), {}
         if held:

@@ -16,6 +16,7 @@ from binreg.table_results import TableData
 
 
 def draw(plan: Plan, step: Step, store: Path) -> Record:
+    """Write one figure's files."""
     from binreg.render.figures import write_figure
     from binreg.render.labels import Labels
 
@@ -28,14 +29,16 @@ def draw(plan: Plan, step: Step, store: Path) -> Record:
 
 
 def render(plan: Plan, step: Step, store: Path) -> Record:
+    """Gather all of the report's files in `store`: figures, fitted values, tables and pages."""
     from binreg.render.report import write_report
 
     for folder in ("tables", "figures"):
         (store / folder).mkdir(parents=True)
     for part in step.needs:
-        for name, path in files_in(plan.store(part)).items() if part.rule in ("draw", "export") else ():
-            (store / name).parent.mkdir(exist_ok=True)
-            link_or_copy(path, store / name)
+        if part.rule in ("draw", "export"):
+            for name, path in files_in(plan.store(part)).items():
+                (store / name).parent.mkdir(exist_ok=True)
+                link_or_copy(path, store / name)
     results = _needed(plan, step, ModelResult, "summarise")
     comparisons = {name: comparisons_of(result) for name, result in results.items()}
     made_from = provenance.provenance_of(plan, comparisons)

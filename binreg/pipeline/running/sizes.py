@@ -9,7 +9,8 @@ from binreg.pipeline.planning.plan import RULES_WITHOUT_ROWS, Plan, Step
 from binreg.pipeline.state.records import Prepared, read
 
 _LONG_ERRORS = ("bootstrap", "wild", "jackknife", "conley")
-_BIG_BYTES = 32 << 20
+_MEGABYTE = 2**20
+_BIG_BYTES = 32 * _MEGABYTE
 _BASE_MB = 600  # the interpreter and its libraries
 _BLOCKS_MB = 1500  # beyond this, blocks of rows are read from disk instead of kept
 _BYTES_PER_ROW = 40  # the few whole columns that a fit holds
@@ -36,8 +37,9 @@ def is_long(plan: Plan, step: Step) -> bool:
 
 
 def memory_mb(plan: Plan, step: Step) -> int:
+    """The megabytes that a step may need at its peak."""
     size, rows = _size(plan, step)
-    return _BASE_MB + min(4 * size >> 20, _BLOCKS_MB) + (rows * _BYTES_PER_ROW >> 20)
+    return _BASE_MB + min(4 * size // _MEGABYTE, _BLOCKS_MB) + rows * _BYTES_PER_ROW // _MEGABYTE
 
 
 @lru_cache(maxsize=8)
@@ -51,6 +53,5 @@ def _size(plan: Plan, step: Step) -> tuple[int, int]:
         if step.rule != "prepare":
             prepared = _prepared(plan)
             return 8 * prepared.rows * prepared.columns, prepared.rows
-    return 4 * sum(
-        path.stat().st_size for path, content in plan.steps["prepare", ""].files.items() if content and path.exists()
-    ), 0
+    files = [path for path, content in plan.steps["prepare", ""].files.items() if content and path.exists()]
+    return 4 * sum(path.stat().st_size for path in files), 0

@@ -61,6 +61,7 @@ def prune_failed_builds(plan: Plan) -> None:
 
 
 def remember_causes(plan: Plan) -> None:
+    """Note what decided each step of a good build, so that `binreg status` can say what has changed."""
     causes = {f"{step.rule} {step.name}": step.causes for step in plan.steps.values()}
     remove(plan.state / _LAST_BUILD)
     write_atomically(plan.state / _LAST_BUILD, json.dumps(causes).encode())

@@ -12,19 +12,26 @@ R = TypeVar("R", bound=Record)
 
 
 class Prepared(Record):
+    """What `prepare` found."""
+
     rows: int
     columns: int
     labels: dict[str, str]  # from the data file, so that rendering needs no table
 
 
 class Rendered(Record):
+    """What `publish` needs to know of a rendered report."""
+
     comparisons: dict[str, Comparisons]  # by model
 
 
 class Receipt(Record):
+    """What `publish` did."""
+
     found: str  # a digest of the published folder and the history, as publishing left them
     notes: tuple[str, ...]
 
 
 def read(plan: Plan, kind: type[R], rule: Rule, name: str = "") -> R:
+    """The record of a finished step."""
     return kind.model_validate_json(plan.record(plan.steps[rule, name]).read_bytes())
