@@ -64,6 +64,7 @@ BEYOND = {
     "LINE_BYTES": spec(data="line.csv"),
     "COMPRESSION_RATIO": spec(data="packed.csv.bz2"),
     "WORKBOOK_BYTES": spec(data="packed.xlsx"),
+    "R_BYTES": spec(data="long.rds"),
     "WORKBOOK_CELLS": spec(data="sparse.xlsx"),
     "TABLE_GROUPS": spec(rest="tables: {t: {type: means, by: g}}"),
     "FIGURE_PANELS": spec(rest=f"figures: {{f: {{type: panels, figures: [{numbered('{{type: roc}}', 25)}]}}}}"),
@@ -118,6 +119,8 @@ def write_files(folder):
     (folder / "packed.csv.bz2").write_bytes(
         bz2.compress(b"y,x\n") + bz2.compress(b"1,22222222222222\n" * 10**5) * 10**4
     )
+    with (folder / "long.rds").open("wb") as long:
+        long.truncate(limits.R_BYTES + 1)
     with zipfile.ZipFile(folder / "packed.xlsx", "w") as archive:
         archive.writestr("xl/worksheets/sheet1.xml", "")
         archive.filelist[0].file_size = limits.WORKBOOK_BYTES + 1

@@ -34,6 +34,7 @@ def read(request, tmp_path):
         ("cp1250", ["Łódź", "Kraków", "Gdańsk"]),
         ("cp1251", ["Москва", "Казань"]),
         ("cp1252", ["Zürich", "São Paulo"]),
+        ("cp1252", ["España", "Perú"]),
         ("cp1253", ["Αθήνα", "Πάτρα"]),
         ("shift_jis", ["東京", "大阪"]),
     ],

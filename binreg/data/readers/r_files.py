@@ -58,10 +58,11 @@ def _reading(file: DataFile) -> Iterator[None]:
 def _unpacked(path: Path, file: DataFile) -> bytes:
     with path.open("rb") as stream:
         unpacker = _UNPACKERS.get(stream.read(2), open)
-    most = min(limits.R_BYTES, max(10**8, limits.COMPRESSION_RATIO * path.stat().st_size))
+    size = path.stat().st_size
+    most = min(limits.R_BYTES, max(10**8, limits.COMPRESSION_RATIO * size))
     with unpacker(path, "rb") as stream:
-        content = stream.read(most + 1)
-    if len(content) > most:
+        content = stream.read(most + 1) if size <= most else b""
+    if max(size, len(content)) > most:
         fix = "R's files are read whole. Save the table with `arrow::write_parquet`, which is read column by column."
         raise UserError(f"`{file.path}` unpacks to more than {most:,} bytes.", fix)
     if not content.startswith((b"RD", b"X\n", b"A\n", b"A\r", b"B\n")):

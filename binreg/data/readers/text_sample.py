@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from binreg.errors import UserError
 from binreg.spec.data import DataFile
 
 _HEAD_BYTES = 1 << 18
+_LETTER = re.compile(rb"[A-Za-z\x80-\xff]")
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,11 @@ def _lines(text: str) -> list[str]:
 
 
 def _encoding(head: bytes, file: DataFile) -> str:
+    """chardet judges by language, so it is shown only the cells with letters. UTF-16 cannot be split into cells."""
+    cells = re.split(rb"[,;\t\r\n]", head)
+    words = head if b"\0" in head else b"".join(cell + b"\n" for cell in cells if _LETTER.search(cell))
     era = chardet.EncodingEra.MODERN_WEB
-    guess = chardet.detect(head, encoding_era=era, max_bytes=len(head) + 1, compat_names=False)
+    guess = chardet.detect(words, encoding_era=era, max_bytes=len(words) + 1, compat_names=False)
     if guess["encoding"] is None:
         raise _not_text(file)
     return guess["encoding"]
