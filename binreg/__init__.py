@@ -1,20 +1,22 @@
 """Regressions with a yes/no outcome, from a YAML spec to a finished report."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from binreg.errors import UserError
 
 if TYPE_CHECKING:
-    from binreg.api import FittedModel, fit
+    from binreg.api.fitted_model import FittedModel
+    from binreg.api.fitting import fit
 
 __all__ = ["FittedModel", "UserError", "fit"]
 __version__ = "0.1.0"
 
+_MODULES = {"fit": "fitting", "FittedModel": "fitted_model"}
+
 
 def __getattr__(name: str) -> Any:
     """The API loads pandas, which the command line should not wait for."""
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module 'binreg' has no attribute {name!r}")
-    from binreg import api
-
-    return getattr(api, name)
+    return getattr(import_module(f"binreg.api.{_MODULES[name]}"), name)

@@ -1,8 +1,8 @@
-"""`binreg.fit`: one model from a pandas DataFrame, on the same code as a spec."""
+"""What `binreg.fit` returns."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -11,41 +11,16 @@ import pandas as pd
 
 from binreg.analysis.effects import estimate_effect
 from binreg.analysis.fit import Fit
-from binreg.analysis.fitting import fit_setup
 from binreg.analysis.measures import fit_measures, variance_inflation
 from binreg.analysis.predict import predict_new
 from binreg.analysis.requests import check_effect, objection_to_test
-from binreg.analysis.setup import set_up
 from binreg.analysis.tests import ratio_test, wald_test
+from binreg.api.estimates import estimates_frame
 from binreg.data.from_pandas import frame_from_pandas
 from binreg.errors import UserError
-from binreg.results import CSV_COLUMNS, Estimate
 from binreg.spec.base import validate
-from binreg.spec.document import Settings
 from binreg.spec.effects import Effect, Test
-from binreg.spec.inheritance import resolve_alone
-from binreg.spec.models import ModelKeys
 from binreg.stats.parallel import single_threaded_blas
-
-_DATA_KEYS = ("rename", "select", "derive", "variables")
-_SETTINGS = ("level", "seed")
-
-
-def fit(frame: pd.DataFrame, formula: str | None = None, **keys: Any) -> FittedModel:
-    """Fit one model. The keywords are a spec's model keys, `level`, `seed`, and the `data` keys that prepare columns.
-
-    Raises `binreg.UserError` with the cause and the fix when the request or the data is at fault.
-    """
-    if not isinstance(frame, pd.DataFrame):
-        raise UserError(f"The data must be a pandas DataFrame, not a {type(frame).__name__}.", "Convert it first.")
-    options = {key: keys.pop(key) for key in _DATA_KEYS if key in keys}
-    settings = validate(Settings, {key: keys.pop(key) for key in _SETTINGS if key in keys})
-    model = resolve_alone(validate(ModelKeys, {"formula": formula, **keys}))
-    # Later edits of `frame` must not reach the fit. From version 3 pandas copies on write, so a shallow copy will do.
-    copies_on_write = int(pd.__version__.split(".")[0]) >= 3
-    prepared = frame_from_pandas(frame.copy(deep=not copies_on_write), options)
-    setup = set_up(model.label or model.family, model, prepared, settings.level, settings.seed)
-    return FittedModel(fit_setup(setup), frame.index, options)
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,10 +32,10 @@ class FittedModel:
     _options: Mapping[str, Any]
 
     def coefficients(self) -> pd.DataFrame:
-        return _table(row for row in self._fit.findings.estimates if row.block == "coef")
+        return estimates_frame(row for row in self._fit.findings.estimates if row.block == "coef")
 
     def first_stage(self) -> pd.DataFrame:
-        return _table(row for row in self._fit.findings.estimates if row.block == "first_stage")
+        return estimates_frame(row for row in self._fit.findings.estimates if row.block == "first_stage")
 
     def penalty_path(self) -> pd.DataFrame:
         """One row for each lambda: the cross-validated error, if any, and the standardised coefficients."""
@@ -73,14 +48,14 @@ class FittedModel:
     def measures(self) -> pd.DataFrame:
         """The `fit` block, and the `vif` block if `diagnostics` asked for it."""
         inflation = variance_inflation(self._fit) if "vif" in self._fit.model.diagnostics else []
-        return _table([*fit_measures(self._fit), *inflation])
+        return estimates_frame([*fit_measures(self._fit), *inflation])
 
     def effects(self, **keys: Any) -> pd.DataFrame:
         """The keywords are those of a spec's effect. Python reserves `from`, so `from_` stands for it."""
         effect = validate(Effect, {"type": "marginal"} | {key.removesuffix("_"): value for key, value in keys.items()})
         self._refuse_if_meaningless(effect)
         check_effect(effect, [self._fit.lineage])
-        return _table(estimate_effect(self._fit, effect.type, effect))
+        return estimates_frame(estimate_effect(self._fit, effect.type, effect))
 
     @single_threaded_blas()
     def test(self, against: FittedModel | None = None, **keys: Any) -> pd.DataFrame:
@@ -93,7 +68,9 @@ class FittedModel:
             raise UserError("The two models are fitted on different rows.", "Fit both on the rows complete for both.")
         if objection := objection_to_test(self._fit.setup, test, lambda _: smaller.setup):
             raise objection
-        return _table((ratio_test(self._fit, smaller, "lr") if against else wald_test(self._fit, "wald", test))[0])
+        return estimates_frame(
+            (ratio_test(self._fit, smaller, "lr") if against else wald_test(self._fit, "wald", test))[0]
+        )
 
     @single_threaded_blas()
     def predict(
@@ -131,9 +108,3 @@ class FittedModel:
             .to_string(na_rep="", float_format="{:.4g}".format)
         )
         return "\n".join([f"{self._fit.model.family}: {self._fit.design.formula}", table, *self.notes])
-
-
-def _table(estimates: Iterable[Estimate]) -> pd.DataFrame:
-    columns = list(zip(*(row.csv_row() for row in estimates), strict=True)) or [()] * len(CSV_COLUMNS)
-    typed = [list(column) if i < 4 else np.array(column, dtype=float) for i, column in enumerate(columns)]
-    return pd.DataFrame(dict(zip(CSV_COLUMNS, typed, strict=True)))

@@ -1,0 +1,1 @@
+"""The door for Python programs and notebooks. `binreg` exports its public names."""
