@@ -82,12 +82,19 @@ class Coding:
 
     def meant_by(self, text: str, variable: str) -> int | None:
         """As `find`, for what a user wrote: a number that is one level's code and another's label is refused."""
+        if self.codes and text.startswith('"') and text.endswith('"') and text[1:-1] in self.positions:
+            return self.positions[text[1:-1]]
         number = as_number(text)
         if not self.codes or number is None or number not in self.misnumbered or text.isalpha():
             return self.find(text)
         if number in self.codes:
             raise code_or_label(variable, text, self.codes[self.misnumbered[number]])
         return self.misnumbered[number]
+
+    def unmistakable(self, position: int) -> str:
+        """A level as `meant_by` takes it back: in double quotes if it could pass for a code."""
+        level = self.levels[position]
+        return f'"{level}"' if as_number(level) in self.misnumbered else level
 
     def require(self, text: str, variable: str) -> int:
         """As `meant_by`, for a level that must exist."""

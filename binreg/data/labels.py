@@ -45,7 +45,7 @@ def _as_labels(raw: RawNumbers, variable: Variable) -> RawTexts:
 def codes_of_missing_labels(labels: Mapping[float, str], variable: Variable) -> list[float]:
     """The codes whose labels are listed under `missing`."""
     texts = [text for text in variable.missing or () if variable.values != "codes" or as_number(text) is None]
-    folded = {tidy(text).casefold() for text in texts}
+    folded = {tidy(text).strip('"').casefold() for text in texts}
     return [code for code, label in labels.items() if label.casefold() in folded]
 
 

@@ -75,6 +75,7 @@ def test_a_number_that_can_mean_only_one_level_names_it(kids):
     assert kids(filter="kids %in% c(0, 3)") == ["0", "2"]
     assert kids(filter='kids == "1"') == ["1"]
     assert kids(filter="as.numeric(kids) == 1") == ["0"]
+    assert kids({"levels": [0, '"1"', '"2"', 9]}) == ["0", "1", "2", "Other"]
     assert kids({"missing": [0, 9]}) == [None, "1", "2", None]
 
 
