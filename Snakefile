@@ -13,12 +13,8 @@ def needs(wildcards):
     return ancient(build.inputs(wildcards))
 
 
-localrules:
-    all,
-    publish,
-
-
 rule all:
+    localrule: True
     input:
         lambda wildcards: build.targets(),
 
@@ -159,5 +155,6 @@ rule publish:
     output:
         build.output("publish"),
     priority: 5
+    localrule: True
     run:
         build.run(wildcards, threads)
