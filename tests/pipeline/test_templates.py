@@ -26,7 +26,14 @@ def test_an_edit_behind_a_linked_folder_is_seen(project, tmp_path):
 def compiled(project, monkeypatch):
     """The LaTeX that was handed to the engine."""
     texts = []
-    monkeypatch.setattr(pdf, "compile_pdf", lambda folder, **_: texts.append((folder / "report.tex").read_text()))
+
+    def run(engine, work):
+        texts.append((work / "report.tex").read_text())
+        (work / "report.pdf").write_bytes(b"%PDF")
+        return ""
+
+    monkeypatch.setattr(pdf, "_run", run)
+    monkeypatch.setattr(pdf.shutil, "which", lambda name, *_, which=shutil.which: which(name) or name)
     shutil.copytree(bundled.TEMPLATES, project.root / "templates")
     return texts
 
