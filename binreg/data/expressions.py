@@ -303,7 +303,7 @@ def _choose(call: Call, scope: Scope) -> Values:
     if any(b.coding and b.coding.numbers is None for b in branches) or all(b.coding for b in branches[:-1]):
         categories = [branch.categorical() for branch in branches]
         levels = dict.fromkeys(level for c in categories if c.coding for level in c.coding.levels)
-        coding = Coding(tuple(levels) if call.function == "cases" else alphabetical(levels))
+        coding = Coding(tuple(levels), is_ordered=True) if call.function == "cases" else Coding(alphabetical(levels))
         arrays = [
             by_level(c, np.array([coding.positions[level] for level in c.coding.levels]))
             for c in categories
@@ -338,7 +338,7 @@ def _cut(call: Call, scope: Scope) -> Values:
         names = labels
     bins = np.searchsorted(breaks, values.array, side="left" if right else "right") - 1
     return values.with_positions(
-        np.where((bins > MISSING_LEVEL) & (bins < len(names)), bins, UNDEFINED_LEVEL), Coding(names)
+        np.where((bins > MISSING_LEVEL) & (bins < len(names)), bins, UNDEFINED_LEVEL), Coding(names, is_ordered=True)
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -39,14 +39,17 @@ class Coding:
     levels: tuple[str, ...]
     codes: tuple[float, ...] | None = None  # the number behind each level, where the file labelled numbers
     reference: int | None = None  # the position of the spec's `reference`; without one, the first level serves
+    is_ordered: bool = False  # whether the spec or the file says that the levels run from low to high
+    absent: tuple[str, ...] = ()  # what the spec's `levels` lists, but the data lack
 
     def subset(self, positions: Sequence[int] | Ints) -> Coding:
         """These levels, in this order. The reference stays if it is among them."""
         kept = [int(position) for position in positions]
-        return Coding(
-            tuple(self.levels[position] for position in kept),
-            self.codes and tuple(self.codes[position] for position in kept),
-            kept.index(self.reference) if self.reference in kept else None,
+        return replace(
+            self,
+            levels=tuple(self.levels[position] for position in kept),
+            codes=self.codes and tuple(self.codes[position] for position in kept),
+            reference=kept.index(self.reference) if self.reference in kept else None,
         )
 
     @cached_property

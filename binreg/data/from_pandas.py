@@ -58,12 +58,13 @@ class _PandasTable(Table):
         if series.dtype == np.float64:
             return RawNumbers(series.to_numpy())
         if isinstance(series.dtype, pd.IntervalDtype):
-            series = series.astype("category")  # which keeps them in ascending order
+            series = series.astype(pd.CategoricalDtype(ordered=True))  # which keeps them in ascending order
         if isinstance(series.dtype, pd.CategoricalDtype):
             categories = series.cat.categories
             widened = shortest_decimals(categories.to_numpy()) if categories.dtype == np.float32 else categories
             levels = [cell_text(level) for level in widened.tolist()]
-            return RawTexts(series.cat.codes.to_numpy(np.int32), levels, declared=True, ordered=True)
+            positions = series.cat.codes.to_numpy(np.int32)
+            return RawTexts(positions, levels, declared=True, ordered=True, ranked=bool(series.cat.ordered))
         if types.is_datetime64_any_dtype(series):
             return RawNumbers(_days(series.dt.tz_localize(None) - pd.Timestamp(0).as_unit("s")), is_date=True)
         if types.is_timedelta64_dtype(series):

@@ -39,7 +39,7 @@ def _as_labels(raw: RawNumbers, variable: Variable) -> RawTexts:
     texts = [raw.value_labels.get(code, number_text(code)) for code in codes.tolist()]
     gap_codes = set(map(as_number, variable.missing or ())) - set(map(as_number, texts))
     is_gap = np.isnan(raw.array) | np.isin(raw.array, [code for code in gap_codes if code is not None])
-    return RawTexts(np.where(is_gap, -1, positions), texts, ordered=True, label=raw.label)
+    return RawTexts(np.where(is_gap, -1, positions), texts, ordered=True, ranked=True, label=raw.label)
 
 
 def codes_of_missing_labels(labels: Mapping[float, str], variable: Variable) -> list[float]:

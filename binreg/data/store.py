@@ -7,7 +7,7 @@ import os
 import shutil
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from pathlib import Path
 from tempfile import mkstemp
@@ -128,7 +128,7 @@ def _save_columns(columns: Mapping[str, Column], folder: Path, prefix: str) -> d
             continue
         path = folder / f"{prefix}{index}.bin"
         if column.coding:  # apart, since an identifier has millions of levels and few readers want them
-            coding = [column.coding.levels, column.coding.codes, column.coding.reference]
+            coding = [getattr(column.coding, key.name) for key in fields(Coding)]
             path.with_suffix(".json").write_text(json.dumps(coding), "utf-8")
         saved[name] = vars(column) | {"vector": _save_vector(column.vector, path), "coding": bool(column.coding)}
     return saved
@@ -170,8 +170,8 @@ def _load_column(columns: dict[str, Any], folder: Path, name: str) -> Column:
         raise UserError.of(Problem(**problem | {"key": tuple(problem["key"])}) for problem in saved["problems"])
     if saved["coding"]:
         path = (folder / saved["vector"]["file"]).with_suffix(".json")
-        levels, codes, reference = json.loads(path.read_text("utf-8"))
-        coding = Coding(tuple(levels), codes and tuple(codes), reference)
+        levels, codes, reference, is_ordered, absent = json.loads(path.read_text("utf-8"))
+        coding = Coding(tuple(levels), codes and tuple(codes), reference, is_ordered, tuple(absent))
     vector = _load_vector(saved["vector"], folder)
     return Column(**saved | {"vector": vector, "coding": coding, "event": tuple(saved["event"])})
 

@@ -229,7 +229,8 @@ class _Reader:
 
     def _levels(self, levels: tuple[str, ...], merged: Mapping[str, str]) -> Column:
         codes = {as_number(code) for code in self.variable.missing or ()} - {None}
-        coding = Coding(tuple(level for level in levels if as_number(level) not in codes) if codes else levels)
+        kept = tuple(level for level in levels if as_number(level) not in codes) if codes else levels
+        coding = Coding(kept, is_ordered=self.source.raw.ranked)
         spelt = map(merged.get, self.texts, self.texts) if merged else self.texts
         is_in_order = not merged and coding.levels == tuple(self.texts)
         found = range(len(self.texts)) if is_in_order else map(coding.positions.get, spelt, repeat(MISSING_LEVEL))

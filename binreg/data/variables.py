@@ -94,7 +94,7 @@ def with_levels_of(column: Column, earlier: Coding | None) -> Column:
     if not (earlier and column.coding):
         return column
     absent = [level for level in earlier.levels if level not in column.coding.positions]
-    return replace(column, coding=Coding((*column.coding.levels, *absent)))
+    return replace(column, coding=Coding((*column.coding.levels, *absent), is_ordered=earlier.is_ordered))
 
 
 def finished(name: str, column: Column, variable: Variable, rows_text: RowsText) -> Column:
@@ -148,7 +148,9 @@ def _in_order(name: str, values: Values, levels: tuple[str, ...], rows_text: Row
             "Add it to `levels`, list it under `missing`, or filter those rows out.",
         )
     spelt = {p: level for p, at, level in zip(found, exact, levels, strict=True) if p is not None and at is None}
-    respelt = Coding(tuple(spelt.get(p, level) for p, level in enumerate(coding.levels)), coding.codes)
+    names = tuple(spelt.get(position, level) for position, level in enumerate(coding.levels))
+    absent = tuple(level for level, position in zip(levels, found, strict=True) if position is None)
+    respelt = Coding(names, coding.codes, is_ordered=True, absent=absent)
     return _rearranged(values, respelt, order)
 
 

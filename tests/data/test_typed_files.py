@@ -43,6 +43,7 @@ def test_r_s_files_keep_their_types_orders_and_labels(tmp_path, name, keys):
     frame = from_r(tmp_path, name, **keys)
     assert {column: cells(frame, column) for column in PEOPLE} == PEOPLE
     assert frame["dose"].coding.levels == ("low", "high")
+    assert (frame["dose"].coding.is_ordered, frame["grade"].coding.is_ordered) == (False, True)
     assert frame["sex"].coding.levels == ("Male", "Female")
     assert (frame["x"].label, frame["sex"].label) == ("An amount", "Sex")
     assert "not single values" in refusal(frame.__getitem__, "nested")
@@ -64,7 +65,7 @@ def test_a_damaged_r_file_gives_no_traceback(tmp_path):
         damaged = bytearray(content)
         damaged[draw.randrange(len(content))] = draw.randrange(32)
         with suppress(UserError):
-            assert len(read_all(tmp_path, bytes(damaged), "d.rds")) <= 11
+            assert len(read_all(tmp_path, bytes(damaged), "d.rds")) <= 12
 
 
 def test_an_r_file_beyond_the_limit(tmp_path, monkeypatch):

@@ -80,3 +80,25 @@ def check_labels(folder, name, labels):
 def test_a_label_that_names_no_level_is_refused(tmp_path, name, labels, words):
     assert words in refusal(check_labels, tmp_path, name, labels)
     check_labels(tmp_path, "g", {"public": "State", "charity": "A level that these rows lack"})
+
+
+def test_levels_are_ordered_where_the_spec_says_so(tmp_path):
+    derive = {
+        "bin": {"cut": "x", "breaks": [0, 2, 9]},
+        "case": {"cases": {"low": "x < 2"}, "else": "high"},
+        "copy": "g",
+    }
+    variables = {"g": {"levels": ["public", "charity", "private"], "reference": "private"}}
+    save_frame(prepared(tmp_path, DATA, derive=derive, variables=variables), tmp_path / "frame")
+    frame = load_frame(tmp_path / "frame")
+    assert [frame[name].coding.is_ordered for name in ("g", "bin", "case", "copy")] == [True, True, True, False]
+    assert frame["g"].coding.absent == ("charity",)
+    assert frame["g"].coding.subset([1]).is_ordered
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_a_factor_is_ordered_where_the_file_says_so(tmp_path, ordered):
+    table = pd.DataFrame({"y": [0, 1], "g": pd.Categorical(["low", "high"], ["low", "high"], ordered)})
+    table.to_parquet(tmp_path / "d.parquet")
+    for frame in (frame_from_pandas(table), prepared(tmp_path, name="d.parquet")):
+        assert frame["g"].coding.is_ordered == ordered

@@ -115,7 +115,10 @@ class _Columnar(ScannedTable):
         cells: Any = raw.texts
         if is_factor and kind.value_type == pa.float32():
             cells = shortest_decimals(np.array(cells, np.float32)).tolist()
-        return replace(raw, texts=list(map(cell_text, cells)), declared=True, ordered=is_factor)
+        # polars marks an Enum only in the field's notes.
+        is_enum = any(key.startswith(b"_PL_ENUM") for key in self.schema.field(column).metadata or {})
+        ranked = is_factor and (kind.ordered or is_enum)
+        return replace(raw, texts=list(map(cell_text, cells)), declared=True, ordered=is_factor, ranked=ranked)
 
 
 class _Parquet(_Columnar):

@@ -52,7 +52,7 @@ def read_intervals(chunks: Iterable[Any], length: int, settings: bytes) -> Raw:
     positions = {pair: position for position, pair in enumerate(sorted(filter(None, set(ends))))}
     levels = [f"{opening}{left}, {right}{closing}" for left, right in positions]
     rows = np.fromiter((positions[pair] if pair else -1 for pair in ends), np.int32, length)
-    return RawTexts(rows, levels, declared=True, ordered=True)
+    return RawTexts(rows, levels, declared=True, ordered=True, ranked=True)
 
 
 READERS = {"pandas.period": read_periods, "pandas.interval": read_intervals}

@@ -155,7 +155,8 @@ class _DataFrame(Table):
         classes = self._texts(attributes.get("class"))
         if "factor" in classes:
             positions = np.ma.filled(vector.value, 0).astype(np.int32) - 1
-            return RawTexts(positions, self._texts(attributes.get("levels")), declared=True, ordered=True)
+            levels = self._texts(attributes.get("levels"))
+            return RawTexts(positions, levels, declared=True, ordered=True, ranked="ordered" in classes)
         if "integer64" in classes:
             return _long_integers(vector)
         numbers = _floats(vector)

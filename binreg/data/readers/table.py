@@ -41,6 +41,7 @@ class RawTexts:
     ordered: bool = False  # the file says that these are levels, in this order
     label: str | None = None
     value_labels: Mapping[str, str] = field(default_factory=dict)
+    ranked: bool = False  # the file says that the levels run from low to high, as an ordered factor's do
     encoding: str = "utf-8"  # that they were decoded from
 
 

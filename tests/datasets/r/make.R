@@ -7,6 +7,7 @@ d <- data.frame(
 )
 attr(d$x, "label") <- "An amount"
 d$sex <- haven::labelled_spss(c(2, 1, 9), c(Male = 1, Female = 2, Refused = 9), na_values = 9, label = "Sex")
+d$grade <- ordered(c("b", "a", "b"), c("b", "a"))
 d$scaled <- scale(1:3)
 d$nested <- list(1, 2:3, "a")
 saveRDS(d, "people.rds")
