@@ -8,11 +8,12 @@ from binreg.errors import UserError
 if TYPE_CHECKING:
     from binreg.api.fitted_model import FittedModel
     from binreg.api.fitting import fit
+    from binreg.api.study import Study
 
-__all__ = ["FittedModel", "UserError", "fit"]
+__all__ = ["FittedModel", "Study", "UserError", "fit"]
 __version__ = "0.1.0"
 
-_MODULES = {"fit": "fitting", "FittedModel": "fitted_model"}
+_MODULES = {"fit": "fitting", "FittedModel": "fitted_model", "Study": "study"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,33 +1,19 @@
-"""Figures made in process, without the pipeline, so that tests can look at each stage."""
+"""A Study whose figures can be looked at in each stage."""
 
-from functools import cache
 from itertools import combinations
 
-from binreg.analysis.figures import describe_figure
-from binreg.analysis.fitting import fit_model
-from binreg.analysis.summary import summarise_model
-from binreg.data.prepare import prepare
-from binreg.figure_results import FigureData
+import binreg
 from binreg.render.figures import draw_figure, drawing, write_figure
-from binreg.render.labels import Labels
-from binreg.spec.load import load_spec
 
 
-class Study:
+class Study(binreg.Study):
     def __init__(self, path):
-        self.spec = load_spec(path)
-        self.frame = prepare(self.spec)
-        self.fit = cache(lambda name: fit_model(self.spec, name, self.frame))
-        self.result = cache(lambda name: summarise_model(self.spec, self.fit(name), self.fit))
+        super().__init__(path, project=path.parent)
+        self.spec, self.frame = self._spec, self._stages.frame
+        self.fit, self.result, self.inputs = self._stages.fit, self._stages.result, self._exhibits.figure_inputs
 
     def describe(self, name):
-        with self.spec.source.locating():
-            described = describe_figure(self.spec, name, self.frame, self.fit)
-        return FigureData.model_validate_json(described.model_dump_json())
-
-    def inputs(self, name):
-        results = {model: self.result(model) for model in self.spec.document.figures[name].models_used(self.spec)}
-        return self.spec, name, self.describe(name), results, Labels(self.spec, {}, results.values())
+        return self._stages.figure_data(name)
 
     def draw(self, name):
         inputs = self.inputs(name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,15 @@ from binreg.analysis.predict import predict_new
 from binreg.analysis.requests import check_effect, objection_to_test
 from binreg.analysis.tests import ratio_test, wald_test
 from binreg.api.estimates import estimates_frame
-from binreg.data.from_pandas import frame_from_pandas
+from binreg.data.in_memory import frame_in_memory, table_in_memory
+from binreg.data.readers.table import Table
 from binreg.errors import UserError
 from binreg.spec.base import validate
 from binreg.spec.effects import Effect, Test
 from binreg.stats.parallel import single_threaded_blas
+
+if TYPE_CHECKING:
+    from binreg.api.views import FigureView, TableView
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +34,8 @@ class FittedModel:
     _fit: Fit
     _index: pd.Index[Any]
     _options: Mapping[str, Any]
+    _table: Table
+    _spec: Mapping[str, Any]  # the same model as a spec, for its tables and figures
 
     def coefficients(self) -> pd.DataFrame:
         return estimates_frame(row for row in self._fit.findings.estimates if row.block == "coef")
@@ -73,18 +79,29 @@ class FittedModel:
         )
 
     @single_threaded_blas()
-    def predict(
-        self, frame: pd.DataFrame | None = None, scale: Literal["response", "link"] = "response"
-    ) -> pd.Series[float]:
+    def predict(self, frame: Any = None, scale: Literal["response", "link"] = "response") -> pd.Series[float]:
         """One prediction for each row of `frame`, or of the fitted data; NaN for a row with a missing value."""
         if scale not in ("response", "link"):
             raise UserError(f"`scale` cannot be `{scale}`.", "Give `response` or `link`.")
         if frame is not None:
-            values = predict_new(self._fit, frame_from_pandas(frame, self._options, self._fit.frame), scale)
-            return pd.Series(values, frame.index, name="prediction")
+            table = table_in_memory(frame)
+            values = predict_new(self._fit, frame_in_memory(table, self._options, self._fit.frame), scale)
+            return pd.Series(values, row_index(frame, len(table)), name="prediction")
         values = np.full(len(self._index), np.nan)
         values[self._fit.sample.rows] = self._fit.predictions(scale)
         return pd.Series(values, self._index, name="prediction")
+
+    def table(self, **keys: Any) -> TableView:
+        """A table to display or save. The keywords are those of a spec's table; by default it is the regression."""
+        from binreg.api.exhibits import table_of_fit
+
+        return table_of_fit(self._fit, self._table, self._spec, keys)
+
+    def figure(self, type: str = "overview", **keys: Any) -> FigureView:
+        """A figure to display or save. The keywords are those of a spec's figure."""
+        from binreg.api.exhibits import figure_of_fit
+
+        return figure_of_fit(self._fit, self._table, self._spec, {"type": type, **keys})
 
     @property
     def notes(self) -> list[str]:
@@ -108,3 +125,8 @@ class FittedModel:
             .to_string(na_rep="", float_format="{:.4g}".format)
         )
         return "\n".join([f"{self._fit.model.family}: {self._fit.design.formula}", table, *self.notes])
+
+
+def row_index(data: Any, n_rows: int) -> pd.Index[Any]:
+    """A DataFrame's index. The rows of other tables go by their position."""
+    return data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(n_rows)

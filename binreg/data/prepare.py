@@ -10,6 +10,7 @@ from binreg import limits
 from binreg.data.files import Files
 from binreg.data.frame import Column, Frame
 from binreg.data.readers import open_table
+from binreg.data.readers.table import Table
 from binreg.data.source import NamedTable
 from binreg.data.steps import run_steps, selected_names
 from binreg.data.store import LazyColumns
@@ -17,9 +18,12 @@ from binreg.errors import Problems, UserError, blame
 from binreg.spec.document import Spec
 
 
-def prepare(spec: Spec, scratch: Path | None = None) -> Frame:
-    """The columns that the spec needs. A large table waits in `scratch`, from where `save_frame` links its files."""
-    frame, problems = prepare_lazily(spec, scratch), Problems()
+def prepare(spec: Spec, scratch: Path | None = None, table: Table | None = None) -> Frame:
+    """The columns that the spec needs. A large table waits in `scratch`, from where `save_frame` links its files.
+
+    A `table` in memory takes the place of the main file.
+    """
+    frame, problems = prepare_lazily(spec, scratch, table), Problems()
     for name in frame.columns if spec.columns() is not None else ():
         with problems.under():
             frame[name]
@@ -27,14 +31,16 @@ def prepare(spec: Spec, scratch: Path | None = None) -> Frame:
     return frame
 
 
-def prepare_lazily(spec: Spec, scratch: Path | None = None) -> Frame:
+def prepare_lazily(spec: Spec, scratch: Path | None = None, table: Table | None = None) -> Frame:
     """As `prepare`, but a column that cannot be read raises its problem only when it is asked for."""
     data, folder = spec.document.data, spec.path.parent
     design = [name for model in spec.models.values() if model.se.type == "survey" for name in model.se.columns]
     if scratch:
         scratch.mkdir(parents=True, exist_ok=True)
     with spec.source.locating(), blame("data"):
-        files = Files(NamedTable(open_table(data, folder), data.path, data.rename, data.decimal), data, folder)
+        if table is None:
+            table = open_table(data, folder)
+        files = Files(NamedTable(table, data.path, data.rename, data.decimal), data, folder)
         named = (name for model in spec.models.values() for name in model.columns())
         files.main.check_header(
             dict.fromkeys(name for name in named if name not in files.known and name not in data.rename)

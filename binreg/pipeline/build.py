@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from binreg import bundled
 from binreg.cores import available_cores
@@ -23,6 +23,9 @@ from binreg.pipeline.running.batches import Batch, batches_of
 from binreg.pipeline.running.engine import import_snakemake
 from binreg.pipeline.running.failures import Failure, JobFailed
 from binreg.pipeline.state import housekeeping, integrity
+
+if TYPE_CHECKING:
+    from binreg.pipeline.stages import Stages
 
 _CLUSTER_THREADS = 8
 _IGNORE_ALL = b"*\n"
@@ -61,8 +64,10 @@ def open_build(config: Mapping[str, Any], workflow: Any) -> Build:
 class Build:
     """The plans of a request, and how their steps have fared."""
 
-    def __init__(self, request: Request, observer: Observer | None = None) -> None:
+    def __init__(self, request: Request, observer: Observer | None = None, in_memory: Stages | None = None) -> None:
+        """`in_memory` holds the spec of a request that has only one."""
         self.request = request
+        self._in_memory = in_memory
         self.observer = observer or Observer()
         self.workflow: Any = None
         self.done: list[tuple[Plan, Step]] = []
@@ -175,18 +180,25 @@ class Build:
         plan, steps = self._job(wildcards)
         if self.workflow.is_main_process:  # its jobs share one pool of threads, so a lone bootstrap gets every core
             threads = self.workflow.resource_settings.cores or threads
-        for step in steps:
-            if not any(need in self._failures for need in step.needs):
-                self._run_step(plan, step, threads)
+        self.run_batch(plan, steps, threads)
         if failed := [self._failures[step] for step in steps if step in self._failures]:
             texts = (text for failure in failed for text in (*failure.messages, failure.details))
             raise JobFailed(self.request.shortened("\n\n".join(["", *texts])))
+
+    def run_batch(self, plan: Plan, steps: Iterable[Step], threads: int) -> None:
+        """Do the steps in order, but for those that rest on one that failed."""
+        stopped = set(self._failures)
+        for step in steps:
+            if stopped.isdisjoint(step.needs):
+                self._run_step(plan, step, threads)
+            if step in self._failures or not stopped.isdisjoint(step.needs):
+                stopped.add(step)
 
     def _run_step(self, plan: Plan, step: Step, threads: int) -> None:
         self.observer.working(plan, step)
         if failure := self._perform(plan, step, threads, partial(self.observer.working, plan, step)):
             self._failures[step] = failure
-            if not self.workflow.is_main_process:
+            if self.workflow and not self.workflow.is_main_process:
                 failures.save(plan, step, failure)
         else:
             self.done.append((plan, step))
@@ -208,7 +220,8 @@ class Build:
 
     def _plan(self, name: str) -> Plan:
         if name not in self._plans:
-            self._plans[name] = plan_report(self.request, self._specs[name], while_hashing=import_snakemake)
+            while_hashing = None if self._in_memory else import_snakemake
+            self._plans[name] = plan_report(self.request, self._specs[name], while_hashing, self._in_memory)
         return self._plans[name]
 
     def _job(self, wildcards: Any) -> tuple[Plan, tuple[Step, ...]]:

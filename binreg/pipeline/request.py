@@ -39,14 +39,16 @@ class Request:
         *,
         accept: bool = False,
         trust_templates: bool = False,
+        root: Path | None = None,
     ) -> Request:
-        """For the project in the working directory, once the names and folders are checked."""
+        """For the project in `root` or the working directory, once the names and folders are checked."""
+        root = root or Path.cwd()
         found = project.find_specs(specs)
         _check_names(found)
-        _check_folder("--out", out)
-        _check_folder("--history", history)
+        _check_folder("--out", out, root)
+        _check_folder("--history", history, root)
         paths = tuple(path.absolute() for path in found)
-        return cls(Path.cwd(), paths, out.absolute(), history.absolute(), accept, trust_templates)
+        return cls(root, paths, out.absolute(), history.absolute(), accept, trust_templates)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Request:
@@ -111,11 +113,11 @@ def _switch(config: Mapping[str, Any], key: str) -> bool:
     return word == "true"
 
 
-def _check_folder(option: str, folder: Path) -> None:
+def _check_folder(option: str, folder: Path, root: Path) -> None:
     place = Path(os.path.realpath(folder))
     if any(map(os.path.isfile, (place, *place.parents))):
         raise UserError(f"`{option} {folder}` names a file, not a folder.", "Choose another folder.")
-    if place.is_relative_to(os.path.realpath(project.STATE)):
+    if place.is_relative_to(os.path.realpath(root / project.STATE)):
         cause = f"`{option} {folder}` lies in `{project.STATE}`, which holds rows of your data and may be emptied."
         raise UserError(cause, "Choose another folder.")
 

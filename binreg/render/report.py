@@ -46,8 +46,8 @@ def build_report(
     provenance: Sequence[tuple[str, str]] = (),
 ) -> Report:
     """The tree that every format is written from. `provenance` is printed as headings and texts."""
-    results = {name: with_infinite_limits(spec, results[name]) for name in spec.models}
-    labels, document = Labels(spec, file_labels, results.values()), spec.document
+    results, labels = _as_printed(spec, results, file_labels)
+    document = spec.document
     with spec.source.locating():
         check_label_maths(spec)
         live = LiveProse(Functions(spec, labels, results, tables))
@@ -79,6 +79,25 @@ def build_report(
         exhibits=tuple(exhibits.values()),
         named_numbers=live.numbers,
     )
+
+
+def table_alone(
+    spec: Spec, name: str, results: Mapping[str, ModelResult], data: TableData | None, file_labels: Mapping[str, str]
+) -> Table:
+    """One table as the report has it, but for its number."""
+    results, labels = _as_printed(spec, results, file_labels)
+    with spec.source.locating():
+        check_label_maths(spec)
+        return build_table(spec, name, labels, results, data)
+
+
+def exhibit_numbers(spec: Spec) -> dict[Exhibit, int]:
+    """The number of each table and figure, by where the prose places it. It needs no results."""
+    labels = Labels(spec, {})
+    with spec.source.locating():
+        live = LiveProse(Functions(spec, labels))
+        _filled_prose(live, labels, {})
+    return dict(live.slots.numbers)
 
 
 def drawn_figure(name: str, drawn: Drawn, picture: Callable[[str], bytes]) -> DrawnFigure:
@@ -154,6 +173,13 @@ def title_of(spec: Spec) -> str:
         return capitalised(spec.name.replace("_", " "))
     quoted = [say("report.quoted_outcome", outcome=outcome) for outcome in outcomes]
     return plain(say("report.default_title", outcomes=series(quoted, 3)))
+
+
+def _as_printed(
+    spec: Spec, results: Mapping[str, ModelResult], file_labels: Mapping[str, str]
+) -> tuple[dict[str, ModelResult], Labels]:
+    printed = {name: with_infinite_limits(spec, results[name]) for name in spec.models if name in results}
+    return printed, Labels(spec, file_labels, printed.values())
 
 
 def _files(folder: Path) -> list[tuple[str, str]]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from binreg.errors import Problems, UserError, blame
+from binreg.errors import KeyPath, Problems, UserError, blame
 from binreg.spec.base import validate
+from binreg.spec.data import DataFile
 from binreg.spec.document import Document, Settings, Spec
 from binreg.spec.effects import Effect, Test
 from binreg.spec.file_names import check_file_names
@@ -15,6 +16,7 @@ from binreg.spec.source import Source, read_yaml
 from binreg.spec.table_plans import with_tables
 
 RESERVED_BLOCKS = ("coef", "fit", "vif", "first_stage")
+TABLE_IN_MEMORY = "the data"  # stands where the data file's name would
 
 
 def load_spec(path: Path, config: Path | None = None) -> Spec:
@@ -35,6 +37,20 @@ def spec_from(given: Any, source: Source, path: Path, config: Path | None = None
     return spec
 
 
+def without_data_file(given: Any) -> Any:
+    """The spec for a table in memory: the keys that find and read the main file go, and those that prepare it stay."""
+    if not isinstance(given, dict):
+        return given
+    section = given.get("data")
+    if section is None or isinstance(section, str):
+        section = {}
+    if not isinstance(section, dict):
+        return given
+    file_keys = DataFile.model_fields.keys() - {"decimal"}  # which also applies to a table's columns of text
+    kept = {key: value for key, value in section.items() if key not in file_keys}
+    return given | {"data": kept | {"path": TABLE_IN_MEMORY}}
+
+
 def _with_settings(given: dict[str, Any], source: Source, config: Path) -> dict[str, Any]:
     """The project's settings under the spec's own. Sections such as `defaults` merge key by key."""
     settings, config_source = read_yaml(config)
@@ -45,8 +61,19 @@ def _with_settings(given: dict[str, Any], source: Source, config: Path) -> dict[
         own = merged.setdefault(key, value)
         if isinstance(own, dict) and isinstance(value, dict):
             merged[key] = value | own
-    source.places = config_source.places | source.places
+    inherited = {key: place for key, place in config_source.places.items() if not _is_own(key, given)}
+    source.places = inherited | source.places
     return merged
+
+
+def _is_own(key: KeyPath, given: dict[Any, Any]) -> bool:
+    """Whether the spec itself gives this key, so that a mistake there is not the config file's."""
+    if not key:
+        return True
+    if key[0] not in given:
+        return False
+    section = given[key[0]]
+    return len(key) == 1 or not isinstance(section, dict) or key[1] in section
 
 
 def _check_references(spec: Spec) -> None:

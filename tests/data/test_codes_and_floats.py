@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 from data_tools import cells, one_column, prepared, refusal
 
-from binreg.data.from_pandas import frame_from_pandas
+from binreg.data.in_memory import frame_in_memory
 from binreg.data.readers import statistical
 from binreg.data.readers.floats import shortest_decimals
 
@@ -34,14 +34,14 @@ def test_a_filter_finds_the_rows_at_a_4_byte_float(tmp_path, monkeypatch, name):
 
 @pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]", "Sparse[float32]", "float16"])
 def test_a_data_frame_s_narrow_floats(dtype):
-    frame = frame_from_pandas(pd.DataFrame({"dose": pd.Series([0.1, np.nan, 0.7]).astype(dtype)}))
+    frame = frame_in_memory(pd.DataFrame({"dose": pd.Series([0.1, np.nan, 0.7]).astype(dtype)}))
     assert cells(frame, "dose") == [0.1, None, 0.7]
 
 
 def test_categories_of_narrow_floats(tmp_path):
     table = pd.DataFrame({"y": [0, 1], "dose": pd.Categorical(np.array([0.1, 0.7], np.float32))})
     table.to_feather(tmp_path / "d.feather")
-    for frame in (frame_from_pandas(table), prepared(tmp_path, name="d.feather")):
+    for frame in (frame_in_memory(table), prepared(tmp_path, name="d.feather")):
         assert cells(frame, "dose") == ["0.1", "0.7"]
 
 

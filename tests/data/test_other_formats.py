@@ -13,7 +13,7 @@ import pyreadstat
 import pytest
 from data_tools import cells, prepared, read_all, refusal, table_of
 
-from binreg.data.from_pandas import frame_from_pandas
+from binreg.data.in_memory import frame_in_memory
 from binreg.data.readers import arrow, columnar, statistical
 
 TABLE = pd.DataFrame(
@@ -218,7 +218,7 @@ def test_spss_declared_missing_values(tmp_path):
 
 
 def test_dataframes():
-    assert table_of(frame_from_pandas(TABLE)) == EXPECTED
+    assert table_of(frame_in_memory(TABLE)) == EXPECTED
     table = pd.DataFrame(
         {
             "x": [0.5, 1.5, 2.5],
@@ -230,7 +230,7 @@ def test_dataframes():
             "lists": [[1], [2], []],
         }
     )
-    frame = frame_from_pandas(table)
+    frame = frame_in_memory(table)
     assert np.shares_memory(frame["x"].vector, table["x"].to_numpy())
     assert frame["grade"].coding.levels == ("low", "high")
     assert [cells(frame, name) for name in ("flag", "count", "mixed")] == [[1, None, 0], [1, None, 3], [1, None, 2.5]]
@@ -244,8 +244,8 @@ def test_new_rows_keep_what_the_first_ones_taught():
         "filter": "x > -5",
         "variables": {"g": {"reference": "a"}},
     }
-    first = frame_from_pandas(pd.DataFrame({"x": [1.0, 2, 3], "g": list("abb"), "unused": 1}), options)
-    new = frame_from_pandas(pd.DataFrame({"x": [-10.0], "g": ["b"]}), options, first)
+    first = frame_in_memory(pd.DataFrame({"x": [1.0, 2, 3], "g": list("abb"), "unused": 1}), options)
+    new = frame_in_memory(pd.DataFrame({"x": [-10.0], "g": ["b"]}), options, first)
     assert table_of(new) == {"x": [-12], "g": ["b"], "is_a": [0]}
 
 

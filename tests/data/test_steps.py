@@ -7,8 +7,8 @@ from data_tools import cells, prepared, read_all, refusal, table_of, write_spec
 
 import binreg
 from binreg.data import expressions, steps, store
-from binreg.data.from_pandas import frame_from_pandas
 from binreg.data.groups import require_memory
+from binreg.data.in_memory import frame_in_memory
 from binreg.data.prepare import prepare
 from binreg.spec.load import load_spec
 
@@ -123,7 +123,7 @@ def test_lags_leads_differences_and_means_agree_with_pandas(seed):
     table, where = panel(seed), {"by": "id", "time": "year"}
     forms = {"lag": {"lag": "x", **where}, "lead": {"lead": "x", "periods": 2, **where}}
     forms |= {"change": {"difference": "x", **where}, "mean": {"mean": "x", "by": "id"}}
-    frame, by_key = frame_from_pandas(table, {"derive": forms}), table.set_index(["id", "year"])["x"]
+    frame, by_key = frame_in_memory(table, {"derive": forms}), table.set_index(["id", "year"])["x"]
     lag, lead = (by_key.reindex(list(zip(table.id, table.year + step, strict=True))).to_numpy() for step in (-1, 2))
     expected = {"lag": lag, "lead": lead, "change": table.x - lag, "mean": table.groupby("id").x.transform("mean")}
     for name, values in expected.items():
@@ -133,13 +133,13 @@ def test_lags_leads_differences_and_means_agree_with_pandas(seed):
 @pytest.mark.parametrize("frequency", ["D", "W", "ME", "MS", "QE", "YS", "h"])
 def test_dates_are_counted_in_their_own_unit(frequency):
     table = pd.DataFrame({"day": pd.date_range("2019-12-01", periods=5, freq=frequency), "g": list("abcde")}).drop(2)
-    frame = frame_from_pandas(table, {"derive": {"before": {"lag": "g", "time": "day"}}})
+    frame = frame_in_memory(table, {"derive": {"before": {"lag": "g", "time": "day"}}})
     assert cells(frame, "before") == [None, "a", None, "d"]
 
 
 def test_a_lag_refuses_repeated_periods_and_finding_nothing():
     def lag(years):
-        return frame_from_pandas(pd.DataFrame({"t": years}), {"derive": {"v": {"lag": "t", "time": "t"}}})["v"]
+        return frame_in_memory(pd.DataFrame({"t": years}), {"derive": {"v": {"lag": "t", "time": "t"}}})["v"]
 
     assert "2 rows (1, 3) have the same `t`" in refusal(lag, [1, 2, 1])
     assert "`periods`" in refusal(lag, [2000, 2004, 2008])
@@ -157,7 +157,7 @@ def measures(size):
 
 def test_pca_agrees_with_a_singular_value_decomposition():
     table, standardised = measures(4)
-    frame = frame_from_pandas(table, {"derive": {"v": {"pca": list(table)}}})
+    frame = frame_in_memory(table, {"derive": {"v": {"pca": list(table)}}})
     _, lengths, vectors = np.linalg.svd(standardised, full_matrices=False)
     first = vectors[0] * np.sign(vectors[0, 0])
     np.testing.assert_allclose(frame["v"].take().array, [np.nan, *standardised @ first], atol=1e-12)
@@ -173,7 +173,7 @@ def test_factor_scores_agree_with_the_em_algorithm(size):
         weights = np.linalg.solve(np.outer(loadings, loadings) + np.diag(uniqueness), loadings)
         loadings = correlation @ weights / (1 - weights @ loadings + weights @ correlation @ weights)
         uniqueness = 1 - loadings * (correlation @ weights)
-    frame = frame_from_pandas(table, {"derive": {"v": {"factor": list(table)}}})
+    frame = frame_in_memory(table, {"derive": {"v": {"factor": list(table)}}})
     np.testing.assert_allclose(list(frame.loadings["v"].loadings.values()), loadings, atol=1e-6)
     np.testing.assert_allclose(
         frame["v"].take().array[1:], standardised @ np.linalg.solve(correlation, loadings), atol=1e-5

@@ -7,7 +7,7 @@ import pytest
 from data_tools import cells, prepared, read_all, refusal, write_spec
 
 import binreg
-from binreg.data.from_pandas import frame_from_pandas
+from binreg.data.in_memory import frame_in_memory
 from binreg.data.level_labels import check_level_labels
 from binreg.data.prepare import prepare
 from binreg.data.store import load_frame, save_frame
@@ -54,7 +54,7 @@ def test_a_key_without_a_meaning_is_refused(tmp_path, keys, words):
 
 def test_case_merges_a_factor_s_levels():
     table = pd.DataFrame({"g": pd.Categorical(["b", "A", "a", "a"], ["b", "A", "a"])})
-    frame = frame_from_pandas(table, {"variables": {"g": {"case": "merge"}}})
+    frame = frame_in_memory(table, {"variables": {"g": {"case": "merge"}}})
     assert (cells(frame, "g"), frame["g"].coding.levels) == (["b", "a", "a", "a"], ("b", "a"))
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from data_tools import cells, refusal
 
-from binreg.data.from_pandas import frame_from_pandas
+from binreg.data.in_memory import frame_in_memory
 
 TABLE = pd.DataFrame(
     {
@@ -18,7 +18,7 @@ TABLE = pd.DataFrame(
 
 
 def value_of(text):
-    return cells(frame_from_pandas(TABLE, {"derive": {"v": text}}), "v")
+    return cells(frame_in_memory(TABLE, {"derive": {"v": text}}), "v")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import binreg
-from binreg.data.from_pandas import frame_from_pandas
+from binreg.data.in_memory import frame_in_memory
 from binreg.errors import UserError
 from binreg.language.formula import Expansion, parse_formula
 from binreg.language.hypothesis import parse_restrictions
@@ -101,7 +101,7 @@ arithmetic = st.recursive(
 @quick
 @given(arithmetic)
 def test_arithmetic_agrees_with_python_and_prints_back(text):
-    found = frame_from_pandas(TABLE, {"derive": {"v": text}})["v"].take().array
+    found = frame_in_memory(TABLE, {"derive": {"v": text}})["v"].take().array
     np.testing.assert_allclose(found, eval(text, {"a": TABLE.a.to_numpy()}), rtol=1e-12, atol=1e-12)
     assert parse_expression(str(parse_expression(text))) == parse_expression(text)
 
@@ -154,7 +154,7 @@ def successes(attempt, rounds):
 
 def test_fuzzed_expressions():
     def attempt(draw):
-        assert len(frame_from_pandas(TABLE, {"derive": {"v": grown(draw, 3)}})["v"].take().array) == 60
+        assert len(frame_in_memory(TABLE, {"derive": {"v": grown(draw, 3)}})["v"].take().array) == 60
 
     assert successes(attempt, 2_000) > 300
 

@@ -5,22 +5,15 @@ import os
 import shutil
 import textwrap
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import pytest
 
+import binreg
 from binreg import bundled
-from binreg.analysis.fitting import fit_model
-from binreg.analysis.summary import summarise_model
-from binreg.analysis.tables import describe_table
-from binreg.data.prepare import prepare
-from binreg.render.labels import Labels
-from binreg.render.report import write_report
-from binreg.render.tables import build_table
+from binreg.render.report import table_alone, write_report
 from binreg.render.text import plain
 from binreg.spec.document import Spec
-from binreg.spec.load import load_spec
 
 
 @dataclass
@@ -37,9 +30,7 @@ class Built:
         return self
 
     def table(self, name="t"):
-        labels = Labels(self.spec, {}, self.results.values())
-        with self.spec.source.locating():
-            return build_table(self.spec, name, labels, self.results, self.described.get(name))
+        return table_alone(self.spec, name, self.results, self.described.get(name), {})
 
     def rows(self, name="t"):
         """Each row's texts, by its label."""
@@ -59,14 +50,11 @@ class Built:
 
 
 def analyse(path, folder):
-    spec = load_spec(path)
+    stages = binreg.Study(path, project=path.parent)._stages
+    spec, tables = stages.spec, stages.spec.document.tables
     spec.document.__dict__["figures"] = {}
-    with spec.source.locating():
-        frame = prepare(spec)
-        fits = cache(lambda name: fit_model(spec, name, frame))
-        results = {name: summarise_model(spec, fits(name), fits) for name in spec.models}
-        tables = spec.document.tables
-        described = {name: describe_table(spec, name, frame, fits) for name in tables if tables[name].needs_data}
+    results = {name: stages.result(name) for name in spec.models}
+    described = {name: stages.table_data(name) for name in tables if tables[name].needs_data}
     return Built(spec, results, described, folder)
 
 

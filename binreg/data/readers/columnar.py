@@ -50,7 +50,7 @@ def _reading(file: DataFile) -> Iterator[None]:
         raise UserError(cause, "Check that the file is complete, or give its `format`.") from None
 
 
-class _Columnar(ScannedTable):
+class Columnar(ScannedTable):
     """Short columns are decoded together, on all cores. A long one comes in pieces, so that it is never held twice."""
 
     def __init__(self, schema: Any, rows: int, file: DataFile) -> None:
@@ -121,7 +121,7 @@ class _Columnar(ScannedTable):
         return replace(raw, texts=list(map(cell_text, cells)), declared=True, ordered=is_factor, ranked=ranked)
 
 
-class _Parquet(_Columnar):
+class _Parquet(Columnar):
     def __init__(self, path: Path, file: DataFile) -> None:
         from pyarrow.parquet import ParquetFile
 
@@ -144,7 +144,7 @@ class _Parquet(_Columnar):
         return table.column(table.schema.get_all_field_indices(name)[occurrence])
 
 
-class _Feather(_Columnar):
+class _Feather(Columnar):
     def __init__(self, path: Path, file: DataFile) -> None:
         self.source = pa.OSFile(str(path))
         super().__init__(pa.ipc.open_file(self.source).schema, sum(map(len, self.pieces(0))), file)
@@ -161,7 +161,7 @@ class _Feather(_Columnar):
         return (reader.get_batch(index).column(0) for index in range(reader.num_record_batches))
 
 
-class _FirstFeather(_Columnar):
+class _FirstFeather(Columnar):
     """Version 1, which R's package feather writes. It is never compressed, and is read whole."""
 
     def __init__(self, path: Path, file: DataFile) -> None:

@@ -7,11 +7,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from binreg.pipeline.digests import digest
 from binreg.pipeline.request import Request
 from binreg.spec.document import Spec
+
+if TYPE_CHECKING:
+    from binreg.pipeline.stages import Stages
 
 Rule = Literal["prepare", "check", "fit", "summarise", "export", "table", "figure", "draw", "render", "publish"]
 RULES_WITHOUT_ROWS = ("draw", "render", "publish")
@@ -27,6 +30,7 @@ class Step:
     causes: Causes
     needs: tuple[Step, ...] = ()
     files: Mapping[Path, str] = field(default_factory=dict)  # the user's files that it reads, as they were planned
+    held: tuple[tuple[str, str], ...] = ()  # the names and digests of the inputs that it takes from memory instead
 
     @cached_property
     def digest(self) -> str:
@@ -42,6 +46,7 @@ class Plan:
     steps: Mapping[tuple[Rule, str], Step]
     loaded: Spec | None = None
     error: Exception | None = None
+    in_memory: Stages | None = None  # a Study's spec, data and fits, which the steps use in place of files
 
     @property
     def spec(self) -> Spec:

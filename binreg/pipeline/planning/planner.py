@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from binreg.errors import blame
 from binreg.language.nodes import variables_of
@@ -21,12 +21,17 @@ from binreg.spec.effects import Effect, Test
 from binreg.spec.load import load_spec
 from binreg.spec.models import Model
 
+if TYPE_CHECKING:
+    from binreg.pipeline.stages import Stages
 
-def plan_report(request: Request, path: Path, while_hashing: Callback | None = None) -> Plan:
+
+def plan_report(
+    request: Request, path: Path, while_hashing: Callback | None = None, in_memory: Stages | None = None
+) -> Plan:
     """Read a spec, hash its files and list its steps. A mistake is kept in the plan, not raised."""
     try:
-        planner = _Planner(request, path, while_hashing)
-        return Plan(request, path, planner.steps, planner.spec)
+        planner = _Planner(request, path, while_hashing, in_memory)
+        return Plan(request, path, planner.steps, planner.spec, in_memory=in_memory)
     except Exception as error:  # one bad spec must not stop the others
         return Plan(request, path, {("publish", ""): Step("publish", "", {})}, error=error)
 
@@ -56,12 +61,13 @@ class _DataSection:
 
 
 class _Planner:
-    def __init__(self, request: Request, path: Path, while_hashing: Callback | None) -> None:
+    def __init__(self, request: Request, path: Path, while_hashing: Callback | None, in_memory: Stages | None) -> None:
         self.request, self.while_hashing = request, while_hashing
         self.steps: dict[tuple[Rule, str], Step] = {}
         # Hashed before they are read: a file saved in between then fails the check after rendering.
-        self.texts = self._digests(filter(None, (path, request.config)))
-        self.spec = load_spec(path, request.config)
+        self.texts = {} if in_memory else self._digests(filter(None, (path, request.config)))
+        self.spec = in_memory.spec if in_memory else load_spec(path, request.config)
+        self.held_texts = in_memory.texts if in_memory else ()
         self.document = document = self.spec.document
         self.recipes = _DataSection(document.data)
         self.requests = [
@@ -73,8 +79,10 @@ class _Planner:
         with self.spec.source.locating():
             if "pdf" in document.formats and not request.trust_templates:
                 refuse_own_tex_templates(request.templates)
-            self.data_files = self._digests(self.spec.data_files())
-            self.data = {"binreg or a library": code_digest(), "the data": digest(list(self.data_files.values()))}
+            self.data_files = self._digests(in_memory.data_files if in_memory else self.spec.data_files())
+            self.held_data = in_memory.table_digests if in_memory else ()
+            contents = [*(content for _, content in self.held_data), *self.data_files.values()]
+            self.data = {"binreg or a library": code_digest(), "the data": digest(contents)}
             self.data |= _causes({"`data`": self.recipes.shared})
             self.sample = self.data | self._sample_causes()
             self.frame = self._plan_frame()
@@ -84,9 +92,15 @@ class _Planner:
             self._plan_report()
 
     def _add(
-        self, rule: Rule, name: str, causes: Causes, needs: Iterable[Step] = (), files: Mapping[Path, str] = {}
+        self,
+        rule: Rule,
+        name: str,
+        causes: Causes,
+        needs: Iterable[Step] = (),
+        files: Mapping[Path, str] = {},
+        held: tuple[tuple[str, str], ...] = (),
     ) -> Step:
-        step = self.steps[rule, name] = Step(rule, name, causes, tuple(dict.fromkeys(needs)), files)
+        step = self.steps[rule, name] = Step(rule, name, causes, tuple(dict.fromkeys(needs)), files, held)
         return step
 
     def _of(self, rule: Rule, names: Iterable[str]) -> list[Step]:
@@ -118,7 +132,7 @@ class _Planner:
         used = _causes(
             {"the set of columns": [columns and sorted(columns), sorted(unfiltered)], "a column": self.recipes.of(None)}
         )
-        prepare = self._add("prepare", "", self.data | used, files=self.data_files)
+        prepare = self._add("prepare", "", self.data | used, files=self.data_files, held=self.held_data)
         demands = {"`expect`": self.document.expect} | {words: asked for words, asked, _ in self.requests}
         demanded = _causes({words: section.computed() for words, section in demands.items()})
         labelled = {name: sorted(own.labels) for name, own in self.document.data.variables.items() if own.labels}
@@ -184,9 +198,9 @@ class _Planner:
     def _plan_report(self) -> None:
         request = self.request
         parts = [step for step in self.steps.values() if step.rule in ("summarise", "export", "table", "draw")]
-        texts = [(file.name, content) for file, content in self.texts.items()]
+        texts = [*self.held_texts, *((file.name, content) for file, content in self.texts.items())]
         own = _causes({"the spec": texts, "a template": templates_digest(request.templates)})
-        render = self._add("render", "", _inherited(parts) | own, [self.frame[0], *parts], self.texts)
+        render = self._add("render", "", _inherited(parts) | own, [self.frame[0], *parts], self.texts, self.held_texts)
         places = _causes({"`--out` or `--history`": [str(request.out), str(request.history)]})
         self._add("publish", "", render.causes | places, [self.frame[1], render])
 

@@ -19,7 +19,9 @@ def provenance_of(plan: Plan, comparisons: Mapping[str, Comparisons]) -> dict[st
     from binreg.render.report import title_of
 
     def described(rule: Rule) -> list[dict[str, str]]:
-        return [{"file": path.name, "sha256": content} for path, content in plan.steps[rule, ""].files.items()]
+        step = plan.steps[rule, ""]
+        inputs = [*step.held, *((path.name, content) for path, content in step.files.items())]
+        return [{"file": name, "sha256": content} for name, content in inputs]
 
     return {
         "title": title_of(plan.spec),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import traceback
 from contextlib import suppress
 
-from binreg.errors import UserError
+from binreg.errors import Problem, UserError
 from binreg.pipeline.files import write_atomically
 from binreg.pipeline.planning.plan import Plan, Step
 from binreg.results import Record
@@ -21,12 +21,13 @@ class Failure(Record):
     messages: tuple[str, ...]
     status: int  # the command's exit status
     details: str = ""
+    problems: tuple[Problem, ...] = ()  # a user's mistakes, for a caller in Python
 
     @classmethod
     def of(cls, error: Exception, step: Step) -> Failure:
         """A user's mistake has status 2; anything else has status 1, and keeps its traceback."""
         if isinstance(error, UserError):
-            return cls(messages=tuple(map(str, error.problems)), status=2)
+            return cls(messages=tuple(map(str, error.problems)), status=2, problems=tuple(error.problems))
         doing = f"`{step.rule}`" + (f" of `{step.name}`" if step.name else "")
         details = "".join(traceback.format_exception(error))
         if isinstance(error, MemoryError):

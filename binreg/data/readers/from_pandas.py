@@ -1,16 +1,13 @@
-"""A pandas DataFrame to a Frame, by the same steps as a file."""
+"""The columns of a pandas DataFrame."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from binreg.data.files import Files
-from binreg.data.frame import Frame
 from binreg.data.readers.floats import shortest_decimals
 from binreg.data.readers.table import (
     Raw,
@@ -22,29 +19,14 @@ from binreg.data.readers.table import (
     from_integers,
     not_single_values,
 )
-from binreg.data.source import NamedTable
-from binreg.data.steps import run_steps
-from binreg.spec.base import validate
-from binreg.spec.data import Preparation
 
 
-def frame_from_pandas(
-    data: pd.DataFrame, options: Mapping[str, Any] | Preparation | None = None, earlier: Frame | None = None
-) -> Frame:
-    """Columns are converted when first used, and float64 ones are not copied.
+class PandasTable(Table):
+    """Later edits of the DataFrame do not reach it."""
 
-    With `earlier`, these are new rows for a model fitted on that frame: none is filtered out, derived columns keep
-    what they learnt there, and columns that the model does not use may be absent.
-    """
-    steps = options if isinstance(options, Preparation) else validate(Preparation, dict(options or {}))
-    rename = {old: new for old, new in steps.rename.items() if earlier is None or old in data.columns}
-    files = Files(NamedTable(_PandasTable(data), "the data", rename), steps)
-    return run_steps(files, earlier=earlier.learnt if earlier else None)
-
-
-class _PandasTable(Table):
     def __init__(self, data: pd.DataFrame) -> None:
-        self.data = data
+        copies_on_write = int(pd.__version__.split(".")[0]) >= 3
+        self.data = data.copy(deep=not copies_on_write)
         self.labels = data.columns.tolist()
         self.names = list(map(str, self.labels))
         self.has_plain_labels = data.columns.is_unique and data.columns.nlevels == 1  # which are quicker to look up

@@ -1,0 +1,107 @@
+"""One table or figure of a spec, made from only the stages that it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from binreg.analysis.fit import Fit
+from binreg.api.views import FigureView, TableView
+from binreg.data.readers.table import Table
+from binreg.errors import UserError
+from binreg.figure_results import FigureData
+from binreg.pipeline.stages import Stages
+from binreg.render.labels import Labels
+from binreg.render.prose.slots import Exhibit
+from binreg.render.report import exhibit_numbers, table_alone
+from binreg.results import ModelResult, Record
+from binreg.spec.document import Spec
+from binreg.spec.load import spec_from, without_data_file
+from binreg.spec.mapping import plain_copy
+from binreg.spec.source import Source
+
+R = TypeVar("R", bound=Record)
+
+_OF_MODELS = ("sample", "confusion")  # described from rows, yet about models
+
+
+class Exhibits:
+    """The tables and figures of a spec, as its report has them."""
+
+    def __init__(self, stages: Stages, templates: Path | None = None) -> None:
+        self.stages, self.spec, self.templates = stages, stages.spec, templates
+
+    def table(self, name: str) -> TableView:
+        """A table that only describes the data fits no model, unless its own `labels` could name a term."""
+        keys, stages = self.spec.document.tables[name], self.stages
+        stages.check()
+        needs_models = not keys.needs_data or keys.type in _OF_MODELS or keys.labels
+        results = {model: self._result(model) for model in self.spec.models if needs_models}
+        data = _as_stored(stages.table_data(name)) if keys.needs_data else None
+        table = table_alone(self.spec, name, results, data, stages.prepared.labels)
+        return TableView(
+            replace(table, number=self._numbers[Exhibit("table", name)]), self.spec.document, self.templates
+        )
+
+    def figure(self, name: str) -> FigureView:
+        """It fits only the models that it shows."""
+        from binreg.render.figures import matplotlib_figure
+
+        self.stages.check()
+        draw = self.spec.source.locating()(partial(matplotlib_figure, *self.figure_inputs(name)))
+        return FigureView(name, self._numbers[Exhibit("figure", name)], draw, self.spec.document, self.templates)
+
+    def figure_inputs(self, name: str) -> tuple[Spec, str, FigureData, dict[str, ModelResult], Labels]:
+        """What a figure is drawn from."""
+        keys, stages = self.spec.document.figures[name], self.stages
+        results = {model: self._result(model) for model in keys.models_used(self.spec)}
+        data = _as_stored(stages.figure_data(name)) if keys.needs_data else FigureData()
+        return self.spec, name, data, results, Labels(self.spec, stages.prepared.labels, results.values())
+
+    def _result(self, model: str) -> ModelResult:
+        return _as_stored(self.stages.result(model))
+
+    @cached_property
+    def _numbers(self) -> dict[Exhibit, int]:
+        return exhibit_numbers(self.spec)
+
+
+def table_of_fit(fit: Fit, table: Table, spec: Mapping[str, Any], keys: Mapping[str, Any]) -> TableView:
+    """The table that these keys would give in a spec of this one model."""
+    with _keyed_as_typed():
+        return _exhibits_of(fit, table, {**spec, "tables": {"table": keys}, "figures": {}}).table("table")
+
+
+def figure_of_fit(fit: Fit, table: Table, spec: Mapping[str, Any], keys: Mapping[str, Any]) -> FigureView:
+    """The figure that these keys would give in a spec of this one model."""
+    with _keyed_as_typed():
+        return _exhibits_of(fit, table, {**spec, "tables": {}, "figures": {"figure": keys}}).figure("figure")
+
+
+def _exhibits_of(fit: Fit, table: Table, given: Mapping[str, Any]) -> Exhibits:
+    stages = Stages(spec_from(without_data_file(plain_copy(given)), Source(), Path("fit.yaml").absolute()), table)
+    if fit.name in stages.spec.models:  # a fit goes by its `label` if it has one, and is then fitted again
+        stages.take_fit(fit)
+    return Exhibits(stages)
+
+
+@contextmanager
+def _keyed_as_typed() -> Iterator[None]:
+    """The caller typed `show=`, and knows of no `tables.table.show`."""
+    try:
+        yield
+    except UserError as error:
+        error.problems = [
+            replace(problem, key=problem.key[2:]) if problem.key[:1] in (("tables",), ("figures",)) else problem
+            for problem in error.problems
+        ]
+        raise
+
+
+def _as_stored(record: R) -> R:
+    """A build renders from records that have been through JSON, and the same bytes must come out here."""
+    return type(record).model_validate_json(record.model_dump_json())
