@@ -40,11 +40,13 @@ def test_a_whole_spec_builds_and_a_part_of_one_is_valid(text, tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("text", blocks("python"))
-def test_python_samples_run(text, monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_python_samples_run(text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "specs" / "data", "specs/data")
     names = {}
     exec(text, names)
-    assert names["fit"].coefficients().estimate.notna().all()
+    estimates = names["study"].results() if "study" in names else names["fit"].coefficients()
+    assert estimates.estimate.notna().all()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 from typing import Any
 
@@ -17,12 +17,12 @@ def plain_copy(value: Any, key: KeyPath = ()) -> Any:
         raise UserError(f"The spec is nested more than {limits.SPEC_DEPTH} deep.", "See whether it contains itself.")
     if isinstance(value, Mapping):
         return {name: plain_copy(item, (*key, name)) for name, item in value.items()}
-    if isinstance(value, set | frozenset):
-        raise UserError("A set has no order, so results could differ between runs.", "Give a list.", key=key)
-    if isinstance(value, list | tuple | range):
-        return [plain_copy(item, (*key, index)) for index, item in enumerate(value)]
+    if isinstance(value, set | frozenset):  # whose own order differs between runs
+        return plain_copy(sorted(value, key=str), key)
     if hasattr(value, "tolist"):  # numpy's and pandas' arrays and numbers
         return plain_copy(value.tolist(), key)
+    if isinstance(value, Collection | Iterator) and not isinstance(value, str | bytes):
+        return [plain_copy(item, (*key, index)) for index, item in enumerate(value)]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return value.isoformat() if isinstance(value, date) else value

@@ -23,7 +23,8 @@ def test_a_notebook_displays_tables_and_figures_and_builds(rows, project, monkey
     NotebookClient(notebook, kernel_name="python3", timeout=300).execute()
     summary, table, figure, own, built = (cell.outputs[-1].data for cell in notebook.cells)
     assert "overview" in summary["text/html"] and "<table" in table["text/html"]
-    assert "data:image/svg+xml" in figure["text/html"] and "image/png" in own
+    assert "data:image/svg+xml" in figure["text/html"]
+    assert "image/png" in own
     assert built["text/plain"] == "'study'" and (project / "reports/study/report.html").is_file()
 
 

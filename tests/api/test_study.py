@@ -63,11 +63,9 @@ def test_every_file_is_that_of_the_command_line(rows, project, monkeypatch):
             exhibit = study.table if kind == "tables" else study.figure
             assert exhibit(Path(file).stem).save(project / "saved" / name).read_bytes() == content, name
     assert len(files(project / "saved")) == 2 * 7 + 3
-    written = pd.read_csv("reports/s/results.csv", float_precision="round_trip").fillna({"at": ""})
-    pd.testing.assert_frame_equal(study.results(), written, check_dtype=False, check_exact=True)
-    built = files(study.build())
-    timed = {"changes.html", ".binreg-files.json"}  # which say when the version was recorded
-    assert built.keys() == expected.keys() and {name for name in built if built[name] != expected[name]} <= timed
+    written = pd.read_csv("reports/s/results.csv", dtype={"at": str}).fillna({"at": ""})
+    pd.testing.assert_frame_equal(study.results(), written, check_dtype=False, rtol=1e-12, atol=0)
+    assert files(study.build()) == expected
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -90,7 +88,11 @@ def test_the_data_section_applies_to_a_table_in_memory(rows, kind):
 
 
 def test_a_filter_leaves_a_survey_its_whole_design(rows):
-    model = {"formula": "y ~ x", "weights": "w", "se": {"type": "survey", "psu": "town"}}
+    model = {
+        "formula": "y ~ x",
+        "weights": {"column": "w", "type": "probability"},
+        "se": {"type": "survey", "by": "town"},
+    }
     spec = {"data": {"path": "rows.csv", "filter": "town > 9"}, "models": {"m": model}}
     rows.to_csv("rows.csv", index=False)
     in_memory = Study(spec, pl.from_pandas(rows)).results()
@@ -172,7 +174,7 @@ def test_a_build_from_memory_keeps_a_history_and_guards_the_reference(rows, spec
     folder = Study(spec, rows).build("out")
     first = files(folder)
     assert folder == Path.cwd() / "out/study" and files(Study(spec, pl.from_pandas(rows)).build("out")) == first
-    renamed = rows.assign(g=rows.g.replace({"c": "A first"}))
+    renamed = rows.assign(g=rows.g.replace({"c": "0 first"}))
     with pytest.raises(UserError, match="reference"):
         Study(spec, renamed).build("out")
     assert files(folder) == first

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from binreg.pipeline import stages
 from binreg.pipeline.digests import sha256
-from binreg.pipeline.running import computing
 from binreg.pipeline.state import housekeeping
 
 
@@ -62,7 +62,7 @@ def test_a_schedulers_bare_environment_is_enough(project):
 
 
 def test_a_fault_of_ours_gives_status_1_and_no_traceback(project, monkeypatch):
-    monkeypatch.setattr(computing, "fit_model", lambda *_: 1 / 0)
+    monkeypatch.setattr(stages, "fit_model", lambda *_: 1 / 0)
     outcome = project.run("build")
     assert outcome.status == 1
     assert "ZeroDivisionError" in outcome.err and "Traceback" not in outcome.err
@@ -87,14 +87,14 @@ def test_a_spec_from_a_pipe_is_refused_since_its_changes_could_not_be_seen(proje
 
 
 def test_data_rewritten_while_they_are_read_are_not_kept(project, monkeypatch):
-    prepare = computing.prepare_frame
+    prepare = stages.prepare
 
     def rewrite_then_prepare(*arguments, **keywords):
         project.write_data(seed=2)
         return prepare(*arguments, **keywords)
 
     with monkeypatch.context() as patch:
-        patch.setattr(computing, "prepare_frame", rewrite_then_prepare)
+        patch.setattr(stages, "prepare", rewrite_then_prepare)
         assert "changed during the build" in project.run("build").err
     project.write_data(seed=1)
     assert project.build().ran("prepare")
