@@ -58,9 +58,8 @@ def content_digest(table: Table) -> str:
             hashed.update(b"unreadable")
             continue
         if isinstance(raw, RawNumbers):
-            hashed.update(repr(raw.is_date).encode())
             hashed.update(np.where(np.isnan(raw.array), np.nan, raw.array).data)  # a NaN has many bit patterns
         else:
-            hashed.update(ascii((list(raw.texts), raw.declared, raw.ordered)).encode())
             hashed.update(np.ascontiguousarray(raw.positions, np.int32).data)
+        hashed.update(ascii([part for part in vars(raw).values() if not isinstance(part, np.ndarray)]).encode())
     return hashed.hexdigest()

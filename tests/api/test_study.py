@@ -19,6 +19,7 @@ import yaml
 import binreg
 from binreg import Study, UserError
 from binreg.cli import main
+from binreg.data.in_memory import frame_in_memory
 from binreg.pipeline import stages
 
 WHOLE = """\
@@ -108,6 +109,8 @@ def test_polars_types_keep_their_meaning(rows):
         lists=pl.concat_list("x", "w"),
     )
     table = pl.concat([table[:150], table[150:]], rechunk=False)
+    frame = frame_in_memory(table)
+    assert frame["ordered"].coding.is_ordered and not frame["unordered"].coding.is_ordered
     terms = list(binreg.fit(table, "y ~ ordered + long").coefficients().term)
     assert terms == ["(Intercept)", "ordered[b]", "ordered[a]", f"long[{2**60 + 1}]"]
     fit = binreg.fit(table, "y ~ unordered")

@@ -100,5 +100,5 @@ def test_levels_are_ordered_where_the_spec_says_so(tmp_path):
 def test_a_factor_is_ordered_where_the_file_says_so(tmp_path, ordered):
     table = pd.DataFrame({"y": [0, 1], "g": pd.Categorical(["low", "high"], ["low", "high"], ordered)})
     table.to_parquet(tmp_path / "d.parquet")
-    for frame in (frame_from_pandas(table), prepared(tmp_path, name="d.parquet")):
+    for frame in (frame_in_memory(table), prepared(tmp_path, name="d.parquet")):
         assert frame["g"].coding.is_ordered == ordered

@@ -41,10 +41,12 @@ def _own_column(field: Any, column: Any) -> Any:
     if pa.types.is_dictionary(kind):
         values = pa.large_string() if pa.types.is_string_view(kind.value_type) else kind.value_type
         chunks = [
-            pa.DictionaryArray.from_arrays(pa.concat_arrays([chunk.indices]), chunk.dictionary.cast(values))
+            pa.DictionaryArray.from_arrays(
+                pa.concat_arrays([chunk.indices]), chunk.dictionary.cast(values), ordered=kind.ordered
+            )
             for chunk in column.chunks
         ]
-        column = pa.chunked_array(chunks, pa.dictionary(kind.index_type, values))
+        column = pa.chunked_array(chunks, pa.dictionary(kind.index_type, values, kind.ordered))
     # A polars Categorical, unlike an Enum, has no order of its own: its dictionary is that of the whole process.
     if any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ()):
         return column.cast(pa.large_string())
