@@ -117,6 +117,16 @@ def test_wherever_levels_are_compared(project, formula, is_recorded):
     project.build()
 
 
+def test_a_reference_that_shrinks_to_one_row_in_a_model_without_events(project):
+    project.edit("y ~ x + g, family: probit", "w ~ x + g, family: ols")
+    project.build()
+    project.data.write_text(project.data.read_text().replace(",a\n", ",b\n").replace(",b\n", ",a\n", 1))
+    outcome = project.run("build")
+    assert outcome.status == 2 and "{reference: b}" in outcome.err
+    apply_fix(project, outcome.err)
+    project.build()
+
+
 def test_a_stated_reference_that_comes_back(project):
     project.edit("  derive:", "  variables: {g: {reference: c}}\n  derive:")
     project.edit("family: probit", "family: probit, filter: w < 0.5")

@@ -29,7 +29,7 @@ class Reference(Record):
     level: str
     column: str | None  # whose `reference` key sets it; None for an expression such as `ifelse(...)`
     levels: tuple[str, ...]
-    perfectly_predicted: tuple[str, ...]
+    constant: tuple[str, ...]  # the levels whose rows all have one outcome, as a single row has
     block: str  # where its comparisons stand in results.csv
     around_level: tuple[str, str]  # their terms, before and after the level: `age:race[` and `]`
 
@@ -84,7 +84,7 @@ def _reference_in(row: Estimate, piece: Piece, result: ModelResult) -> Reference
         level=level,
         column=_column_of(piece),
         levels=tuple(levels),
-        perfectly_predicted=tuple(count.level for count in counts if count.events in (0, count.n)),
+        constant=tuple(count.level for count in counts if count.n == 1 or count.events in (0, count.n)),
         block=row.block,
         around_level=(f"{before}:{name}["[1:], f"]{after}"),
     )
@@ -160,7 +160,7 @@ def _change(name: str, old: str, reference: Reference) -> tuple[str, str]:
     cause = f"the reference of `{name}` would change from `{old}` to `{reference.level}`"
     if old not in reference.levels:
         return f"{cause}, since no row has `{old}` now.", _fix("Check the data, or choose", reference.level, reference)
-    if old in reference.perfectly_predicted:
+    if old in reference.constant:
         cause += f", since every row with `{old}` now has the same outcome."
         return cause, _fix("Check the data, or choose", reference.level, reference)
     return f"{cause}.", _fix("Keep", old, reference)
