@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from binreg.messages import Message
+from binreg.spec.families import OutcomeType
 
 CSV_COLUMNS = (
     *("model", "block", "term", "at", "estimate", "std_error", "statistic"),
@@ -27,9 +28,12 @@ MEASURE_LABELS = {
     "aic": "AIC",
     "bic": "BIC",
     "mcfadden_r2": "McFadden R²",
+    "deviance_r2": "Deviance R²",
     "tjur_r2": "Tjur R²",
     "nagelkerke_r2": "Nagelkerke R²",
     "lr_chi2": "LR χ²",
+    "proportional_odds": "Brant χ²",
+    "dispersion": "Pearson dispersion",
     "correct": "Share correctly predicted (in-sample)",
     "auc": "AUC (in-sample)",
     "brier": "Brier score (in-sample)",
@@ -100,7 +104,7 @@ class Estimate(Record):
 
     @property
     def is_joint_test(self) -> bool:
-        return bool(self.replaces) and self.at == JOINT_TEST
+        return bool(self.replaces) and self.at[-1:] == JOINT_TEST
 
     @property
     def spans(self) -> tuple[tuple[str, str], ...]:
@@ -153,7 +157,10 @@ class ModelResult(Record):
     estimator: str
     formula: str
     outcome: Piece
+    outcome_type: OutcomeType
     event: str | None  # None for an outcome that is not yes/no
+    categories: tuple[str, ...] = ()  # the levels of an ordered or multinomial outcome; `at` names them
+    offsets: tuple[str, ...] = ()
     variables: tuple[str, ...]  # the regressors' source variables
     absorbed: tuple[str, ...] = ()
     level: float

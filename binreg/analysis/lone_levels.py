@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -55,12 +56,13 @@ def _levels(scope: Scope, factor: Factor) -> Ints | None:
     return values.array.astype(int) if np.all((values.array == 0) | (values.array == 1)) else None
 
 
-def lone_directions(setup: Setup, lone: Bools, perfectly_predicted: Bools) -> Floats:
+def lone_directions(setup: Setup, lone: Bools, kept_rows: Ints | None) -> Floats:
     """For each lone row that is fitted, the change of coefficients that raises its index by one and no other row's."""
-    width, fitted = setup.design.width, ~perfectly_predicted
+    width, fitted = setup.design.width, np.zeros(len(lone), bool)
+    fitted[slice(None) if kept_rows is None else kept_rows] = True
     if not (lone & fitted).any():
         return np.zeros((0, width))
-    columns = setup.blocks().transformed(lambda x, _: x[:width], width, keep=False)
+    columns = replace(setup.columns(), keep=False)
     with_them, without_them = columns.subset(fitted), columns.subset(fitted & ~lone)
     if setup.model.absorb:
         with_them, without_them = (sweep(d, setup.fixed_effects.within(d))[0] for d in (with_them, without_them))

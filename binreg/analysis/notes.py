@@ -11,14 +11,10 @@ from binreg.analysis.setup import Setup
 from binreg.design.lineage import Lineage
 from binreg.design.products import Product
 from binreg.errors import counted
-from binreg.results import Dropped, Estimate, Note
+from binreg.results import Dropped, Estimate, Note, Status
 from binreg.stats.absorbed import with_variation
+from binreg.stats.solution import Solution
 
-_ESTIMATORS = {
-    "nls": "Fitted by nonlinear least squares.",
-    "firth": "Firth’s penalised likelihood.",
-    "conditional": "Conditional logit within the groups of {0}.",
-}
 _MOST_NAMES = 8
 
 
@@ -39,17 +35,12 @@ def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note
         )
     if model.trials:
         yield Note(kind="weights", text="The outcome counts events out of {0}.", names=(model.trials,))
-    if model.estimator in _ESTIMATORS:
-        yield Note(kind="estimator", text=_ESTIMATORS[model.estimator], names=model.absorb)
-    if model.estimator == "deming":
-        ratio = model.error_ratio or 1
-        text = f"Deming regression, with the outcome’s error variance {ratio:g} times the regressors’."
-        yield Note(kind="estimator", text="Total least squares." if ratio == 1 else text)
-    if omitted := [row.term for row in coefficients if row.status == "omitted"]:
+    yield from setup.estimator_notes()
+    if omitted := _terms(coefficients, "omitted"):
         slots, names = naming(omitted)
         reason = "the fixed effects or earlier terms" if model.absorb else "earlier terms"
         yield Note(kind="omitted", text=f"Omitted as constant or collinear with {reason}: {slots}.", names=names)
-    if withheld := [row.term for row in coefficients if row.status == "not_estimable"]:
+    if withheld := _terms(coefficients, "not_estimable"):
         slots, names = naming(withheld)
         text = f"No number for {slots}: it would rest on a single observation."
         yield Note(kind="omitted", text=text, names=names)
@@ -65,6 +56,11 @@ def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note
         yield Note(kind="caution", text=text, names=names)
 
 
+def _terms(coefficients: Sequence[Estimate], status: Status) -> list[str]:
+    """Each once, in however many equations it has that status."""
+    return list(dict.fromkeys(row.term for row in coefficients if row.status == status))
+
+
 def _product_note(name: str, product: Product) -> Note:
     sources = tuple(dict.fromkeys(product.sources))
     power = "square" if len(product.sources) == 2 else "cube"
@@ -74,9 +70,11 @@ def _product_note(name: str, product: Product) -> Note:
     return Note(kind="estimator", text=text, names=(name, *sources))
 
 
-def perfectly_predicted(fit: Fit, coefficients: Sequence[Estimate]) -> tuple[tuple[Dropped, ...], list[Note]]:
+def dropped_rows(
+    fit: Fit, solution: Solution, coefficients: Sequence[Estimate]
+) -> tuple[tuple[Dropped, ...], list[Note]]:
     """The rows that left during the fit, by cause."""
-    setup, sample, rest = fit.setup, fit.sample, fit.at_limit
+    setup, sample, rest = fit.setup, fit.sample, fit.perfectly_predicted
     causes = {}
     if fit.model.absorb and rest.any():
         varying = np.zeros(len(sample), bool)
@@ -88,7 +86,7 @@ def perfectly_predicted(fit: Fit, coefficients: Sequence[Estimate]) -> tuple[tup
     dropped = [
         Dropped.model_validate({"cause": c, "rows": len(sample.frame_rows(r))}) for c, r in causes.items() if r.any()
     ]
-    notes = []
+    notes, (slots, names) = [], naming(_terms(coefficients, "separated"))
     for entry in [*sample.dropped, *dropped]:
         rows = counted(entry.rows, "row")
         if entry.cause == "singleton":
@@ -96,9 +94,11 @@ def perfectly_predicted(fit: Fit, coefficients: Sequence[Estimate]) -> tuple[tup
         elif entry.cause == "constant":
             notes.append(Note(kind="sample", text=f"The fit leaves out {rows} in groups whose outcome never varies."))
         elif entry.cause == "separated":
-            slots, names = naming([row.term for row in coefficients if row.status == "separated"])
-            text = f"The fit leaves out {rows} predicted perfectly (separation)" + (
-                f"; no finite estimate exists for {slots}." if names else "."
-            )
+            ending = f"; no finite estimate exists for {slots}." if names else "."
+            text = f"The fit leaves out {rows} predicted perfectly (separation){ending}"
             notes.append(Note(kind="separated", text=text, names=names))
+    if solution.partly_separated is not None and (partly := solution.partly_separated & ~fit.perfectly_predicted).any():
+        rows = counted(len(sample.frame_rows(partly)), "row")
+        text = f"In {rows} some level of the outcome is ruled out (separation); no finite estimate exists for {slots}."
+        notes.append(Note(kind="separated", text=text, names=names))
     return tuple(dropped), notes

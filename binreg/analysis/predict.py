@@ -20,21 +20,24 @@ from binreg.stats.groups import Groups
 
 def predict_new(fit: Fit, frame: Frame, scale: str) -> Floats:
     """NaN for a row with a missing value, or one that needs an infinite term."""
-    if not fit.predicts:
-        raise UserError("A conditional logit estimates no probabilities.", "Use an lpm with `absorb`.")
-    index = np.empty(frame.n_rows)
-    for span in spans_of(frame.n_rows, fit.design.width):
-        scope, rows = Scope(partial(_lookup, fit, frame, span), fit.design.constants), span.stop - span.start
+    predictor, design = fit.predictor(scale == "link"), fit.design.with_offsets
+    coefficients, unidentified = (
+        predictor.coefficients(fit.coefficients),
+        predictor.directions(fit.unidentified_directions),
+    )
+    indices = np.empty((len(coefficients), frame.n_rows))
+    for span in spans_of(frame.n_rows, design.width):
+        scope, rows = Scope(partial(_lookup, fit, frame, span), design.constants), span.stop - span.start
         with np.errstate(all="ignore"):
-            x = fit.design.matrix(scope, rows)
-            index[span] = np.where(moves_along(fit.unknown, x), np.nan, fit.coefficients @ x)
-        for factor in fit.design.factors if np.isinf(x).any() else ():
+            x = design.matrix(scope, rows)
+            indices[:, span] = np.where(moves_along(unidentified, x), np.nan, coefficients @ x)
+        for factor in design.factors if np.isinf(x).any() else ():
             if (undefined := np.atleast_2d(evaluate(factor.node, scope).undefined).any(axis=0)).any():
                 rows_text = frame.rows_text(span.start + np.flatnonzero(undefined))
                 raise UserError(f"`{factor.node}` has no finite value in {rows_text}.", "Leave those rows out.")
-    if fit.levels is not None:
-        index += _absorbed_levels(fit, fit.levels, frame)
-    return index if scale == "link" else fit.setup.family.mean(index)
+    if fit.absorbed_effects is not None:
+        indices += _absorbed_part(fit, fit.absorbed_effects, frame)
+    return predictor.response.mean(indices)
 
 
 def _lookup(fit: Fit, frame: Frame, rows: Rows, name: str) -> Values:
@@ -43,12 +46,12 @@ def _lookup(fit: Fit, frame: Frame, rows: Rows, name: str) -> Values:
     return Values(Factor(Name(name), coding).positions(values), coding) if coding else values
 
 
-def _absorbed_levels(fit: Fit, levels: Floats, frame: Frame) -> Floats:
+def _absorbed_part(fit: Fit, levels: Floats, frame: Frame) -> Floats:
     total = np.zeros(frame.n_rows)
     for name, start in zip(fit.model.absorb, fit.fixed_effects.starts, strict=False):
         fitted = fit.sample.values(name)
-        groups = Groups.of(known := fitted.array[~fit.at_limit])
-        coding = Coding(tuple(map(fitted.text, groups.label(known).tolist())))
+        known = fitted.array[~fit.perfectly_predicted]
+        coding = Coding(tuple(map(fitted.text, Groups.of(known).label(known).tolist())))
         given = frame[name].take().categorical()
         assert given.coding
         found = [levels[start + coding.positions[v]] if v in coding.positions else np.nan for v in given.coding.levels]

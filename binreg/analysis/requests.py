@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from binreg.analysis.profiles import Profiles
-from binreg.analysis.quantities import plan_effect
+from binreg.analysis.effects.profiles import Profiles
+from binreg.analysis.effects.quantities import plan_effect
 from binreg.analysis.setup import Setup
 from binreg.analysis.tests import coefficients_of, comparison_problem, require_same_rows, restrictions_of
 from binreg.design.lineage import Lineage
@@ -70,7 +70,8 @@ def objection_to_test(setup: Setup, test: Test, setups: Callable[[str], Setup]) 
                 fix = suggest(name, known, "model’s variables and terms")
             return UserError(f"Model `{setup.name}` has no term with `{name}`.", fix, key=("terms",))
     try:
-        restrictions_of(lineage, test)
+        if test.hypothesis:
+            restrictions_of(setup, lineage, test)
     except UnknownCoefficient as error:
         return error
     return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
             yield {}
             continue
         if numbers["std_error"] is not None:
-            numbers["df"] = finite(inference.df)
+            numbers["df"] = finite(inference.df[i])
             if inference.draws is not None and len(inference.estimate) <= _MOST_WITH_DRAWS:
                 ranks = np.linspace(0, len(inference.draws) - 1, min(len(inference.draws), _DRAWS_KEPT)).round()
                 draws = inference.draws[ranks.astype(int), i]
@@ -39,3 +39,11 @@ def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
 def measure(model: str, term: str, value: float | None, block: str = "fit", **others: Any) -> Estimate:
     numbers = {name: finite(item) if isinstance(item, float) else item for name, item in others.items()}
     return Estimate(model=model, block=block, term=term, estimate=finite(value), **numbers)
+
+
+def measure_rows(model: str, values: Mapping[str, float]) -> list[Estimate]:
+    """Rows of the `fit` block. An R² that is only rounding error is zero."""
+    return [
+        measure(model, term, 0.0 if term.endswith("r2") and abs(value) < 1e-12 else value)
+        for term, value in values.items()
+    ]

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
-from binreg.analysis.outcome import code_outcome, count_events
+from binreg.analysis.outcome import count_events, with_outcome
 from binreg.arrays import Bools, Floats, Rows
 from binreg.data.expressions import Scope, evaluate_condition, numeric, undefined_error
 from binreg.data.frame import ALL, Frame
@@ -73,7 +72,7 @@ def model_sample(model: Model, frame: Frame, common: Iterable[str] = (), formula
             if (undefined := np.flatnonzero(frame[name].take().undefined & rows.keep)).size:
                 raise undefined_error(Name(name), frame, undefined)
     weights, trials = _weights(model, rows), _counts(model.trials, "trials", rows) if model.trials else None
-    if model.absorb and (model.is_linear or model.family == "poisson"):  # elsewhere a singleton is at its limit
+    if model.absorb and not model.family_traits.is_binary_curve:  # there a singleton is predicted perfectly
         _drop_singletons(model, rows, weights, trials)
     with blame("outcome" if model.outcome else "formula"):
         return _assemble(model, formula, rows, weights, trials)
@@ -147,8 +146,7 @@ def _assemble(model: Model, formula: Formula, rows: _Rows, weights: Floats | Non
         weights = weights / weights.mean()
     sample = Sample(rows.frame, chosen, np.zeros(0), None, weights, kind, tuple(rows.dropped))
     if trials is None:
-        outcome, event = code_outcome(formula.outcome, sample, model.family)
-        return replace(sample, outcome=outcome, event=event)
+        return with_outcome(sample, formula, model.family_traits.outcome)
     events = count_events(formula.outcome, sample, trials[chosen])
     counts = np.column_stack([events, trials[chosen] - events]) * (1 if weights is None else weights[:, None])
     row, is_other = np.nonzero(counts)

@@ -1,176 +1,196 @@
-"""Everything about a model that is settled before it is fitted: sample, design, groups and estimator."""
+"""A model before it is fitted: its sample, its design and its standard errors. Each kind of model is a subclass."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from binreg.analysis.sample import model_sample
-from binreg.analysis.structure import Structure, describe_structure
-from binreg.arrays import Bools, Floats, Rows
-from binreg.data.expressions import Scope
-from binreg.data.frame import Frame
-from binreg.data.moments import quantiles
+from binreg.analysis.findings import Findings
+from binreg.analysis.standard_errors import standard_errors_of
+from binreg.analysis.standard_errors.base import StandardErrorMethod
+from binreg.arrays import Bools, Floats, Ints, Rows
+from binreg.data.expressions import Scope, evaluate
 from binreg.design.design import Design
-from binreg.design.learn import learn_design
 from binreg.design.sample import Sample
-from binreg.errors import UserError, blame, listed, suggest
-from binreg.language.nodes import variables_of
+from binreg.errors import UserError, blame, listed
+from binreg.results import Estimate, Note
+from binreg.spec.families import OutcomeType
 from binreg.spec.models import Model
-from binreg.stats import absorbed, glm
 from binreg.stats.blocks import Blocks
-from binreg.stats.conditional import fit_conditional
-from binreg.stats.deming import fit_deming
-from binreg.stats.families import FAMILIES, Family
-from binreg.stats.firth import fit_firth
+from binreg.stats.families import BY_LINK, Family
 from binreg.stats.fixed_effects import FixedEffects
 from binreg.stats.groups import Groups
-from binreg.stats.instruments import Instrumented
+from binreg.stats.predictor import Predictor
+from binreg.stats.resampling import Refitter
 from binreg.stats.separation import CompleteSeparation
 from binreg.stats.solution import Estimator, Solution
 
-SHORT_PANEL_ROWS = 10
+if TYPE_CHECKING:
+    from binreg.analysis.fit import Fit
+
+At = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Equation:
+    """One set of coefficients on the design's columns."""
+
+    positions: Ints  # of each column's coefficient among the model's parameters; negative where it has none
+    at: At = field(default=())  # the level of the outcome that it is about, if there are several
 
 
 @dataclass(frozen=True)
 class Setup:
+    """As it stands it has one index, and one parameter for each column. A subclass must give `estimator`."""
+
     name: str
     model: Model
     sample: Sample
     design: Design
     level: float
     seed: int
-    selected: Bools | None = None  # the columns that a penalty chose for a refit
+    stored_selection: Bools | None = None  # `selected` of an earlier fit, which spares finding it again
+
+    def check(self) -> None:
+        """Raises what is wrong with this kind of model on these data, as far as is known without fitting."""
+
+    # The data
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.model.family]
+        """The link and likelihood of its index."""
+        return BY_LINK[self.model.family_traits.link]
+
+    @property
+    def outcome_type(self) -> OutcomeType:
+        """The family's, unless a model that takes amounts was given a yes/no outcome."""
+        declared = self.model.family_traits.outcome
+        is_yes_no = self.sample.event is not None and declared in (OutcomeType.COUNT, OutcomeType.SHARE)
+        return OutcomeType.BINARY if is_yes_no else declared
 
     @cached_property
-    def structure(self) -> Structure:
+    def errors(self) -> StandardErrorMethod:
         with blame("se"):
-            return describe_structure(self.model, self.sample)
+            return standard_errors_of(self.model, self.sample, self.seed)
 
     @cached_property
     def fixed_effects(self) -> FixedEffects:
         return FixedEffects(tuple(Groups.of(self.sample.values(name).array) for name in self.model.absorb))
 
-    @cached_property
-    def instruments(self) -> Design:
-        """The excluded instruments, coded as they would be beside the exogenous terms."""
-        exogenous = tuple(term for term in self.design.formula.terms if not self._is_endogenous(variables_of(*term)))
-        excluded = self.model.instrument_formula().terms
-        with blame("iv"):
-            for term in excluded:
-                if self._is_endogenous(variables_of(*term)) or set(term) in map(set, exogenous):
-                    cause = f"The instrument `{':'.join(map(str, term))}` is in the formula too."
-                    raise UserError(cause, "List only excluded instruments; the exogenous terms are added for you.")
-            formula = replace(self.design.formula, terms=exogenous + excluded)
-            return learn_design(formula, self.sample, bool(self.model.absorb)).last_terms(len(excluded))
-
-    def _is_endogenous(self, variables: Iterable[str]) -> bool:
-        """A derived column is as endogenous as its sources."""
-        named = self.model.iv.endogenous if self.model.iv else ()
-        return any(source in named for name in variables for source in self.sample.frame.ancestry(name))
-
-    @cached_property
-    def instrumented(self) -> Instrumented:
-        assert self.model.iv
-        for name in self.model.iv.endogenous:
-            if not any(name in self.sample.frame.ancestry(variable) for variable in self.design.variables):
-                fix = suggest(name, self.design.variables, "regressors")
-                raise UserError(f"The endogenous `{name}` is not in the formula.", fix, key=("iv",))
-        flags = [
-            self._is_endogenous(name for piece in pieces for name in piece.variables) for pieces in self.design.pieces
-        ]
-        return Instrumented(np.array(flags), self.structure.moments, self.model.estimator == "gmm")
-
     def matrix(self, positions: Rows, out: Floats | None = None, design: Design | None = None) -> Floats:
+        """Some rows of the model matrix, or of another design's, with a row for each column."""
         scope = Scope.of(self.sample.frame, self.sample.located(positions))
         return (design or self.design).matrix(scope, len(self.sample.outcome[positions]), out)
 
+    def offset(self) -> Floats | None:
+        """The sum of the formula's offsets in each row."""
+        scope = Scope(self.sample.values, self.design.constants)
+        parts = [evaluate(node, scope).array for node in self.design.formula.offsets]
+        return sum(parts[1:], parts[0]) if parts else None
+
+    def columns(self) -> Blocks:
+        """The design's own columns, with the outcome, weights and offset."""
+        sample, make, counted = self.sample, self.matrix, self.sample.counts is not None
+        return Blocks(
+            make, self.design.width, sample.outcome, sample.fit_weights, counted, fill=make, offset=self.offset()
+        )
+
     def blocks(self) -> Blocks:
-        """The design's columns, and after them any excluded instruments."""
-        sample, make = self.sample, self.matrix
-        data = Blocks(make, self.design.width, sample.outcome, sample.fit_weights, sample.counts is not None, fill=make)
-        if self.model.iv:
-            extra = self.instruments
-            return data.transformed(
-                lambda x, rows: np.vstack([x, self.matrix(rows, design=extra)]), data.width + extra.width
-            )
-        if (selected := self.selected) is not None:
-            return data.transformed(lambda x, _: x * selected[:, None], data.width)
-        return data
+        """What the estimator is given."""
+        return self.columns()
 
-    @cached_property
+    # Fitting
+
+    @property
     def estimator(self) -> Estimator:
-        model, observed = self.model, self.model.convention == "stata"
-        if model.is_linear:
-            linear: Estimator = self.instrumented if model.iv else glm.fit_linear
-            if model.estimator == "deming":
-                return partial(fit_deming, error_ratio=model.error_ratio or 1.0)
-            return self.absorbing(linear)
-        if model.estimator == "conditional":
-            return partial(fit_conditional, effects=self.fixed_effects, counts=self.sample.counts)
-        if model.absorb:
-            return partial(absorbed.fit_absorbed_glm, effects=self.fixed_effects, family=self.family, observed=observed)
-        if model.estimator == "nls":
-            return partial(glm.fit_nonlinear_least_squares, family=self.family)
-        return fit_firth if model.estimator == "firth" else partial(glm.fit_glm, family=self.family, observed=observed)
-
-    def absorbing(self, linear: Estimator) -> Estimator:
-        if not self.model.absorb:
-            return linear
-        return partial(absorbed.fit_absorbed_linear, effects=self.fixed_effects, estimator=linear)
+        """Also applied to resamples."""
+        raise NotImplementedError
 
     def solve(self, data: Blocks | None = None) -> Solution:
+        """The estimator on the model's own sample."""
         try:
             return self.estimator(self.blocks() if data is None else data)
         except CompleteSeparation as error:
             columns = (self.design.pieces[column] for column in np.flatnonzero(error.columns))
             names = dict.fromkeys(name for pieces in columns for piece in pieces for name in piece.variables)
+            verb = "predicts" if len(names) == 1 else "predict"
             raise UserError(
-                f"{listed(names)} predict{'s' * (len(names) == 1)} `{self.design.formula.outcome}` perfectly in every "
-                "row (complete separation), so maximum likelihood has no finite estimates.",
+                f"{listed(names)} {verb} `{self.design.formula.outcome}` perfectly in every row (complete separation), "
+                "so maximum likelihood has no finite estimates.",
                 "Leave out what gives the outcome away, or use a logit with `estimator: firth`.",
                 key=("formula",),
             ) from None
 
+    def refitter(self, solution: Solution, data: Blocks) -> Refitter:
+        """For the bootstrap and the jackknife. `data` are what gave the solution."""
+        return Refitter(solution, self.estimator, data)
 
-def set_up(name: str, model: Model, frame: Frame, level: float, seed: int, common: Iterable[str] = ()) -> Setup:
-    formula = model.expanded(frame.names)
-    sample = model_sample(model, frame, common, formula)
-    with blame("formula"):
-        if any(term == (formula.outcome,) for term in formula.terms):
-            raise UserError(f"The outcome `{formula.outcome}` is also a regressor.", "Remove it from the right side.")
-        design = learn_design(formula, sample, bool(model.absorb))
-    setup = Setup(name, model, sample, design, level, seed)
-    _check_estimator(setup)
-    return setup
+    @property
+    def selected(self) -> Bools | None:
+        """The columns that the data chose, where a model chooses."""
+        return None
 
+    # The parameters, and what they predict
 
-def _check_estimator(setup: Setup) -> None:
-    model, design = setup.model, setup.design
-    if (model.penalty or model.estimator == "deming") and not (design.has_intercept and design.width > 1):
-        cause = f"A {'penalised' if model.penalty else 'Deming'} model needs an intercept and at least one regressor."
-        raise UserError(cause, "Change the formula.", key=("formula",))
-    if model.estimator == "deming" and any(len(t.factors) > 1 or t.factors[0].coding for t in design.terms[1:]):
-        cause = "Deming regression treats every regressor as a noisy measurement, which levels and products are not."
-        raise UserError(cause, "Use numeric regressors only.", key=("formula",))
-    if model.estimator == "conditional" and setup.sample.weight_type == "probability":
-        groups, weights = setup.fixed_effects.ways[0], np.asarray(setup.sample.fit_weights)
-        if not np.allclose(groups.label(weights)[groups.codes], weights, rtol=1e-9, atol=0):
-            cause = f"The weights vary within `{model.absorb[0]}`, whose rows share one likelihood."
-            raise UserError(cause, "Give each group one weight.", key=("weights",))
-    if model.estimator == "mle" and setup.family.is_probability and model.short_panels != "allow":
-        for name, groups in zip(model.absorb, setup.fixed_effects.ways, strict=True):
-            if (median := quantiles(groups.sizes(setup.sample.counts), [0.5])[0]) < SHORT_PANEL_ROWS:
-                raise UserError(
-                    f"The median group of `{name}` has {median:g} rows. With fewer than {SHORT_PANEL_ROWS}, "
-                    f"a {model.family} with fixed effects is badly biased.",
-                    "Use a logit with `estimator: conditional`, or `family: lpm`. To go on, set `short_panels: allow`.",
-                    key=("absorb",),
-                )
+    @cached_property
+    def equations(self) -> tuple[Equation, ...]:
+        return (Equation(np.arange(self.design.width)),)
+
+    def other_parameters(self) -> dict[int, Estimate]:
+        """Those that belong to no column, by position, as rows without numbers."""
+        return {}
+
+    def parameter_rows(self) -> list[Estimate]:
+        """Each parameter's row of results.csv, still without its numbers."""
+        rows = self.other_parameters()
+        for equation in self.equations:
+            for position, term, pieces in zip(
+                equation.positions.tolist(), self.design.names, self.design.pieces, strict=True
+            ):
+                if position >= 0:
+                    rows[position] = Estimate(model=self.name, block="coef", term=term, pieces=pieces, at=equation.at)
+        return [rows[position] for position in range(len(rows))]
+
+    def parameters_of(self, columns: Bools) -> Bools:
+        """The parameters that go with these columns, in every equation. Those of no column go with the intercept."""
+        chosen = np.full(max(int(equation.positions.max()) for equation in self.equations) + 1, columns[0])
+        for equation in self.equations:
+            has_one = equation.positions >= 0
+            chosen[equation.positions[has_one]] = columns[has_one]
+        return chosen
+
+    def predicted_categories(self, on_link: bool) -> Sequence[int | None]:
+        """The levels of the outcome that each get an effect; a single None for a model that predicts one thing."""
+        return [None]
+
+    def predictor(self, category: int | None, on_link: bool) -> Predictor:
+        """Of the expected outcome or its index, in the columns of `design.with_offsets`."""
+        predictor = Predictor.single_index(self.family, self.design.width, len(self.design.offsets))
+        return predictor.on_link() if on_link else predictor
+
+    # What the report says
+
+    def findings(self, solution: Solution, data: Blocks) -> Findings:
+        """What fitting this kind of model finds beside its parameters."""
+        return Findings()
+
+    def estimator_notes(self) -> list[Note]:
+        """How it was fitted, where the family's name does not say."""
+        return []
+
+    def measures(self, fit: Fit, data: Blocks) -> list[Estimate]:
+        """Its own rows of the `fit` block. `data` are the rows that the fit has kept."""
+        return []
+
+    @property
+    def headline_measures(self) -> tuple[str, ...]:
+        """Those of them that readers expect in its table."""
+        return ("loglik", "mcfadden_r2")
+
+    def likelihood_ratio(self, fit: Fit, smaller: Fit) -> float:
+        """χ² against a nested model. Rows predicted perfectly add nothing to a log-likelihood, so need no care."""
+        return 2 * ((fit.findings.log_likelihood or 0) - (smaller.findings.log_likelihood or 0))

@@ -8,13 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from binreg.analysis.fit import Findings, Fit
+from binreg.analysis.findings import Findings
+from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
 from binreg.data.frame import Frame
 from binreg.spec.document import Spec
 from binreg.stats.covariance import Covariance
 
-_ARRAYS = ("coefficients", "unknown", "aliases", "left", "levels", "lone")
+_ARRAYS = (
+    *("coefficients", "unidentified_directions", "alias_directions", "lone_directions"),
+    *("kept_rows", "absorbed_effects", "towards_limit"),
+)
 
 
 def save_fit(fit: Fit, path: Path) -> None:
@@ -33,7 +37,7 @@ def load_fit(path: Path, spec: Spec, name: str, frame: Frame) -> Fit:
     setup = setup_of(spec, name, frame)
     design = setup.design.with_references(stored["references"])
     return Fit(
-        setup=replace(setup, design=design, selected=stored.get("selected")),
+        setup=replace(setup, design=design, stored_selection=stored.get("selected")),
         covariance=Covariance(**parts) if parts else None,
         findings=Findings.model_validate_json(stored["findings"].tobytes()),
         **{key: stored[key] for key in _ARRAYS if key in stored},

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import csv
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 
 from binreg.analysis.bins import quantile_bin_notes
-from binreg.analysis.contrasts import with_contrasts
-from binreg.analysis.effects import effect_with_notes
+from binreg.analysis.effects.contrasts import with_contrasts
+from binreg.analysis.effects.estimate import effect_with_notes
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
 from binreg.analysis.measures import fit_measures, headline_measures, variance_inflation
 from binreg.analysis.requests import check_effect, check_test, effect_applies, objection_to_test
-from binreg.analysis.tests import ratio_test, wald_test
+from binreg.analysis.tests import ratio_test, single_model_test
 from binreg.data.expressions import Scope, evaluate
 from binreg.data.frame import Frame
 from binreg.design.design import Factor
@@ -39,7 +37,7 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
     inflation = variance_inflation(fit) if "vif" in fit.model.diagnostics else []
     requested, notes = _requested(spec, fit, fits)
     coefficients, contrasts = with_contrasts(fit)
-    others = [row for row in findings.estimates[design.width :] if row.block != "fit"]
+    others = [row for row in (*findings.parameters, *findings.estimates) if row.block not in ("coef", "fit")]
     contrasts = [row.model_copy(update={"block": CONTRASTS}) for row in contrasts]
     return ModelResult(
         name=fit.name,
@@ -49,7 +47,10 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
         outcome=Piece(
             expression=outcome.name if isinstance(outcome, Name) else str(outcome), variables=variables_of(outcome)
         ),
+        outcome_type=fit.setup.outcome_type,
         event=sample.event,
+        categories=sample.categories.levels if sample.categories else (),
+        offsets=tuple(map(str, design.formula.offsets)),
         variables=design.variables,
         absorbed=fit.model.absorb,
         level=fit.setup.level,
@@ -75,7 +76,7 @@ def _requested(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> tuple[list[E
         with blame("tests", name):
             if spec.is_candidate(test, fit.name) and not objection_to_test(fit.setup, test, lambda m: fits(m).setup):
                 outcomes.append(
-                    ratio_test(fit, fits(test.against), name) if test.against else wald_test(fit, name, test)
+                    ratio_test(fit, fits(test.against), name) if test.against else single_model_test(fit, name, test)
                 )
     return [row for rows, _ in outcomes for row in rows], [note for _, notes in outcomes for note in notes]
 
@@ -83,8 +84,8 @@ def _requested(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> tuple[list[E
 def _levels(fit: Fit) -> dict[str, tuple[LevelCount, ...]]:
     """The counts are of the rows that the fit has left, so they add up to its observations and events."""
     sample, model = fit.sample, fit.model
-    left = None if fit.left is None else fit.name
-    counted = ("levels", sample.digest, left, fit.design.formula.outcome, sample.event, model.weights, model.trials)
+    own_rows = None if fit.kept_rows is None else fit.name
+    counted = ("levels", sample.digest, own_rows, fit.design.formula.outcome, sample.event, model.weights, model.trials)
     found = {
         factor.pieces[0].expression: fit.frame.once(
             (counted, factor.node, factor.coding), partial(_level_counts, fit, factor)
@@ -97,8 +98,8 @@ def _levels(fit: Fit) -> dict[str, tuple[LevelCount, ...]]:
 def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
     sample, levels = fit.sample, factor.coding.levels if factor.coding else ("0", "1")
     totals, copies = np.zeros((2, len(levels))), sample.counts
-    if fit.left is not None:
-        copies = ~fit.at_limit * (1.0 if copies is None else copies)
+    if fit.kept_rows is not None:
+        copies = ~fit.perfectly_predicted * (1.0 if copies is None else copies)
     for span in [slice(0, _GLANCE), *spans_of(len(sample), 1, _GLANCE)]:
         values = evaluate(factor.node, Scope.of(fit.frame, sample.located(span), fit.design.constants))
         counts = None if copies is None else copies[span]
@@ -140,26 +141,3 @@ def check_requests(spec: Spec, frame: Frame) -> None:
             with problems.under("tests", name):
                 check_test(test, models, setups)
     problems.raise_any()
-
-
-@single_threaded_blas()
-def write_fitted(fit: Fit, path: Path) -> None:
-    """One line for each row of the data file that the model used, numbered from 1 below the header."""
-    sample, fitted, index = fit.sample, fit.predictions(), fit.predictions("link")
-    rows, outcome = np.arange(fit.frame.n_rows)[sample.rows], sample.outcome
-    if fit.model.trials and sample.counts is not None:  # back to one line for each group, with its share of events
-        rows, first, group = np.unique(rows, return_index=True, return_inverse=True)
-        outcome = np.bincount(group, outcome * sample.counts) / np.bincount(group, sample.counts)
-        fitted, index = fitted[first], index[first]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["row", "outcome", "fitted", "index", "residual"])
-        for span in spans_of(len(rows), 1):
-            columns = (
-                fit.frame.row_numbers(rows[span]),
-                outcome[span],
-                fitted[span],
-                index[span],
-                outcome[span] - fitted[span],
-            )
-            writer.writerows(zip(*(column.tolist() for column in columns), strict=True))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from binreg.analysis.fit import Fit
+from binreg.analysis.proportional_odds import proportional_odds_test
 from binreg.analysis.rows import measure
 from binreg.analysis.setup import Setup
 from binreg.arrays import Bools, Floats
@@ -20,7 +22,6 @@ from binreg.spec.effects import Test
 from binreg.stats.absorbed import sweep
 from binreg.stats.basis import Basis, find_basis, moves_along
 from binreg.stats.inference import Restrictions, chi2_tail, f_tail, wald_statistic
-from binreg.stats.profile import likelihood_ratio
 
 Outcome = tuple[list[Estimate], list[Note]]
 
@@ -49,18 +50,33 @@ def _entered_by(lineage: Lineage, factor: str) -> Bools:
     return entered
 
 
-def restrictions_of(lineage: Lineage, test: Test) -> Restrictions:
-    design = lineage.design
+def columns_named(lineage: Lineage, names: Sequence[str]) -> Bools:
+    """The columns of all the terms that a test names."""
+    return np.logical_or.reduce([coefficients_of(lineage, name) for name in names])
+
+
+def restrictions_of(setup: Setup, lineage: Lineage, test: Test) -> Restrictions:
+    """A Wald test's hypothesis. A coefficient's bare name stands for it in each equation in turn."""
+    design, parameters = setup.design, setup.parameter_rows()
     if test.terms:
-        return zero_restrictions(np.logical_or.reduce([coefficients_of(lineage, name) for name in test.terms]))
-    names, rows = [piece_names(pieces) for pieces in design.pieces], []
+        is_coefficient = np.array([row.block == "coef" for row in parameters])
+        return zero_restrictions(setup.parameters_of(columns_named(lineage, test.terms)) & is_coefficient)
     # A reference that had to move has no column, but a hypothesis written for the usual one may name it: it is zero.
-    names += [[f"{f.expression}[{f.coding.levels[f.reference]}]"] for f in design.factors if f.coding and f.has_moved]
-    for index, text in enumerate(test.hypothesis):
-        with blame("hypothesis", index):
-            rows += parse_restrictions(text, names)
-    matrix = np.array([[row.get(column, 0.0) for column in range(design.width)] for row in rows])
-    return Restrictions(matrix, np.array([-row.get(None, 0.0) for row in rows]))
+    moved = [[f"{f.expression}[{f.coding.levels[f.reference]}]"] for f in design.factors if f.coding and f.has_moved]
+    names = [[*(level for _, level in row.at), *piece_names(row.pieces)] for row in parameters]
+    names = [own if row.block == "coef" else [f"cut[{row.term}]"] for own, row in zip(names, parameters, strict=True)]
+    rows = []
+    for equation in setup.equations:
+        bare = [piece_names(pieces) for pieces in design.pieces] if equation.at else []
+        for index, text in enumerate(test.hypothesis):
+            with blame("hypothesis", index):
+                parsed = parse_restrictions(text, names + bare + moved)
+            for restriction in parsed:
+                weights = np.array([restriction.get(place, 0.0) for place in range(len(names) + len(bare))])
+                weights[equation.positions[: len(bare)]] += weights[len(names) :]
+                rows.append((*weights[: len(names)], -restriction.get(None, 0.0)))
+    table = np.array(list(dict.fromkeys(rows)))
+    return Restrictions(table[:, :-1], table[:, -1])
 
 
 def zero_restrictions(chosen: Bools) -> Restrictions:
@@ -71,24 +87,34 @@ def joint_wald(fit: Fit, restrictions: Restrictions) -> tuple[float, Restriction
     """Chi-squared, NaN with more restrictions than the clusters can test, and the restrictions without repeats."""
     assert fit.covariance
     independent = restrictions.independent(fit.covariance)
-    is_grouped = fit.setup.structure.clusters or fit.setup.structure.design_df
+    is_grouped = bool(fit.setup.errors.sampling_units)
     if is_grouped and len(independent.matrix) > fit.covariance.denominator_df:
         return np.nan, independent
     return wald_statistic(independent, fit.coefficients, fit.covariance), independent
 
 
+def single_model_test(fit: Fit, block: str, test: Test) -> Outcome:
+    """A test that needs no other fit."""
+    if test.type == "proportional_odds":
+        columns = columns_named(fit.lineage, test.terms) if test.terms else np.ones(fit.design.width, bool)
+        return proportional_odds_test(fit, block, columns)
+    return wald_test(fit, block, test)
+
+
 def wald_test(fit: Fit, block: str, test: Test) -> Outcome:
+    """The rows `F` and `chi2`, with the model's own covariance."""
     assert fit.covariance
-    restrictions = restrictions_of(fit.lineage, test)
-    statuses = np.array([row.status for row in fit.findings.estimates[: fit.design.width]])
+    restrictions = restrictions_of(fit.setup, fit.lineage, test)
+    statuses = np.array([row.status for row in fit.findings.parameters])
     absent = np.abs(restrictions.matrix) @ np.isin(statuses, ("omitted", "unselected")) > 0
     if test.terms:  # an omitted column is no part of its term
         restrictions, absent = Restrictions(restrictions.matrix[~absent], restrictions.target[~absent]), absent[~absent]
-    escapes = fit.unknown[fit.unknown[:, statuses == "omitted"].any(axis=1) == 0]
+    unidentified = fit.unidentified_directions
+    separating = unidentified[~unidentified[:, statuses == "omitted"].any(axis=1)]
     is_empty = not len(absent) or not restrictions.matrix.any(axis=1).all()
-    if absent.any() or is_empty or moves_along(escapes, restrictions.matrix.T).any():
+    if absent.any() or is_empty or moves_along(separating, restrictions.matrix.T).any():
         return _untestable(fit, block, "No Wald test is possible: it needs an omitted or infinite coefficient.")
-    if fit.lone is not None and moves_along(fit.lone, restrictions.matrix.T).all():
+    if restrictions.matrix[:, statuses == "not_estimable"].any(axis=1).all():
         return _untestable(fit, block, "No Wald test is possible: it would rest on a single observation.")
     chi2, restrictions = joint_wald(fit, restrictions)
     count, df2 = len(restrictions.matrix), fit.covariance.denominator_df
@@ -96,8 +122,8 @@ def wald_test(fit: Fit, block: str, test: Test) -> Outcome:
         text = f"No Wald test is possible: too few clusters or rows vary to test {counted(count, 'restriction')}."
         return _untestable(fit, block, text)
     tails, notes = (f_tail(chi2 / count, count, df2), chi2_tail(chi2, count)), []
-    if fit.model.se.type == "wild":
-        tails = (fit.wild.joint_p_value(restrictions),) * 2
+    if (own := fit.setup.errors.joint_p_value(fit, restrictions)) is not None:
+        tails = (own, own)
         notes = [Note(kind="inference", text="The test’s p-value comes from the wild cluster bootstrap.", block=block)]
     return [
         measure(fit.name, "F", chi2 / count, block, df=count, df2=df2, p_value=tails[0]),
@@ -118,6 +144,8 @@ def comparison_problem(larger: Setup, smaller: Setup) -> UserError | None:
             return UserError(f"{pair} differ in `{key}`, so their likelihoods cannot be compared.", "Make it the same.")
     if larger.design.formula.outcome != smaller.design.formula.outcome:
         return UserError(f"{pair} have different outcomes.", "Compare models of one outcome.")
+    if larger.design.formula.offsets != smaller.design.formula.offsets:
+        return UserError(f"{pair} have different offsets.", "Test the coefficient with `type: wald` instead.")
     if not _is_nested(larger, smaller):
         return UserError(f"`{smaller.name}` is not nested in `{larger.name}`.", "Name the smaller model in `against`.")
     return None
@@ -133,7 +161,7 @@ def _has_same_rows(larger: Sample, smaller: Sample) -> bool:
 def _joint_basis(larger: Setup, smaller: Setup) -> Basis:
     """Of the larger model's columns followed by the smaller's."""
     width = larger.design.width + smaller.design.width
-    both = larger.blocks().transformed(lambda x, rows: np.vstack([x, smaller.matrix(rows)]), width, keep=False)
+    both = larger.columns().transformed(lambda x, rows: np.vstack([x, smaller.matrix(rows)]), width, keep=False)
     return find_basis(sweep(both, larger.fixed_effects)[0] if larger.model.absorb else both)
 
 
@@ -154,7 +182,7 @@ def require_same_rows(larger: Setup, smaller: Setup) -> None:
         )
 
 
-def _beyond(fit: Fit, smaller: Setup, count: int) -> Floats:
+def restrictions_beyond(fit: Fit, smaller: Setup, count: int) -> Floats:
     """The restrictions that confine a fit's coefficients to what the smaller model can express."""
     assert fit.covariance
     basis, width = _joint_basis(fit.setup, smaller), fit.design.width
@@ -167,16 +195,11 @@ def _beyond(fit: Fit, smaller: Setup, count: int) -> Floats:
 
 
 def ratio_test(fit: Fit, smaller: Fit, block: str) -> Outcome:
-    """Rows predicted perfectly add nothing to a log-likelihood, so they need no special care."""
-    large, small = fit.findings, smaller.findings
-    if (df := large.rank - small.rank) < 1:
+    """The likelihood-ratio test against a nested model on the same rows."""
+    df = fit.findings.rank - smaller.findings.rank
+    if df < 1:
         raise UserError(f"`{fit.name}` has no more coefficients than `{smaller.name}`.", "Test a larger model.")
-    if fit.model.estimator == "firth":  # both fits must bear the larger model's penalty
-        chi2 = likelihood_ratio(fit.solution, _beyond(fit, smaller.setup, df), np.zeros(df))
-    elif large.squared_error and small.squared_error:
-        chi2 = fit.sample.n * np.log(small.squared_error / large.squared_error)
-    else:
-        chi2 = 2 * ((large.log_likelihood or 0) - (small.log_likelihood or 0))
+    chi2 = fit.setup.likelihood_ratio(fit, smaller)
     text = "The likelihood-ratio test assumes independent rows, whatever the standard errors allow for."
-    notes = [Note(kind="caution", text=text, block=block)] * bool(fit.model.se.columns)
+    notes = [Note(kind="caution", text=text, block=block)] if fit.model.se.columns else []
     return [measure(fit.name, "chi2", np.maximum(chi2, 0), block, df=df, p_value=chi2_tail(chi2, df))], notes

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from binreg.analysis.effects import estimate_effect
+from binreg.analysis.effects.estimate import estimate_effect
 from binreg.analysis.fit import Fit
 from binreg.analysis.measures import fit_measures, variance_inflation
 from binreg.analysis.predict import predict_new
 from binreg.analysis.requests import check_effect, objection_to_test
-from binreg.analysis.tests import ratio_test, wald_test
+from binreg.analysis.tests import ratio_test, single_model_test
 from binreg.api.estimates import estimates_frame
 from binreg.data.in_memory import frame_in_memory, table_in_memory
 from binreg.data.readers.table import Table
@@ -38,7 +38,7 @@ class FittedModel:
     _spec: Mapping[str, Any]  # the same model as a spec, for its tables and figures
 
     def coefficients(self) -> pd.DataFrame:
-        return estimates_frame(row for row in self._fit.findings.estimates if row.block == "coef")
+        return estimates_frame(row for row in self._fit.findings.parameters if row.block == "coef")
 
     def first_stage(self) -> pd.DataFrame:
         return estimates_frame(row for row in self._fit.findings.estimates if row.block == "first_stage")
@@ -75,7 +75,7 @@ class FittedModel:
         if objection := objection_to_test(self._fit.setup, test, lambda _: smaller.setup):
             raise objection
         return estimates_frame(
-            (ratio_test(self._fit, smaller, "lr") if against else wald_test(self._fit, "wald", test))[0]
+            (ratio_test(self._fit, smaller, "lr") if against else single_model_test(self._fit, test.type, test))[0]
         )
 
     @single_threaded_blas()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from binreg.analysis.fitting import fit_setup
-from binreg.analysis.setup import set_up
+from binreg.analysis.models import set_up
 from binreg.api.fitted_model import FittedModel, row_index
 from binreg.data.in_memory import frame_in_memory, table_in_memory
 from binreg.spec.base import validate

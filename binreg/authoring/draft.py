@@ -280,15 +280,15 @@ def _objection_to_fit(trial: _Trial) -> str | None:
         cause = error.problems[0].cause
         return "it gives the outcome away" if re.search("perfectly|exactly", cause) else f"the fit fails. {cause}"
     sample = fit.sample
-    if any(estimate.status == "omitted" for estimate in fit.findings.estimates):
+    if any(estimate.status == "omitted" for estimate in fit.findings.parameters):
         return "it repeats what other columns say"
     cases = sample.n
     if sample.event is not None:
         events = float(np.average(sample.outcome, weights=sample.counts)) * sample.n
         cases = min(events, sample.n - events)
         # A small level without events is no reason to lose a variable, but a good part of either outcome is.
-        if any(fit.at_limit[sample.outcome == value].mean() > 0.1 for value in (0, 1)):
-            return f"it predicts the outcome perfectly in {counted(fit.at_limit.sum(), 'row')}"
+        if any(fit.perfectly_predicted[sample.outcome == value].mean() > 0.1 for value in (0, 1)):
+            return f"it predicts the outcome perfectly in {counted(fit.perfectly_predicted.sum(), 'row')}"
     if len(trial.draft.regressors) > 1 and cases < _EVENTS_PER_COEFFICIENT * (fit.design.width - 1):
         return f"the model would have under {_EVENTS_PER_COEFFICIENT} cases for each coefficient"
     if fit.covariance and fit.design.width - 1 > fit.covariance.denominator_df and len(trial.draft.regressors) > 1:

@@ -407,7 +407,7 @@ _RULES: dict[str, Callable[[Call, Scope], Values]] = {
     **{name: _smooth for name, _ in SMOOTH},
     **dict.fromkeys(COMPARISONS, _comparison),
     **dict.fromkeys(["&", "|", "!"], _logic),
-    **dict.fromkeys(["(", "I"], lambda call, scope: evaluate(bind(call)[0], scope)),
+    **dict.fromkeys(["(", "I", "offset"], lambda call, scope: evaluate(bind(call)[0], scope)),
     **dict.fromkeys(["ifelse", "cases"], _choose),
     **dict.fromkeys(["poly", "ns"], _basis),
     "factor": lambda call, scope: evaluate(bind(call)[0], scope).categorical(),

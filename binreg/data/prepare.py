@@ -34,7 +34,7 @@ def prepare(spec: Spec, scratch: Path | None = None, table: Table | None = None)
 def prepare_lazily(spec: Spec, scratch: Path | None = None, table: Table | None = None) -> Frame:
     """As `prepare`, but a column that cannot be read raises its problem only when it is asked for."""
     data, folder = spec.document.data, spec.path.parent
-    design = [name for model in spec.models.values() if model.se.type == "survey" for name in model.se.columns]
+    design = [name for model in spec.models.values() if model.se.traits.is_survey for name in model.se.columns]
     if scratch:
         scratch.mkdir(parents=True, exist_ok=True)
     with spec.source.locating(), blame("data"):

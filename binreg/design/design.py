@@ -10,7 +10,7 @@ from math import prod
 
 import numpy as np
 
-from binreg.arrays import Floats, Ints
+from binreg.arrays import Bools, Floats, Ints
 from binreg.data.expressions import Scope, Sloped, evaluate
 from binreg.data.frame import Coding, Constants, Values
 from binreg.errors import UserError, listed, shorten
@@ -133,10 +133,16 @@ class Design:
     formula: Formula
     terms: tuple[Term, ...]
     constants: Constants
+    offsets: tuple[Term, ...] = ()  # their columns, which have no coefficients, come after `width`
 
     @property
     def width(self) -> int:
         return self.terms[-1].span.stop
+
+    @cached_property
+    def with_offsets(self) -> Design:
+        """The design whose last columns are the offsets, as predictions and effects need it."""
+        return replace(self, terms=self.terms + self.offsets, offsets=()) if self.offsets else self
 
     @property
     def has_intercept(self) -> bool:
@@ -160,6 +166,13 @@ class Design:
     def names(self) -> tuple[str, ...]:
         return tuple(":".join(piece_names(pieces)) for pieces in self.pieces)
 
+    def columns_of(self, terms: Sequence[Term]) -> Bools:
+        """Which columns belong to these terms."""
+        chosen = np.zeros(self.width, bool)
+        for term in terms:
+            chosen[term.span] = True
+        return chosen
+
     def with_references(self, references: Sequence[int]) -> Design:
         """With these references, one for each of `factors`; itself if they are its own."""
         if list(references) == [factor.reference for factor in self.factors]:
@@ -174,7 +187,7 @@ class Design:
     def last_terms(self, count: int) -> Design:
         shift = self.terms[-count].start
         terms = tuple(replace(term, start=term.start - shift) for term in self.terms[-count:])
-        return Design(replace(self.formula, terms=self.formula.terms[-count:]), terms, self.constants)
+        return Design(replace(self.formula, terms=self.formula.terms[-count:], offsets=()), terms, self.constants)
 
     def matrix(self, scope: Scope, rows: int, out: Floats | None = None) -> Floats:
         """One row for each column of the design."""

@@ -40,7 +40,12 @@ def learn_design(formula: Formula, sample: Sample, absorbed: bool = False) -> De
             )
     if not terms:
         raise UserError("The formula has no term to estimate.", "Add a regressor.")
-    return Design(formula, tuple(terms), scope.constants)
+    offsets = [_learn_factor(node, scope, sample) for node in formula.offsets]
+    for offset in offsets:
+        if offset.coding:
+            raise UserError(f"`{shorten(offset.expression)}` is categorical, not an amount.", "Give it a number.")
+    after = [Term((offset,), terms[-1].span.stop + place) for place, offset in enumerate(offsets)]
+    return Design(formula, tuple(terms), scope.constants, tuple(after))
 
 
 def _learn_factor(node: Node, scope: Scope, sample: Sample) -> Factor:

@@ -107,7 +107,7 @@ class Lineage:
     def terms_reached(self, moved: frozenset[str]) -> list[Term]:
         if moved not in self._terms:
             reached = self.reached(moved)
-            self._terms[moved] = [term for term in self.design.terms if not reached.isdisjoint(term.names)]
+            self._terms[moved] = [term for term in self.design.with_offsets.terms if not reached.isdisjoint(term.names)]
         return self._terms[moved]
 
     def is_categorical(self, name: str) -> bool:

@@ -66,7 +66,7 @@ def _as_number(sample: Sample, name: str) -> Node | None:
     column = sample.frame[name]
     if not column.coding:
         return None if column.is_date else Name(name)
-    if column.coding.numbers is not None and not column.coding.non_answers:
+    if column.coding.numbers is not None and not (column.coding.non_answers or column.coding.misnumbered):
         return Name(name)
     if len(column.coding.levels) == 2:
         return Call("(", (Call("==", (Name(name), String(column.coding.levels[1]))),))

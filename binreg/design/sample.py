@@ -14,6 +14,21 @@ from binreg.results import Dropped
 
 
 @dataclass(frozen=True)
+class Categories:
+    """The levels that an outcome has in a sample."""
+
+    outcome: str
+    levels: tuple[str, ...]
+    reference: int = 0
+    empty: tuple[str, ...] = ()  # those that the column has, or the spec lists, but no row of the sample
+    lone: tuple[int, ...] = ()  # those of one observation, whose own equation would describe it
+
+    def at(self, position: int) -> tuple[tuple[str, str], ...]:
+        """How results name a level."""
+        return ((self.outcome, self.levels[position]),)
+
+
+@dataclass(frozen=True)
 class Sample:
     """With `trials`, a row of the frame appears twice: as its events and as its non-events."""
 
@@ -24,6 +39,7 @@ class Sample:
     fit_weights: Floats | None = None  # probability weights are scaled to a mean of one
     weight_type: str | None = None
     dropped: tuple[Dropped, ...] = ()
+    categories: Categories | None = None  # of an ordered or multinomial outcome, which then holds their positions
 
     def __len__(self) -> int:
         return len(self.outcome)

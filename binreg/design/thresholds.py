@@ -33,7 +33,7 @@ class Thresholds:
     def other_factors(self, name: str) -> list[Factor]:
         """The factors that move with a variable while its thresholds are held fixed."""
         reached = self.lineage.reached_around(frozenset([name]), frozenset(self.variables))
-        factors = self.lineage.design.factors
+        factors = self.lineage.design.with_offsets.factors
         return [f for f in factors if not reached.isdisjoint(f.node.variables) and f not in self.factors]
 
     def has_derivative(self, name: str) -> bool:

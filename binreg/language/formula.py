@@ -24,13 +24,15 @@ class Formula:
     outcome: Node
     intercept: bool
     terms: tuple[Term, ...]
+    offsets: tuple[Node, ...] = ()  # each a call of offset(), which enters the index with the coefficient one
 
     @property
     def regressors(self) -> tuple[str, ...]:
-        return variables_of(*chain.from_iterable(self.terms))
+        return variables_of(*chain.from_iterable(self.terms), *self.offsets)
 
     def __str__(self) -> str:
         terms = ([] if self.intercept else ["0"]) + [term_text(term) for term in self.terms]
+        terms += map(str, self.offsets)
         return f"{self.outcome} ~ {' + '.join(terms) or '1'}"
 
 
@@ -88,6 +90,10 @@ class Expansion:
     def add(self, summands: Summands) -> None:
         for sign, node in summands:
             terms = self._expand(node, sign == "+")
+            for term in terms:
+                if len(term) > 1 and any(map(_is_offset, term)):
+                    cause = f"`{shorten(str(node))}` multiplies an offset, which has no coefficient to vary."
+                    raise UserError(cause, "Add it alone, with any product inside it: `+ offset(a * b)`.")
             if sign == "+":
                 self.terms |= dict.fromkeys(terms)
                 _check_count(len(self.terms))
@@ -105,7 +111,9 @@ class Expansion:
                 del self.terms[term]
 
     def formula(self, outcome: Node) -> Formula:
-        return Formula(outcome, self.intercept, tuple(map(self._ordered, sorted(self.terms, key=len))))
+        terms = list(map(self._ordered, sorted(self.terms, key=len)))
+        offsets = tuple(term[0] for term in terms if _is_offset(term[0]))
+        return Formula(outcome, self.intercept, tuple(term for term in terms if term[0] not in offsets), offsets)
 
     def _ordered(self, term: frozenset[Node]) -> Term:
         return tuple(sorted(term, key=self.order.__getitem__))
@@ -168,6 +176,8 @@ class Expansion:
         for call in calls_to(node, "poly", "ns"):
             if call is not node:
                 raise UserError(f"`{call}` makes several columns, so it cannot stand inside `{shorten(str(node))}`.")
+        if any(call is not node for call in calls_to(node, "offset")):
+            raise UserError(f"An offset cannot stand inside `{shorten(str(node))}`.", "Put `offset()` outermost.")
         if calls_to(node, "is.na"):
             raise UserError(
                 f"`{shorten(str(node))}` would never see a missing value: a model drops those rows first.",
@@ -178,6 +188,10 @@ class Expansion:
     def _term(self, node: Node) -> frozenset[Node]:
         self.order.setdefault(node, len(self.order))
         return frozenset([node])
+
+
+def _is_offset(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "offset"
 
 
 def uses_dot(summands: Summands) -> bool:

@@ -1,107 +1,119 @@
-"""Which model keys go together, and the reason where they do not."""
+"""Which model keys go together, and the reason where they do not. All follows from the registries' traits."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from binreg.errors import Problem, UserError, listed
+from binreg.spec.estimators import ESTIMATORS
+from binreg.spec.families import FAMILIES, OutcomeType
 from binreg.spec.models import Model
+from binreg.spec.standard_errors import STANDARD_ERRORS, Method
 
-_LINEAR = ("lpm", "ols")
-_ESTIMATOR_FAMILIES = {
-    "nls": ("logit", "probit", "cloglog"),
-    "firth": ("logit",),
-    "conditional": ("logit",),
-    "2sls": _LINEAR,
-    "gmm": _LINEAR,
-    "deming": _LINEAR,
-}
-_SANDWICHES = ("HC0", "HC1", "cluster", "hac", "conley", "survey")
-_REFITS = ("jackknife", "bootstrap")
-_ESTIMATOR_ERRORS = {
-    "nls": ("classical", "HC2", "HC3", *_SANDWICHES, *_REFITS, "wild"),
-    "firth": ("classical", "HC2", "HC3", *_SANDWICHES, *_REFITS),
-    "conditional": ("classical", "cluster", *_REFITS),
-    "2sls": ("classical", "HC2", "HC3", *_SANDWICHES, *_REFITS),
-    "gmm": (*_SANDWICHES, *_REFITS),
-    "deming": _REFITS,
-}
+Refusals = Iterator[tuple[str, str, str]]  # key, cause, fix
+_USE_ROBUST = "Use robust errors, such as `se: HC1`."
+_USE_DUMMIES = "Put `factor(group)` in the formula instead."
 
 
 def check_combination(model: Model) -> None:
-    rules = (_estimator(model), _errors(model), _weights(model), _penalty(model), _fixed_effects(model))
-    if problems := [Problem(cause, fix, (key,)) for rule in rules for key, cause, fix in rule]:
+    """Raises for every pair of keys that has no meaning together."""
+    rules = (_estimator, _errors, _intervals, _weights, _penalty, _fixed_effects, _offset)
+    if problems := [Problem(cause, fix, (key,)) for rule in rules for key, cause, fix in rule(model)]:
         raise UserError.of(problems)
 
 
-Refusals = Iterator[tuple[str, str, str]]  # key, cause, fix
-
-
 def _estimator(model: Model) -> Refusals:
-    name = model.estimator
-    if model.family not in (families := _ESTIMATOR_FAMILIES.get(name, (model.family,))):
+    name, estimator = model.estimator, model.estimator_traits
+    if not estimator.fits(model.family_traits):
+        families = [family for family, traits in FAMILIES.items() if estimator.fits(traits)]
         key = "iv" if model.iv else "estimator"
-        yield key, f"The {name} estimator cannot fit a {model.family} model.", f"It fits {listed(families)}."
-    if bool(model.iv) != (name in ("2sls", "gmm")):
-        yield "estimator", "`iv` and the estimators 2sls and gmm need each other.", "Give both, or neither."
-    if model.error_ratio and name != "deming":
+        yield key, f"The {name} estimator cannot fit {model.family_phrase}.", f"It fits {listed(families)}."
+    if bool(model.iv) != estimator.needs_instruments:
+        names = " and ".join(own for own, traits in ESTIMATORS.items() if traits.needs_instruments)
+        yield "estimator", f"`iv` and the estimators {names} need each other.", "Give both, or neither."
+    if model.error_ratio and not estimator.takes_error_ratio:
         yield "error_ratio", "`error_ratio` belongs to Deming regression.", "Add `estimator: deming`, or remove it."
-    if model.convention == "stata" and name not in ("mle", "2sls"):
+    if model.follows_stata and not estimator.has_stata_convention:
         yield "convention", f"Stata's convention is not defined for the {name} estimator.", "Set `convention: r`."
 
 
 def _errors(model: Model) -> Refusals:
-    kind = model.se.type
-    if kind not in (kinds := _ESTIMATOR_ERRORS.get(model.estimator, (kind,))):
+    kind, method, family = model.se.type, model.se.traits.method, model.family_traits
+    if method not in (methods := model.estimator_traits.error_methods):
+        kinds = [name for name, traits in STANDARD_ERRORS.items() if traits.method in methods]
         cause = f"The {model.estimator} estimator has no {kind} standard errors."
         yield "se", cause, f"Choose among {listed(kinds, 20)}."
-    if kind == "classical" and model.family == "poisson":
-        yield "se", "Classical Poisson errors are too wide for a 0/1 outcome.", "Use robust errors, such as `se: HC1`."
-    if model.interval == "profile":
-        if kind != "classical" and not (model.estimator == "firth" and model.se.assumes_independence):
-            cause = f"Profile intervals trust the likelihood, so they cannot use {kind} errors."
-            yield "interval", cause, "Set `se: classical`, or `interval: wald`."
-        if model.is_linear or model.estimator not in ("mle", "firth") or model.penalty or model.absorb:
-            cause = "Profile intervals are for plain or Firth likelihoods of logit, probit and cloglog models."
-            yield "interval", cause, "Set `interval: wald`. In a linear model it is exact already."
+    if method == Method.MODEL_BASED and not family.has_likelihood:
+        cause = (
+            f"Classical errors would take the variance of {model.family_phrase} from its mean, which is seldom right."
+        )
+        yield "se", cause, _USE_ROBUST
+    if method == Method.LEVERAGE and not family.has_one_index:
+        cause = f"{kind} errors need one leverage for each row, and {model.family_phrase} has several equations."
+        yield "se", cause, "Use `se: jackknife`, which corrects for the same thing, or `se: HC1`."
+
+
+def _intervals(model: Model) -> Refusals:
+    if model.interval != "profile":
+        return
+    errors, estimator = model.se.traits, model.estimator_traits
+    if errors.method != Method.MODEL_BASED and not (estimator.profiles_by_default and errors.assumes_independence):
+        cause = f"Profile intervals trust the likelihood, so they cannot use {model.se.type} errors."
+        yield "interval", cause, "Set `se: classical`, or `interval: wald`."
+    if model.is_linear or not estimator.has_profile or model.penalty or model.absorb:
+        cause = "Profile intervals are for the plain or Firth likelihood of a non-linear model."
+        yield "interval", cause, "Set `interval: wald`. In a linear model it is exact already."
 
 
 def _weights(model: Model) -> Refusals:
-    weights, kind = model.weights.type if model.weights else None, model.se.type
-    counts = weights == "frequency" or bool(model.trials)
-    if weights == "probability" and kind == "classical":
-        yield "se", "Classical errors are wrong with probability weights.", "Use robust errors, such as `se: HC1`."
-    if weights == "probability" and model.estimator == "firth":
-        yield "weights", "Firth's penalty depends on the scale of probability weights.", "Remove one of the two."
+    weights, errors = model.weights.type if model.weights else None, model.se.traits
+    if weights == "probability" and errors.method == Method.MODEL_BASED:
+        yield "se", "Classical errors are wrong with probability weights.", _USE_ROBUST
+    if weights == "probability" and not model.estimator_traits.takes_probability_weights:
+        cause = f"The penalty of the {model.estimator} estimator depends on the scale of probability weights."
+        yield "weights", cause, "Remove one of the two."
     if weights == "precision" and not model.is_linear:
-        cause = f"Precision weights have no meaning in a {model.family} model, whose mean fixes its variance."
+        cause = f"Precision weights have no meaning in {model.family_phrase}, whose mean fixes its variance."
         yield "weights", cause, "Use `trials` for grouped counts, or frequency or probability weights."
     if weights and weights != "frequency" and model.trials:
         yield "trials", f"Grouped counts cannot be combined with {weights} weights.", "Remove one of the two."
-    if model.trials and model.family == "ols":
-        yield "trials", "`trials` needs a yes/no outcome.", "Use `family: lpm`."
-    if counts and kind == "hac":
+    if model.trials and model.family_traits.outcome not in (OutcomeType.BINARY, OutcomeType.COUNT):
+        fix = "Use `family: logit` or `family: lpm`. For rows that stand for several people, use frequency weights."
+        yield "trials", "`trials` needs a yes/no outcome.", fix
+    if errors.orders_rows and (weights == "frequency" or model.trials):
         yield "se", "Rows that stand for several observations have no single place in time.", "Cluster by period."
-    if weights == "precision" and kind == "survey":
+    if weights == "precision" and errors.is_survey:
         yield "se", "A survey design has no use for precision weights.", "Use probability weights."
 
 
 def _penalty(model: Model) -> Refusals:
-    if model.penalty and (model.family not in ("logit", *_LINEAR) or model.estimator != "mle" or model.absorb):
+    is_plain = model.estimator_traits.implementation is None and not model.absorb
+    if model.penalty and not (is_plain and (model.is_linear or model.family_traits.is_binary_logit)):
         cause = "A penalty is for plain logit, lpm and ols models, without `estimator`, `iv` or `absorb`."
         yield "penalty", cause, "Remove the penalty, or the other key."
 
 
 def _fixed_effects(model: Model) -> Refusals:
-    if model.estimator == "conditional" and len(model.absorb) != 1:
+    if model.estimator_traits.conditions_on_groups and len(model.absorb) != 1:
         yield "estimator", "A conditional logit needs exactly one column of groups.", "Write `absorb: [group]`."
     if not model.absorb:
         return
-    if model.estimator not in ("mle", "conditional", "2sls"):
-        cause = f"The {model.estimator} estimator cannot absorb fixed effects."
-        yield "absorb", cause, "Put `factor(group)` in the formula instead."
-    if model.se.type in ("HC2", "HC3", "wild"):
+    if not model.estimator_traits.can_absorb:
+        yield "absorb", f"The {model.estimator} estimator cannot absorb fixed effects.", _USE_DUMMIES
+    if not model.family_traits.has_one_index:
+        yield (
+            "absorb",
+            f"Fixed effects are absorbed from one equation, and {model.family_phrase} has several.",
+            _USE_DUMMIES,
+        )
+    if model.se.traits.method in (Method.LEVERAGE, Method.RESTRICTED_FITS):
         cause = f"{model.se.type} errors need the dummy columns that `absorb` avoids."
         yield "se", cause, "Use cluster or jackknife errors, or put `factor(group)` in the formula."
     if len(set(model.absorb)) < len(model.absorb):
         yield "absorb", "`absorb` names a column twice.", "Name each once."
+
+
+def _offset(model: Model) -> Refusals:
+    if not model.family_traits.takes_offset and model.has_offset:
+        cause = f"An offset has no meaning in {model.family_phrase}, which has an index for each level of the outcome."
+        yield "formula", cause, "Enter the variable as an ordinary term."

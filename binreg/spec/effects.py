@@ -8,7 +8,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from binreg import limits
+from binreg.errors import listed
 from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.families import FAMILIES, OutcomeType
 from binreg.spec.models import Model
 
 
@@ -131,27 +133,27 @@ class Effect(Section):
 
     def objection(self, model: Model) -> tuple[str, str] | None:
         """Why the effect has no meaning for this model, and the fix."""
-        if self.type in ("odds_ratio", "risk_ratio"):
-            family, measure = ("logit", "odds_ratio") if self.type == "odds_ratio" else ("poisson", "ratio")
-            if model.family != family:
-                return (
-                    f"Only a {family} model's coefficients are log {self.type.replace('_', ' ')}s; "
-                    f"this is a {model.family} model.",
-                    f"Use `family: {family}`, or `type: difference` with `measure: {measure}`.",
-                )
+        if self.type in ("odds_ratio", "risk_ratio") and model.family_traits.ratio != self.type:
+            families = [name for name, traits in FAMILIES.items() if traits.ratio == self.type]
+            measure = "odds_ratio" if self.type == "odds_ratio" else "ratio"
+            return (
+                f"The coefficients are log {self.type.replace('_', ' ')}s only in {listed(families)} models; "
+                f"this is {model.family_phrase}.",
+                f"Use `family: {families[0]}`, or `type: difference` with `measure: {measure}`.",
+            )
         if self.crude and (model.penalty or model.iv):
             return "Crude estimates have no meaning with a penalty or instruments.", "Use a plain model."
         if self.reads_coefficients:
             return None
-        if model.estimator == "conditional":
+        if not model.has_predictions:
             return "A conditional logit estimates no probabilities.", "Use `type: odds_ratio`, or an lpm with `absorb`."
-        if self.measure == "odds_ratio" and model.family == "ols":
+        if self.measure == "odds_ratio" and model.family_traits.outcome == OutcomeType.NUMERIC:
             return "An ols model's outcome has no odds.", "Use `measure: ratio`."
         if self.inference != "delta" and model.is_penalised:
             return "Penalised estimates have no standard errors to draw from.", "Remove `inference`."
         if self.inference != "delta" and model.absorb:
             return "Draws of the coefficients would leave out the absorbed effects.", "Use `inference: delta`."
-        if self.inference == "bootstrap" and (model.se.type in ("hac", "conley", "survey") or len(model.se.by) > 1):
+        if self.inference == "bootstrap" and (model.se.traits.is_survey or not model.se.is_one_stage_sample):
             cause = "Resampling rows or clusters would ignore the dependence that this model's `se` allows for."
             return cause, "Use `inference: simulation`."
         return None
@@ -163,13 +165,16 @@ class Test(Section):
     __test__ = False  # for pytest, which collects by name
     display_keys = frozenset({"label"})
 
-    type: Literal["wald", "lr"] = Field(description="A Wald test, or a likelihood-ratio test against another model.")
+    type: Literal["wald", "lr", "proportional_odds"] = Field(
+        description="A Wald test, a likelihood-ratio test against another model, or Brant's test of an ordered model."
+    )
     label: Text | None = Field(None, description="The test's name in tables and prose.")
     models: Texts = Field((), description="The models or `each` sets to test; by default all that it applies to.")
     hypothesis: Texts = Field((), description="`wald`: linear restrictions, such as `x1 = 2 * x2`.")
     terms: Texts = Field(
         (),
-        description="`wald`: variables, or terms such as `a:b`; every coefficient of the terms holding them is zero.",
+        description="`wald`: variables, or terms such as `a:b`; every coefficient of the terms holding them is zero. "
+        "`proportional_odds`: the same, whose coefficients are equal at every cutpoint; by default all.",
     )
     against: Text | None = Field(None, description="`lr`: the smaller model.")
 
@@ -177,6 +182,8 @@ class Test(Section):
     def _keys_fit_type(self) -> Self:
         if self.type == "lr":
             self.check_keys("a likelihood-ratio test", ["models", "label"], ["against"])
+        elif self.type == "proportional_odds":
+            self.check_keys("a test of proportional odds", ["models", "label", "terms"])
         else:
             self.check_keys("a Wald test", ["models", "label", "hypothesis", "terms"])
             if bool(self.hypothesis) == bool(self.terms):
@@ -186,12 +193,13 @@ class Test(Section):
     def objection(self, model: Model) -> tuple[str, str] | None:
         if model.is_penalised:
             return "Penalised estimates have no standard errors or likelihood to test with.", "Test another model."
-        no_likelihood = model.estimator not in ("mle", "firth", "conditional") or model.family == "poisson"
+        if self.type == "proportional_odds" and model.family_traits.outcome != OutcomeType.ORDERED:
+            return f"Only an ordered model assumes proportional odds; this is {model.family_phrase}.", "Test another."
         if self.type == "lr" and model.penalty:
             return (
                 "The data chose this model's terms, which a likelihood ratio cannot allow for.",
                 "Test another model.",
             )
-        if self.type == "lr" and (no_likelihood or (model.weights and model.weights.type == "probability")):
+        if self.type == "lr" and not model.has_likelihood:
             return "This model has no true likelihood to compare.", "Use `type: wald`."
         return None

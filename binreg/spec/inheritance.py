@@ -13,6 +13,7 @@ from binreg import limits
 from binreg.errors import KeyPath, Problems, UserError, blame, listed, suggest
 from binreg.spec.base import validate
 from binreg.spec.combinations import check_combination
+from binreg.spec.estimators import ESTIMATORS
 from binreg.spec.models import Estimation, Model, ModelKeys, StandardErrors
 from binreg.spec.source import Source
 
@@ -157,13 +158,11 @@ def _complete(values: dict[str, Any]) -> Model:
     if not values.get("formula"):
         raise UserError("The model has no formula.", "Add `formula: outcome ~ x1 + x2`, or `extends: another_model`.")
     estimator = values.get("estimator") or ("2sls" if values.get("iv") else "mle")
-    own_errors = {
-        "firth": {"type": "classical"},
-        "deming": {"type": "jackknife"},
-        "conditional": {"type": "cluster", "by": values.get("absorb", ())[:1] or "group"},
-    }
-    se = values.get("se") or StandardErrors.model_validate(own_errors.get(estimator, "HC1"))
-    interval = values.get("interval") or ("profile" if estimator == "firth" and se.assumes_independence else "wald")
+    traits = ESTIMATORS[estimator]
+    by = {"by": values.get("absorb", ())[:1] or "group"} if traits.conditions_on_groups else {}
+    se = values.get("se") or StandardErrors.model_validate({"type": traits.default_errors, **by})
+    is_profile = traits.profiles_by_default and se.traits.assumes_independence
+    interval = values.get("interval") or ("profile" if is_profile else "wald")
     values = values | {"estimator": estimator, "se": se, "interval": interval}
     model = Model.model_construct(**{key: value for key, value in values.items() if key != "each"})
     check_combination(model)

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from binreg import limits
 from binreg.errors import KeyPath, blame
 from binreg.language.formula import Expansion, Formula, Summands, parse_formula, parse_terms, uses_dot
-from binreg.language.nodes import Node, variables_of
+from binreg.language.nodes import Node, calls_to, variables_of
 from binreg.language.parser import parse_expression
 from binreg.spec.base import Expression, Section, Text, Texts, invalid, parsed_by
+from binreg.spec.estimators import ESTIMATORS, EstimatorTraits
+from binreg.spec.families import FAMILIES, FamilyTraits
+from binreg.spec.standard_errors import STANDARD_ERRORS, ErrorTraits
 
-FamilyName = Literal["logit", "probit", "cloglog", "lpm", "ols", "poisson"]
-EstimatorName = Literal["mle", "nls", "firth", "conditional", "2sls", "gmm", "deming"]
-ErrorsType = Literal[
-    "HC1", "HC0", "HC2", "HC3", "classical", "cluster", "jackknife", "hac", "conley", "survey", "bootstrap", "wild"
-]
+if TYPE_CHECKING:
+    FamilyName = str
+    EstimatorName = str
+    ErrorsType = str
+else:  # the registries' names, which pydantic then checks and lists in the schema
+    FamilyName, EstimatorName, ErrorsType = (Literal[*names] for names in (FAMILIES, ESTIMATORS, STANDARD_ERRORS))
 Terms = Annotated[
     Text,
     BeforeValidator(
@@ -27,17 +31,6 @@ Terms = Annotated[
     ),
     parsed_by(parse_terms),
 ]
-
-# For each type, the keys that it may have and those that it must have.
-_ERRORS_KEYS = {
-    "cluster": ([], ["by"]),
-    "jackknife": (["by"], []),
-    "hac": (["lags", "by"], ["time"]),
-    "conley": (["kernel"], ["lat", "lon", "cutoff_km"]),
-    "survey": (["strata", "by"], []),
-    "bootstrap": (["by", "reps"], []),
-    "wild": (["reps"], ["by"]),
-}
 
 
 class StandardErrors(Section):
@@ -62,17 +55,21 @@ class StandardErrors(Section):
 
     @model_validator(mode="after")
     def _keys_fit_type(self) -> Self:
-        self.check_keys(f"`se` of type {self.type}", *_ERRORS_KEYS.get(self.type, ([], [])))
-        if len(self.by) > (most := 4 if self.type == "cluster" else 1):
+        self.check_keys(f"`se` of type {self.type}", self.traits.keys, self.traits.required_keys)
+        if len(self.by) > (most := self.traits.most_ways):
             raise invalid(f"`se` of type {self.type} takes at most {most} in `by`.", "Name fewer columns.", "by")
         if len(set(self.by)) < len(self.by):
             raise invalid("`by` names a column twice.", "Name each once.", "by")
         return self
 
     @property
-    def assumes_independence(self) -> bool:
-        """Whether it is a formula for independent rows, as a profile likelihood is."""
-        return self.type not in _ERRORS_KEYS
+    def traits(self) -> ErrorTraits:
+        return STANDARD_ERRORS[self.type]
+
+    @property
+    def is_one_stage_sample(self) -> bool:
+        """Whether rows, or one kind of cluster, were drawn independently, within strata or not."""
+        return self.traits.is_sampling_design and len(self.by) < 2
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -145,7 +142,7 @@ class Estimation(Section):
     display_keys = frozenset({"label", "choices"})
 
     label: Text | None = Field(None, description="The model's name in tables, figures and prose.")
-    family: FamilyName = Field("logit", description="The model of the outcome. `ols` takes any numeric outcome.")
+    family: FamilyName = Field("logit", description="The model of the outcome.")
     formula: Annotated[Text, parsed_by(parse_formula)] | None = Field(None, description="R's `outcome ~ terms`.")
     outcome: Expression | None = Field(None, description="Replaces the formula's outcome.")
     filter: Expression | None = Field(None, description="Restricts this model's rows further than `data` does.")
@@ -199,8 +196,48 @@ class Model(Estimation):
     choices: dict[str, str] = Field({})  # in an `each` set: the keys varied, and the names of this model's values
 
     @property
+    def family_traits(self) -> FamilyTraits:
+        return FAMILIES[self.family]
+
+    @property
+    def estimator_traits(self) -> EstimatorTraits:
+        return ESTIMATORS[self.estimator]
+
+    @property
+    def implementation(self) -> str:
+        """Its class in `analysis.models`: that of its penalty, else of its estimator, else of its family."""
+        if self.penalty:
+            return "penalised.PenalisedLeastSquares" if self.is_linear else "penalised.PenalisedLogit"
+        return self.estimator_traits.implementation or self.family_traits.implementation
+
+    @property
+    def family_phrase(self) -> str:
+        """`a probit model`, for an error message."""
+        article = "an" if self.family.startswith(("o", "lpm")) else "a"
+        return f"{article} {self.family} model"
+
+    @property
     def is_linear(self) -> bool:
-        return self.family in ("lpm", "ols")
+        return self.family_traits.is_linear
+
+    @property
+    def has_predictions(self) -> bool:
+        return self.estimator_traits.has_predictions
+
+    @property
+    def has_likelihood(self) -> bool:
+        """Whether it maximises a true likelihood, which another model's can be compared with."""
+        is_design_weighted = self.weights is not None and self.weights.type == "probability"
+        return self.family_traits.has_likelihood and self.estimator_traits.has_likelihood and not is_design_weighted
+
+    @property
+    def follows_stata(self) -> bool:
+        return self.convention == "stata"
+
+    @property
+    def has_offset(self) -> bool:
+        is_written = any(calls_to(node, "offset") for summands in self._summands() for _, node in summands)
+        return is_written and bool(self.expanded([]).offsets)  # it may have been dropped again
 
     @property
     def is_penalised(self) -> bool:

@@ -56,11 +56,12 @@ def fit_absorbed_linear(data: Blocks, effects: FixedEffects, estimator: Estimato
 def with_variation(data: Blocks, effects: FixedEffects, family: Family) -> Blocks:
     """Drops the groups whose own effect would predict them perfectly, until there are none."""
     codes, keep = [data.of_sample(way.codes) for way in effects.ways], np.ones(len(data), bool)
+    sides = family.open_side(data.y)
     while True:
         before = keep.sum()
         for code in codes:
-            rows, events = np.bincount(code, keep), np.bincount(code, keep * data.y)
-            keep &= ((events > 0) & ((events < rows) | (not family.is_probability)))[code]
+            rows, on_one_side = np.bincount(code, keep), np.abs(np.bincount(code, keep * sides))
+            keep &= (on_one_side < rows)[code]
         if not keep.any():
             raise UserError("The outcome varies within none of the absorbed groups.", "Absorb coarser groups.")
         if keep.sum() == before:
@@ -71,14 +72,14 @@ def fit_absorbed_glm(data: Blocks, effects: FixedEffects, family: Family, observ
     first: Basis | None = None
     while True:
         data = replace(with_variation(data, effects, family), keep=False)
-        left = effects.within(data)
-        swept, projection = sweep(data, left)
+        kept_effects = effects.within(data)
+        swept, projection = sweep(data, kept_effects)
         basis = find_basis(swept)
         if first and not basis.rank:
             raise CompleteSeparation(first.kept)
         first = first or basis
-        require_enough_rows(data, basis.rank and basis.rank + left.parameters)
-        newton = _Newton(basis.apply(swept), left, family)
+        require_enough_rows(data, basis.rank and basis.rank + kept_effects.parameters)
+        newton = _Newton(basis.apply(swept), kept_effects, family)
         result, gone = newton.maximise()
         if result.converged:
             return replace(newton.solution(result, basis, projection, observed), before_separation=first)
@@ -95,11 +96,16 @@ class _Newton:
         self.projection: Floats | None = None  # the last step's, from which the next one's solution starts
 
     def index(self, parameters: Floats, block: Block) -> Floats:
+        change = self.change(parameters, block)
+        return change if block.offset is None else change + block.offset
+
+    def change(self, parameters: Floats, block: Block) -> Floats:
+        """What these parameters, or a step in them, add to each row's index."""
         width = self.data.width
         return parameters[:width] @ block.x + self.effects.expand(parameters[width:], block.span)
 
     def reach(self, step: Floats) -> float:
-        return max(self.data.map(lambda block: float(np.abs(self.index(step, block)).max())))
+        return max(self.data.map(lambda block: float(np.abs(self.change(step, block)).max())))
 
     def point(self, parameters: Floats) -> Point:
         data, scores, weights = self.data, np.empty(len(self.data)), np.empty(len(self.data))
@@ -123,9 +129,10 @@ class _Newton:
 
     def maximise(self) -> tuple[Climb, Bools]:
         data, start = self.data, np.zeros(self.data.width + self.effects.starts[-1])
-        start[data.width :] = self.family.link(np.array(np.average(data.y, weights=data.weights))) / len(
-            self.effects.ways
-        )
+        level = self.family.link(np.array(np.average(data.y, weights=data.weights)))
+        if data.offset is not None:
+            level = level - np.average(data.offset, weights=data.weights)
+        start[data.width :] = level / len(self.effects.ways)
         for _ in range(40):
             result = climb(self.point, start, self.reach, patient=False)
             if result.converged or (gone := self._separated(result.last_step)).any():
@@ -135,9 +142,9 @@ class _Newton:
 
     def _separated(self, step: Floats) -> Bools:
         """Once the other rows have settled, a drifting step is itself the direction that proves separation."""
-        towards = self.data.per_row(lambda block: self.index(step, block) * (2 * block.y - 1))
-        drifting = (towards > 0.01) & (self.family.is_probability | (self.data.y == 0))
-        return drifting & (np.abs(towards[~drifting]).max(initial=0) < 1e-7)
+        change = self.data.per_row(lambda block: self.change(step, block))
+        drifting = change * self.family.open_side(self.data.y) > 0.01
+        return drifting & (np.abs(change[~drifting]).max(initial=0) < 1e-7)
 
     def solution(self, result: Climb, basis: Basis, swept_projection: Floats, observed: bool) -> Solution:
         data, effects, slopes = self.data, self.effects, result.coefficients[: self.data.width]

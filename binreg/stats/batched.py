@@ -29,11 +29,12 @@ class BatchedNewton:
     @classmethod
     def around(cls, solution: Solution, batch: int) -> BatchedNewton:
         assert solution.family
-        columns = solution.data.whole("Resampling")
+        columns = solution.data.matrix("Resampling")
         x, (first, second) = solution.bread_root.T @ columns, np.triu_indices(len(columns))
         is_worth_keeping = batch >= _SHARING and len(first) * x.shape[1] <= _PRODUCT_CELLS
         products = x[first] * x[second] if is_worth_keeping else None
-        return cls(solution.family, x, solution.data.y, solution.coefficients @ columns, products)
+        index = solution.coefficients @ columns + (0 if solution.data.offset is None else solution.data.offset)
+        return cls(solution.family, x, solution.data.y, index, products)
 
     def _derivatives(self, index: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Gradients and Hessians, summed over stretches of rows that stay in the processor's cache."""

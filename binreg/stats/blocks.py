@@ -19,17 +19,19 @@ R = TypeVar("R")
 BLOCK_CELLS = 2**19  # 4 MB stay in the processor's cache; with less, threads queue for the interpreter's lock
 _USE_BLOCKS = "Use fewer rows or columns, or a method that works in blocks, such as robust or clustered errors."
 
-# Once glibc has freed one allocation this large, it reuses the memory of each block's temporaries instead of
-# returning it to the system. Faulting it in again took almost half of a bootstrap. These pages are never touched.
-np.empty(31 * 2**20, np.uint8)
-
 
 @dataclass(frozen=True)
 class Block:
     x: Floats  # one row for each column of the design, so that each is contiguous
     y: Floats
     weights: Floats | None
-    span: slice
+    span: Rows
+    offset: Floats | None = None
+
+    def index(self, coefficients: Floats) -> Floats:
+        """The linear predictor of each row."""
+        index = coefficients @ self.x
+        return index if self.offset is None else index + self.offset
 
     @property
     def row_weights(self) -> Floats:
@@ -43,10 +45,9 @@ class Block:
         return self.x.dot(self.weighted(values))
 
     @np.errstate(over="ignore")
-    def rounded(self) -> Block:
-        """In single precision."""
-        weights = None if self.weights is None else self.weights.astype(np.float32)
-        return Block(self.x.astype(np.float32), self.y.astype(np.float32), weights, self.span)
+    def in_single_precision(self) -> Block:
+        weights, offset = (None if v is None else v.astype(np.float32) for v in (self.weights, self.offset))
+        return Block(self.x.astype(np.float32), self.y.astype(np.float32), weights, self.span, offset)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Blocks:
     positions: Ints | None = None  # of these rows in the sample, once some have been dropped
     keep: bool = True  # whether blocks are worth keeping between passes, if they fit
     fill: Callable[[Rows, Floats], object] | None = None  # as `make`, but into a given array, which spares a copy
+    offset: Floats | None = None  # the part of each row's index that has no coefficient
     _kept: dict[int, Floats] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -98,7 +100,11 @@ class Blocks:
             else:
                 x[:] = self.make(span)
             self._kept[span.start] = x
-        return Block(x, self.y[span], None if self.weights is None else self.weights[span], span)
+        return Block(x, self.y[span], _part(self.weights, span), span, _part(self.offset, span))
+
+    def rows(self, rows: Rows) -> Block:
+        """Any of the rows as one block, whose `span` is these `rows`."""
+        return Block(self.rows_of(rows), self.y[rows], _part(self.weights, rows), rows, _part(self.offset, rows))
 
     @cached_property
     def _arena(self) -> Floats | None:
@@ -122,7 +128,7 @@ class Blocks:
             result[span] = values
         return result
 
-    def whole(self, purpose: str) -> Floats:
+    def matrix(self, purpose: str) -> Floats:
         """The matrix at once, for the few methods that cannot work block by block."""
         require_room(8 * self.width * len(self), purpose)
         return np.concatenate(list(self.map(lambda block: block.x)), axis=1)
@@ -149,11 +155,16 @@ class Blocks:
             self,
             make=lambda within: self.make(rows[within]),
             y=self.y[rows],
-            weights=None if self.weights is None else self.weights[rows],
+            weights=_part(self.weights, rows),
+            offset=_part(self.offset, rows),
             positions=rows if self.positions is None else self.positions[rows],
             fill=None,
             _kept={},
         )
+
+
+def _part(vector: Floats | None, rows: Rows) -> Floats | None:
+    return None if vector is None else vector[rows]
 
 
 def spans_of(rows: int, width: int, first: int = 0) -> list[slice]:

@@ -30,8 +30,8 @@ def fit_conditional(data: Blocks, effects: FixedEffects, counts: Floats | None) 
     # The same rows are separated whether the groups' effects are conditioned away or estimated.
     unconditional = fit_absorbed_glm(data, effects, LOGIT)
     everything = np.arange(len(effects.ways[0].codes))
-    left = np.isin(data.of_sample(everything), unconditional.data.of_sample(everything))
-    if solution := _fit(data.subset(left), effects, counts, patient=True):
+    kept = np.isin(data.of_sample(everything), unconditional.data.of_sample(everything))
+    if solution := _fit(data.subset(kept), effects, counts, patient=True):
         return replace(solution, before_separation=unconditional.collinear)
     raise not_converged()
 
@@ -42,13 +42,13 @@ def _fit(data: Blocks, effects: FixedEffects, counts: Floats | None, patient: bo
     basis = find_basis(swept)
     require_enough_rows(data, basis.rank)
     data = basis.apply(swept)
-    x, residuals = data.whole("A conditional logit").T, np.empty(len(data))
+    x, residuals = data.matrix("A conditional logit").T, np.empty(len(data))
     copies = np.ones(len(data)) if counts is None else data.of_sample(counts)
     weights = data.row_weights
     batches = _batches(effects.ways[0], data, copies.astype(int))
 
     def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
-        index = x @ coefficients
+        index = x @ coefficients + (0 if data.offset is None else data.offset)
 
         def of_batch(rows: Ints) -> tuple[float, Floats]:
             group_weights = weights[rows[0]] / copies[rows[0]]

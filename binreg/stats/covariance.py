@@ -11,6 +11,7 @@ from binreg.stats.basis import moves_along, upper_triangle
 from binreg.stats.blocks import require_room
 from binreg.stats.dependence import Clustered, Dependence
 from binreg.stats.leverage import exactly_fitted, leverage_of, within_single_clusters
+from binreg.stats.scores import Scores
 from binreg.stats.solution import Solution
 
 NEGLIGIBLE = 1e-6  # a standard error this small beside the classical one is rounding error, not precision
@@ -24,9 +25,9 @@ class Covariance:
     classical_root: Floats
     df: float = np.inf  # of t statistics; infinite for z
     denominator_df: float = np.inf  # of F statistics
-    blind: Floats | None = None  # directions of the coefficients that some jackknife sample cannot estimate
+    unestimable_directions: Floats | None = None  # those of the coefficients that some jackknife sample cannot estimate
     draws: Floats | None = None  # bootstrap replicates, one in each row, the separated ones last
-    drifts: Floats | None = None  # for each separated replicate, the direction in which it runs to infinity
+    separation_directions: Floats | None = None  # for each separated replicate, the way that it runs to infinity
     repaired: bool = False  # negative eigenvalues were set to zero
     imputed_root: Floats | None = None  # the part that no residual could measure, and the model's variance stands for
 
@@ -34,21 +35,21 @@ class Covariance:
         """NaN where the data hold no information on a quantity's variance."""
         errors = np.linalg.norm(jacobian @ self.root, axis=1)
         unknown = ~(errors >= NEGLIGIBLE * np.linalg.norm(jacobian @ self.classical_root, axis=1))
-        return np.where(unknown | self.is_blind_to(jacobian), np.nan, errors)
+        return np.where(unknown | self.cannot_estimate(jacobian), np.nan, errors)
 
     @property
     def separated_draws(self) -> int:
-        return 0 if self.drifts is None else len(self.drifts)
+        return 0 if self.separation_directions is None else len(self.separation_directions)
 
     def linear_draws(self, jacobian: Floats, coefficients: Floats) -> Floats:
         """How far each replicate moves each quantity: without bound, where it is separated in that direction."""
         assert self.draws is not None
         require_room(8 * len(self.draws) * len(jacobian), "The effect", "Ask for fewer values or replicates.")
         moves = (self.draws - coefficients) @ jacobian.T
-        if self.drifts is not None:
-            drifts = self.drifts @ jacobian.T
-            escapes = np.abs(drifts) > 1e-3 * np.linalg.norm(jacobian @ self.classical_root, axis=1)
-            moves[-len(drifts) :][escapes] = np.copysign(np.inf, drifts[escapes])
+        if self.separation_directions is not None:
+            heading = self.separation_directions @ jacobian.T
+            is_infinite = np.abs(heading) > 1e-3 * np.linalg.norm(jacobian @ self.classical_root, axis=1)
+            moves[-len(heading) :][is_infinite] = np.copysign(np.inf, heading[is_infinite])
         return moves
 
     def is_imputed(self, jacobian: Floats) -> Bools:
@@ -56,10 +57,10 @@ class Covariance:
         imputed = 0 if self.imputed_root is None else np.linalg.norm(jacobian @ self.imputed_root, axis=1)
         return imputed > 0.1 * np.linalg.norm(jacobian @ self.root, axis=1)
 
-    def is_blind_to(self, jacobian: Floats) -> Bools:
-        if self.blind is None:
+    def cannot_estimate(self, jacobian: Floats) -> Bools:
+        if self.unestimable_directions is None:
             return np.zeros(len(jacobian), bool)
-        return moves_along(self.blind, jacobian.T)
+        return moves_along(self.unestimable_directions, jacobian.T)
 
 
 def classical(solution: Solution) -> Covariance:
@@ -74,7 +75,7 @@ def sandwich(solution: Solution, dependence: Dependence, factor: float = 1.0, le
         # With instruments a leverage can pass one.
         unexplained = np.abs(1 - data.per_row(lambda block: leverage_of(solution, block)))
         residuals = np.where(unexplained > 1e-9, residuals / np.maximum(unexplained, 1e-9) ** (leverage_power / 2), 0)
-    meat = factor * bread.T @ (dependence.meat(data, residuals) + solution.prior_meat) @ bread
+    meat = factor * bread.T @ (dependence.meat(Scores(data, residuals)) + solution.prior_meat) @ bread
     if isinstance(dependence, Clustered):
         unmeasured = within_single_clusters(solution, dependence.ways, meat)
     else:

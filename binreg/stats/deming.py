@@ -8,9 +8,11 @@ import numpy as np
 
 from binreg.arrays import Floats
 from binreg.errors import UserError
+from binreg.stats.basis import Basis
 from binreg.stats.blocks import Blocks
 from binreg.stats.glm import fit_linear, squared_error
 from binreg.stats.gram import gram
+from binreg.stats.scores import Scores
 from binreg.stats.solution import Solution
 
 
@@ -47,4 +49,17 @@ def fit_deming(data: Blocks, error_ratio: float) -> Solution:
         squared_error=error,
         family=None,
         from_moments=from_moments,
+        estimating_equations=lambda: _estimating_equations(working, linear.basis, coefficients, residuals, error_ratio),
     )
+
+
+def _estimating_equations(
+    data: Blocks, basis: Basis, coefficients: Floats, residuals: Floats, error_ratio: float
+) -> tuple[Scores, Floats]:
+    """The line minimises Σr²/(ratio + |slopes|²), whose gradient has each regressor moved onto the line."""
+    to_slopes = basis.transform[:, 1:]
+    length = error_ratio + np.sum((coefficients @ to_slopes) ** 2)
+    direction = to_slopes @ (coefficients @ to_slopes) / length
+    on_the_line = data.transformed(lambda x, rows: x + direction[:, None] * residuals[rows], data.width, keep=False)
+    error = squared_error(data, residuals)
+    return Scores(on_the_line, residuals), basis.gram - error / length * to_slopes @ to_slopes.T

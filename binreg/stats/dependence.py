@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Protocol
@@ -10,41 +9,25 @@ from typing import Protocol
 import numpy as np
 
 from binreg.arrays import Floats, Ints
-from binreg.stats.blocks import Block, Blocks, require_room, spans_of
+from binreg.stats.blocks import Blocks, require_room, spans_of
 from binreg.stats.gram import gram
-from binreg.stats.groups import Groups, crossed, group_sums, sum_by
+from binreg.stats.groups import Groups, crossed, sum_by
 from binreg.stats.parallel import map_ordered
+from binreg.stats.scores import Scores
 
 EARTH_RADIUS_KM = 6371.0088
-_SUMS_CELLS = 2**25
 
 
 class Dependence(Protocol):
-    """Its vectors cover the model's sample; `data` may be some of those rows."""
+    """Its vectors cover the model's sample; the scores may be of some of those rows."""
 
-    def meat(self, data: Blocks, residuals: Floats) -> Floats: ...
-
-
-def score_sums(data: Blocks, residuals: Floats, groups: Groups, only: range | None = None) -> Floats:
-    return group_sums(data, [groups], lambda block: block.weighted(residuals[block.span]), only)
-
-
-def _score_sums_in_parts(data: Blocks, residuals: Floats, groups: Groups) -> Iterator[tuple[range, Floats]]:
-    """More passes rather than more memory, where there are millions of groups."""
-    size = max(1, _SUMS_CELLS // data.width)
-    for first in range(0, groups.count, size):
-        part = range(first, min(first + size, groups.count))
-        yield part, score_sums(data, residuals, groups, part)
+    def meat(self, scores: Scores) -> Floats: ...
 
 
 @dataclass(frozen=True)
 class Independent:
-    def meat(self, data: Blocks, residuals: Floats) -> Floats:
-        def of_block(block: Block) -> tuple[Floats]:
-            weight = block.weighted(residuals[block.span] ** 2)
-            return (gram(block.x, weight if data.counted else block.weighted(weight)),)
-
-        return data.sum(of_block)[0]
+    def meat(self, scores: Scores) -> Floats:
+        return scores.outer()
 
 
 @dataclass(frozen=True)
@@ -54,13 +37,14 @@ class Clustered:
     ways: tuple[Groups, ...]
     adjusted: bool = True
 
-    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+    def meat(self, scores: Scores) -> Floats:
+        data = scores.columns
         ways, meat = [way.within(data) for way in self.ways], np.zeros((data.width, data.width))
         for size in range(1, len(ways) + 1):
             for chosen in combinations(ways, size):
                 groups = crossed(*chosen)
                 factor = (-1) ** (size + 1) * (groups.count / max(groups.count - 1, 1) if self.adjusted else 1)
-                for _, sums in _score_sums_in_parts(data, residuals, groups):
+                for _, sums in scores.sums_in_parts(groups):
                     meat += factor * (sums @ sums.T)
         return meat
 
@@ -73,13 +57,14 @@ class Stratified:
     strata: Ints  # each row's stratum
     units_in_stratum: Ints  # in the whole design
 
-    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+    def meat(self, scores: Scores) -> Floats:
+        data = scores.columns
         units, sizes = self.units.within(data), self.units_in_stratum
         strata = units.label(data.of_sample(self.strata))
         # A stratum's only PSU is compared with the overall mean score, which is zero, and not with itself.
         factor = sizes / np.maximum(sizes - 1, 1)
         meat, totals = np.zeros((data.width, data.width)), np.zeros((data.width, len(sizes)))
-        for part, sums in _score_sums_in_parts(data, residuals, units):
+        for part, sums in scores.sums_in_parts(units):
             stratum = strata[part.start : part.stop]
             meat += gram(sums, factor[stratum])
             totals += sum_by(stratum, len(sizes), sums)
@@ -93,13 +78,14 @@ class Serial:
     periods: Ints
     lags: int
 
-    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+    def meat(self, scores: Scores) -> Floats:
         """Bartlett's weight is the share of one row's windows of `lags` + 1 periods that hold the other row too."""
+        data = scores.columns
         periods = data.of_sample(self.periods)
         groups = Groups.of(periods)
         require_room(24 * data.width * groups.count, "Newey-West")
         times, running = groups.label(periods), np.zeros((groups.count + 1, data.width))
-        np.cumsum(score_sums(data, residuals, groups).T, axis=0, out=running[1:])
+        np.cumsum(scores.sums(groups).T, axis=0, out=running[1:])
         starts = np.sort(np.append(times - self.lags, times + 1), kind="stable")  # where a period enters or leaves
         repeats = np.diff(starts)
         starts, repeats = starts[:-1][repeats > 0], repeats[repeats > 0]
@@ -124,18 +110,18 @@ class Spatial:
         """Over all pairs of some 500 of the points."""
         rows = np.linspace(0, len(self.latitude) - 1, min(len(self.latitude), 500)).astype(int)
         ones = np.ones(len(rows))
-        return float(
-            self.meat(Blocks(lambda span: ones[None, span], 1, ones, positions=rows), ones)[0, 0] / len(rows) ** 2
-        )
+        equal_scores = Scores(Blocks(lambda span: ones[None, span], 1, ones, positions=rows), ones)
+        return float(self.meat(equal_scores)[0, 0] / len(rows) ** 2)
 
-    def meat(self, data: Blocks, residuals: Floats) -> Floats:
+    def meat(self, scores: Scores) -> Floats:
         from scipy.spatial import cKDTree
         from scipy.spatial.distance import cdist
 
+        data = scores.columns
         latitude, longitude = data.of_sample(self.latitude), data.of_sample(self.longitude)
         places = crossed(Groups.of(latitude), Groups.of(longitude))
         require_room(16 * (data.width + 6) * places.count, "Conley's covariance")
-        sums = np.ascontiguousarray(score_sums(data, residuals, places).T)
+        sums = np.ascontiguousarray(scores.sums(places).T)
         north, east = np.radians(places.label(latitude)), np.radians(places.label(longitude))
         points = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
         half_angle = self.cutoff_km / (2 * EARTH_RADIUS_KM)

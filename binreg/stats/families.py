@@ -21,9 +21,13 @@ class Family:
     derivatives: Callable[[Floats], Triple]  # the mean, and its first two derivatives
     likelihood: Callable[[Floats, Floats], Triple]  # of index and y: log-likelihood, score, minus second derivative
     information: Callable[[Floats], Floats]  # the expectation of the last of those
+    # For each outcome, 1 or -1 if its likelihood rises for ever as the index goes that way, and otherwise 0.
+    # Only such rows can be predicted perfectly.
+    open_side: Callable[[Floats], Floats] = lambda y: 2 * y - 1
     is_linear: bool = False
     is_least_squares: bool = False  # its variance is estimated, not implied by its mean
-    is_probability: bool = True  # so rows of either outcome can be predicted perfectly, not only the zeros
+    is_probability: bool = True  # its mean lies between 0 and 1
+    is_binary: bool = True  # its outcome can be nothing but 0 or 1
     is_canonical: bool = False  # its score is the residual, and its observed information the expected
 
     def score(self, index: Floats, y: Floats) -> Floats:
@@ -103,13 +107,19 @@ def _poisson_likelihood(index: Floats, y: Floats) -> Triple:
     return y * index - mean, y - mean, mean
 
 
+def _fractional_likelihood(index: Floats, y: Floats) -> Triple:
+    """Papke and Wooldridge's Bernoulli quasi-likelihood. Each tail's score is exact, as the logit's is."""
+    log_p, q, curvature = _logit_likelihood(index, np.ones(1, index.dtype))
+    return log_p - (1 - y) * index, y * q - (1 - y) * np.exp(log_p), curvature
+
+
 def least_squares(family: Family) -> Family:
     """The same mean, fitted by minimising squared errors."""
 
     def likelihood(index: Floats, y: Floats) -> Triple:
-        mean, slope, bend = family.derivatives(index)
+        mean, slope, second_derivative = family.derivatives(index)
         error = y - mean
-        return -0.5 * error**2, error * slope, slope**2 - error * bend
+        return -0.5 * error**2, error * slope, slope**2 - error * second_derivative
 
     def information(index: Floats) -> Floats:
         return family.derivatives(index)[1] ** 2
@@ -123,32 +133,41 @@ LINEAR = Family(
     derivatives=lambda index: (index, np.ones_like(index), np.zeros_like(index)),
     likelihood=lambda index, y: (-0.5 * (y - index) ** 2, y - index, np.ones_like(index)),
     information=np.ones_like,
+    open_side=np.zeros_like,
     is_linear=True,
     is_least_squares=True,
     is_probability=False,
+    is_binary=False,
 )
 LOGIT = Family(
-    _logistic,
-    special.logit,
-    _logit_derivatives,
-    _logit_likelihood,
-    lambda i: _logit_derivatives(i)[1],
+    mean=_logistic,
+    link=special.logit,
+    derivatives=_logit_derivatives,
+    likelihood=_logit_likelihood,
+    information=lambda index: _logit_derivatives(index)[1],
     is_canonical=True,
 )
+PROBIT = Family(special.ndtr, special.ndtri, _probit_derivatives, _probit_likelihood, _probit_information)
+CLOGLOG = Family(
+    mean=lambda index: -np.expm1(-_exp(index)),
+    link=lambda mean: np.log(-np.log1p(-mean)),
+    derivatives=_cloglog_derivatives,
+    likelihood=_cloglog_likelihood,
+    information=_cloglog_information,
+)
+POISSON = Family(
+    mean=_exp,
+    link=np.log,
+    derivatives=lambda index: (_exp(index),) * 3,
+    likelihood=_poisson_likelihood,
+    information=_exp,
+    open_side=lambda y: -1.0 * (y == 0),
+    is_probability=False,
+    is_binary=False,
+    is_canonical=True,
+)
+FRACTIONAL = replace(
+    LOGIT, likelihood=_fractional_likelihood, open_side=lambda y: 1.0 * (y == 1) - (y == 0), is_binary=False
+)
 
-FAMILIES = {
-    "lpm": LINEAR,
-    "ols": LINEAR,
-    "logit": LOGIT,
-    "probit": Family(special.ndtr, special.ndtri, _probit_derivatives, _probit_likelihood, _probit_information),
-    "cloglog": Family(
-        lambda index: -np.expm1(-_exp(index)),
-        lambda mean: np.log(-np.log1p(-mean)),
-        _cloglog_derivatives,
-        _cloglog_likelihood,
-        _cloglog_information,
-    ),
-    "poisson": Family(
-        _exp, np.log, lambda i: (_exp(i),) * 3, _poisson_likelihood, _exp, is_probability=False, is_canonical=True
-    ),
-}
+BY_LINK = {"identity": LINEAR, "logit": LOGIT, "probit": PROBIT, "cloglog": CLOGLOG, "log": POISSON}

@@ -43,22 +43,22 @@ def fit_firth(data: Blocks) -> Solution:
 
         They shift each row's score, and their variance is all that a separated cell has.
         """
-        p, slope, _ = LOGIT.derivatives(result.coefficients @ block.x)
+        p, slope, _ = LOGIT.derivatives(block.index(result.coefficients))
         leverage = slope * np.sum((root.T @ block.x) ** 2, axis=0)
         residuals[block.span] = block.y - p + leverage * (0.5 - p)
         return (gram(block.x, block.weighted(leverage * (0.5 - slope))),)
 
     (meat,) = data.sum(of_block)
-    return replace(solution, residuals=residuals, prior_meat=meat, objective=objective, family=None)
+    return replace(solution, residuals=residuals, prior_meat=meat, objective=objective, family=None, scores_at=None)
 
 
 def _derivatives(data: Blocks, coefficients: Floats, exact: bool) -> tuple[float, Floats, Floats]:
-    (information,) = data.sum(lambda b: (gram(b.x, b.weighted(LOGIT.information(coefficients @ b.x))),))
+    (information,) = data.sum(lambda b: (gram(b.x, b.weighted(LOGIT.information(b.index(coefficients)))),))
     if (root := inverse_root(information)) is None:
         return -np.inf, np.zeros(data.width), information
 
     def of_block(block: Block) -> tuple[float, Floats, Floats, Floats]:
-        index, whitened = coefficients @ block.x, root.T @ block.x
+        index, whitened = block.index(coefficients), root.T @ block.x
         value, score, slope = map(block.weighted, LOGIT.likelihood(index, block.y))
         tilt, leverage = 1 - 2 * LOGIT.mean(index), slope * np.sum(whitened**2, axis=0)
         gradient = block.x.dot(score + leverage * tilt / 2)
@@ -67,5 +67,5 @@ def _derivatives(data: Blocks, coefficients: Floats, exact: bool) -> tuple[float
         third = np.stack([gram(whitened, slope * tilt * column).ravel() for column in block.x])
         return value.sum(), gradient, gram(block.x, leverage * (1 - 3 * tilt**2) / 4), third
 
-    value, gradient, bend, third = data.sum(of_block)
-    return value - float(np.log(np.abs(np.diag(root))).sum()), gradient, information + bend + third @ third.T / 2
+    value, gradient, curvature, third = data.sum(of_block)
+    return value - float(np.log(np.abs(np.diag(root))).sum()), gradient, information + curvature + third @ third.T / 2

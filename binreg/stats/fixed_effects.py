@@ -123,9 +123,10 @@ def _conjugate_gradients(
         if not (going := np.flatnonzero(size > tolerances**2)).size:
             return solution
         image = apply(heading := np.ascontiguousarray(direction[:, going]))
-        if not np.all((bend := np.sum(heading * image, axis=0)) > 1e-100 * size[going]):
+        curvature = np.sum(heading * image, axis=0)
+        if not np.all(curvature > 1e-100 * size[going]):
             break
-        length = size[going] / bend
+        length = size[going] / curvature
         solution[:, going] += length * heading
         residual[:, going] -= length * image
         scaled = residual[:, going] / diagonal

@@ -14,8 +14,9 @@ from binreg.stats.basis import Basis, find_basis, inverse_root, solve
 from binreg.stats.blocks import Block, Blocks
 from binreg.stats.families import LINEAR, LOGIT, Family, least_squares
 from binreg.stats.gram import gram
-from binreg.stats.newton import Objective, approach, not_converged
+from binreg.stats.newton import Objective, bfgs_warm_start, not_converged
 from binreg.stats.parallel import map_ordered
+from binreg.stats.scores import Scores
 from binreg.stats.separation import CompleteSeparation, classifies_all, separated_rows
 from binreg.stats.solution import Solution, require_enough_rows
 
@@ -24,6 +25,7 @@ _ROUNDED_CELLS = range(2**17, 2**23)
 
 
 def fit_linear(data: Blocks) -> Solution:
+    """Weighted least squares. A linear model's offset is taken from its outcome beforehand."""
     basis = find_basis(data)
     require_enough_rows(data, basis.rank)
     data = basis.apply(data)
@@ -61,12 +63,12 @@ def squared_error(data: Blocks, residuals: Floats) -> float:
 def likelihood_objective(data: Blocks, family: Family, every: int = 1) -> Objective:
     def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
         def of_block(block: Block) -> tuple[float, Floats, Floats]:
-            value, score, curvature = family.likelihood(coefficients @ block.x, block.y)
+            value, score, curvature = family.likelihood(block.index(coefficients), block.y)
             return block.weighted(value).sum(), block.total(score), gram(block.x, block.weighted(curvature))
 
         value, gradient, hessian = data.sum(of_block, every)
         if family.is_least_squares and inverse_root(hessian) is None:  # not concave here: take a Gauss-Newton step
-            (hessian,) = data.sum(lambda b: (gram(b.x, b.weighted(family.information(coefficients @ b.x))),), every)
+            (hessian,) = data.sum(lambda b: (gram(b.x, b.weighted(family.information(b.index(coefficients)))),), every)
         return value, gradient, hessian
 
     return Objective(derivatives, lambda step: reach(data, step, every))
@@ -80,17 +82,17 @@ def fit_glm(data: Blocks, family: Family, observed: bool = False) -> Solution:
     """Maximum likelihood on the rows that are not separated. `observed` chooses the information matrix."""
     first = basis = find_basis(data, min(len(data.spans), _WARM_START_EVERY))
     require_enough_rows(data, basis.rank)
-    left = data
+    kept = data
     while True:
-        working = basis.apply(left)
+        working = basis.apply(kept)
         found = _solve_or_separate(working, family, basis, observed)
         if isinstance(found, Solution):
             return replace(found, before_separation=first)
         if found.all():
             raise CompleteSeparation(_separating_columns(data, first))
-        left = left.subset(~found)
-        basis = find_basis(left)
-        if not basis.rank or left.n <= basis.rank:
+        kept = kept.subset(~found)
+        basis = find_basis(kept)
+        if not basis.rank or kept.n <= basis.rank:
             raise CompleteSeparation(basis.null.any(axis=0) & first.kept)
 
 
@@ -102,13 +104,17 @@ def is_separated(data: Blocks) -> bool:
 
 
 def _solve_or_separate(data: Blocks, family: Family, basis: Basis, observed: bool) -> Solution | Bools:
-    level = family.link(np.array([np.average(data.y, weights=data.weights)]).clip(1e-6, 1 - 1e-6))
+    mean = np.array([np.average(data.y, weights=data.weights)])
+    level = family.link(mean.clip(1e-6, 1 - 1e-6) if family.is_probability else mean.clip(1e-100))
     constant = _constant_index(data, basis.gram) * level
+    if data.offset is not None:
+        constant -= _projection(replace(data, y=data.offset), basis.gram, None)
     start = _warm_start(data, family, constant, basis.gram * family.information(level))
     # The pass that the covariance needs anyway usually shows that the warm start has converged already.
     solution, gradient = solution_at(data, basis, family, start, observed)
     step = solve(solution.information, gradient)
-    if step is not None and step @ gradient < _close_enough(data) and _reach_at_most(data, basis, step) < 1e-2:
+    close = _close_enough(data) * (1 if data.y.max() >= 1 else mean[0])  # a quasi-likelihood has the outcome's scale
+    if step is not None and step @ gradient < close and _reach_at_most(data, basis, step) < 1e-2:
         return replace(solution, coefficients=start + step)
     objective = likelihood_objective(data, family)
     for at, patient in ((start, False), (constant, True)):
@@ -156,17 +162,17 @@ def _warm_start(data: Blocks, family: Family, start: Floats, hessian: Floats) ->
         return start
 
     gradient_at, most_steps = _gradients(data, family), min(data.width, 25) + 5
-    return approach(gradient_at, start, root @ root.T, _close_enough(data), most_steps)
+    return bfgs_warm_start(gradient_at, start, root @ root.T, _close_enough(data), most_steps)
 
 
 def _gradients(data: Blocks, family: Family) -> Callable[[Floats, float], Floats]:
     """Far from the maximum single precision will do, which is twice as quick where a copy fits the cache."""
     is_worth_it = family.is_canonical and data.width * len(data) in _ROUNDED_CELLS  # other scores cost more than x
-    rounded = list(data.map(Block.rounded)) if is_worth_it else []
+    rounded = list(data.map(Block.in_single_precision)) if is_worth_it else []
 
-    @np.errstate(all="ignore")  # an overflow only ends the approach early
+    @np.errstate(all="ignore")  # an overflow only ends the warm start early
     def of_block(coefficients: Floats, block: Block) -> tuple[Floats]:
-        return (block.total(family.score(coefficients.astype(block.x.dtype) @ block.x, block.y)),)
+        return (block.total(family.score(block.index(coefficients.astype(block.x.dtype)), block.y)),)
 
     def gradient_at(coefficients: Floats, decrement: float) -> Floats:
         if rounded and decrement > 1e-5:
@@ -183,11 +189,11 @@ def solution_at(
     residuals = np.empty(len(data))
 
     def curvature(block: Block) -> Floats:
-        index = coefficients @ block.x
+        index = block.index(coefficients)
         return family.likelihood(index, block.y)[2] if observed else family.information(index)
 
     def of_block(block: Block) -> tuple[float, Floats, Floats]:
-        index = coefficients @ block.x
+        index = block.index(coefficients)
         value, residuals[block.span], weight = family.likelihood(index, block.y)
         weight = weight if observed or family.is_canonical else family.information(index)
         return block.weighted(value).sum(), block.total(residuals[block.span]), gram(block.x, block.weighted(weight))
@@ -203,6 +209,7 @@ def solution_at(
         squared_error=-2 * value if family.is_least_squares else None,
         log_likelihood=None if family.is_least_squares else value,
         objective=likelihood_objective(data, family),
+        scores_at=lambda at: Scores(data, data.per_row(lambda block: family.likelihood(block.index(at), block.y)[1])),
         family=None if family.is_least_squares else family,
     )
     return solution, gradient
@@ -222,7 +229,7 @@ def fit_nonlinear_least_squares(data: Blocks, family: Family) -> Solution:
 
 def _separating_columns(data: Blocks, basis: Basis) -> Bools:
     """A small set of columns that still predicts every row, so that the error can name the culprits."""
-    thinned = data.subset(np.arange(len(data)) % max(1, len(data) // 20_000) == 0)
+    thinned = replace(data, offset=None).subset(np.arange(len(data)) % max(1, len(data) // 20_000) == 0)
     needed = basis.kept.copy()
     for column in np.flatnonzero(needed)[:0:-1] if basis.rank <= 60 else ():
         needed[column] = False
@@ -233,4 +240,4 @@ def _separating_columns(data: Blocks, basis: Basis) -> Bools:
 def _separates(data: Blocks) -> bool:
     working = find_basis(data).apply(data)
     result = likelihood_objective(working, LOGIT).maximise(np.zeros(working.width), patient=False)
-    return classifies_all(working, result.coefficients)
+    return classifies_all(working, LOGIT, result.coefficients)

@@ -32,6 +32,10 @@ class Groups:
     def sizes(self, weights: Floats | None = None) -> NDArray[Any]:
         return np.bincount(self.codes, weights, self.count)
 
+    def members(self) -> list[Ints]:
+        """The rows of each group."""
+        return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(self.sizes())[:-1])
+
     def is_nested_in(self, outer: Groups) -> bool:
         return self.count >= outer.count and np.array_equal(self.label(outer.codes)[self.codes], outer.codes)
 

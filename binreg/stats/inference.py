@@ -23,14 +23,14 @@ class Inference:
     p_value: Floats
     conf_low: Floats
     conf_high: Floats
-    df: float = np.inf
+    df: Floats  # infinite where the statistic is z, or where the interval comes from another method
     draws: Floats | None = None  # sorted, one column for each quantity
 
     @classmethod
     def of_tests(cls, wald: Inference, tests: list[tuple[float, float, float]]) -> Inference:
         """Wald's standard errors with another method's p-value, lower and upper limit for each quantity."""
         p_value, low, high = np.array(tests).reshape(-1, 3).T
-        return cls(wald.estimate, wald.std_error, wald.statistic, p_value, low, high)
+        return cls(wald.estimate, wald.std_error, wald.statistic, p_value, low, high, np.full(len(low), np.inf))
 
 
 def critical_value(level: float, df: float) -> float:
@@ -49,10 +49,16 @@ def _ratio(estimate: Floats, std_error: Floats) -> Floats:
     return estimate / np.where(std_error > 0, std_error, np.nan)
 
 
-def wald(estimate: Floats, std_error: Floats, df: float, level: float) -> Inference:
-    statistic, half_width = _ratio(estimate, std_error), critical_value(level, df) * std_error
-    tail = special.ndtr(-np.abs(statistic)) if np.isinf(df) else special.stdtr(df, -np.abs(statistic))
-    return Inference(estimate, std_error, statistic, 2 * tail, estimate - half_width, estimate + half_width, df)
+def wald(estimate: Floats, std_error: Floats, df: Floats | float, level: float) -> Inference:
+    """Wald's tests and symmetric intervals. Each quantity may have its own degrees of freedom."""
+    each_df, statistic = np.broadcast_to(df, len(estimate)).astype(float), _ratio(estimate, std_error)
+    critical, tail = np.empty(len(estimate)), np.empty(len(estimate))
+    for value in np.unique(each_df):
+        own, distance = each_df == value, -np.abs(statistic[each_df == value])
+        critical[own] = critical_value(level, value)
+        tail[own] = special.ndtr(distance) if np.isinf(value) else special.stdtr(value, distance)
+    half_width = critical * std_error
+    return Inference(estimate, std_error, statistic, 2 * tail, estimate - half_width, estimate + half_width, each_df)
 
 
 def from_draws(estimate: Floats, std_error: Floats, draws: Floats, level: float) -> Inference:
@@ -66,7 +72,8 @@ def from_draws(estimate: Floats, std_error: Floats, draws: Floats, level: float)
     gap = np.where(np.isfinite(std_error), 0, np.nan)
     statistic = _ratio(estimate, std_error)
     p_value = np.where(np.isnan(statistic), np.nan, p_value)
-    return Inference(estimate, std_error, statistic, p_value, draws[rank - 1] + gap, draws[-rank] + gap, draws=draws)
+    low, high = draws[rank - 1] + gap, draws[-rank] + gap
+    return Inference(estimate, std_error, statistic, p_value, low, high, np.full(len(estimate), np.inf), draws)
 
 
 def invert(
@@ -135,6 +142,6 @@ def wald_statistic(restrictions: Restrictions, coefficients: Floats, covariance:
     """Chi-squared for independent restrictions. NaN where the covariance has too low a rank, as with few clusters."""
     count = len(restrictions.matrix)
     left, values, _ = np.linalg.svd(restrictions.matrix @ covariance.root, full_matrices=False)
-    if len(values) < count or values[-1] < NEGLIGIBLE or covariance.is_blind_to(restrictions.matrix).any():
+    if len(values) < count or values[-1] < NEGLIGIBLE or covariance.cannot_estimate(restrictions.matrix).any():
         return np.nan
     return float(np.sum((left.T @ (restrictions.matrix @ coefficients - restrictions.target) / values) ** 2))

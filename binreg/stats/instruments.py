@@ -13,6 +13,7 @@ from binreg.stats.blocks import Blocks
 from binreg.stats.dependence import Dependence
 from binreg.stats.glm import squared_error
 from binreg.stats.newton import not_converged
+from binreg.stats.scores import Scores
 from binreg.stats.solution import Solution, require_enough_rows
 
 
@@ -63,7 +64,7 @@ class Instrumented:
         if not spare:
             return first
         if self.dependence:
-            root = inverse_root(self.dependence.meat(z, first.residuals))
+            root = inverse_root(self.dependence.meat(Scores(z, first.residuals)))
         else:
             root = whiten / np.sqrt(squared_error(data, first.residuals) / data.n)
         if root is None:

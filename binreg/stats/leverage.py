@@ -19,14 +19,14 @@ from binreg.stats.solution import Solution
 def leverage_of(solution: Solution, block: Block) -> Floats:
     whitened = solution.bread_root.T @ block.x
     other = solution.bread_root.T @ solution.regressors.rows_of(block.span) if solution.regressors else whitened
-    leverage = np.einsum("ij,ij->j", whitened, other) * solution.curvature(block)
+    leverage = np.einsum("ij,ij->j", whitened, other) * solution.row_curvature(block)
     return leverage if solution.data.counted else block.weighted(leverage)
 
 
 def exactly_fitted(solution: Solution) -> Floats:
     """The whitened columns of the rows with a leverage of one. Only rows without a residual need be looked at."""
     data, none = solution.data, np.zeros((solution.basis.rank, 0))
-    if solution.family and solution.family.is_probability:  # such a row would have been separated
+    if not solution.curvature or (solution.family and solution.family.is_binary):  # such a row was separated
         return none
     tiny = 1e-7 * np.sqrt(solution.dispersion)
 
@@ -58,7 +58,9 @@ def within_single_clusters(solution: Solution, ways: tuple[Groups, ...], meat: F
 def _cluster_columns(solution: Solution, clusters: Groups) -> Blocks:
     """The regressors with the information's weights, less only the absorbed effects nested in the clusters."""
     data, absorbed = solution.data, solution.absorbed
-    data = replace(data, weights=data.per_row(lambda block: block.weighted(solution.curvature(block))) + 1e-300)
+    if not solution.curvature:
+        return data
+    data = replace(data, weights=data.per_row(lambda block: block.weighted(solution.row_curvature(block))) + 1e-300)
     if not absorbed:
         return data
     levels = solution.basis.transform @ absorbed.projection

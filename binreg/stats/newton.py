@@ -36,7 +36,7 @@ class Objective:
             gradient, hessian = gradient @ free, free.T @ hessian @ free
         step = solve(hessian, gradient)
         if step is None and not self.is_concave and np.isfinite(value):
-            step = solve(_bent_down(hessian), gradient)
+            step = solve(_made_concave(hessian), gradient)
         if step is None:
             return Point(value, None)
         return Point(value, step if free is None else free @ step, float(step @ gradient))
@@ -45,7 +45,7 @@ class Objective:
         return climb(lambda at: self.point(at, free), start, self.reach, self.tolerance, patient)
 
 
-def _bent_down(hessian: Floats) -> Floats:
+def _made_concave(hessian: Floats) -> Floats:
     """The same curvatures with their signs dropped, so that a step leaves a saddle rather than seeks it."""
     scale = np.sqrt(np.abs(np.diag(hessian)) + 1e-300)
     values, vectors = np.linalg.eigh(hessian / scale / scale[:, None])
@@ -98,7 +98,7 @@ def climb(
     return Climb(at, point.value, step, "stuck")
 
 
-def approach(
+def bfgs_warm_start(
     gradient_at: Callable[[Floats, float], Floats], start: Floats, inverse: Floats, close: float, most_steps: int
 ) -> Floats:
     """Get close to the maximum by BFGS from a rough inverse Hessian. Its steps cost a fifth of Newton's.
@@ -113,10 +113,12 @@ def approach(
         if decrement < close or decrement**2 < before * close / 10:  # at this pace it will be
             return at + step
         change = gradient - (new_gradient := gradient_at(at + step, decrement))
-        if not 0 < (bend := step @ change) < 2 * decrement:
+        curvature = step @ change
+        if not 0 < curvature < 2 * decrement:
             break
-        pulled = inverse @ change / bend
-        inverse = inverse + np.outer(step, step * (1 + change @ pulled) / bend - pulled) - np.outer(pulled, step)
+        implied = inverse @ change / curvature
+        inverse = inverse + np.outer(step, step * (1 + change @ implied) / curvature - implied)
+        inverse = inverse - np.outer(implied, step)
         at, gradient, before = at + step, new_gradient, decrement
     return at
 

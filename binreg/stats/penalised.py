@@ -11,11 +11,14 @@ import numpy as np
 from binreg.arrays import Floats, Rows
 from binreg.errors import UserError
 from binreg.progress import tracked
+from binreg.stats.basis import Basis
 from binreg.stats.blocks import Block, Blocks, require_room
 from binreg.stats.families import Family
+from binreg.stats.glm import solution_at
 from binreg.stats.gram import gram
 from binreg.stats.groups import Groups
 from binreg.stats.newton import not_converged
+from binreg.stats.solution import Solution
 
 HeldOut = Callable[[Rows], Floats]  # each fold's weight on some rows
 
@@ -70,9 +73,11 @@ class _Fits:
         self.ridge_scales = self.scales**2 / (spreads[:, -1:] if self.family.is_linear else 1)
         self.unit = spreads[0, -1] ** 2 if self.family.is_linear else 1.0
         self.at = np.zeros((len(means), self.data.width))
-        self.at[:, 0] = self.family.link(means[:, -1])
+        self.at[:, 0] = self.family.link(means[:, -1]) - (0 if self.data.offset is None else self.data.offset.mean())
         self.losses, self.gradients, self.whole_losses = self._evaluate(self.at)
         self.hessians = self._hessians()
+        if self.data.offset is not None:  # the intercept alone has no closed form
+            self.move_to(1e12, 1e-20)
 
     def _training(self, block: Block) -> Floats:
         weights = block.row_weights[None]
@@ -92,7 +97,7 @@ class _Fits:
         else:
 
             def of_block(block: Block) -> tuple[Floats, Floats, Floats]:
-                weights, (values, scores, _) = self._training(block), self.family.likelihood(at @ block.x, block.y)
+                weights, (values, scores, _) = self._training(block), self.family.likelihood(block.index(at), block.y)
                 return -np.einsum("fi,fi->f", values, weights), (scores * weights).dot(block.x.T), -values @ weights[0]
 
             own, gradients, whole = self.data.sum(of_block)
@@ -102,7 +107,7 @@ class _Fits:
         if self.family.is_linear:
             return self.moments[:, :-1, :-1] / self.totals[:, None, None]
         information = self.family.information
-        (sums,) = self.data.sum(lambda b: (self._grams(b.x, self._training(b) * information(self.at @ b.x)),))
+        (sums,) = self.data.sum(lambda b: (self._grams(b.x, self._training(b) * information(b.index(self.at))),))
         return sums / self.totals[:, None, None]
 
     def move_to(self, strength: float, tolerance: float) -> None:
@@ -198,6 +203,14 @@ def fit_penalised(
     coefficients = final.at[0] / scales
     coefficients[0] -= coefficients @ centres - level
     return replace(result, coefficients=coefficients)
+
+
+def penalised_solution(data: Blocks, family: Family, coefficients: Floats) -> Solution:
+    """Penalised coefficients with the loss's scores and information there. They are biased, so no errors follow."""
+    identity = np.eye(data.width)
+    every_column = Basis(np.ones(data.width, bool), identity, identity, identity[:0], is_identity=True)
+    solution = solution_at(data, every_column, family, coefficients)[0]
+    return replace(solution, squared_error=None, log_likelihood=None, objective=None, scores_at=None, family=None)
 
 
 def _standardise(data: Blocks) -> tuple[Blocks, Floats, Floats]:

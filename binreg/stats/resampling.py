@@ -57,9 +57,9 @@ class Refitter:
             return None
 
     def many(self, weights: Floats, tolerance: float, most_steps: int = _MOST_STEPS) -> Floats:
-        """For each replicate, its coefficients on the design's columns and their drift, zero unless it is separated.
+        """For each replicate, its coefficients and the direction in which they separate, if any.
 
-        Coefficients are NaN where a term does not occur, and a drift is NaN where its direction is not known.
+        Coefficients are NaN where a term does not occur, and a direction is NaN where it is not known.
         """
         solution = self.solution
         if solution.family:
@@ -68,10 +68,19 @@ class Refitter:
             )
             found[:, 0] += solution.original_coefficients
             return found
-        found = np.zeros((len(weights), 2, len(solution.basis.kept)))
-        for result, fit in zip(found, map(self.one, weights), strict=True):
-            result[0] = fit.original_coefficients if fit and fit.basis.rank == solution.basis.rank else np.nan
-            result[1] = np.nan if fit and len(fit.escapes) else 0
+        return np.array([self._without_batching(row, tolerance) for row in weights])
+
+    def _without_batching(self, weights: Floats, tolerance: float) -> Floats:
+        solution = self.solution
+        found = np.zeros((2, len(solution.basis.kept)))
+        if solution.reweighted:
+            objective = replace(solution.reweighted(weights), tolerance=tolerance**2)
+            if (result := objective.maximise(solution.coefficients, patient=False)).converged:
+                found[0] = result.coefficients @ solution.basis.transform
+                return found
+        fit = self.one(weights)
+        found[0] = fit.original_coefficients if fit and fit.basis.rank == solution.basis.rank else np.nan
+        found[1] = np.nan if fit and len(fit.separation_directions) else 0
         return found
 
 
@@ -109,19 +118,19 @@ def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int)
     found = refit(np.arange(reps), _USUAL_STEPS)
     if (slow := np.flatnonzero(np.nan_to_num(found[:, 1]).any(axis=1))).size:  # together, so that they hold up no batch
         found[slow] = refit(slow, _MOST_STEPS)
-    draws, drifts = found.transpose(1, 0, 2)
+    draws, directions = found.transpose(1, 0, 2)
     estimated = np.isfinite(draws).all(axis=1)
-    separated = estimated & drifts.any(axis=1)
+    separated = estimated & directions.any(axis=1)
     regular = draws[estimated & ~separated]
     # Leaving out separated replicates would cut off one tail, so only a few of unknown direction can be borne.
-    if len(regular) < reps / 2 or np.isnan(drifts).any(axis=1).sum() > reps / 100:
+    if len(regular) < reps / 2 or np.isnan(directions).any(axis=1).sum() > reps / 100:
         raise UserError(
             f"{reps - len(regular):,} of {reps:,} bootstrap samples could not estimate every coefficient.",
             "Merge rare categories, absorb the clusters' dummies, or use jackknife or wild errors.",
         )
     covariance = from_deviations(refitter.solution, (regular - regular.mean(axis=0)) / np.sqrt(len(regular) - 1))
     draws = np.vstack([regular, draws[separated]])
-    return replace(covariance, draws=draws, drifts=drifts[separated] if separated.any() else None)
+    return replace(covariance, draws=draws, separation_directions=directions[separated] if separated.any() else None)
 
 
 def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
@@ -144,15 +153,16 @@ def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
             "Jackknife", np.arange(groups.count), refitter.batch, lambda b: refitter.many(without(b), _JACKKNIFE_REACH)
         )
         estimates = np.where(found[:, 1].any(axis=1, keepdims=True), np.nan, found[:, 0])
-    blind = []
+    lost = []
     for group in np.flatnonzero(np.isnan(estimates).any(axis=1)):
-        if not (fit := refitter.one(without(np.array([group]))[0])):
+        fit = refitter.one(without(np.array([group]))[0])
+        if not fit:
             raise UserError("The model cannot be fitted without one of its clusters.", "Use `cluster` errors.")
         estimates[group] = fit.original_coefficients
-        blind.append(fit.basis.null[solution.basis.kept[~fit.basis.kept]])
+        lost.append(fit.basis.null[solution.basis.kept[~fit.basis.kept]])
     total, copies = (data.n, refitter.weights[:, None]) if one_of_many else (groups.count, 1)
     deviations = (estimates - solution.original_coefficients) * np.sqrt(copies * (total - 1) / total)
-    return replace(from_deviations(solution, deviations), blind=np.vstack(blind) if blind else None)
+    return replace(from_deviations(solution, deviations), unestimable_directions=np.vstack(lost) if lost else None)
 
 
 def _downdated(
@@ -160,7 +170,7 @@ def _downdated(
 ) -> Iterator[Floats]:
     """Estimators that need only cross-products lose a cluster by subtraction."""
     data, bread = solution.data, solution.bread_root
-    stacked = np.vstack([data.whole("The jackknife"), data.y])
+    stacked = np.vstack([data.matrix("The jackknife"), data.y])
     total = gram(stacked, data.weights)
     for grams in group_grams(stacked * np.sqrt(removed), groups, max(1, 2**20 // total.size)):
         moments = total - grams

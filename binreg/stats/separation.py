@@ -13,7 +13,7 @@ from binreg.errors import UserError
 from binreg.stats.basis import find_basis, moves_along, parts_along
 from binreg.stats.blocks import Block, Blocks, require_room
 from binreg.stats.families import Family
-from binreg.stats.newton import Climb
+from binreg.stats.newton import Climb, not_converged
 
 _STRICT = 1e-7  # a margin, between vectors of unit length
 
@@ -30,10 +30,10 @@ def separated_rows(data: Blocks, family: Family, stalled: Climb) -> Bools:
     """`stalled` only narrows the search: a direction must leave alone the rows that it still fits imperfectly."""
 
     def is_suspect(block: Block) -> Bools:
-        score = family.likelihood(stalled.coefficients @ block.x, block.y)[1]
-        return (np.abs(score) < 0.01) & (family.is_probability | (block.y == 0))
+        score = family.likelihood(block.index(stalled.coefficients), block.y)[1]
+        return (np.abs(score) < 0.01) & (family.open_side(block.y) != 0)
 
-    if family.is_probability and classifies_all(data, stalled.coefficients):
+    if classifies_all(data, family, stalled.coefficients):
         return np.ones(len(data), bool)
     suspects: Bools = data.per_row(is_suspect, bool)
     free = np.eye(data.width) if suspects.all() else find_basis(data.subset(~suspects)).null
@@ -44,14 +44,29 @@ def separated_rows(data: Blocks, family: Family, stalled: Climb) -> Bools:
     if found.any():
         require_room(8 * len(free) * found.sum(), "The search for separation")
         movable = data.subset(found)
-        signed = np.hstack(list(movable.map(lambda b: parts_along(free, b.x) * (2 * b.y - 1))))
+        signed = np.hstack(list(movable.map(lambda b: parts_along(free, b.x) * family.open_side(b.y))))
         guess = np.linalg.lstsq(free.T, stalled.last_step)[0]
         found[found] = _strictly_separable(signed, guess)
     return found
 
 
-def classifies_all(data: Blocks, coefficients: Floats) -> bool:
-    return all(data.map(lambda block: bool(np.all((coefficients @ block.x) * (2 * block.y - 1) > 1e-3))))
+def classifies_all(data: Blocks, family: Family, coefficients: Floats) -> bool:
+    """Whether these coefficients, as a direction, raise the likelihood of every row."""
+    return all(data.map(lambda block: bool(np.all((coefficients @ block.x) * family.open_side(block.y) > 1e-3))))
+
+
+def separating_direction(signed: Floats) -> Floats:
+    """A direction u with a·u ≥ 1 for every column a of `signed`, which are known to be separated."""
+    from scipy.optimize import linprog
+
+    distinct = np.unique(signed, axis=1)
+    direction = np.linalg.lstsq(distinct.T, np.ones(distinct.shape[1]))[0]
+    if (direction @ distinct).min() < 1e-3:
+        result = linprog(distinct.mean(axis=1), -distinct.T, -np.ones(distinct.shape[1]), bounds=(None, None))
+        if not result.success:
+            raise not_converged()
+        direction = result.x
+    return direction / (direction @ distinct).min()
 
 
 def _strictly_separable(signed: Floats, guess: Floats) -> Bools:

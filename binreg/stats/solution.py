@@ -5,41 +5,53 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from binreg.arrays import Bools, Floats
+from binreg.arrays import Bools, Floats, Ints
 from binreg.errors import UserError
 from binreg.stats.basis import Basis, inverse_root
 from binreg.stats.blocks import Block, Blocks
 from binreg.stats.families import Family
+from binreg.stats.fixed_effects import Absorbed
 from binreg.stats.newton import Objective, not_converged
-
-if TYPE_CHECKING:
-    from binreg.stats.fixed_effects import Absorbed
+from binreg.stats.scores import Scores
 
 
 @dataclass(frozen=True)
 class Solution:
-    """Everything is in the working basis. Row i's score is weight × `residuals[i]` × its column of `data`."""
+    """Everything is in the working basis. `data` and `residuals` make the `scores`."""
 
-    data: Blocks  # the rows that are left
+    data: Blocks  # the rows that were not predicted perfectly
     basis: Basis
     coefficients: Floats
     information: Floats
     residuals: Floats
-    curvature: Callable[[Block], Floats] = lambda block: np.ones(len(block.y))  # each row's weight in the information
+    # Each row's weight in the information, which is then the cross-product of `data`. None with several equations.
+    curvature: Callable[[Block], Floats] | None = lambda block: np.ones(len(block.y))
     squared_error: float | None = None  # for least squares, whose variance is estimated
     log_likelihood: float | None = None
     objective: Objective | None = None  # for refitting under a restriction
+    scores_at: Callable[[Floats], Scores] | None = None  # under other coefficients, for score tests
+    information_of: Callable[[Ints], Floats] | None = None  # of some rows alone, where there is no `curvature`
+    reweighted: Callable[[Floats], Objective] | None = None  # under other weights, where there is no `family`
+    # The scores and information of the estimating equations, where those of least squares only stand in for them.
+    estimating_equations: Callable[[], tuple[Scores, Floats]] | None = None
     family: Family | None = None  # set where Newton steps on `data` alone refit it, so that replicates can be batched
     from_moments: Callable[[Floats], Floats] | None = None  # refits it from stacked cross-products of [x, y]
     regressors: Blocks | None = None  # where they differ from the scores' columns, as with instruments
     prior_meat: Floats | float = 0.0  # the variance of a penalty's pseudo-observations
+    pearson_dispersion: float = 1.0  # of a quasi-likelihood, whose mean says nothing of its variance
     before_separation: Basis | None = None
+    # With several outcomes, separation can rule some of them out for a row that still has a choice among the others.
+    partly_separated: Bools | None = None  # for each row of the sample
+    towards_limit: Floats | None = None  # a step of the original coefficients that takes those probabilities to zero
     absorbed: Absorbed | None = None
     tests: dict[str, tuple[float, int]] = field(default_factory=dict)  # chi-squared statistics and degrees of freedom
+
+    @property
+    def scores(self) -> Scores:
+        return Scores(self.data, self.residuals)
 
     @property
     def original_coefficients(self) -> Floats:
@@ -55,7 +67,7 @@ class Solution:
 
     @property
     def dispersion(self) -> float:
-        return 1.0 if self.squared_error is None else self.squared_error / self.residual_df
+        return self.pearson_dispersion if self.squared_error is None else self.squared_error / self.residual_df
 
     @cached_property
     def bread_root(self) -> Floats:
@@ -73,13 +85,28 @@ class Solution:
         return self.before_separation or self.basis
 
     @property
-    def escapes(self) -> Floats:
+    def separation_directions(self) -> Floats:
         """The directions in which separation sends the coefficients to infinity."""
         return self.basis.null[self.collinear.kept[~self.basis.kept]]
 
     @property
     def infinite(self) -> Bools:
-        return np.count_nonzero(self.escapes, axis=0) > 0
+        return np.count_nonzero(self.separation_directions, axis=0) > 0
+
+    def row_curvature(self, block: Block) -> Floats:
+        """For the methods that need a single index, which the spec allows no other model."""
+        assert self.curvature
+        return self.curvature(block)
+
+    def influence(self, jacobian: Floats) -> Scores:
+        """Each row's first-order influence on the quantities `jacobian @ coefficients`: the bread times its score."""
+        scores = self.scores
+        bread: Floats = self.bread_root @ self.bread_root.T
+        if self.estimating_equations:
+            scores, information = self.estimating_equations()
+            bread = np.linalg.inv(information)
+        loadings = jacobian @ self.basis.transform.T @ bread
+        return Scores(scores.columns.transformed(lambda x, _: loadings @ x, len(jacobian), False), scores.residuals)
 
 
 Estimator = Callable[[Blocks], Solution]

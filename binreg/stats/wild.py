@@ -12,8 +12,6 @@ from binreg.arrays import Bools, Floats, Ints
 from binreg.progress import tracked
 from binreg.stats.basis import solve
 from binreg.stats.blocks import require_room
-from binreg.stats.dependence import score_sums
-from binreg.stats.families import Family
 from binreg.stats.groups import Groups, group_grams
 from binreg.stats.inference import Inference, Restrictions, invert
 from binreg.stats.parallel import map_ordered
@@ -34,7 +32,7 @@ class Wild:
     clusters: Groups
     reps: int
     seed: int
-    family: Family  # a non-linear one gets the score bootstrap
+    is_linear: bool  # other models get the score bootstrap
 
     @cached_property
     def _choices(self) -> Ints:
@@ -55,14 +53,17 @@ class Wild:
 
     @cached_property
     def _scores(self) -> Floats:
-        return score_sums(self.solution.data, self.solution.residuals, self.clusters).T @ self.solution.bread_root
+        return self.solution.scores.sums(self.clusters).T @ self.solution.bread_root
 
     @cached_property
     def _informations(self) -> Floats:
         data = self.solution.data
         require_room(8 * self.clusters.count * data.width**2, "The wild bootstrap")
-        weights = data.per_row(lambda block: block.weighted(self.solution.curvature(block)))
-        x = self.solution.bread_root.T @ data.whole("The wild bootstrap") * np.sqrt(weights)
+        if information_of := self.solution.information_of:
+            whiten = self.solution.bread_root
+            return np.array([whiten.T @ information_of(rows) @ whiten for rows in self.clusters.members()])
+        weights = data.per_row(lambda block: block.weighted(self.solution.row_curvature(block)))
+        x = self.solution.bread_root.T @ data.matrix("The wild bootstrap") * np.sqrt(weights)
         return next(group_grams(x, self.clusters, self.clusters.count))
 
     @cached_property
@@ -82,7 +83,7 @@ class Wild:
         def test(row: Floats, estimate: float, std_error: float) -> tuple[float, float, float]:
             if not std_error > 0:
                 return np.nan, np.nan, np.nan
-            by_scores = linear and not self.family.is_linear
+            by_scores = linear and not self.is_linear
             statistics = cache(self._score_test(row[None]) if by_scores else self._t_test(row, estimate))
             most_beyond = int((1 - level) * (self.reps + 1) + 1e-9) - 1
 
@@ -103,21 +104,21 @@ class Wild:
         direction = self._whitened(row)
         size = np.linalg.norm(direction)
         direction = direction / size
-        pull = self._informations @ direction  # how each cluster's score answers a move along the restriction
-        own, extra = self._scores @ direction, pull @ direction
-        columns = np.hstack([pull, own[:, None] * pull, extra[:, None] * pull])
+        response = self._informations @ direction  # how each cluster's score answers a move along the restriction
+        own, extra = self._scores @ direction, response @ direction
+        columns = np.hstack([response, own[:, None] * response, extra[:, None] * response])
         squares = np.column_stack([own * own, own * extra, extra * extra])
 
         def sums(multipliers: Floats, squared: Floats) -> Floats:
             return np.hstack([multipliers @ columns, np.broadcast_to(squared @ squares, (len(multipliers), 3))])
 
         totals, width = self._over_replicates(sums), len(direction)
-        moves, own_pull, extra_pull = self._moves, totals[:, width : 2 * width], totals[:, 2 * width : -3]
-        shifts, cross = totals[:, :width], pull.T @ pull
-        moves_left, shifts_left = moves @ cross - own_pull, shifts @ cross - extra_pull
-        constant = totals[:, -3] + _dots(moves, moves_left - own_pull)
-        linear = totals[:, -2] + _dots(shifts, moves_left) - _dots(moves, extra_pull)
-        quadratic = totals[:, -1] + _dots(shifts, shifts_left - extra_pull)
+        moves, own_response, extra_response = self._moves, totals[:, width : 2 * width], totals[:, 2 * width : -3]
+        shifts, cross = totals[:, :width], response.T @ response
+        moves_left, shifts_left = moves @ cross - own_response, shifts @ cross - extra_response
+        constant = totals[:, -3] + _dots(moves, moves_left - own_response)
+        linear = totals[:, -2] + _dots(shifts, moves_left) - _dots(moves, extra_response)
+        quadratic = totals[:, -1] + _dots(shifts, shifts_left - extra_response)
         level, slope = moves @ direction, shifts @ direction
 
         def statistics(value: float) -> tuple[float, Floats]:
@@ -129,16 +130,15 @@ class Wild:
 
     def _score_test(self, matrix: Floats, offsets: Floats | float = 0.0) -> Statistics:
         """Kline and Santos: each cluster's efficient score at the restricted fit, with its sign perturbed."""
-        data, whiten = self.solution.data, self.solution.bread_root
+        whiten = self.solution.bread_root
 
         def statistics(value: float) -> tuple[float, Floats]:
             fit = restricted_fit(self.solution, matrix, np.full(len(matrix), value) + offsets)
-            assert self.solution.objective
+            assert self.solution.objective and self.solution.scores_at
             hessian = whiten.T @ self.solution.objective.derivatives(at := fit.coefficients)[2] @ whiten
             if not fit.converged or (directions := solve(hessian, self._whitened(matrix).T)) is None:
                 return np.nan, np.full(self.reps, np.nan)
-            residuals = data.per_row(lambda block: self.family.likelihood(at @ block.x, block.y)[1])
-            efficient = np.linalg.qr(score_sums(data, residuals, self.clusters).T @ whiten @ directions)[0]
+            efficient = np.linalg.qr(self.solution.scores_at(at).sums(self.clusters).T @ whiten @ directions)[0]
 
             def replicate(multipliers: Floats, squared: Floats) -> Floats:
                 return _quadratic_forms(multipliers @ efficient, (squared[:, None] * efficient.T) @ efficient)
@@ -148,16 +148,16 @@ class Wild:
         return statistics
 
     def joint_p_value(self, restrictions: Restrictions) -> float:
-        if not self.family.is_linear:
+        if not self.is_linear:
             return _p_value(*self._score_test(restrictions.matrix, restrictions.target)(0.0))
         directions = self._whitened(restrictions.matrix)
         gaps = restrictions.matrix @ self.solution.original_coefficients - restrictions.target
         scores = self._scores + self._informations @ np.linalg.lstsq(directions, gaps)[0]
-        pulls = self._informations @ directions.T
+        responses = self._informations @ directions.T
 
         def replicate(multipliers: Floats, _: Floats) -> Floats:
             moves = multipliers @ scores
-            left = multipliers[:, :, None] * (scores @ directions.T) - np.tensordot(moves, pulls, (1, 1))
+            left = multipliers[:, :, None] * (scores @ directions.T) - np.tensordot(moves, responses, (1, 1))
             return _quadratic_forms(moves @ directions.T, left.transpose(0, 2, 1) @ left)
 
         observed = replicate(np.ones((1, self.clusters.count)), np.ones(1))[0]

@@ -9,8 +9,9 @@ from scipy import optimize, special, stats
 
 import binreg
 from binreg import UserError, limits
+from binreg.spec.families import FAMILIES as TRAITS
 from binreg.stats import gram, parallel
-from binreg.stats.families import FAMILIES as DEFINITIONS
+from binreg.stats.families import BY_LINK
 from binreg.stats.measures import area_under_curve
 
 DATA = people()
@@ -30,7 +31,7 @@ def test_coefficients_and_default_errors_match_the_textbook(family):
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_familys_derivatives_are_those_of_its_functions(name):
-    family, index, h = DEFINITIONS[name], np.linspace(-4, 2, 25), 1e-5
+    family, index, h = BY_LINK[TRAITS[name].link], np.linspace(-4, 2, 25), 1e-5
     for functions, signs in [(family.derivatives, (1, 1))] + [
         (lambda at, y=y: family.likelihood(at, np.full(len(at), y)), (1, -1)) for y in (0.0, 1.0)
     ]:
@@ -43,7 +44,7 @@ def test_a_familys_derivatives_are_those_of_its_functions(name):
 @pytest.mark.parametrize(("name", "exact"), [("logit", special.log_expit), ("probit", special.log_ndtr)])
 def test_log_likelihoods_are_exact_far_in_the_tails(name, exact):
     index = np.array([-5000.0, -800, -45, -8, 8, 45, 800])
-    value, score, curvature = DEFINITIONS[name].likelihood(index, np.ones(7))
+    value, score, curvature = BY_LINK[TRAITS[name].link].likelihood(index, np.ones(7))
     assert_allclose(value, exact(index), rtol=1e-12, atol=1e-15)
     assert np.isfinite([score, curvature]).all()
 

@@ -68,7 +68,7 @@ def test_every_sandwich_is_its_kernel_between_the_scores(family, weighted):
 
 def test_cluster_sums_in_several_passes_are_the_same(monkeypatch):
     whole = errors("logit", se := {"type": "cluster", "by": ["town", "wave"]})
-    monkeypatch.setattr("binreg.stats.dependence._SUMS_CELLS", 30)
+    monkeypatch.setattr("binreg.stats.scores._SUMS_CELLS", 30)
     assert_allclose(errors("logit", se), whole)
 
 

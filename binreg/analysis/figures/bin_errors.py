@@ -11,9 +11,9 @@ from binreg.analysis.figures.observations import Observations
 from binreg.analysis.fit import Fit
 from binreg.arrays import Floats, Ints
 from binreg.stats.blocks import Blocks
-from binreg.stats.dependence import Dependence, Independent, Stratified
-from binreg.stats.groups import Groups
+from binreg.stats.dependence import Independent
 from binreg.stats.inference import critical_value
+from binreg.stats.scores import Scores
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class BinErrors:
         def deviation(chunk: Ints) -> Floats:
             return value(chunk) - totals.means[0][self.bin_of(chunk)]
 
-        dependence = _design_of(self.fit)[0]
+        dependence = self.fit.setup.errors.dependence
         if isinstance(dependence, Independent):
             return self.independent_variance(lambda chunk: deviation(chunk) ** 2)
         bins, deviations = np.full(len(self.rows.keep), -1, np.int16), np.zeros(len(self.rows.keep))
@@ -58,25 +58,17 @@ class BinErrors:
             keep=False,
         )
         with np.errstate(invalid="ignore", divide="ignore"):
-            return np.maximum(np.diag(dependence.meat(indicators, deviations)), 0) / totals.weight**2
+            return np.maximum(np.diag(dependence.meat(Scores(indicators, deviations))), 0) / totals.weight**2
 
     def critical_values(self) -> Floats:
         """Normal, or Student's on one less than the clusters or PSUs in the bin. NaN where it has only one."""
-        _, clusterings, design_df = _design_of(self.fit)
-        df = np.full(self.count, design_df)
-        for clusters in clusterings:
+        errors = self.fit.setup.errors
+        df = np.full(self.count, float(errors.design_df or np.inf))
+        for clusters in errors.sampling_units:
             seen = [np.unique(clusters.codes[r].astype(int) * self.count + self.bin_of(r)) for r in self.rows.chunks()]
             df = np.minimum(df, np.bincount(np.unique(np.concatenate(seen)) % self.count, minlength=self.count) - 1)
         return np.array([critical_value(self.fit.setup.level, own) if own >= 1 else np.nan for own in df])
 
     @property
     def are_rows_dependent(self) -> bool:
-        return not isinstance(_design_of(self.fit)[0], Independent)
-
-
-def _design_of(fit: Fit) -> tuple[Dependence, tuple[Groups, ...], float]:
-    """All that figures read of a model's `se`: the dependence, its clusters or PSUs, and the design's df."""
-    structure = fit.setup.structure
-    dependence = structure.dependence
-    clusterings = (dependence.units,) if isinstance(dependence, Stratified) else structure.clusters
-    return dependence, clusterings, float(structure.design_df or np.inf)
+        return not isinstance(self.fit.setup.errors.dependence, Independent)

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from binreg import limits
-from binreg.analysis.effects import estimate_effect
+from binreg.analysis.effects.estimate import estimate_effect
+from binreg.analysis.effects.profiles import Profiles
 from binreg.analysis.figures.bins import Bins, binned_series, histogram, quantile_bins
 from binreg.analysis.figures.groups import MOST_POINTS, facts_of, numeric, rarer_count, read, without_noise
 from binreg.analysis.figures.observations import Observations
 from binreg.analysis.figures.stops import Stops, named_values, stops_across, stops_along, texts_of
 from binreg.analysis.figures.thresholds import find_thresholds
 from binreg.analysis.fit import Fit
-from binreg.analysis.profiles import Profiles
 from binreg.arrays import Floats
 from binreg.data.frame import Values
 from binreg.design.lineage import Lineage
@@ -29,7 +29,9 @@ from binreg.spec.figures import Curve, Marginal
 
 def estimated_variables(fit: Fit) -> list[str]:
     """The model's own variables that have a coefficient, in the formula's order."""
-    known = {name for e in fit.findings.estimates if e.status == "ok" for piece in e.pieces for name in piece.variables}
+    known = {
+        name for e in fit.findings.parameters if e.status == "ok" for piece in e.pieces for name in piece.variables
+    }
     return [name for name in fit.lineage.own_variables if name in known]
 
 

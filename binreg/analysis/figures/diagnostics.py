@@ -29,7 +29,11 @@ def _each(fits: Sequence[Fit], spec: Spec) -> Iterator[tuple[Fit, Observations, 
         predicted = fit.predictions()
         if fit.model.is_linear:
             predicted = without_noise(predicted, np.abs(fit.sample.outcome).max())
-        yield fit, Observations.of(fit, spec.document.seed).where(np.isfinite(predicted) & ~fit.at_limit), predicted
+        yield (
+            fit,
+            Observations.of(fit, spec.document.seed).where(np.isfinite(predicted) & ~fit.perfectly_predicted),
+            predicted,
+        )
 
 
 def _data(parts: Sequence[tuple[list[Series], tuple[Fact, ...]]], x: Dimension | None = None) -> FigureData:

@@ -31,7 +31,7 @@ _MOST_TRIES = 3  # variables to run the curve along
 def overview(figure: Overview, fits: Sequence[Fit], spec: Spec) -> FigureData:
     """The first curve that works. Without one the figure shows coefficients, so that it never fails."""
     fit, rows = fits[0], Observations.of(fits[0], spec.document.seed)
-    for chosen, facts in _curves_to_try(fit, rows) if fit.predicts else ():
+    for chosen, facts in _curves_to_try(fit, rows) if fit.model.has_predictions else ():
         with suppress(UserError):
             data = curve(chosen, fits, spec)
             return data.model_copy(update={"facts": tuple(dict.fromkeys([*data.facts, *facts]))})
@@ -121,4 +121,4 @@ def _terms_of_few_rows(fit: Fit) -> tuple[str, ...]:
     is_withheld = (unusual > 0) & (unusual < SMALL_GROUP)
     for term, size in zip(factors, in_reference, strict=True):
         is_withheld[term.span] |= 0 < size < SMALL_GROUP
-    return tuple(fit.findings.estimates[column].term for column in np.flatnonzero(is_withheld))
+    return tuple(design.names[column] for column in np.flatnonzero(is_withheld))

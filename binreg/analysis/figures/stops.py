@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from binreg import limits
+from binreg.analysis.effects.profiles import Profiles
 from binreg.analysis.figures.groups import rounded
 from binreg.analysis.figures.observations import FEW_VALUES, Observations
 from binreg.analysis.figures.thresholds import in_whole_seconds
 from binreg.analysis.fit import Fit
-from binreg.analysis.profiles import Profiles
 from binreg.arrays import Floats
 from binreg.data.frame import Values
 from binreg.design.lineage import Lineage

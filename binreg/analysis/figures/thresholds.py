@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
+from binreg.analysis.effects.profiles import Profiles
 from binreg.analysis.figures.bins import Bins, quantile_bins
 from binreg.analysis.figures.observations import Observations
 from binreg.analysis.fit import Fit
-from binreg.analysis.profiles import Profiles
 from binreg.arrays import Floats
 from binreg.data.arithmetic import STEPPED
 from binreg.data.expressions import Scope, evaluate

@@ -90,7 +90,7 @@ def correlate(rows: Population, names: Sequence[str], ranked: bool) -> tuple[lis
 
 def confusion(fit: Fit, threshold: float) -> Statistics:
     """On the rows that the model's other measures of fit use."""
-    sample, used = fit.sample, ~fit.at_limit
+    sample, used = fit.sample, ~fit.perfectly_predicted
     cells = (2 * sample.outcome.astype(np.int8) + (fit.predictions() > threshold))[used]
     counts, weights = (np.bincount(cells, None if w is None else w[used], 4) for w in (sample.counts, sample.weights))
     names = ("true_negatives", "false_positives", "false_negatives", "true_positives")

@@ -9,7 +9,7 @@ import numpy as np
 
 from binreg import limits
 from binreg.analysis.sample import draw_sample, model_sample, needed_columns
-from binreg.analysis.tables.sampling import Sampling, sampling_of, survey_design
+from binreg.analysis.survey_design import Sampling, sampling_of, survey_design
 from binreg.arrays import Floats, Ints, Rows
 from binreg.data.expressions import Scope, numeric
 from binreg.data.frame import ALL, Coding, Frame, Values

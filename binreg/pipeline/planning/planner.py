@@ -128,7 +128,7 @@ class _Planner:
     def _plan_frame(self) -> list[Step]:
         """Which other columns are prepared changes no model, so only these two steps depend on that."""
         columns = self.spec.columns()
-        unfiltered = {name for m in self.spec.models.values() if m.se.type == "survey" for name in m.se.columns}
+        unfiltered = {name for m in self.spec.models.values() if m.se.traits.is_survey for name in m.se.columns}
         used = _causes(
             {"the set of columns": [columns and sorted(columns), sorted(unfiltered)], "a column": self.recipes.of(None)}
         )

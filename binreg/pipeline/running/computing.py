@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from binreg.analysis.fit import Fit
+from binreg.analysis.fitted_values import write_fitted
 from binreg.analysis.store import load_fit, save_fit
-from binreg.analysis.summary import write_fitted
 from binreg.data.frame import Frame
 from binreg.data.store import load_frame, save_frame
 from binreg.pipeline.planning.plan import Plan, Step

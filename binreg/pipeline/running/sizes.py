@@ -8,7 +8,6 @@ from functools import lru_cache
 from binreg.pipeline.planning.plan import RULES_WITHOUT_ROWS, Plan, Step
 from binreg.pipeline.state.records import Prepared, read
 
-_LONG_ERRORS = ("bootstrap", "wild", "jackknife", "conley")
 _MEGABYTE = 2**20
 _BIG_BYTES = 32 * _MEGABYTE
 _BASE_MB = 600  # the interpreter and its libraries
@@ -33,7 +32,7 @@ def is_long(plan: Plan, step: Step) -> bool:
         return False
     models = [plan.spec.models[fit.name] for fit in (step, *step.needs) if fit.rule == "fit"]
     resamples = step.rule != "fit" and any(e.inference != "delta" for e in plan.spec.document.effects.values())
-    return resamples or any(model.penalty or model.se.type in _LONG_ERRORS for model in models)
+    return resamples or any(model.penalty or model.se.traits.is_slow for model in models)
 
 
 def memory_mb(plan: Plan, step: Step) -> int:

@@ -14,10 +14,11 @@ from math import prod
 
 import numpy as np
 
-from binreg.analysis.dimensions import Dimension, Dimensions, Setting
+from binreg.analysis.effects.dimensions import Dimension, Dimensions, Setting
+from binreg.analysis.effects.profiles import Profiles
 from binreg.analysis.fit import Fit
-from binreg.analysis.profiles import Profiles
 from binreg.analysis.rows import finite, numbers_of
+from binreg.analysis.setup import Equation
 from binreg.analysis.tests import joint_wald, zero_restrictions
 from binreg.arrays import Bools, Floats
 from binreg.data.frame import Values
@@ -45,25 +46,26 @@ class _Change:
 
 def with_contrasts(fit: Fit, steps: Steps = lambda _: None) -> tuple[list[Estimate], list[Estimate]]:
     """The coefficients, with interactions marked as such, and the contrasts that stand for some of them."""
-    coefficients, contrasts = list(fit.findings.estimates[: fit.design.width]), list[Estimate]()
+    coefficients, contrasts = list(fit.findings.parameters), list[Estimate]()
     if _is_additive(fit) and not any(map(steps, fit.design.variables)):
-        return coefficients, contrasts
-    dimensions = Dimensions(fit.lineage, fit.left)
-    families: dict[frozenset[Dimension], list[Term]] = {}
+        return [row for row in coefficients if row.block == "coef"], contrasts
+    dimensions = Dimensions(fit.lineage, fit.kept_rows)
+    by_dimensions: dict[frozenset[Dimension], list[Term]] = {}
     for term in fit.design.terms:
         # A factor with a column for every level, as `g` in `g + g:x`, says where; it compares nothing.
         if compared := dimensions.of([factor for factor in term.factors if factor.contrasts]):
-            families.setdefault(frozenset(compared), []).append(term)
+            by_dimensions.setdefault(frozenset(compared), []).append(term)
     moving = [(term, frozenset(dimensions.of(term.factors))) for term in fit.design.terms]
-    for key, own in families.items():
+    for key, own in by_dimensions.items():
         if len(key) > 1:
-            for column in _columns(own):
-                coefficients[column] = coefficients[column].model_copy(update={"is_interaction": True})
-        family = _Family(fit, dimensions, own, [term for term, moved in moving if key <= moved], steps)
-        if family.needs_contrasts():
-            with np.errstate(all="ignore"):
-                contrasts += family.contrasts()
-    return coefficients, contrasts
+            for position in np.flatnonzero(fit.setup.parameters_of(fit.design.columns_of(own))):
+                coefficients[position] = coefficients[position].model_copy(update={"is_interaction": True})
+        for equation in fit.setup.equations:
+            terms = _TermSet(fit, equation, dimensions, own, [term for term, moved in moving if key <= moved], steps)
+            if terms.needs_contrasts():
+                with np.errstate(all="ignore"):
+                    contrasts += terms.contrasts()
+    return [row for row in coefficients if row.block == "coef"], contrasts
 
 
 def _is_additive(fit: Fit) -> bool:
@@ -83,10 +85,11 @@ def _text(values: Values) -> str:
 
 
 @dataclass(frozen=True)
-class _Family:
-    """The terms that compare one variable, or one set of interacting variables."""
+class _TermSet:
+    """The terms that compare one variable, or one set of interacting variables, in one equation."""
 
     fit: Fit
+    equation: Equation
     dimensions: Dimensions
     own: Sequence[Term]
     terms: Sequence[Term]  # with those in which it is moderated
@@ -97,7 +100,16 @@ class _Family:
         return self.dimensions.of([factor for factor in self.own[0].factors if factor.contrasts])
 
     def _statuses(self, terms: Sequence[Term]) -> list[str]:
-        return [self.fit.findings.estimates[column].status for column in _columns(terms)]
+        return list(map(self._status, _columns(terms)))
+
+    def _status(self, column: int) -> str:
+        return self.fit.findings.parameters[self.equation.positions[column]].status
+
+    def _in_parameters(self, weights: Floats) -> Floats:
+        """Weights on the columns' coefficients as weights on all the model's parameters."""
+        spread, positions = np.zeros((len(weights), len(self.fit.coefficients))), self.equation.positions
+        spread[:, positions[positions >= 0]] = weights[:, positions >= 0]
+        return spread
 
     def needs_contrasts(self) -> bool:
         is_curved = any(factor.degree or self._is_stepped(factor) for factor in self.terms[0].factors)
@@ -120,7 +132,8 @@ class _Family:
         names, own = self.fit.design.names, _columns(self.own)
         unused = [column for column in own if not weights[:, column].any()]
         known = self._are_estimable(weights)
-        numbers = numbers_of(self.fit.infer(weights[known] @ self.fit.coefficients, weights[known], linear=True))
+        jacobian = self._in_parameters(weights[known])
+        numbers = numbers_of(self.fit.infer(jacobian @ self.fit.coefficients, jacobian, linear=True))
         rows = []
         for (moves, cell), row, is_known in zip(cases, weights, known, strict=True):
             pieces = tuple(move.piece for move in moves)
@@ -142,7 +155,7 @@ class _Family:
         return rows
 
     def _estimate(self, pieces: tuple[Piece, ...], at: tuple[tuple[str, str], ...]) -> Estimate:
-        term = ":".join(piece_names(pieces))
+        term, at = ":".join(piece_names(pieces)), self.equation.at + at
         return Estimate(model=self.fit.name, block="", term=term, at=at, pieces=pieces, is_interaction=len(pieces) > 1)
 
     def _changes(self, dimension: Dimension) -> Iterator[_Change]:
@@ -206,12 +219,15 @@ class _Family:
         return np.where(np.abs(total) < 1e-13 * np.abs(corners).sum(axis=0), 0, total)
 
     def _are_estimable(self, weights: Floats) -> Bools:
-        unknown = self.fit.unknown if self.fit.lone is None else np.vstack([self.fit.unknown, self.fit.lone])
         is_defined = np.isfinite(weights).all(axis=1) & weights.any(axis=1)
-        return is_defined & ~moves_along(unknown, weights.T)
+        is_unidentified = moves_along(self.fit.unidentified_directions, self._in_parameters(weights).T)
+        is_withheld = moves_along(self.fit.lone_directions, weights.T) | (
+            set(self._statuses(self.terms)) == {"not_estimable"}
+        )
+        return is_defined & ~is_unidentified & ~is_withheld
 
     def _why_not(self, weights: Floats) -> str:
-        statuses = {self.fit.findings.estimates[column].status for column in np.flatnonzero(weights)}
+        statuses = set(map(self._status, np.flatnonzero(weights).tolist()))
         return "separated" if "separated" in statuses and "omitted" not in statuses else "not_estimable"
 
     def _joint_test(self) -> dict[str, object]:
@@ -219,8 +235,8 @@ class _Family:
         and F beside t statistics, the likelihood ratio beside profile intervals, or the wild bootstrap."""
         fit, statuses = self.fit, self._statuses(self.terms)
         assert fit.covariance
-        chosen = np.zeros(fit.design.width, bool)
-        chosen[_columns(self.terms)] = [status == "ok" for status in statuses]
+        chosen = np.zeros(len(fit.coefficients), bool)
+        chosen[self.equation.positions[_columns(self.terms)]] = [status == "ok" for status in statuses]
         if not chosen.any() or "separated" in statuses:
             return {"status": "not_estimable"}
         chi2, restrictions = joint_wald(fit, zero_restrictions(chosen))
@@ -231,8 +247,8 @@ class _Family:
             return {"status": "not_estimable"}
         statistic = chi2 if np.isinf(df2) else chi2 / count
         p_value = chi2_tail(chi2, count) if np.isinf(df2) else f_tail(statistic, count, df2)
-        if fit.model.se.type == "wild":
-            p_value = fit.wild.joint_p_value(restrictions)
+        if (own := fit.setup.errors.joint_p_value(fit, restrictions)) is not None:
+            p_value = own
         return {"statistic": float(statistic), "df": float(count), "df2": finite(df2), "p_value": finite(p_value)}
 
 

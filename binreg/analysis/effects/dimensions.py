@@ -29,7 +29,7 @@ class Dimension:
     lineage: Lineage
     name: str
     node: Node
-    left: Ints | None  # the rows that the fit has left, unless all
+    kept_rows: Ints | None  # those that the fit has kept, unless all
     factor: Factor | None = None  # which codes it, if it has levels or is 0/1
 
     @property
@@ -41,8 +41,8 @@ class Dimension:
         sample = self.lineage.sample
         values = evaluate(self.node, Scope(sample.values, self.lineage.design.constants))
         present = ~values.gaps
-        if self.left is not None and not self.factor:  # a level keeps its place even when all its rows have gone
-            present &= np.bincount(self.left, minlength=len(present)) > 0
+        if self.kept_rows is not None and not self.factor:  # a level keeps its place even when all its rows have gone
+            present &= np.bincount(self.kept_rows, minlength=len(present)) > 0
         return replace(values, array=values.array[present]), None if sample.counts is None else sample.counts[present]
 
     def value(self, number: float) -> Values:
@@ -114,8 +114,8 @@ class Dimension:
 class Dimensions:
     """Which dimensions each factor of a design moves with. `age`, `I(age^2)` and a derived `age2` share one."""
 
-    def __init__(self, lineage: Lineage, left: Ints | None) -> None:
-        self.lineage, self._left, self._by_name = lineage, left, dict[str, Dimension]()
+    def __init__(self, lineage: Lineage, kept_rows: Ints | None) -> None:
+        self.lineage, self._kept_rows, self._by_name = lineage, kept_rows, dict[str, Dimension]()
         factors = lineage.design.factors
         stepwise = [factor for factor in factors if self._has_levels(factor)]
         itself = {name: factor for factor in stepwise if (name := _plain_variable(factor.node))}
@@ -134,7 +134,7 @@ class Dimensions:
             if follows or factor.degree:
                 self._of[factor.node] = tuple(map(self._variable, names))
             else:
-                whole = Dimension(lineage, factor.expression, factor.node, left, factor if has_levels else None)
+                whole = Dimension(lineage, factor.expression, factor.node, kept_rows, factor if has_levels else None)
                 self._of[factor.node] = (whole,)
 
     def _has_levels(self, factor: Factor) -> bool:
@@ -156,7 +156,7 @@ class Dimensions:
 
     def _variable(self, name: str) -> Dimension:
         return self._by_name.setdefault(
-            name, Dimension(self.lineage, name, Name(name), self._left, self._coded.get(name))
+            name, Dimension(self.lineage, name, Name(name), self._kept_rows, self._coded.get(name))
         )
 
     def of(self, factors: Sequence[Factor]) -> tuple[Dimension, ...]:

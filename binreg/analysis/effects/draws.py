@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from binreg.analysis.fit import Fit
-from binreg.analysis.uncertainty import DEFAULT_REPS, Uncertainty
+from binreg.analysis.standard_errors.bootstrap import DEFAULT_REPLICATES
 from binreg.arrays import Floats
 from binreg.spec.effects import Effect
 from binreg.stats.resampling import bootstrap
@@ -17,7 +17,7 @@ _NEARLY_NORMAL_DF = 500
 
 
 @dataclass(frozen=True)
-class Drawn:
+class CoefficientDraws:
     """Draws of the coefficients, one in each row."""
 
     for_intervals: Floats
@@ -26,32 +26,34 @@ class Drawn:
     separated: int = 0  # the last replicates, which have no finite spread
 
 
-def draw_coefficients(fit: Fit, effect: Effect) -> Drawn:
-    return _simulated(fit, effect) if effect.inference == "simulation" else _resampled(fit, effect)
+def draw_coefficients(fit: Fit, effect: Effect) -> CoefficientDraws:
+    """The same draws serve every level of the outcome."""
+    draw = _simulated if effect.inference == "simulation" else _resampled
+    return fit.once(f"{effect.draws} draws by {effect.inference}", lambda: draw(fit, effect))
 
 
-def _simulated(fit: Fit, effect: Effect) -> Drawn:
+def _simulated(fit: Fit, effect: Effect) -> CoefficientDraws:
     assert fit.covariance
     root, df = fit.covariance.root, fit.covariance.df
     random, count = np.random.default_rng(fit.setup.seed), effect.draws or SIMULATION_DRAWS
     moves = random.standard_normal((count, root.shape[1])) @ root.T
     method = f"Effects’ intervals and p-values are from {count:,} simulated draws."
     if df >= _NEARLY_NORMAL_DF:
-        return Drawn(fit.coefficients + moves, method)
+        return CoefficientDraws(fit.coefficients + moves, method)
     heavier = moves / np.sqrt(random.chisquare(df, (count, 1)) / df)
-    return Drawn(fit.coefficients + heavier, method, for_errors=fit.coefficients + moves)
+    return CoefficientDraws(fit.coefficients + heavier, method, for_errors=fit.coefficients + moves)
 
 
-def _resampled(fit: Fit, effect: Effect) -> Drawn:
+def _resampled(fit: Fit, effect: Effect) -> CoefficientDraws:
     """The model's own replicates where it has them."""
     assert fit.covariance
     covariance, setup = fit.covariance, fit.setup
-    count = effect.draws or (fit.model.se.reps if covariance.draws is not None else None) or DEFAULT_REPS["bootstrap"]
+    count = effect.draws or (fit.model.se.reps if covariance.draws is not None else None) or DEFAULT_REPLICATES
     if covariance.draws is None or effect.draws:
-        own = Uncertainty(setup, fit.solution)
-        refitter = own.refitter(setup.estimator, setup.blocks())
-        covariance = bootstrap(refitter, next(iter(own.clusters), None), count, setup.seed)
+        refitter, clusters = setup.refitter(fit.solution, setup.blocks()), setup.errors.kept_clusters(fit.solution)
+        covariance = bootstrap(refitter, next(iter(clusters), None), count, setup.seed)
     assert covariance.draws is not None
-    failed = f", of which {count - len(covariance.draws):,} failed and were left out" * (len(covariance.draws) < count)
+    lost = count - len(covariance.draws)
+    failed = f", of which {lost:,} failed and were left out" if lost else ""
     method = f"Effects’ percentile intervals and p-values are from {count:,} resamples{failed}."
-    return Drawn(covariance.draws, method, separated=covariance.separated_draws)
+    return CoefficientDraws(covariance.draws, method, separated=covariance.separated_draws)

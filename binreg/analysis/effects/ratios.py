@@ -7,10 +7,10 @@ from dataclasses import replace
 from math import exp, prod
 from typing import Any
 
-from binreg.analysis.contrasts import with_contrasts
+from binreg.analysis.effects.contrasts import with_contrasts
+from binreg.analysis.effects.profiles import Profiles
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import fit_setup
-from binreg.analysis.profiles import Profiles
 from binreg.design.design import Design
 from binreg.design.learn import learn_design
 from binreg.design.sample import Sample
@@ -32,7 +32,7 @@ def coefficient_effect(fit: Fit, block: str, effect: Effect) -> tuple[list[Estim
     if effect.type != "coefficient":
         rows = [_exponentiated(row) for row in rows]
     crude = Note(kind="estimator", text=_CRUDE, block=block)
-    return [row.model_copy(update={"block": block}) for row in rows], [crude] * effect.crude
+    return [row.model_copy(update={"block": block}) for row in rows], [crude] if effect.crude else []
 
 
 def _with_contrasts(fit: Fit, effect: Effect) -> list[Estimate]:
@@ -42,8 +42,8 @@ def _with_contrasts(fit: Fit, effect: Effect) -> list[Estimate]:
 
 def _crude(fit: Fit, effect: Effect) -> Iterator[Estimate]:
     """A variable keeps all its terms, such as a square; terms that mix variables have no crude estimate."""
-    formula, sample = fit.design.formula, _rows_left(fit)
-    adjusted = fit.findings.estimates[: fit.design.width]
+    formula, sample = fit.design.formula, _kept_sample(fit)
+    adjusted = fit.findings.parameters
     for name in fit.lineage.own_variables:
         alone = {name} | fit.lineage.reached(frozenset([name])) & fit.lineage.followers
         if not (terms := tuple(term for term in formula.terms if alone.issuperset(variables_of(*term)))):
@@ -55,21 +55,22 @@ def _crude(fit: Fit, effect: Effect) -> Iterator[Estimate]:
             rows = [row for row in _with_contrasts(fit_setup(setup), effect) if row.pieces]
         except UserError:  # such as complete separation by this variable: the others still have estimates
             rows = [
-                Estimate(model=fit.name, block="", term=r.term, pieces=r.pieces, status="not_estimable") for r in own
+                Estimate(model=fit.name, block="", term=r.term, pieces=r.pieces, at=r.at, status="not_estimable")
+                for r in own
             ]
         # A level whose rows have all gone keeps its row, and its reason.
-        found = {row.term for row in rows if row.status != "omitted"}
-        gone = [row for row in own if row.term not in found and row.status in ("separated", "not_estimable")]
-        yield from [row for row in rows if row.term in found or not gone] + gone
+        found = {(row.term, row.at) for row in rows if row.status != "omitted"}
+        gone = [row for row in own if (row.term, row.at) not in found and row.status in ("separated", "not_estimable")]
+        yield from [row for row in rows if (row.term, row.at) in found or not gone] + gone
 
 
-def _rows_left(fit: Fit) -> Sample:
+def _kept_sample(fit: Fit) -> Sample:
     """Those that the fit has not predicted perfectly, which are the ones that its table counts."""
-    sample, left = fit.sample, fit.left
-    if left is None:
+    sample, kept = fit.sample, fit.kept_rows
+    if kept is None:
         return sample
-    weights = None if sample.fit_weights is None else sample.fit_weights[left]
-    return replace(sample, rows=sample.located(left), outcome=sample.outcome[left], fit_weights=weights)
+    weights = None if sample.fit_weights is None else sample.fit_weights[kept]
+    return replace(sample, rows=sample.located(kept), outcome=sample.outcome[kept], fit_weights=weights)
 
 
 def _with_references_of(adjusted: Design, crude: Design) -> Design:

@@ -7,24 +7,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from binreg.analysis.absorbed_errors import errors_with_levels
-from binreg.analysis.averages import Averaging
-from binreg.analysis.draws import draw_coefficients
+from binreg.analysis.effects.absorbed_errors import errors_with_absorbed_effects
+from binreg.analysis.effects.averages import averages_at_draws, averages_with_gradients
+from binreg.analysis.effects.draws import draw_coefficients
+from binreg.analysis.effects.quantities import Quantity, plan_effect
+from binreg.analysis.effects.ratios import coefficient_effect
+from binreg.analysis.effects.scenarios import Population
 from binreg.analysis.fit import Fit
-from binreg.analysis.quantities import Quantity, plan_effect
-from binreg.analysis.ratios import coefficient_effect
 from binreg.analysis.rows import numbers_of
-from binreg.arrays import Bools, Floats
+from binreg.arrays import Bools, Floats, Ints
 from binreg.design.lineage import Scenario
 from binreg.results import Estimate, Note, Status
 from binreg.spec.effects import Effect
 from binreg.stats.covariance import NEGLIGIBLE
-from binreg.stats.families import FAMILIES, LINEAR, Family
+from binreg.stats.families import LINEAR, LOGIT, POISSON, Family
 from binreg.stats.inference import Inference, from_draws
 from binreg.stats.parallel import single_threaded_blas
 
-_MEASURE_SCALES = {"difference": LINEAR, "ratio": FAMILIES["poisson"], "odds_ratio": FAMILIES["logit"]}
-_AT_LIMIT = "Rows predicted perfectly count in the averages, at probability 0 or 1."
+_MEASURE_SCALES = {"difference": LINEAR, "ratio": POISSON, "odds_ratio": LOGIT}
+_PERFECTLY_PREDICTED = "Rows predicted perfectly count in the averages, at probability 0 or 1."
 _BY_CONSTRUCTION = "An effect without any error follows from the model’s form, not the data."
 _NO_NUMBER = (
     "An effect has no number where it needs an infinite or omitted term, rests on a single observation, "
@@ -34,33 +35,43 @@ _NO_PROBABILITY = "This model does not keep predictions and their intervals insi
 
 
 def estimate_effect(fit: Fit, block: str, effect: Effect) -> list[Estimate]:
+    """The rows of `effect_with_notes` alone."""
     return effect_with_notes(fit, block, effect)[0]
 
 
 @single_threaded_blas()
 def effect_with_notes(fit: Fit, block: str, effect: Effect) -> tuple[list[Estimate], list[Note]]:
+    """An effect's rows, once for each level of an outcome that has several, and what readers must know of them."""
     if effect.reads_coefficients:
         return coefficient_effect(fit, block, effect)
     groups, quantities = plan_effect(fit.lineage, effect)
     if not quantities:
         return [], []
-    calculation = _Calculation(
-        [Averaging(fit, rows, effect.at, effect.scale == "link") for rows in groups], quantities, effect
-    )
-    statuses = [_status(fit, quantity) for quantity in quantities]
-    with np.errstate(all="ignore"):
-        inference, method = calculation.infer(np.array(statuses) == "ok")
-    rows = [
-        Estimate(
-            model=fit.name,
-            block=block,
-            **{key: getattr(quantity, key) for key in ("term", "at", "pieces", "change", "reference")},
-            status=status if numbers or status != "ok" else "not_estimable",
-            **numbers,
-        )
-        for quantity, status, numbers in zip(quantities, statuses, numbers_of(inference), strict=True)
-    ]
+    statuses, rows, method = [_status(fit, quantity) for quantity in quantities], [], ""
+    for view in fit.by_category(effect.scale == "link"):
+        with np.errstate(all="ignore"):
+            inference, method = _Calculation(view, groups, quantities, effect).infer(np.array(statuses) == "ok")
+        rows += [
+            Estimate(
+                model=fit.name,
+                block=block,
+                at=view.category_at + quantity.at,
+                **{key: getattr(quantity, key) for key in ("term", "pieces", "change", "reference")},
+                status=status if numbers or status != "ok" else "not_estimable",
+                **numbers,
+            )
+            for quantity, status, numbers in zip(quantities, statuses, numbers_of(inference), strict=True)
+        ]
     return rows, list(_notes(fit, block, effect, rows, method))
+
+
+@single_threaded_blas()
+def effect_gradients(fit: Fit, effect: Effect) -> Floats:
+    """The gradient of each of a predicted effect's rows, as reported, in the parameters and any absorbed effects."""
+    groups, quantities = plan_effect(fit.lineage, effect)
+    views = fit.by_category(effect.scale == "link")
+    with np.errstate(all="ignore"):
+        return np.vstack([_Calculation(view, groups, quantities, effect).gradients() for view in views])
 
 
 def _status(fit: Fit, quantity: Quantity) -> Status:
@@ -68,15 +79,16 @@ def _status(fit: Fit, quantity: Quantity) -> Status:
     if not quantity.variable:
         return "ok"
     terms = fit.lineage.terms_reached(frozenset([quantity.variable]))
-    statuses = {row.status for term in terms for row in fit.findings.estimates[term.span]}
-    if statuses & {"ok", "separated", "not_estimable"}:
+    statuses = {row.status for row in fit.rows_of(fit.design.columns_of(terms))}
+    if statuses & {"ok", "separated", "not_estimable"} or any(term in fit.design.offsets for term in terms):
         return "ok"
     return "unselected" if "unselected" in statuses else "omitted"
 
 
 class _Calculation:
-    def __init__(self, groups: list[Averaging], quantities: Sequence[Quantity], effect: Effect) -> None:
-        self.groups, self.quantities, self.effect, self.fit = groups, quantities, effect, groups[0].fit
+    def __init__(self, fit: Fit, groups: Sequence[Ints | None], quantities: Sequence[Quantity], effect: Effect) -> None:
+        self.fit, self.quantities, self.effect = fit, quantities, effect
+        self.groups = [Population(fit, rows, effect.at, effect.scale == "link") for rows in groups]
         self.scenarios: list[dict[Scenario, None]] = [{} for _ in groups]
         for quantity in quantities:
             for _, group, scenario in quantity.parts:
@@ -88,12 +100,12 @@ class _Calculation:
     @property
     def scale(self) -> Family:
         """Averages are compared, and intervals made, after this family's link."""
-        return self.groups[0].family if self.is_level else _MEASURE_SCALES[self.effect.measure]
+        return self.groups[0].predictor.response.scale if self.is_level else _MEASURE_SCALES[self.effect.measure]
 
     @property
     def back(self) -> Family:
         """The family whose mean returns a comparison to the scale on which it is reported."""
-        return self.scale if self.is_level or self.scale is LINEAR else FAMILIES["poisson"]
+        return self.scale if self.is_level or self.scale is LINEAR else POISSON
 
     def _combine(self, averages: Floats) -> Floats:
         """Along the first axis. What cancels down to rounding error is zero by construction, not a tiny effect."""
@@ -104,30 +116,36 @@ class _Calculation:
             row[np.abs(row) < 1e-13 * np.abs(parts).sum(axis=0)] = 0
         return combined
 
-    def _each_group(self, compute: Callable[[Averaging, list[Scenario]], Floats]) -> Floats:
+    def _each_group(self, compute: Callable[[Population, list[Scenario]], Floats]) -> Floats:
         pairs = zip(self.groups, self.scenarios, strict=True)
         return np.vstack([compute(group, list(scenarios)) for group, scenarios in pairs if scenarios])
 
     def _linked(self) -> tuple[Floats, Floats]:
         """The averages, and a row for each: its value after the link, then the gradient of that."""
-        table = self._each_group(lambda group, scenarios: np.column_stack(group.estimate(scenarios)))
+        table = self._each_group(lambda group, scenarios: np.column_stack(averages_with_gradients(group, scenarios)))
         averages, linked = table[:, 0], self.scale.link(table[:, 0])
         table = np.column_stack([linked, table[:, 1:] / self.scale.derivatives(linked)[1][:, None]])
         # A probability that rounds to 0 or 1 has lost its index, which may still be far from certain.
-        if self.is_level and self.scale.is_probability and (lost := (averages > 1 - 1e-9) | (averages < 1e-100)).any():
+        lost = (averages > 1 - 1e-9) | (averages < 1e-100)
+        if self.is_level and self.scale.is_probability and self.fit.category is None and lost.any():
             indices = self._each_group(
-                lambda group, cases: np.column_stack(replace(group, on_link=True).estimate(cases))
+                lambda group, cases: np.column_stack(averages_with_gradients(replace(group, on_link=True), cases))
             )
             table[lost] = indices[lost]
         return averages, table
+
+    def gradients(self) -> Floats:
+        """On the scale of the result."""
+        table = self._combine(self._linked()[1])
+        return table[:, 1:] * self.back.derivatives(table[:, 0])[1][:, None]
 
     def infer(self, wanted: Bools) -> tuple[Inference, str]:
         fit, (averages, linked) = self.fit, self._linked()
         table = self._combine(linked)
         usable = wanted & np.isfinite(table).all(axis=1)
         estimates, jacobian = np.where(usable, table[:, 0], np.nan), np.where(usable[:, None], table[:, 1:], 0)
-        if fit.levels is not None and fit.covariance:
-            jacobian, errors = errors_with_levels(fit, fit.covariance, jacobian)
+        if fit.absorbed_effects is not None and fit.covariance:
+            jacobian, errors = errors_with_absorbed_effects(fit, fit.covariance, jacobian)
             inference = fit.infer(estimates, jacobian, errors=errors)
         elif self.effect.inference == "delta" and not (fit.covariance and fit.covariance.separated_draws):
             inference = fit.infer(estimates, jacobian)
@@ -151,7 +169,7 @@ class _Calculation:
         )
 
     def _at_draws(self, coefficients: Floats) -> Floats:
-        averages = self._each_group(lambda group, scenarios: group.at_draws(scenarios, coefficients).T)
+        averages = self._each_group(lambda group, scenarios: averages_at_draws(group, scenarios, coefficients).T)
         return self._combine(self.scale.link(averages)).T
 
     def _from_draws(self, estimates: Floats, jacobian: Floats, averages: Floats) -> tuple[Inference, str]:
@@ -179,8 +197,8 @@ def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: s
         method += " Their intervals and p-values are Wald’s."
     if fit.covariance:
         yield Note(kind="inference", text=method, block=block)
-    if fit.at_limit.any() and (effect.at == "observed" or fit.levels is not None):
-        yield Note(kind="separated", text=_AT_LIMIT, block=block)
+    if fit.perfectly_predicted.any() and (effect.at == "observed" or fit.absorbed_effects is not None):
+        yield Note(kind="separated", text=_PERFECTLY_PREDICTED, block=block)
     if effect.type == "prediction" and not effect.compare and effect.scale == "response" and fit.sample.event:
         values = [value for row in rows for value in (row.estimate, row.conf_low, row.conf_high) if value is not None]
         if not all(0 <= value <= 1 for value in values):

@@ -1,4 +1,4 @@
-"""How a table's rows were sampled, as far as the models' standard errors tell."""
+"""How rows were sampled, as far as a model's standard errors tell: the PSUs and strata of models and tables alike."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from binreg.arrays import Floats, Rows
+from binreg.arrays import Floats, Ints, Rows
 from binreg.data.frame import Frame
 from binreg.spec.models import Model
 from binreg.stats.groups import Groups, crossed
@@ -25,19 +25,25 @@ class Sampling:
 def sampling_of(model: Model) -> Sampling | None:
     """None for a dependence that is no sampling design: over time, in space, or by several kinds of cluster."""
     se = model.se
-    if se.type in ("hac", "conley") or len(se.by) > 1:
+    if not se.is_one_stage_sample:
         return None
-    return Sampling(se.by[0] if se.by else None, se.strata, se.type == "survey")
+    return Sampling(se.by[0] if se.by else None, se.strata, se.traits.is_survey)
 
 
 def survey_design(sampling: Sampling, frame: Frame, rows: Rows, weights: Floats) -> SurveyDesign | None:
     """Of the frame's `rows`. None if the PSU or stratum of one is unknown."""
     names = [name for name in (sampling.strata, sampling.psus) if name]
-    own = {name: frame[name].take(rows) for name in names}
-    if not len(weights) or any(values.gaps.any() for values in own.values()):
+    if not len(weights) or any(frame[name].take(rows).gaps.any() for name in names):
         return None
-    labels = {name: values.array for name, values in own.items()}
-    psus, strata = _numbered(sampling, labels, len(weights))
+    psus, strata, sizes = sampling_units(sampling, frame, rows, len(weights))
+    return SurveyDesign(psus.codes, strata.codes, weights, sizes)
+
+
+def sampling_units(sampling: Sampling, frame: Frame, rows: Rows, count: int) -> tuple[Groups, Groups, Ints]:
+    """The PSUs and strata of these rows, and how many PSUs each of those strata has in the whole design."""
+    names = [name for name in (sampling.strata, sampling.psus) if name]
+    labels = {name: frame[name].take(rows).array for name in names}
+    psus, strata = _numbered(sampling, labels, count)
     sizes = np.bincount(psus.label(strata.codes))
     if sampling.is_survey:
         whole = {name: (frame.unfiltered or frame.columns)[name].take() for name in names}
@@ -49,7 +55,7 @@ def survey_design(sampling: Sampling, frame: Frame, rows: Rows, weights: Floats)
         sizes = np.bincount(all_psus.label(all_strata.codes))
         if name := sampling.strata:
             sizes = sizes[np.searchsorted(all_strata.label(all_labels[name]), strata.label(labels[name]))]
-    return SurveyDesign(psus.codes, strata.codes, weights, sizes)
+    return psus, strata, sizes
 
 
 def _numbered(sampling: Sampling, labels: dict[str, np.ndarray], size: int) -> tuple[Groups, Groups]:

@@ -10,7 +10,7 @@ from math import prod
 import numpy as np
 
 from binreg import limits
-from binreg.analysis.profiles import Profiles, too_many_cells
+from binreg.analysis.effects.profiles import Profiles, too_many_cells
 from binreg.arrays import Ints
 from binreg.data.frame import Values
 from binreg.design.design import Factor

@@ -1,0 +1,1 @@
+"""Effects: predictions, slopes and contrasts of a fit, with their uncertainty."""

@@ -1,0 +1,18 @@
+"""What fitting a model found, beside arrays."""
+
+from __future__ import annotations
+
+from binreg.results import Dropped, Estimate, Note, PenaltyPath, Record
+
+
+class Findings(Record):
+    parameters: tuple[Estimate, ...] = ()  # a row for each, in the order of the fit's coefficients
+    estimates: tuple[Estimate, ...] = ()  # whatever else was estimated on the way
+    notes: tuple[Note, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    path: PenaltyPath | None = None
+    estimated: int = 0  # the number of parameters estimated on the kept rows, absorbed effects included
+    rank: int = 0  # the number that the whole sample identifies, infinite ones included
+    log_likelihood: float | None = None
+    squared_error: float | None = None
+    within_squares: float | None = None

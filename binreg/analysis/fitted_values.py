@@ -1,0 +1,43 @@
+"""A model's fitted values as a file, for those who asked for them by name."""
+
+from __future__ import annotations
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binreg.analysis.fit import Fit
+from binreg.stats.blocks import spans_of
+from binreg.stats.parallel import single_threaded_blas
+
+
+@single_threaded_blas()
+def write_fitted(fit: Fit, path: Path) -> None:
+    """One line for each row of the data file that the model used, numbered from 1 below the header."""
+    rows = np.arange(fit.frame.n_rows)[fit.sample.rows]
+    columns = _by_category(fit) if fit.sample.categories else _of_one_index(fit)
+    if fit.model.trials and fit.sample.counts is not None:  # back to one line for each group, with its share of events
+        rows, first, group = np.unique(rows, return_index=True, return_inverse=True)
+        shares = np.bincount(group, fit.sample.outcome * fit.sample.counts) / np.bincount(group, fit.sample.counts)
+        columns = {name: values[first] for name, values in columns.items()}
+        columns |= {"outcome": shares, "residual": shares - columns["fitted"]}
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["row", *columns])
+        for span in spans_of(len(rows), 1):
+            parts = (fit.frame.row_numbers(rows[span]), *(values[span] for values in columns.values()))
+            writer.writerows(zip(*(part.tolist() for part in parts), strict=True))
+
+
+def _of_one_index(fit: Fit) -> dict[str, NDArray[Any]]:
+    outcome, fitted = fit.sample.outcome, fit.predictions()
+    return {"outcome": outcome, "fitted": fitted, "index": fit.predictions("link"), "residual": outcome - fitted}
+
+
+def _by_category(fit: Fit) -> dict[str, NDArray[Any]]:
+    """The outcome is numbered from 1, in the order of the columns of probabilities."""
+    probabilities = {f"fitted[{view.sample.event}]": view.predictions() for view in fit.by_category()}
+    return {"outcome": fit.sample.outcome.astype(int) + 1, **probabilities}

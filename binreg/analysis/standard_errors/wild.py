@@ -1,0 +1,52 @@
+"""Clustered errors, with intervals and p-values from the wild cluster bootstrap under the null hypothesis."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from binreg.analysis.standard_errors.cluster import Cluster
+from binreg.arrays import Floats
+from binreg.results import Note
+from binreg.stats.covariance import Covariance
+from binreg.stats.inference import Inference, Restrictions
+from binreg.stats.solution import Solution
+from binreg.stats.wild import WEBB_BELOW, Wild
+
+if TYPE_CHECKING:
+    from binreg.analysis.fit import Fit
+
+DEFAULT_REPLICATES = 9999
+
+
+class WildBootstrap(Cluster):
+    suits_few_clusters = True
+
+    @property
+    def reps(self) -> int:
+        return self.model.se.reps or DEFAULT_REPLICATES
+
+    def _replicates(self, fit: Fit) -> Wild:
+        """One set for all the quantities of a fit."""
+
+        def draw() -> Wild:
+            return Wild(fit.solution, self.kept_clusters(fit.solution)[0], self.reps, self.seed, self.model.is_linear)
+
+        return fit.once("wild bootstrap", draw)
+
+    def infer(self, fit: Fit, estimates: Floats, errors: Floats, jacobian: Floats, linear: bool) -> Inference:
+        assert fit.covariance
+        by_wald = super().infer(fit, estimates, errors, jacobian, linear)
+        exempt = fit.covariance.is_imputed(jacobian)
+        return self._replicates(fit).infer(jacobian, by_wald, fit.setup.level, linear, exempt)
+
+    def joint_p_value(self, fit: Fit, restrictions: Restrictions) -> float:
+        return self._replicates(fit).joint_p_value(restrictions)
+
+    def measures(self, solution: Solution, covariance: Covariance) -> dict[str, float]:
+        return super().measures(solution, covariance) | {"replicates": self.reps}
+
+    def method_notes(self, solution: Solution, covariance: Covariance) -> list[Note]:
+        method = "wild cluster bootstrap-t" if self.model.is_linear else "wild cluster score bootstrap"
+        weights = "Webb" if self.kept_clusters(solution)[0].count < WEBB_BELOW else "Rademacher"
+        text = f"Intervals and p-values from the {method}, null imposed ({self.reps:,} replicates, {weights} weights)."
+        return [Note(kind="inference", text=text)]
