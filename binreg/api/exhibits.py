@@ -36,10 +36,13 @@ class Exhibits:
         self.stages, self.spec, self.templates = stages, stages.spec, templates
 
     def table(self, name: str) -> TableView:
-        """A table that only describes the data fits no model, unless its own `labels` could name a term."""
+        """A table that only describes the data fits no model, unless its words depend on the results.
+
+        They do if its own `labels` could name a term, or if it has headings for the levels of an outer `by`.
+        """
         keys, stages = self.spec.document.tables[name], self.stages
         stages.check()
-        needs_models = not keys.needs_data or keys.type in _OF_MODELS or keys.labels
+        needs_models = not keys.needs_data or keys.type in _OF_MODELS or keys.labels or len(keys.by) > 1
         results = {model: self._result(model) for model in self.spec.models if needs_models}
         data = _as_stored(stages.table_data(name)) if keys.needs_data else None
         table = table_alone(self.spec, name, results, data, stages.prepared.labels)
