@@ -242,7 +242,7 @@ def _in_common_terms(figure: Curve | Marginal, x: str, fit: Fit, found: Sequence
     """Models with different rows may have different levels; the figure has them all."""
 
     def levels(name: str, numbers: Sequence[float]) -> Dimension:
-        return Dimension(name=name, levels=texts_of(np.array(numbers), name, fit))
+        return Dimension(name=name, levels=tuple(map(fit.frame[name].take(slice(0)).text, numbers)))
 
     groups = list(dict.fromkeys(number for own in found if own.by for number in own.by.numbers.tolist()))
     groups = groups if figure.by in figure.set else sorted(groups)

@@ -45,6 +45,8 @@ class Stops:
 
 def texts_of(numbers: Floats, name: str, fit: Fit) -> tuple[str, ...]:
     """Values of a column's array as a spec would write them."""
+    if coding := fit.frame[name].coding:
+        return tuple(coding.unmistakable(int(position)) for position in numbers)
     return tuple(map(fit.frame[name].take(slice(0)).text, numbers.tolist()))
 
 
