@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from binreg.analysis.effects.estimate import estimate_effect
+from binreg.analysis.effects.estimate import effect_gradients, estimate_effect
 from binreg.analysis.fit import Fit
+from binreg.analysis.influence import influence
 from binreg.analysis.measures import fit_measures, variance_inflation
 from binreg.analysis.predict import predict_new
 from binreg.analysis.requests import check_effect, objection_to_test
 from binreg.analysis.tests import ratio_test, single_model_test
 from binreg.api.estimates import estimates_frame
-from binreg.data.in_memory import frame_in_memory, table_in_memory
+from binreg.data.in_memory import frame_in_memory
 from binreg.data.readers.table import Table
 from binreg.errors import UserError
+from binreg.results import Estimate
 from binreg.spec.base import validate
 from binreg.spec.effects import Effect, Test
 from binreg.stats.parallel import single_threaded_blas
@@ -40,6 +42,12 @@ class FittedModel:
     def coefficients(self) -> pd.DataFrame:
         return estimates_frame(row for row in self._fit.findings.parameters if row.block == "coef")
 
+    def cutpoints(self) -> pd.DataFrame:
+        """The thresholds between the levels of an ordered outcome, on the scale of the index."""
+        if not (rows := [row for row in self._fit.findings.parameters if row.block == "cut"]):
+            raise UserError("The model has no cutpoints.", "Only `ordered_logit` and `ordered_probit` have them.")
+        return estimates_frame(rows)
+
     def first_stage(self) -> pd.DataFrame:
         return estimates_frame(row for row in self._fit.findings.estimates if row.block == "first_stage")
 
@@ -58,9 +66,7 @@ class FittedModel:
 
     def effects(self, **keys: Any) -> pd.DataFrame:
         """The keywords are those of a spec's effect. Python reserves `from`, so `from_` stands for it."""
-        effect = validate(Effect, {"type": "marginal"} | {key.removesuffix("_"): value for key, value in keys.items()})
-        self._refuse_if_meaningless(effect)
-        check_effect(effect, [self._fit.lineage])
+        effect = self._effect(keys)
         return estimates_frame(estimate_effect(self._fit, effect.type, effect))
 
     @single_threaded_blas()
@@ -79,17 +85,51 @@ class FittedModel:
         )
 
     @single_threaded_blas()
-    def predict(self, frame: Any = None, scale: Literal["response", "link"] = "response") -> pd.Series[float]:
-        """One prediction for each row of `frame`, or of the fitted data; NaN for a row with a missing value."""
+    def predict(
+        self, frame: Any = None, scale: Literal["response", "link"] = "response"
+    ) -> pd.Series[float] | pd.DataFrame:
+        """One prediction for each row of `frame`, or of the fitted data; NaN for a row with a missing value.
+
+        An ordered or multinomial model gives a DataFrame with a column for each level, unless it has only one index.
+        """
         if scale not in ("response", "link"):
             raise UserError(f"`scale` cannot be `{scale}`.", "Give `response` or `link`.")
-        if frame is not None:
-            table = table_in_memory(frame)
-            values = predict_new(self._fit, frame_in_memory(table, self._options, self._fit.frame), scale)
-            return pd.Series(values, row_index(frame, len(table)), name="prediction")
-        values = np.full(len(self._index), np.nan)
-        values[self._fit.sample.rows] = self._fit.predictions(scale)
-        return pd.Series(values, self._index, name="prediction")
+        views = self._fit.by_category(scale == "link")
+        if frame is None:
+            index, values = self._index, np.full((len(views), len(self._index)), np.nan)
+            values[:, self._fit.sample.rows] = [view.predictions(scale) for view in views]
+        else:
+            new_rows = frame_in_memory(frame, self._options, self._fit.frame)
+            index = row_index(frame, new_rows.n_rows)
+            values = np.array([predict_new(view, new_rows, scale) for view in views])
+        if views[0].category is None:
+            return pd.Series(values[0], index, name="prediction")
+        return pd.DataFrame(values.T, index, [view.sample.event for view in views])
+
+    @single_threaded_blas()
+    def influence(self, **keys: Any) -> pd.DataFrame:
+        """The empirical influence function: how far each row of the data moves each estimate, to first order.
+
+        Without keywords the estimates are the parameters; the keywords are those of `effects`.
+        """
+        fit = self._fit
+        if keys:
+            effect = self._effect(keys)
+            if effect.reads_coefficients:
+                cause = f"An effect of type `{effect.type}` is read from the coefficients."
+                raise UserError(cause, "Use their influence: call `influence()` without keywords.")
+            estimates, gradient = list(estimate_effect(fit, effect.type, effect)), effect_gradients(fit, effect)
+        else:
+            estimates, gradient = list(fit.findings.parameters), np.eye(len(fit.coefficients))
+        has_number = np.array([row.estimate is not None for row in estimates])
+        scores = influence(fit, np.where(has_number[:, None], gradient, 0.0))
+        rows = np.arange(len(self._index))[fit.sample.rows]
+        if fit.kept_rows is not None:
+            rows = rows[fit.kept_rows]
+        values = np.zeros((len(self._index), len(estimates)))
+        np.add.at(values, rows, np.hstack(list(scores.columns.map(scores.of_block))).T)  # `trials` gives a row twice
+        values[:, ~has_number] = np.nan
+        return pd.DataFrame(values, self._index, _names(estimates))
 
     def table(self, **keys: Any) -> TableView:
         """A table to display or save. The keywords are those of a spec's table; by default it is the regression."""
@@ -110,6 +150,12 @@ class FittedModel:
         notes = [f"The event is {self._fit.design.formula.outcome} = {event}."] if event else []
         return notes + [note.text.format(*note.names) for note in self._fit.findings.notes]
 
+    def _effect(self, keys: Mapping[str, Any]) -> Effect:
+        effect = validate(Effect, {"type": "marginal"} | {key.removesuffix("_"): value for key, value in keys.items()})
+        self._refuse_if_meaningless(effect)
+        check_effect(effect, [self._fit.lineage])
+        return effect
+
     def _refuse_if_meaningless(self, request: Effect | Test) -> None:
         if request.models:
             raise UserError("`models` chooses among a spec's models, and this is one fit.", "Remove it.")
@@ -118,15 +164,18 @@ class FittedModel:
 
     def __repr__(self) -> str:
         columns = ["estimate", "std_error", "p_value", "conf_low", "conf_high"]
-        table = (
-            self.coefficients()
-            .set_index("term")[columns]
-            .rename_axis(None)
-            .to_string(na_rep="", float_format="{:.4g}".format)
-        )
+        parameters = self._fit.findings.parameters
+        numbers = estimates_frame(parameters)[columns].set_axis(_names(parameters))
+        table = numbers.to_string(na_rep="", float_format="{:.4g}".format)
         return "\n".join([f"{self._fit.model.family}: {self._fit.design.formula}", table, *self.notes])
 
 
 def row_index(data: Any, n_rows: int) -> pd.Index[Any]:
     """A DataFrame's index. The rows of other tables go by their position."""
     return data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(n_rows)
+
+
+def _names(estimates: Iterable[Estimate]) -> list[str]:
+    """Each term, with its `at` where it has one: `age (vote=Labour)`."""
+    table = estimates_frame(estimates)
+    return [f"{term} ({at})" if at else term for term, at in zip(table["term"], table["at"], strict=True)]

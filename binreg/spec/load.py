@@ -10,12 +10,13 @@ from binreg.spec.base import validate
 from binreg.spec.data import DataFile
 from binreg.spec.document import Document, Settings, Spec
 from binreg.spec.effects import Effect, Test
+from binreg.spec.families import OutcomeType
 from binreg.spec.file_names import check_file_names
 from binreg.spec.inheritance import resolve_models
 from binreg.spec.source import Source, read_yaml
 from binreg.spec.table_plans import with_tables
 
-RESERVED_BLOCKS = ("coef", "fit", "vif", "first_stage")
+RESERVED_BLOCKS = ("coef", "fit", "vif", "first_stage", "coef_contrast")
 TABLE_IN_MEMORY = "the data"  # stands where the data file's name would
 
 
@@ -78,10 +79,13 @@ def _is_own(key: KeyPath, given: dict[Any, Any]) -> bool:
 
 def _check_references(spec: Spec) -> None:
     document, problems = spec.document, Problems()
+    reserved = set(RESERVED_BLOCKS)
+    if any(model.family_traits.outcome == OutcomeType.ORDERED for model in spec.models.values()):
+        reserved.add("cut")
     for section, requests in (("effects", document.effects), ("tests", document.tests)):
         for name, request in requests.items():
             with problems.under(section, name):
-                if name in RESERVED_BLOCKS or (section == "tests" and name in document.effects):
+                if name in reserved or (section == "tests" and name in document.effects):
                     raise UserError(f"`{name}` already names another block of results.csv.", "Choose another name.")
                 _check_request(spec, request)
     with problems.under("fitted"):

@@ -20,6 +20,11 @@ import yaml
 from binreg import limits
 from binreg.errors import KeyPath, Problem, UserError, shorten
 
+_TERM = r"(?:[^\W\d][\w.]*(?:\([^#]*\))?|`[^`]+`)"
+# What YAML cuts off `y ~ a ## b + c` or `y ~ a #b`: terms and operators alone, up to any real comment.
+_STATA_INTERACTION = re.compile(rf"(?:\s+##\s*| #){_TERM}(?:\s*[-+*:#]+\s*{_TERM})*\s*(?:\s#\s.*)?")
+_FORMULA_KEYS = {"formula", "add", "drop"}
+
 
 class Unquoted(str):
     """`true`, `false` or `none` without quotes. It is text as a level, but a switch to keys such as `notes`."""
@@ -121,11 +126,24 @@ class _Reader:
         self._count(event, 1, key)
         if isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style else _unquoted(event.value)
+            self._refuse_cut_formula(event, key)
         else:
             value = self._sequence(key) if isinstance(event, yaml.SequenceStartEvent) else self._mapping(event, key)
         if event.anchor:
             self.anchors[event.anchor] = value, self.size - size_before
         return value
+
+    def _refuse_cut_formula(self, event: Any, key: KeyPath) -> None:
+        """Stata's `a ## b` would otherwise fit a smaller model without a word."""
+        if event.style or key[:1] not in (("models",), ("defaults",)) or _FORMULA_KEYS.isdisjoint(key[-2:]):
+            return
+        rest = self._place(event.end_mark).text[event.end_mark.column :]
+        if _STATA_INTERACTION.fullmatch(rest):
+            raise self._error(
+                event,
+                f"YAML takes `{shorten(rest.strip())}` as a comment, so the model would lack it.",
+                "Write `a * b` for two terms and their interaction. Start a comment with one `#` and a space.",
+            )
 
     def _sequence(self, key: KeyPath) -> list[Any]:
         items: list[Any] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -61,6 +62,12 @@ class FinishedFigure(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with drawing():
             super().savefig(*arguments, **options)
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> tuple[dict[str, Any], ...]:
+        """For notebooks, whose own display of a Figure skips one without axes."""
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=200)
+        return {"image/png": picture.getvalue()}, {"image/png": {"width": round(100 * self.get_figwidth())}}
 
     def save(self, path: Path) -> None:
         """As SVG, PDF or PNG by the file's suffix, with the same bytes every time."""
