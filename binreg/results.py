@@ -118,11 +118,11 @@ class Estimate(Record):
 
 
 class Note(Record):
-    """A sentence for the foot of a table. `{0}`, `{1}` stand for `names`: variables or terms, shown by their labels."""
+    """A sentence for the foot of a table or figure."""
 
     kind: Literal["errors", "inference", "weights", "estimator", "omitted", "separated", "sample", "caution"]
-    text: str
-    names: tuple[str, ...] = ()
+    message: Message
+    brief: Message | None = None  # the same without its counts, for a figure whose models differ only in those
     block: str = "coef"  # the block of estimates that it speaks of
 
 

@@ -30,7 +30,7 @@ class Statistics(Record):
     # In a table that binreg adds unasked, what is printed instead of some of `values`: a round number, or nothing.
     # Prose that asks for one of them by name still gets the figure itself.
     stand_ins: dict[str, float | None] = Field({})
-    note: str | None = None  # what reading the file changed in this variable
+    note: Message | None = None  # what reading the file changed in this variable
 
 
 class TableData(Record):

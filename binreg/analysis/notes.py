@@ -10,50 +10,38 @@ from binreg.analysis.fit import Fit
 from binreg.analysis.setup import Setup
 from binreg.design.lineage import Lineage
 from binreg.design.products import Product
-from binreg.errors import counted
+from binreg.messages import Formatted, Labelled, labelled_terms, message
 from binreg.results import Dropped, Estimate, Note, Status
 from binreg.stats.absorbed import with_variation
 from binreg.stats.solution import Solution
 
-_MOST_NAMES = 8
-
-
-def naming(names: Sequence[str], first: int = 0) -> tuple[str, tuple[str, ...]]:
-    """`{0}, {1} and {2}`, with the names that fill it; a long list is cut short."""
-    slots = [f"{{{first + i}}}" for i in range(min(len(names), _MOST_NAMES))]
-    slots += [f"{len(names) - _MOST_NAMES:,} more"] if len(names) > _MOST_NAMES else []
-    return " and ".join(filter(None, [", ".join(slots[:-1]), *slots[-1:]])), tuple(names[:_MOST_NAMES])
+MOST_NAMES = 9  # in one note
 
 
 def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note]:
+    """Its weights, its estimator, and the terms that have no estimate or no standard error."""
     model = setup.model
     if model.weights:
-        yield Note(
-            kind="weights",
-            text=f"{model.weights.type.capitalize()} weights are given by {{0}}.",
-            names=(model.weights.column,),
-        )
+        said = message(f"fitting.weights_{model.weights.type}", variable=Labelled(model.weights.column))
+        yield Note(kind="weights", message=said)
     if model.trials:
-        yield Note(kind="weights", text="The outcome counts events out of {0}.", names=(model.trials,))
+        yield Note(kind="weights", message=message("fitting.trials", variable=Labelled(model.trials)))
     yield from setup.estimator_notes()
     if omitted := _terms(coefficients, "omitted"):
-        slots, names = naming(omitted)
-        reason = "the fixed effects or earlier terms" if model.absorb else "earlier terms"
-        yield Note(kind="omitted", text=f"Omitted as constant or collinear with {reason}: {slots}.", names=names)
+        terms = labelled_terms(omitted, MOST_NAMES)
+        said = message("fitting.collinear_with_fixed_effects" if model.absorb else "fitting.collinear", terms=terms)
+        yield Note(kind="omitted", message=said)
     if withheld := _terms(coefficients, "not_estimable"):
-        slots, names = naming(withheld)
-        text = f"No number for {slots}: it would rest on a single observation."
-        yield Note(kind="omitted", text=text, names=names)
+        said = message("fitting.single_observation", terms=labelled_terms(withheld, MOST_NAMES))
+        yield Note(kind="omitted", message=said)
     for factor in setup.design.factors:
         if factor.has_moved:
-            text = "The reference of {0} is its first level with an estimate."
-            yield Note(kind="omitted", text=text, names=(factor.expression,))
+            yield Note(kind="omitted", message=message("fitting.moved_reference", variable=Labelled(factor.expression)))
     for name, found in Lineage(setup.design, setup.sample).products.items():
         yield _product_note(name, found)
     if not model.is_penalised and (bare := [r.term for r in coefficients if r.status == "ok" and r.std_error is None]):
-        slots, names = naming(bare)
-        text = f"No standard error for {slots}: too few clusters or rows vary in it to measure one."
-        yield Note(kind="caution", text=text, names=names)
+        said = message("fitting.no_standard_error", terms=labelled_terms(dict.fromkeys(bare), MOST_NAMES))
+        yield Note(kind="caution", message=said)
 
 
 def _terms(coefficients: Sequence[Estimate], status: Status) -> list[str]:
@@ -62,12 +50,14 @@ def _terms(coefficients: Sequence[Estimate], status: Status) -> list[str]:
 
 
 def _product_note(name: str, product: Product) -> Note:
-    sources = tuple(dict.fromkeys(product.sources))
-    power = "square" if len(product.sources) == 2 else "cube"
-    what = f"the {power} of {{1}}" if len(sources) == 1 else "the product of {1} and {2}"
-    multiple = "" if product.multiple == 1 else f"{product.multiple:g} times "
-    text = f"{{0}} is {multiple}{what}, and moves accordingly in effects and curves."
-    return Note(kind="estimator", text=text, names=(name, *sources))
+    first, *others = map(Labelled, dict.fromkeys(product.sources))
+    if others:
+        what = message("fitting.product", first=first, second=others[0])
+    else:
+        what = message("fitting.square" if len(product.sources) == 2 else "fitting.cube", variable=first)
+    if product.multiple != 1:
+        what = message("fitting.multiple", multiple=Formatted(product.multiple, "g"), product=what)
+    return Note(kind="estimator", message=message("fitting.follows", variable=Labelled(name), product=what))
 
 
 def dropped_rows(
@@ -86,19 +76,18 @@ def dropped_rows(
     dropped = [
         Dropped.model_validate({"cause": c, "rows": len(sample.frame_rows(r))}) for c, r in causes.items() if r.any()
     ]
-    notes, (slots, names) = [], naming(_terms(coefficients, "separated"))
+    notes, infinite = [], labelled_terms(_terms(coefficients, "separated"), MOST_NAMES)
     for entry in [*sample.dropped, *dropped]:
-        rows = counted(entry.rows, "row")
         if entry.cause == "singleton":
-            notes.append(Note(kind="sample", text=f"The fit leaves out {rows} alone in an absorbed group."))
+            notes.append(Note(kind="sample", message=message("fitting.singletons", count=entry.rows)))
         elif entry.cause == "constant":
-            notes.append(Note(kind="sample", text=f"The fit leaves out {rows} in groups whose outcome never varies."))
+            notes.append(Note(kind="sample", message=message("fitting.constant_groups", count=entry.rows)))
+        elif entry.cause == "separated" and infinite.items:
+            said = message("fitting.separated_terms", count=entry.rows, terms=infinite)
+            notes.append(Note(kind="separated", message=said))
         elif entry.cause == "separated":
-            ending = f"; no finite estimate exists for {slots}." if names else "."
-            text = f"The fit leaves out {rows} predicted perfectly (separation){ending}"
-            notes.append(Note(kind="separated", text=text, names=names))
+            notes.append(Note(kind="separated", message=message("fitting.separated", count=entry.rows)))
     if solution.partly_separated is not None and (partly := solution.partly_separated & ~fit.perfectly_predicted).any():
-        rows = counted(len(sample.frame_rows(partly)), "row")
-        text = f"In {rows} some level of the outcome is ruled out (separation); no finite estimate exists for {slots}."
-        notes.append(Note(kind="separated", text=text, names=names))
+        said = message("fitting.separated_levels", count=len(sample.frame_rows(partly)), terms=infinite)
+        notes.append(Note(kind="separated", message=said))
     return tuple(dropped), notes

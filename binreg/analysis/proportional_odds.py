@@ -14,6 +14,7 @@ from binreg.analysis.fit import Fit
 from binreg.analysis.rows import measure
 from binreg.arrays import Bools, Floats, Rows
 from binreg.errors import UserError
+from binreg.messages import message
 from binreg.results import Estimate, Note
 from binreg.stats.basis import find_basis, solve
 from binreg.stats.blocks import Block, Blocks
@@ -26,10 +27,6 @@ from binreg.stats.scores import Scores
 from binreg.stats.solution import Solution
 
 _MOST_UNASKED = 200  # restrictions; a larger test is slow, and far from its χ² distribution
-_NO_TEST = (
-    "Proportional odds cannot be tested: it takes three levels, a finite estimate at every cutpoint, "
-    "and more clusters than restrictions."
-)
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ def proportional_odds_test(fit: Fit, block: str, columns: Bools) -> tuple[list[E
     chi2, count = _statistic(fit, columns)
     if np.isnan(chi2):
         rows = [measure(fit.name, term, None, block, status="not_estimable") for term in ("F", "chi2")]
-        return rows, [Note(kind="caution", text=_NO_TEST, block=block)]
+        return rows, [Note(kind="caution", message=message("tests.proportional_odds_untestable"), block=block)]
     df2 = fit.covariance.denominator_df
     return [
         measure(fit.name, "F", chi2 / count, block, df=count, df2=df2, p_value=f_tail(chi2 / count, count, df2)),

@@ -15,8 +15,9 @@ from binreg.arrays import Bools, Floats
 from binreg.design.design import piece_names
 from binreg.design.lineage import Lineage
 from binreg.design.sample import Sample
-from binreg.errors import UserError, blame, counted
+from binreg.errors import UserError, blame
 from binreg.language.hypothesis import parse_restrictions, squeezed
+from binreg.messages import Message, message
 from binreg.results import Estimate, Note
 from binreg.spec.effects import Test
 from binreg.stats.absorbed import sweep
@@ -113,27 +114,26 @@ def wald_test(fit: Fit, block: str, test: Test) -> Outcome:
     separating = unidentified[~unidentified[:, statuses == "omitted"].any(axis=1)]
     is_empty = not len(absent) or not restrictions.matrix.any(axis=1).all()
     if absent.any() or is_empty or moves_along(separating, restrictions.matrix.T).any():
-        return _untestable(fit, block, "No Wald test is possible: it needs an omitted or infinite coefficient.")
+        return _untestable(fit, block, message("tests.needs_missing_coefficient"))
     if restrictions.matrix[:, statuses == "not_estimable"].any(axis=1).all():
-        return _untestable(fit, block, "No Wald test is possible: it would rest on a single observation.")
+        return _untestable(fit, block, message("tests.single_observation"))
     chi2, restrictions = joint_wald(fit, restrictions)
     count, df2 = len(restrictions.matrix), fit.covariance.denominator_df
     if np.isnan(chi2):
-        text = f"No Wald test is possible: too few clusters or rows vary to test {counted(count, 'restriction')}."
-        return _untestable(fit, block, text)
+        return _untestable(fit, block, message("tests.too_few_clusters", count=count))
     tails, notes = (f_tail(chi2 / count, count, df2), chi2_tail(chi2, count)), []
     if (own := fit.setup.errors.joint_p_value(fit, restrictions)) is not None:
         tails = (own, own)
-        notes = [Note(kind="inference", text="The test’s p-value comes from the wild cluster bootstrap.", block=block)]
+        notes = [Note(kind="inference", message=message("tests.wild_bootstrap"), block=block)]
     return [
         measure(fit.name, "F", chi2 / count, block, df=count, df2=df2, p_value=tails[0]),
         measure(fit.name, "chi2", chi2, block, df=count, p_value=tails[1]),
     ], notes
 
 
-def _untestable(fit: Fit, block: str, reason: str) -> Outcome:
+def _untestable(fit: Fit, block: str, reason: Message) -> Outcome:
     rows = [measure(fit.name, term, None, block, status="not_estimable") for term in ("F", "chi2")]
-    return rows, [Note(kind="caution", text=reason, block=block)]
+    return rows, [Note(kind="caution", message=reason, block=block)]
 
 
 def comparison_problem(larger: Setup, smaller: Setup) -> UserError | None:
@@ -200,6 +200,6 @@ def ratio_test(fit: Fit, smaller: Fit, block: str) -> Outcome:
     if df < 1:
         raise UserError(f"`{fit.name}` has no more coefficients than `{smaller.name}`.", "Test a larger model.")
     chi2 = fit.setup.likelihood_ratio(fit, smaller)
-    text = "The likelihood-ratio test assumes independent rows, whatever the standard errors allow for."
-    notes = [Note(kind="caution", text=text, block=block)] if fit.model.se.columns else []
+    said = message("tests.assumes_independence")
+    notes = [Note(kind="caution", message=said, block=block)] if fit.model.se.columns else []
     return [measure(fit.name, "chi2", np.maximum(chi2, 0), block, df=df, p_value=chi2_tail(chi2, df))], notes

@@ -146,9 +146,14 @@ class FittedModel:
     @property
     def notes(self) -> list[str]:
         """What a table's foot would say: the kind of errors, and anything omitted, dropped or repaired."""
+        from binreg.render.text import plain
+        from binreg.render.wording import worded
+
         event = self._fit.sample.event
         notes = [f"The event is {self._fit.design.formula.outcome} = {event}."] if event else []
-        return notes + [note.text.format(*note.names) for note in self._fit.findings.notes]
+        for note in self._fit.findings.notes:
+            notes.append(plain(worded(note.message, lambda named: named.level or named.name)))
+        return notes
 
     def _effect(self, keys: Mapping[str, Any]) -> Effect:
         effect = validate(Effect, {"type": "marginal"} | {key.removesuffix("_"): value for key, value in keys.items()})

@@ -17,6 +17,7 @@ from binreg.errors import UserError, listed, shorten, suggest
 from binreg.language.habits import column_hint
 from binreg.language.nodes import as_number, number_text, variables_of
 from binreg.language.parser import parse_expression
+from binreg.messages import Message
 
 T = TypeVar("T")
 ALL = slice(None)
@@ -167,7 +168,7 @@ class Column:
     rule: str | None = None  # the row-wise expression that derived it, while that still holds in the frame
     constants: Constants = field(default_factory=dict)  # what the rule learnt
     definition: str | None = None  # the expression that derived it, for messages, even if it no longer holds
-    note: str | None = None  # what reading changed, such as merged spellings
+    note: Message | None = None  # what reading changed, such as merged spellings
 
     @property
     def sources(self) -> tuple[str, ...]:

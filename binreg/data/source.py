@@ -15,6 +15,7 @@ from binreg.data.readers.table import Raw, RawNumbers, RawTexts, Table, tidy
 from binreg.data.variables import understood
 from binreg.errors import Problems, UserError, listed, shorten
 from binreg.language.nodes import number_text
+from binreg.messages import Verbatim, message
 from binreg.spec.data import Variable
 
 
@@ -69,7 +70,7 @@ class NamedTable:
                 )
         if (ticked := _ticked(raw, self.table.ticks.get(position, ()))) is not None:
             column = understood(name, RawNumbers(ticked), variable, self.decimal, self.rows_text)
-            return replace(column, note=f"`{name}` is a tick box: an empty cell is read as 0.")
+            return replace(column, note=message("reading.tick_box", column=Verbatim(name)))
         return understood(name, raw, variable, self.decimal, self.rows_text)
 
     def _raw(self, name: str, position: int, variable: Variable) -> Raw:

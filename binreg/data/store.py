@@ -15,9 +15,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from binreg.data.frame import ALL, Coding, Column, Frame, JoinCount, Loadings, Vector
 from binreg.errors import Problem, UserError
+from binreg.messages import Message
 
 RESIDENT_ROWS = 200_000  # a stored column of more rows stays on disk
 _WINDOW = 1 << 19  # the rows read at once to pick scattered ones
@@ -131,6 +133,7 @@ def _save_columns(columns: Mapping[str, Column], folder: Path, prefix: str) -> d
             coding = [getattr(column.coding, key.name) for key in fields(Coding)]
             path.with_suffix(".json").write_text(json.dumps(coding), "utf-8")
         saved[name] = vars(column) | {"vector": _save_vector(column.vector, path), "coding": bool(column.coding)}
+        saved[name]["note"] = column.note and TypeAdapter(Message).dump_json(column.note).decode()
     return saved
 
 
@@ -173,7 +176,8 @@ def _load_column(columns: dict[str, Any], folder: Path, name: str) -> Column:
         levels, codes, reference, is_ordered, absent = json.loads(path.read_text("utf-8"))
         coding = Coding(tuple(levels), codes and tuple(codes), reference, is_ordered, tuple(absent))
     vector = _load_vector(saved["vector"], folder)
-    return Column(**saved | {"vector": vector, "coding": coding, "event": tuple(saved["event"])})
+    note = saved["note"] and TypeAdapter(Message).validate_json(saved["note"])
+    return Column(**saved | {"vector": vector, "coding": coding, "note": note, "event": tuple(saved["event"])})
 
 
 def _load_vector(saved: dict[str, Any], folder: Path) -> Vector:

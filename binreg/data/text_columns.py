@@ -18,6 +18,7 @@ from binreg.data.readers.table import EXACT_INTEGERS, RawTexts, tidy
 from binreg.data.text_numbers import looks_numeric, read_number
 from binreg.errors import UserError, listed, shorten
 from binreg.language.nodes import as_number
+from binreg.messages import Listed, Message, Verbatim, message
 from binreg.spec.data import Variable
 
 _MAYBE_NUMBER = re.compile(r"[\W_]{0,4}(\d|[iI]nf)")
@@ -119,7 +120,8 @@ class _Reader:
         units = {unit: text for text, (number, unit) in readings.items() if unit or number}
         if len(units) > 1 and ("%" in units or len(units.keys() - {""}) > 1):
             raise UserError(f"`{self.name}` mixes units: {listed(units.values())}.", "Write all its cells alike.")
-        return self._numbers(numbers, f"`{self.name}` is in percent: 12% is read as 12." if "%" in units else None)
+        note = message("reading.percent", column=Verbatim(self.name)) if "%" in units else None
+        return self._numbers(numbers, note)
 
     def _readings(self) -> Readings:
         point = self._read_with(".")
@@ -223,7 +225,7 @@ class _Reader:
             merged |= {text: level for text in group if text != level}
         return merged
 
-    def _numbers(self, numbers: Mapping[str, float], note: str | None = None, is_date: bool = False) -> Column:
+    def _numbers(self, numbers: Mapping[str, float], note: Message | None = None, is_date: bool = False) -> Column:
         table = np.array([*(numbers.get(text, np.nan) for text in self.texts), np.nan])
         return Column(table[self.source.raw.positions], is_date=is_date, label=self.source.raw.label, note=note)
 
@@ -235,8 +237,13 @@ class _Reader:
         is_in_order = not merged and coding.levels == tuple(self.texts)
         found = range(len(self.texts)) if is_in_order else map(coding.positions.get, spelt, repeat(MISSING_LEVEL))
         table = np.fromiter(chain(found, [MISSING_LEVEL]), np.int32)
-        note = f"In `{self.name}`, {listed(merged, 5)} took the usual spelling." if merged else None
+        note = _spelling_note(self.name, merged) if merged else None
         return Column(table[self.source.raw.positions], coding, label=self.source.raw.label, note=note)
+
+
+def _spelling_note(name: str, merged: Collection[str]) -> Message:
+    quoted = tuple(message("reading.quoted", text=Verbatim(shorten(text))) for text in merged)
+    return message("reading.merged_spellings", column=Verbatim(name), spellings=Listed(quoted, most=7))
 
 
 def _tidied(texts: Sequence[str]) -> Sequence[str]:

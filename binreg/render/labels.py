@@ -18,7 +18,7 @@ from binreg.messages import Labelled, Message
 from binreg.render.numbers import MINUS, value_text
 from binreg.render.text import NO_BREAK, authored, capitalised, italic, literal, raised
 from binreg.render.wording import series, worded
-from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Note, Piece
+from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
 
@@ -280,12 +280,6 @@ class Labels:
             return self._own[term]
         label = MEASURE_LABELS.get(term, term)
         return label.replace("R²", italic("R") + "²").replace("F statistic", italic("F") + " statistic")
-
-    def note(self, note: Note, terms: Mapping[str, Estimate]) -> str:
-        """`terms`: the model's estimates by term, since a note may name terms as well as variables."""
-        if not note.names:
-            return literal(note.text)
-        return note.text.format(*(self.term(terms[n]) if n in terms else self.expression(n) for n in note.names))
 
     def worded(self, message: Message, terms: Mapping[str, Estimate] | None = None) -> str:
         """`terms`: the model's estimates by term, since a message may name terms as well as variables."""

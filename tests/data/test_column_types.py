@@ -3,6 +3,8 @@
 import pytest
 from data_tools import cells, one_column, prepared, refusal
 
+from binreg.render.wording import worded
+
 
 @pytest.mark.parametrize(
     ("texts", "expected"),
@@ -77,7 +79,7 @@ def test_the_spec_settles_it(tmp_path, texts, variable, expected):
 
 
 def test_merged_spellings_are_noted(tmp_path):
-    assert "`PRIVATE`" in one_column(tmp_path, ["Private", "Private", "PRIVATE"])["x"].note
+    assert "“PRIVATE”" in worded(one_column(tmp_path, ["Private", "Private", "PRIVATE"])["x"].note)
 
 
 def test_levels_and_reference(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 from binreg.analysis.fit import Fit
 from binreg.analysis.standard_errors.bootstrap import DEFAULT_REPLICATES
 from binreg.arrays import Floats
+from binreg.messages import Message, message
 from binreg.spec.effects import Effect
 from binreg.stats.resampling import bootstrap
 
@@ -21,7 +22,7 @@ class CoefficientDraws:
     """Draws of the coefficients, one in each row."""
 
     for_intervals: Floats
-    method: str
+    method: Message
     for_errors: Floats | None = None  # where they differ: normal draws, beside those with the tails of a t
     separated: int = 0  # the last replicates, which have no finite spread
 
@@ -37,7 +38,7 @@ def _simulated(fit: Fit, effect: Effect) -> CoefficientDraws:
     root, df = fit.covariance.root, fit.covariance.df
     random, count = np.random.default_rng(fit.setup.seed), effect.draws or SIMULATION_DRAWS
     moves = random.standard_normal((count, root.shape[1])) @ root.T
-    method = f"Effects’ intervals and p-values are from {count:,} simulated draws."
+    method = message("effects.simulated", count=count)
     if df >= _NEARLY_NORMAL_DF:
         return CoefficientDraws(fit.coefficients + moves, method)
     heavier = moves / np.sqrt(random.chisquare(df, (count, 1)) / df)
@@ -54,6 +55,5 @@ def _resampled(fit: Fit, effect: Effect) -> CoefficientDraws:
         covariance = bootstrap(refitter, next(iter(clusters), None), count, setup.seed)
     assert covariance.draws is not None
     lost = count - len(covariance.draws)
-    failed = f", of which {lost:,} failed and were left out" if lost else ""
-    method = f"Effects’ percentile intervals and p-values are from {count:,} resamples{failed}."
+    method = message("effects.resampled_with_failures" if lost else "effects.resampled", count=count, failed=lost)
     return CoefficientDraws(covariance.draws, method, separated=covariance.separated_draws)

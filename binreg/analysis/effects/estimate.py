@@ -17,6 +17,7 @@ from binreg.analysis.fit import Fit
 from binreg.analysis.rows import numbers_of
 from binreg.arrays import Bools, Floats, Ints
 from binreg.design.lineage import Scenario
+from binreg.messages import Message, message
 from binreg.results import Estimate, Note, Status
 from binreg.spec.effects import Effect
 from binreg.stats.covariance import NEGLIGIBLE
@@ -25,13 +26,6 @@ from binreg.stats.inference import Inference, from_draws
 from binreg.stats.parallel import single_threaded_blas
 
 _MEASURE_SCALES = {"difference": LINEAR, "ratio": POISSON, "odds_ratio": LOGIT}
-_PERFECTLY_PREDICTED = "Rows predicted perfectly count in the averages, at probability 0 or 1."
-_BY_CONSTRUCTION = "An effect without any error follows from the model’s form, not the data."
-_NO_NUMBER = (
-    "An effect has no number where it needs an infinite or omitted term, rests on a single observation, "
-    "or has no finite value."
-)
-_NO_PROBABILITY = "This model does not keep predictions and their intervals inside [0,\u00a01]."
 
 
 def estimate_effect(fit: Fit, block: str, effect: Effect) -> list[Estimate]:
@@ -47,7 +41,7 @@ def effect_with_notes(fit: Fit, block: str, effect: Effect) -> tuple[list[Estima
     groups, quantities = plan_effect(fit.lineage, effect)
     if not quantities:
         return [], []
-    statuses, rows, method = [_status(fit, quantity) for quantity in quantities], [], ""
+    statuses, rows = [_status(fit, quantity) for quantity in quantities], []
     for view in fit.by_category(effect.scale == "link"):
         with np.errstate(all="ignore"):
             inference, method = _Calculation(view, groups, quantities, effect).infer(np.array(statuses) == "ok")
@@ -139,7 +133,7 @@ class _Calculation:
         table = self._combine(self._linked()[1])
         return table[:, 1:] * self.back.derivatives(table[:, 0])[1][:, None]
 
-    def infer(self, wanted: Bools) -> tuple[Inference, str]:
+    def infer(self, wanted: Bools) -> tuple[Inference, Message]:
         fit, (averages, linked) = self.fit, self._linked()
         table = self._combine(linked)
         usable = wanted & np.isfinite(table).all(axis=1)
@@ -151,7 +145,9 @@ class _Calculation:
             inference = fit.infer(estimates, jacobian)
         else:
             return self._from_draws(estimates, jacobian, averages)
-        return self._reported(inference, averages), "Effects’ standard errors are by the delta method."
+        is_profiled = fit.model.interval == "profile" and self.effect.inference == "delta"
+        method = message("effects.delta_method_beside_profile" if is_profiled else "effects.delta_method")
+        return self._reported(inference, averages), method
 
     def _reported(self, inference: Inference, averages: Floats) -> Inference:
         """Back on the scale of the result. Nobody tests that a probability is one half, so that test is left out."""
@@ -172,7 +168,7 @@ class _Calculation:
         averages = self._each_group(lambda group, scenarios: averages_at_draws(group, scenarios, coefficients).T)
         return self._combine(self.scale.link(averages)).T
 
-    def _from_draws(self, estimates: Floats, jacobian: Floats, averages: Floats) -> tuple[Inference, str]:
+    def _from_draws(self, estimates: Floats, jacobian: Floats, averages: Floats) -> tuple[Inference, Message]:
         fit = self.fit
         assert fit.covariance
         drawn = draw_coefficients(fit, self.effect)
@@ -192,18 +188,16 @@ class _Calculation:
         return replace(self._reported(inference, averages), std_error=reported), drawn.method
 
 
-def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: str) -> Iterator[Note]:
-    if fit.model.interval == "profile" and effect.inference == "delta":
-        method += " Their intervals and p-values are Wald’s."
+def _notes(fit: Fit, block: str, effect: Effect, rows: list[Estimate], method: Message) -> Iterator[Note]:
     if fit.covariance:
-        yield Note(kind="inference", text=method, block=block)
+        yield Note(kind="inference", message=method, block=block)
     if fit.perfectly_predicted.any() and (effect.at == "observed" or fit.absorbed_effects is not None):
-        yield Note(kind="separated", text=_PERFECTLY_PREDICTED, block=block)
+        yield Note(kind="separated", message=message("effects.perfectly_predicted"), block=block)
     if effect.type == "prediction" and not effect.compare and effect.scale == "response" and fit.sample.event:
         values = [value for row in rows for value in (row.estimate, row.conf_low, row.conf_high) if value is not None]
         if not all(0 <= value <= 1 for value in values):
-            yield Note(kind="caution", text=_NO_PROBABILITY, block=block)
+            yield Note(kind="caution", message=message("effects.outside_unit_interval"), block=block)
     if any(row.std_error == 0 for row in rows):
-        yield Note(kind="caution", text=_BY_CONSTRUCTION, block=block)
+        yield Note(kind="caution", message=message("effects.by_construction"), block=block)
     if any(row.status == "not_estimable" for row in rows):
-        yield Note(kind="caution", text=_NO_NUMBER, block=block)
+        yield Note(kind="caution", message=message("effects.no_number"), block=block)

@@ -16,10 +16,9 @@ from binreg.design.learn import learn_design
 from binreg.design.sample import Sample
 from binreg.errors import UserError
 from binreg.language.nodes import variables_of
+from binreg.messages import message
 from binreg.results import Estimate, Note
 from binreg.spec.effects import Effect
-
-_CRUDE = "Crude estimates come from one model for each variable, on the same rows."
 
 
 def coefficient_effect(fit: Fit, block: str, effect: Effect) -> tuple[list[Estimate], list[Note]]:
@@ -31,7 +30,7 @@ def coefficient_effect(fit: Fit, block: str, effect: Effect) -> tuple[list[Estim
     rows = [_stepped(fit, row, effect) for row in rows]
     if effect.type != "coefficient":
         rows = [_exponentiated(row) for row in rows]
-    crude = Note(kind="estimator", text=_CRUDE, block=block)
+    crude = Note(kind="estimator", message=message("effects.crude"), block=block)
     return [row.model_copy(update={"block": block}) for row in rows], [crude] if effect.crude else []
 
 

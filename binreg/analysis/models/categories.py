@@ -11,11 +11,12 @@ from scipy.special import xlogy
 from binreg import limits
 from binreg.analysis.fit import Fit
 from binreg.analysis.measures import likelihood_rows
-from binreg.analysis.notes import naming
+from binreg.analysis.notes import MOST_NAMES
 from binreg.analysis.rows import measure_rows
 from binreg.analysis.setup import Setup
 from binreg.design.sample import Categories
 from binreg.errors import UserError
+from binreg.messages import Labelled, Listed, message
 from binreg.results import Estimate, Note
 from binreg.stats.blocks import Block, Blocks
 from binreg.stats.categories import CategoryLikelihood, fit_categories
@@ -52,8 +53,9 @@ class CategoryModel(Setup):
     def estimator_notes(self) -> list[Note]:
         if not self.categories.empty:
             return []
-        slots, names = naming(self.categories.empty)
-        return [Note(kind="omitted", text=f"The outcome is never {slots} in this sample.", names=names)]
+        levels = tuple(Labelled(self.categories.outcome, level=level) for level in self.categories.empty)
+        said = message("estimators.empty_levels", levels=Listed(levels, "or", MOST_NAMES))
+        return [Note(kind="omitted", message=said)]
 
     def null_log_likelihood(self, data: Blocks) -> float | None:
         """With only the intercepts or cutpoints, and any offset."""

@@ -9,6 +9,7 @@ from scipy.special import gammaln
 
 from binreg.analysis.models.binary import Binary
 from binreg.errors import UserError
+from binreg.messages import Labelled, message
 from binreg.results import Note
 from binreg.stats.blocks import Blocks
 from binreg.stats.conditional import fit_conditional
@@ -28,7 +29,8 @@ class ConditionalLogit(Binary):
         return partial(fit_conditional, effects=self.fixed_effects, counts=self.sample.counts)
 
     def estimator_notes(self) -> list[Note]:
-        return [Note(kind="estimator", text="Conditional logit within the groups of {0}.", names=self.model.absorb)]
+        said = message("estimators.conditional", groups=Labelled(self.model.absorb[0]))
+        return [Note(kind="estimator", message=said)]
 
     def null_log_likelihood(self, data: Blocks) -> float | None:
         """Every choice of a group's events is equally likely, unless there is an offset."""

@@ -7,6 +7,7 @@ from functools import partial
 from binreg.analysis.fit import Fit
 from binreg.analysis.models.least_squares import LeastSquares
 from binreg.errors import UserError
+from binreg.messages import Formatted, message
 from binreg.results import Estimate, Note
 from binreg.stats.blocks import Blocks
 from binreg.stats.deming import fit_deming
@@ -34,9 +35,9 @@ class Deming(LeastSquares):
 
     def estimator_notes(self) -> list[Note]:
         if self.error_ratio == 1:
-            return [Note(kind="estimator", text="Total least squares.")]
-        text = f"Deming regression, with the outcome’s error variance {self.error_ratio:g} times the regressors’."
-        return [Note(kind="estimator", text=text)]
+            return [Note(kind="estimator", message=message("estimators.total_least_squares"))]
+        said = message("estimators.deming", ratio=Formatted(self.error_ratio, "g"))
+        return [Note(kind="estimator", message=said)]
 
     def measures(self, fit: Fit, data: Blocks) -> list[Estimate]:
         """Its line does not minimise these residuals, so it has no R²."""

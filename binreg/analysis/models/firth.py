@@ -9,6 +9,7 @@ from binreg.analysis.measures import likelihood_rows
 from binreg.analysis.models.binary import Binary
 from binreg.analysis.tests import restrictions_beyond
 from binreg.errors import UserError
+from binreg.messages import message
 from binreg.results import Estimate, Note
 from binreg.stats.blocks import Blocks
 from binreg.stats.firth import fit_firth
@@ -30,7 +31,7 @@ class Firth(Binary):
         return super().refitter(solution, data)
 
     def estimator_notes(self) -> list[Note]:
-        return [Note(kind="estimator", text="Firth’s penalised likelihood.")]
+        return [Note(kind="estimator", message=message("estimators.firth"))]
 
     def measures(self, fit: Fit, data: Blocks) -> list[Estimate]:
         """The plain likelihood is not at its maximum, so it gives no test and no information criteria."""

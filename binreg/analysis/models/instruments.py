@@ -10,7 +10,7 @@ import numpy as np
 
 from binreg.analysis.findings import Findings
 from binreg.analysis.models.least_squares import LeastSquares
-from binreg.analysis.notes import naming
+from binreg.analysis.notes import MOST_NAMES
 from binreg.analysis.rows import measure, numbers_of
 from binreg.arrays import Bools, Floats
 from binreg.design.design import Design
@@ -18,6 +18,7 @@ from binreg.design.learn import learn_design
 from binreg.errors import UserError, blame, suggest
 from binreg.language.formula import term_text
 from binreg.language.nodes import variables_of
+from binreg.messages import labelled_terms, message
 from binreg.results import Estimate, Note
 from binreg.stats.blocks import Blocks
 from binreg.stats.glm import fit_linear
@@ -27,12 +28,10 @@ from binreg.stats.resampling import Refitter
 from binreg.stats.solution import Estimator, Solution
 
 WEAK_F = 10
-_WEAK = f"The first-stage F is below {WEAK_F}: with weak instruments the estimates and intervals are unreliable."
 
 
 class TwoStageLeastSquares(LeastSquares):
     is_efficient = False
-    method = "Two-stage least squares"
 
     @property
     def _named(self) -> tuple[str, ...]:
@@ -95,12 +94,14 @@ class TwoStageLeastSquares(LeastSquares):
         rows = [row for column in columns for row in self._first_stage(data, column, len(columns) > 1)]
         for term, (statistic, df) in solution.tests.items():
             rows.append(measure(self.name, term, statistic, df=df, p_value=chi2_tail(statistic, df)))
-        instrumented, names = naming(self._named)
-        instruments, instrument_names = naming(self.instruments.variables, len(names))
-        text = f"{self.method}, with {instrumented} instrumented by {instruments}."
-        notes = [Note(kind="estimator", text=text, names=names + instrument_names)]
+        said = message(
+            "estimators.gmm" if self.is_efficient else "estimators.two_stage_least_squares",
+            endogenous=labelled_terms(self._named, MOST_NAMES),
+            instruments=labelled_terms(self.instruments.variables, MOST_NAMES),
+        )
+        notes = [Note(kind="estimator", message=said)]
         if any(row.term == "first_stage_f" and (row.estimate or np.inf) < WEAK_F for row in rows):
-            notes.append(Note(kind="caution", text=_WEAK))
+            notes.append(Note(kind="caution", message=message("estimators.weak_instruments", limit=WEAK_F)))
         return Findings(estimates=tuple(rows), notes=tuple(notes))
 
     def _first_stage(self, data: Blocks, column: int, one_of_several: bool) -> list[Estimate]:
@@ -128,4 +129,3 @@ class TwoStageLeastSquares(LeastSquares):
 
 class TwoStepGmm(TwoStageLeastSquares):
     is_efficient = True
-    method = "Two-step GMM"

@@ -16,6 +16,7 @@ from binreg.analysis.setup import Setup
 from binreg.arrays import Bools
 from binreg.data.moments import mean
 from binreg.errors import UserError, blame
+from binreg.messages import Formatted, Labelled, Message, message
 from binreg.results import Estimate, Note, PenaltyPath
 from binreg.spec.models import Penalty
 from binreg.stats.blocks import Blocks
@@ -82,21 +83,24 @@ class Penalised(Setup):
         return Findings(estimates=tuple(measure_rows(self.name, measures)), path=path)
 
     def estimator_notes(self) -> list[Note]:
-        penalty, by = self.penalty, self.model.se.by[:1]
-        name = f"elastic net (α = {penalty.alpha:g})" if penalty.type == "elastic_net" else penalty.type
-        strength = f"λ = {self.path.strength:.3g}"
-        if penalty.strength == "cv":
-            rule = "one-standard-error rule" if penalty.rule == "1se" else "least error"
-            strength += (
-                f", by {penalty.folds}-fold cross-validation{' over whole groups of {0}' if by else ''} ({rule})"
-            )
-        if penalty.refit:
-            text = (
-                f"Refitted on the terms that the {name} selected at {strength}. Standard errors ignore that selection."
-            )
+        name = message(f"estimators.penalty_{self.penalty.type}", alpha=Formatted(self.penalty.lasso_share, "g"))
+        if self.penalty.refit:
+            method = message("estimators.refitted", penalty=name, strength=self._strength())
+            caveat = message("estimators.selection_ignored")
         else:
-            text = f"{name[0].upper()}{name[1:]} with {strength}. Penalised estimates have no standard errors."
-        return [Note(kind="estimator", text=text, names=by)]
+            method = message("estimators.penalised", penalty=name, strength=self._strength())
+            caveat = message("estimators.no_standard_errors")
+        return [Note(kind="estimator", message=method), Note(kind="estimator", message=caveat)]
+
+    def _strength(self) -> Message:
+        """λ, and how it was chosen."""
+        penalty, by, value = self.penalty, self.model.se.by, Formatted(self.path.strength, ".3g")
+        if penalty.strength != "cv":
+            return message("estimators.lambda_given", value=value)
+        folds, rule = penalty.folds, message("estimators.rule_1se" if penalty.rule == "1se" else "estimators.rule_min")
+        if by:
+            return message("estimators.lambda_cv_groups", value=value, folds=folds, rule=rule, groups=Labelled(by[0]))
+        return message("estimators.lambda_cv", value=value, folds=folds, rule=rule)
 
 
 class PenalisedLogit(Penalised, Binary):

@@ -12,6 +12,7 @@ import numpy as np
 from binreg.arrays import Floats
 from binreg.design.sample import Sample
 from binreg.errors import UserError
+from binreg.messages import message
 from binreg.results import Note
 from binreg.spec.models import Model
 from binreg.stats.covariance import Covariance, sandwich
@@ -25,9 +26,6 @@ if TYPE_CHECKING:
     from binreg.analysis.fit import Fit
 
 Refitting = Callable[[], Refitter]  # made only by the kinds that need it
-_REPAIRED = "The covariance was not positive semi-definite, so its negative eigenvalues were set to zero."
-_ONE_ROW = "A row with a leverage of one leaves no residual, so the model’s overall error variance stands in for it."
-_ONE_CLUSTER = "Where a term rests on one cluster alone, its error assumes that the cluster’s rows are independent."
 
 
 @dataclass(frozen=True)
@@ -121,14 +119,15 @@ class StandardErrorMethod:
         """Its description, the method of its intervals, and what readers should beware of."""
         notes = self.description(solution)
         if self.follows_stata:
-            notes.append(Note(kind="inference", text="Stata’s convention: observed information, and z statistics."))
+            notes.append(Note(kind="inference", message=message("errors.stata_convention")))
         if self.model.interval == "profile":
-            notes.append(Note(kind="inference", text="Profile-likelihood intervals, with likelihood-ratio p-values."))
+            notes.append(Note(kind="inference", message=message("errors.profile_intervals")))
         notes += self.method_notes(solution, covariance)
         if covariance.repaired:
-            notes.append(Note(kind="caution", text=_REPAIRED))
+            notes.append(Note(kind="caution", message=message("errors.repaired")))
         if covariance.imputed_root is not None:
-            notes.append(Note(kind="caution", text=_ONE_CLUSTER if self.clusters else _ONE_ROW))
+            said = message("errors.lone_cluster" if self.clusters else "errors.lone_row")
+            notes.append(Note(kind="caution", message=said))
         return notes + self.cautions(solution)
 
     def method_notes(self, solution: Solution, covariance: Covariance) -> list[Note]:
@@ -146,5 +145,5 @@ def kernel_width_notes(mean_weight: float, key: str) -> list[Note]:
         cause = f"{key} spans most of the data, so the standard errors would collapse towards zero."
         raise UserError(cause, "Lower it.")
     if mean_weight > 0.15:
-        return [Note(kind="caution", text="The kernel spans much of the data, so these errors tend to be too small.")]
+        return [Note(kind="caution", message=message("errors.wide_kernel"))]
     return []

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from binreg.analysis.standard_errors.base import Refitting
 from binreg.analysis.standard_errors.cluster import Cluster
 from binreg.arrays import Floats
+from binreg.messages import Listed, Message, message
 from binreg.results import Note
 from binreg.stats.covariance import Covariance
 from binreg.stats.inference import Inference, from_draws
@@ -42,20 +43,17 @@ class Bootstrap(Cluster):
         failed = self._left_out(covariance) + covariance.separated_draws
         return super().measures(solution, covariance) | {"replicates": self.reps, "failed_replicates": failed}
 
-    def description(self, solution: Solution) -> list[Note]:
-        units = self.counted_clusters(solution) or "the observations"
-        text = f"Bootstrap standard errors from {self.reps:,} resamples of {units}."
-        return [Note(kind="errors", text=text, names=self.names)]
+    def statement(self, clusters: Listed) -> Message:
+        if self.names:
+            return message("errors.bootstrap_clusters", count=self.reps, clusters=clusters)
+        return message("errors.bootstrap", count=self.reps)
 
     def method_notes(self, solution: Solution, covariance: Covariance) -> list[Note]:
-        notes = [Note(kind="inference", text="Percentile intervals, with p-values from the same replicates.")]
+        notes = [Note(kind="inference", message=message("errors.percentile_intervals"))]
         if left_out := self._left_out(covariance):
-            text = f"{left_out:,} of the {self.reps:,} replicates could not estimate every term and were left out."
-            notes.append(Note(kind="caution", text=text))
+            said = message("errors.failed_replicates", count=left_out, total=self.reps)
+            notes.append(Note(kind="caution", message=said))
         if separated := covariance.separated_draws:
-            text = (
-                f"{separated:,} of the {self.reps:,} replicates were separated: "
-                "they count in the intervals and p-values, but not in the standard errors."
-            )
-            notes.append(Note(kind="caution", text=text))
+            said = message("errors.separated_replicates", count=separated, total=self.reps)
+            notes.append(Note(kind="caution", message=said))
         return notes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from binreg.analysis.standard_errors.base import Refitting, StandardErrorMethod
+from binreg.messages import message
 from binreg.results import Note
 from binreg.stats.covariance import Covariance, classical
 from binreg.stats.solution import Solution
@@ -17,4 +18,4 @@ class Classical(StandardErrorMethod):
         return classical(solution)
 
     def description(self, solution: Solution) -> list[Note]:
-        return [Note(kind="errors", text="Classical standard errors.")]
+        return [Note(kind="errors", message=message("errors.classical"))]

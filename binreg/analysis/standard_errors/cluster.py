@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from binreg.analysis.standard_errors.base import Refitting, StandardErrorMethod
-from binreg.errors import UserError, counted
+from binreg.errors import UserError
+from binreg.messages import Labelled, Listed, Message, labelled_terms, message
 from binreg.results import Note
 from binreg.stats.covariance import Covariance
 from binreg.stats.dependence import Clustered, Dependence, Independent
@@ -74,16 +75,17 @@ class Cluster(StandardErrorMethod):
         clusters = self.kept_clusters(solution)
         return {"clusters": min(way.count for way in clusters)} if clusters else {}
 
-    def counted_clusters(self, solution: Solution) -> str:
-        """`{0} (50 clusters)`, for a note whose names are the columns."""
-        ways = enumerate(self.kept_clusters(solution))
-        return " and ".join(f"{{{i}}} ({counted(way.count, 'cluster')})" for i, way in ways)
+    def statement(self, clusters: Listed) -> Message:
+        """The sentence that names this kind of error."""
+        return message("errors.clustered", clusters=clusters)
 
     def description(self, solution: Solution) -> list[Note]:
-        text = f"Standard errors clustered by {self.counted_clusters(solution)}."
-        return [Note(kind="errors", text=text, names=self.names)]
+        ways = zip(self.names, self.kept_clusters(solution), strict=True)
+        counted = (message("errors.clusters", variable=Labelled(name), count=way.count) for name, way in ways)
+        full, brief = self.statement(Listed(tuple(counted))), self.statement(labelled_terms(self.names))
+        return [Note(kind="errors", message=full, brief=brief)]
 
     def cautions(self, solution: Solution) -> list[Note]:
         if self.suits_few_clusters or all(way.count >= FEW_CLUSTERS for way in self.kept_clusters(solution)):
             return []
-        return [Note(kind="caution", text=f"With under {FEW_CLUSTERS} clusters these errors may be too small.")]
+        return [Note(kind="caution", message=message("errors.few_clusters", count=FEW_CLUSTERS))]

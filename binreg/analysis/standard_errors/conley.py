@@ -11,6 +11,7 @@ from binreg.arrays import Floats
 from binreg.data.expressions import Scope, numeric
 from binreg.errors import UserError
 from binreg.language.nodes import Name
+from binreg.messages import Formatted, message
 from binreg.results import Note
 from binreg.stats.dependence import Dependence, Spatial
 from binreg.stats.solution import Solution
@@ -22,9 +23,9 @@ class Conley(StandardErrorMethod):
         se = self.model.se
         assert se.lat and se.lon and se.cutoff_km
         places = Spatial(self._degrees(se.lat, 90), self._degrees(se.lon, 360), se.cutoff_km, se.kernel == "uniform")
-        kernel = "uniform" if places.uniform else "Bartlett"
-        text = f"Conley standard errors, with a {kernel} kernel out to {se.cutoff_km:,g} km."
-        return places, [Note(kind="errors", text=text), *kernel_width_notes(places.mean_weight(), "`cutoff_km`")]
+        cutoff = Formatted(se.cutoff_km, ",g")
+        said = message("errors.conley_uniform" if places.uniform else "errors.conley_bartlett", cutoff=cutoff)
+        return places, [Note(kind="errors", message=said), *kernel_width_notes(places.mean_weight(), "`cutoff_km`")]
 
     def _degrees(self, name: str, most: int) -> Floats:
         values = numeric(Name(name), Scope(self.sample.values)).array

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from binreg.analysis.standard_errors.base import Refitting, StandardErrorMethod
+from binreg.messages import message
 from binreg.results import Note
 from binreg.stats.covariance import Covariance, sandwich
 from binreg.stats.solution import Solution
@@ -15,7 +16,7 @@ class HC0(StandardErrorMethod):
         return sandwich(solution, self.dependence, self.factor(solution), self.leverage_power)
 
     def description(self, solution: Solution) -> list[Note]:
-        return [Note(kind="errors", text=f"Robust ({self.model.se.type}) standard errors.")]
+        return [Note(kind="errors", message=message("errors.robust", type=self.model.se.type))]
 
 
 class HC1(HC0):

@@ -8,7 +8,8 @@ import numpy as np
 
 from binreg.analysis.standard_errors.base import StandardErrorMethod
 from binreg.analysis.survey_design import Sampling, sampling_units
-from binreg.errors import UserError, counted
+from binreg.errors import UserError
+from binreg.messages import Labelled, Message, message
 from binreg.results import Note
 from binreg.stats.covariance import Covariance
 from binreg.stats.dependence import Stratified
@@ -46,17 +47,18 @@ class Survey(StandardErrorMethod):
         psus: dict[str, float] = {"clusters": self.dependence.units.count} if self.model.se.by else {}
         return psus | {"strata": self._strata}
 
-    def description(self, solution: Solution) -> list[Note]:
-        se, parts = self.model.se, []
+    def _statement(self) -> Message:
+        se, design = self.model.se, []
         if se.by:
-            parts.append(counted(self.dependence.units.count, "PSU") + " of {0}")
+            design.append(message("errors.psus", count=self.dependence.units.count, variable=Labelled(se.by[0])))
         if se.strata:
-            parts.append(f"{counted(self._strata, 'stratum', 'strata')} of {{{len(se.by)}}}")
-        source = f", from {' in '.join(parts)}" if parts else ""
-        text = f"Design-based (linearised) standard errors{source}."
-        notes = [Note(kind="errors", text=text, names=(*se.by, *filter(None, [se.strata])))]
+            design.append(message("errors.strata", count=self._strata, variable=Labelled(se.strata)))
+        if len(design) == 2:
+            return message("errors.survey_psus_in_strata", psus=design[0], strata=design[1])
+        return message("errors.survey_psus_or_strata", units=design[0]) if design else message("errors.survey")
+
+    def description(self, solution: Solution) -> list[Note]:
+        notes = [Note(kind="errors", message=self._statement())]
         if lonely := int(np.sum(self.dependence.units_in_stratum == 1)):
-            strata = counted(lonely, "stratum", "strata")
-            text = f"In {strata} with a single PSU, that PSU is compared with the overall mean."
-            notes.append(Note(kind="caution", text=text))
+            notes.append(Note(kind="caution", message=message("errors.single_psu", count=lonely)))
         return notes

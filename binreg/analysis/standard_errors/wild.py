@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from binreg.analysis.standard_errors.cluster import Cluster
 from binreg.arrays import Floats
+from binreg.messages import message
 from binreg.results import Note
 from binreg.stats.covariance import Covariance
 from binreg.stats.inference import Inference, Restrictions
@@ -46,7 +47,7 @@ class WildBootstrap(Cluster):
         return super().measures(solution, covariance) | {"replicates": self.reps}
 
     def method_notes(self, solution: Solution, covariance: Covariance) -> list[Note]:
-        method = "wild cluster bootstrap-t" if self.model.is_linear else "wild cluster score bootstrap"
+        method = message("errors.wild_t" if self.model.is_linear else "errors.wild_score")
         weights = "Webb" if self.kept_clusters(solution)[0].count < WEBB_BELOW else "Rademacher"
-        text = f"Intervals and p-values from the {method}, null imposed ({self.reps:,} replicates, {weights} weights)."
-        return [Note(kind="inference", text=text)]
+        said = message("errors.wild", method=method, count=self.reps, weights=weights)
+        return [Note(kind="inference", message=said, brief=message("errors.wild_brief", method=method))]

@@ -97,7 +97,9 @@ def _range_notes(figure: Forest, scene: Scene) -> list[str]:
         whose = f"{scene.labels.model(name)}: " * (len(scene.results) > 1)
         notes += [whose + text for text in [outside_unit_note(result)] if text]
         notes += [
-            scene.labels.note(note, {}) for note in result.notes if note.kind == "caution" and note.block in effects
+            scene.labels.worded(note.message)
+            for note in result.notes
+            if note.kind == "caution" and note.block in effects
         ]
     return list(dict.fromkeys(notes))[:_MOST_NOTES]
 

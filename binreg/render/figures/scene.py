@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -25,7 +24,6 @@ HELD = {
     "medians": "Other variables are held at their medians, or at their commonest level.",
     "means": "Other variables are held at their means, and categories at their shares.",
 }
-_COUNT = re.compile(r" \([\d,]+ [^()]*\)")
 _MOST_NAMED = 6  # models, in a note
 _FACTS = {
     "weighted": "Observations are weighted as in the model.",
@@ -109,19 +107,20 @@ class Scene:
         kinds = ("errors", "inference", "caution") if with_cautions else ("errors", "inference")
         shown: Sequence[str | None] = blocks or [None]
         methods = {
-            name: tuple(
-                self.labels.note(note, {})
+            name: [
+                note
                 for note in result.notes
                 if note.kind in kinds and any(speaks_of(self.spec, note, result, block) for block in shown)
-            )
+            ]
             for name, result in self.results.items()
             if not self.spec.models[name].is_penalised
         }
-        if len(set(methods.values())) > 1:  # perhaps only their counts of clusters differ
-            methods = {name: tuple(_COUNT.sub("", text) for text in own) for name, own in methods.items()}
+        # Where they differ, it may be only in their counts of clusters.
+        differ = len({tuple(note.message for note in own) for own in methods.values()}) > 1
         users: dict[tuple[str, ...], list[str]] = {}
-        for name, own in methods.items():
-            users.setdefault(tuple(dict.fromkeys(own)), []).append(self.labels.model(name))
+        for name, notes in methods.items():
+            said = dict.fromkeys(note.brief if differ and note.brief else note.message for note in notes)
+            users.setdefault(tuple(map(self.labels.worded, said)), []).append(self.labels.model(name))
         if len(users) < 2:
             return [text for own in users for text in own]
         if len(methods) > _MOST_NAMED:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
@@ -25,7 +24,6 @@ from binreg.render.tables.statistics import (
     share_digits,
     value_cell,
 )
-from binreg.render.text import literal
 from binreg.render.wording import say
 from binreg.table_results import Statistics
 
@@ -113,7 +111,7 @@ def _reading_note(context: Context, found: Mapping[Key, Statistics]) -> str:
     named = [level for level in levels_of(found) if not found[level, ()].stand_ins]
     if context.keys.is_unasked and "mean" not in whole.values and len(named) < (whole.values["distinct"] or 0):
         return say("descriptive.tidied", variable=context.labels.variable(whole.variable))
-    return literal(re.sub("`([^`]*)`", r"“\1”", whole.note))
+    return context.labels.worded(whole.note)
 
 
 def correlation(context: Context) -> Table:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from binreg.messages import message
 from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.selection import speaks_of
@@ -13,7 +14,7 @@ from binreg.render.tables.context import Context, by_term
 from binreg.render.text import capitalised, italic, styled, uncapitalised
 from binreg.render.unbounded import outside_unit_note, unbounded_note
 from binreg.render.wording import series
-from binreg.results import Estimate, ModelResult, Note
+from binreg.results import Estimate, ModelResult
 from binreg.spec.effects import Effect
 
 _HELD_AT = {
@@ -25,7 +26,7 @@ _HELD_AT = {
 _MEASURES = {"difference": "Difference in the", "ratio": "Ratio of the", "odds_ratio": "Odds ratio from the"}
 _NAMES = {"se": "standard errors", "p": italic("p") + "-values"}
 _KINDS = ("estimator", "weights", "errors", "inference", "omitted", "separated", "sample", "caution")
-_KIND_OF_ERRORS = re.compile(r"\w+ (\(\w+\) )?standard errors\.|Standard errors clustered by .*\)\.")
+_SHORT_ERRORS = ("errors.classical", "errors.robust", "errors.clustered")
 _MOST_PARTICULAR = 16  # a set of hundreds of models may have a note for each
 
 
@@ -95,7 +96,7 @@ def estimate_notes(
         own_columns = ((name, source) for name, source in named if source.shown.block == block)
         notes.add((name, _meaning(labels, s.effect, s, units)) for name, s in own_columns if s.effect)
     add_model_notes(notes, context, [(name, source.result, source.shown.block) for name, source in named])
-    _explain_brackets(notes, columns, form)
+    _explain_brackets(notes, labels, columns, form)
     notes.say(unbounded_note(e for source in columns if "ci" in form.statistics(source) for e in source.estimates))
     notes.add((name, outside_unit_note(source.result)) for name, source in named if not source.endogenous)
     notes.say(absent_measures(context, [source.result for source in columns]))
@@ -129,7 +130,7 @@ def _units(marginal: Iterable[Estimate]) -> str:
     return " or ".join(filter(None, [", ".join(others), last]))
 
 
-def _explain_brackets(notes: Notes, columns: Sequence[Source], form: Format) -> None:
+def _explain_brackets(notes: Notes, labels: Labels, columns: Sequence[Source], form: Format) -> None:
     if form.style.beside:
         return
     inside = {
@@ -142,10 +143,13 @@ def _explain_brackets(notes: Notes, columns: Sequence[Source], form: Format) -> 
         marks = "brackets" if form.style.brackets == "[]" else "parentheses"
         parts.append(f"{numbers.level_text(form.level)} confidence intervals in {marks}")
     # Where one sentence already names the kind of errors, it can say where they stand.
-    kind = next((text for text in notes.general if _KIND_OF_ERRORS.fullmatch(text)), None)
-    if kind and list(inside) == [_NAMES["se"]]:
-        joined = "; ".join([kind[:-1] + "," * kind.endswith(").") + " in parentheses", *parts[1:]]) + "."
-        notes.general = {joined if text == kind else text: None for text in notes.general}
+    terms = by_term(columns[0].result.block("coef")) if columns else {}
+    short = (n.message for source in columns[:1] for n in source.result.notes if n.message.identifier in _SHORT_ERRORS)
+    errors = next(short, None)
+    if errors and (alone := labels.worded(errors, terms)) in notes.general and list(inside) == [_NAMES["se"]]:
+        clause = message(f"errors.in_parentheses_{errors.identifier.removeprefix('errors.')}", **dict(errors.arguments))
+        joined = "; ".join([labels.worded(clause, terms), *parts[1:]]) + "."
+        notes.general = {joined if text == alone else text: None for text in notes.general}
     elif parts:
         notes.say(capitalised("; ".join(parts)) + ".")
 
@@ -162,8 +166,8 @@ def add_model_notes(
         for note in result.notes:
             if note.kind in by_kind and speaks_of(context.spec, note, result, block):
                 whose = _whose(context.labels, methods, note.block) if note.kind == "inference" else ""
-                texts = _sentences(context.labels, note, terms)
-                by_kind[note.kind] += [(name, whose + uncapitalised(text) if whose else text) for text in texts]
+                text = context.labels.worded(note.message, terms)
+                by_kind[note.kind].append((name, whose + uncapitalised(text) if whose else text))
     for found in by_kind.values():
         notes.add(found)
 
@@ -173,12 +177,6 @@ def _whose(labels: Labels, methods: Mapping[str, object], block: str) -> str:
     alike = [other for other, method in methods.items() if method == methods.get(block)]
     names = list(dict.fromkeys(f"“{labels.effect(other)}”" for other in alike))
     return f"For {series(names)}, " if 0 < len(alike) < len(methods) else ""
-
-
-def _sentences(labels: Labels, note: Note, terms: Mapping[str, Estimate]) -> list[str]:
-    """Apart, since columns may share one sentence of a note and differ in another. A pronoun stays with its noun."""
-    parts = re.split(r"(?<=[a-z\d})]\.) (?=[A-Z])(?!The(?:ir|y) |Its? )", note.text)
-    return [labels.note(note.model_copy(update={"text": part}), terms) for part in parts]
 
 
 def absent_measures(context: Context, results: Sequence[ModelResult]) -> str:
