@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from binreg.messages import Message
 from binreg.spec.families import OutcomeType
+from binreg.spec.result_blocks import ResultBlock
 
 CSV_COLUMNS = (
     *("model", "block", "term", "at", "estimate", "std_error", "statistic"),
@@ -57,8 +58,6 @@ COUNT_MEASURES = frozenset(
 )
 VIF_FLAG = 10.0
 SMALL_GROUP = 5  # what binreg publishes unasked shows no group of fewer rows
-CONTRASTS = "coef_contrast"  # the block of the contrasts that stand for coefficients of `coef`
-JOINT_TEST = (("test", "joint"),)  # the `at` of the row that tests all the terms of a curved variable
 
 # Why there is no number: collinear, infinite, not selected by a penalty, or beyond what the data can tell.
 Status = Literal["ok", "omitted", "separated", "unselected", "not_estimable"]
@@ -79,13 +78,44 @@ class Piece(Record):
     degree: int | None = None  # which column of a poly() or ns()
 
 
+class Category(NamedTuple):
+    """One level of an ordered or multinomial outcome."""
+
+    outcome: str
+    level: str
+
+
+class Condition(NamedTuple):
+    """A variable at a value. With a `baseline`, the estimate compares that value with the baseline."""
+
+    variable: str
+    value: str
+    baseline: str | None = None
+
+    @property
+    def written(self) -> str:
+        """As results.csv has it, and as prose asks for it: `80`, or `80 vs 60`."""
+        return self.value if self.baseline is None else f"{self.value} vs {self.baseline}"
+
+
+At = tuple[Condition, ...]
+
+
+class Step(NamedTuple):
+    """A change in a numeric variable, in its own units or else in standard deviations or interquartile ranges."""
+
+    size: float
+    unit: Literal["SD", "IQR"] | None = None
+
+
 class Estimate(Record):
     """One row of results.csv. What does not apply or cannot be estimated is None."""
 
     model: str
     block: str
     term: str
-    at: tuple[tuple[str, str], ...] = ()
+    category: Category | None = None  # the level of the outcome that it is about, if there are several
+    at: At = ()
     estimate: float | None = None
     std_error: float | None = None
     statistic: float | None = None
@@ -96,25 +126,38 @@ class Estimate(Record):
     conf_high: float | None = None
     pieces: tuple[Piece, ...] = ()  # empty for the intercept and for terms that are not variables
     status: Status = "ok"
-    change: str | None = None  # a marginal effect or ratio for a step, not a derivative: `+1`, `+1 SD`, `0 to 1`
+    steps: tuple[Step, ...] = ()  # of an effect or ratio that is not per unit; an interaction may have several
+    is_zero_to_one: bool = False  # the marginal effect of a 0/1 variable, which is a difference and no derivative
     reference: str | None = None  # the level that a marginal effect is measured from
     draws: tuple[float, ...] = ()  # at most 2,000 evenly spaced order statistics of its bootstrap or simulation draws
     is_interaction: bool = False  # a difference of differences of the index, and so a ratio of ratios
     replaces: tuple[str, ...] = ()  # of a contrast: the terms that it stands for, since they cannot be read alone
+    is_joint_test: bool = False  # of all the terms of a curved variable
 
     @property
-    def is_joint_test(self) -> bool:
-        return bool(self.replaces) and self.at[-1:] == JOINT_TEST
+    def is_discrete_change(self) -> bool:
+        """Whether it is for a stated change, in place of a slope."""
+        return bool(self.steps or self.is_zero_to_one or self.reference)
 
     @property
-    def spans(self) -> tuple[tuple[str, str], ...]:
-        """The part of a contrast's `at` that names the two values compared, as `80 vs 60`."""
-        own = {piece.expression for piece in self.pieces if self.replaces and not self.is_joint_test}
-        return tuple(pair for pair in self.at if pair[0] in own)
+    def spans(self) -> At:
+        """The part of a contrast's `at` that names the two values compared."""
+        return tuple(condition for condition in self.at if self.replaces and condition.baseline is not None)
+
+    @property
+    def conditions(self) -> At:
+        """`at`, after the level of the outcome: for a layout that gives that level no place of its own."""
+        return (Condition(*self.category), *self.at) if self.category else self.at
+
+    @property
+    def written_at(self) -> tuple[tuple[str, str], ...]:
+        """The names and values by which results.csv, macros and prose tell it from others of its term."""
+        pairs = tuple((condition.variable, condition.written) for condition in self.conditions)
+        return (*pairs, ("test", "joint")) if self.is_joint_test else pairs
 
     def csv_row(self, text: Callable[[str], str] = str) -> list[str | float | None]:
-        at = self.at and "; ".join(f"{name}={value}" for name, value in self.at)
-        return [text(self.model), text(self.block), text(self.term), text(at or ""), *_csv_numbers(self)]
+        at = "; ".join(f"{name}={value}" for name, value in self.written_at)
+        return [text(self.model), text(self.block), text(self.term), text(at), *_csv_numbers(self)]
 
 
 class Note(Record):
@@ -123,7 +166,7 @@ class Note(Record):
     kind: Literal["errors", "inference", "weights", "estimator", "omitted", "separated", "sample", "caution"]
     message: Message
     brief: Message | None = None  # the same without its counts, for a figure whose models differ only in those
-    block: str = "coef"  # the block of estimates that it speaks of
+    block: str = ResultBlock.COEFFICIENTS  # the block of estimates that it speaks of
 
 
 class LevelCount(Record):
@@ -159,7 +202,7 @@ class ModelResult(Record):
     outcome: Piece
     outcome_type: OutcomeType
     event: str | None  # None for an outcome that is not yes/no
-    categories: tuple[str, ...] = ()  # the levels of an ordered or multinomial outcome; `at` names them
+    categories: tuple[str, ...] = ()  # the levels of an ordered or multinomial outcome
     offsets: tuple[str, ...] = ()
     variables: tuple[str, ...]  # the regressors' source variables
     absorbed: tuple[str, ...] = ()
@@ -180,7 +223,7 @@ class ModelResult(Record):
 
     def readable(self, name: str) -> tuple[Estimate, ...]:
         """A block with contrasts in the place of the coefficients, or their ratios, that are no variable's effect."""
-        rows = self.block(name) + (self.block(CONTRASTS) if name == "coef" else ())
+        rows = self.block(name) + (self.block(ResultBlock.CONTRASTS) if name == ResultBlock.COEFFICIENTS else ())
         places = {row.term: place for place, row in enumerate(rows) if not row.replaces}
         replaced = {term for row in rows for term in row.replaces}
         if not replaced:

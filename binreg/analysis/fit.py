@@ -10,15 +10,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from binreg.analysis.findings import Findings
-from binreg.analysis.setup import At, Setup
+from binreg.analysis.setup import Setup
 from binreg.arrays import Bools, Floats, Ints, Rows
 from binreg.data.frame import Frame
 from binreg.design.design import Design
 from binreg.design.lineage import Lineage
 from binreg.design.sample import Sample
 from binreg.errors import UserError
-from binreg.results import Estimate
+from binreg.results import Category, Estimate
 from binreg.spec.models import Model
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.basis import moves_along
 from binreg.stats.blocks import spans_of
 from binreg.stats.covariance import Covariance
@@ -103,17 +104,21 @@ class Fit:
         return replace(whole, outcome=1.0 * (whole.outcome == self.category), event=event, categories=None)
 
     @property
-    def category_at(self) -> At:
-        """The part of `at` that names this view's level."""
+    def named_category(self) -> Category | None:
+        """This view's level, as its estimates name it."""
         categories = self.setup.sample.categories
-        return categories.at(self.category) if categories and self.category is not None else ()
+        return categories.category(self.category) if categories and self.category is not None else None
 
     # Its rows
 
     def rows_of(self, columns: Bools) -> list[Estimate]:
         """The coefficients of these columns, in every equation."""
         chosen = self.setup.parameters_of(columns)
-        return [row for row, own in zip(self.findings.parameters, chosen, strict=True) if own and row.block == "coef"]
+        return [
+            row
+            for row, own in zip(self.findings.parameters, chosen, strict=True)
+            if own and row.block == ResultBlock.COEFFICIENTS
+        ]
 
     @cached_property
     def perfectly_predicted(self) -> Bools:

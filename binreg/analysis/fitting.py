@@ -21,6 +21,7 @@ from binreg.design.references import with_usable_references
 from binreg.errors import blame
 from binreg.results import Estimate, PenaltyPath, Status
 from binreg.spec.document import Spec
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.blocks import Blocks
 from binreg.stats.parallel import single_threaded_blas
 from binreg.stats.solution import Solution
@@ -132,7 +133,7 @@ def _statuses(fit: Fit, solution: Solution) -> list[Status]:
     statuses[setup.parameters_of(np.count_nonzero(fit.lone_directions, axis=0) > 0)] = "not_estimable"
     categories = setup.sample.categories
     for equation in setup.equations:
-        if categories and equation.at in map(categories.at, categories.lone):
+        if categories and equation.category in [categories.category(level) for level in categories.lone]:
             statuses[equation.positions] = "not_estimable"
     statuses[solution.infinite] = "separated"
     statuses[~solution.collinear.kept & is_chosen] = "omitted"
@@ -160,7 +161,7 @@ def _parameter_rows(fit: Fit, statuses: list[Status]) -> list[Estimate]:
         update: dict[str, Any] = next(numbers) if status == "ok" else {"status": status}
         if status == "unselected" and fit.model.is_penalised:
             update["estimate"] = 0.0
-        if row.block != "coef":  # nobody tests that a cutpoint is zero
+        if row.block != ResultBlock.COEFFICIENTS:  # nobody tests that a cutpoint is zero
             update |= {"statistic": None, "p_value": None}
         rows.append(row.model_copy(update=update))
     return rows

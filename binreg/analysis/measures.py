@@ -11,6 +11,7 @@ from binreg.analysis.tests import joint_wald, zero_restrictions
 from binreg.arrays import Floats
 from binreg.data.moments import mean
 from binreg.results import MEASURE_LABELS, Estimate
+from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.standard_errors import Method
 from binreg.stats import measures
 from binreg.stats.absorbed import sweep
@@ -32,7 +33,7 @@ def fit_measures(fit: Fit) -> list[Estimate]:
         if fit.model.has_predictions:
             values |= _predictive(fit, data, y)
     rows = [*measure_rows(fit.name, values), *fit.setup.measures(fit, data)]
-    rows += [row for row in fit.findings.estimates if row.block == "fit"]
+    rows += [row for row in fit.findings.estimates if row.block == ResultBlock.FIT]
     return sorted(rows, key=lambda row: list(MEASURE_LABELS).index(row.term))
 
 
@@ -116,5 +117,6 @@ def variance_inflation(fit: Fit) -> list[Estimate]:
         data = sweep(data, fit.setup.fixed_effects.within(data))[0]
     pairs = zip(columns, measures.variance_inflation(data), strict=True)
     return [
-        measure(fit.name, design.names[column], value, "vif", pieces=design.pieces[column]) for column, value in pairs
+        measure(fit.name, design.names[column], value, ResultBlock.VIF, pieces=design.pieces[column])
+        for column, value in pairs
     ]

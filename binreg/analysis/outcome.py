@@ -88,7 +88,7 @@ def _with_categories(sample: Sample, node: Node, values: Values, kind: OutcomeTy
     lone = np.flatnonzero(sizes[present] == 1).tolist() if kind == OutcomeType.NOMINAL else []
     usable = (position for position in range(len(present)) if position not in lone)
     reference = next(usable, 0) if kept.reference is None else kept.reference
-    empty = tuple(level for level, size in zip(coding.levels, sizes, strict=True) if not size)
+    empty = tuple(level for level, size in zip(coding.levels, sizes, strict=True) if not size) + coding.absent
     categories = Categories(name, kept.levels, reference, empty, tuple(lone))
     return replace(sample, outcome=positions[values.array], categories=categories)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from binreg.results import Estimate
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.inference import Inference
 
 _DRAWS_KEPT = 2000
@@ -36,7 +37,7 @@ def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
         yield numbers
 
 
-def measure(model: str, term: str, value: float | None, block: str = "fit", **others: Any) -> Estimate:
+def measure(model: str, term: str, value: float | None, block: str = ResultBlock.FIT, **others: Any) -> Estimate:
     numbers = {name: finite(item) if isinstance(item, float) else item for name, item in others.items()}
     return Estimate(model=model, block=block, term=term, estimate=finite(value), **numbers)
 

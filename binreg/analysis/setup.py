@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,9 +17,10 @@ from binreg.data.expressions import Scope, evaluate
 from binreg.design.design import Design
 from binreg.design.sample import Sample
 from binreg.errors import UserError, blame, listed
-from binreg.results import Estimate, Note
+from binreg.results import Category, Estimate, Note
 from binreg.spec.families import OutcomeType
 from binreg.spec.models import Model
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.blocks import Blocks
 from binreg.stats.families import BY_LINK, Family
 from binreg.stats.fixed_effects import FixedEffects
@@ -32,15 +33,13 @@ from binreg.stats.solution import Estimator, Solution
 if TYPE_CHECKING:
     from binreg.analysis.fit import Fit
 
-At = tuple[tuple[str, str], ...]
-
 
 @dataclass(frozen=True)
 class Equation:
     """One set of coefficients on the design's columns."""
 
     positions: Ints  # of each column's coefficient among the model's parameters; negative where it has none
-    at: At = field(default=())  # the level of the outcome that it is about, if there are several
+    category: Category | None = None  # the level of the outcome that it is about, if there are several
 
 
 @dataclass(frozen=True)
@@ -152,7 +151,13 @@ class Setup:
                 equation.positions.tolist(), self.design.names, self.design.pieces, strict=True
             ):
                 if position >= 0:
-                    rows[position] = Estimate(model=self.name, block="coef", term=term, pieces=pieces, at=equation.at)
+                    rows[position] = Estimate(
+                        model=self.name,
+                        block=ResultBlock.COEFFICIENTS,
+                        term=term,
+                        pieces=pieces,
+                        category=equation.category,
+                    )
         return [rows[position] for position in range(len(rows))]
 
     def parameters_of(self, columns: Bools) -> Bools:

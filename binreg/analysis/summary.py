@@ -22,8 +22,9 @@ from binreg.design.design import Factor
 from binreg.design.lineage import Lineage
 from binreg.errors import Problems, UserError, blame
 from binreg.language.nodes import Name, variables_of
-from binreg.results import CONTRASTS, Estimate, LevelCount, ModelResult, Note, Piece
+from binreg.results import Estimate, LevelCount, ModelResult, Note, Piece
 from binreg.spec.document import Spec
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.blocks import spans_of
 from binreg.stats.parallel import single_threaded_blas
 
@@ -37,8 +38,12 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
     inflation = variance_inflation(fit) if "vif" in fit.model.diagnostics else []
     requested, notes = _requested(spec, fit, fits)
     coefficients, contrasts = with_contrasts(fit)
-    others = [row for row in (*findings.parameters, *findings.estimates) if row.block not in ("coef", "fit")]
-    contrasts = [row.model_copy(update={"block": CONTRASTS}) for row in contrasts]
+    others = [
+        row
+        for row in (*findings.parameters, *findings.estimates)
+        if row.block not in (ResultBlock.COEFFICIENTS, ResultBlock.FIT)
+    ]
+    contrasts = [row.model_copy(update={"block": ResultBlock.CONTRASTS}) for row in contrasts]
     return ModelResult(
         name=fit.name,
         family=fit.model.family,

@@ -20,6 +20,7 @@ from binreg.language.hypothesis import parse_restrictions, squeezed
 from binreg.messages import Message, message
 from binreg.results import Estimate, Note
 from binreg.spec.effects import Test
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.absorbed import sweep
 from binreg.stats.basis import Basis, find_basis, moves_along
 from binreg.stats.inference import Restrictions, chi2_tail, f_tail, wald_statistic
@@ -60,15 +61,14 @@ def restrictions_of(setup: Setup, lineage: Lineage, test: Test) -> Restrictions:
     """A Wald test's hypothesis. A coefficient's bare name stands for it in each equation in turn."""
     design, parameters = setup.design, setup.parameter_rows()
     if test.terms:
-        is_coefficient = np.array([row.block == "coef" for row in parameters])
+        is_coefficient = np.array([row.block == ResultBlock.COEFFICIENTS for row in parameters])
         return zero_restrictions(setup.parameters_of(columns_named(lineage, test.terms)) & is_coefficient)
     # A reference that had to move has no column, but a hypothesis written for the usual one may name it: it is zero.
     moved = [[f"{f.expression}[{f.coding.levels[f.reference]}]"] for f in design.factors if f.coding and f.has_moved]
-    names = [[*(level for _, level in row.at), *piece_names(row.pieces)] for row in parameters]
-    names = [own if row.block == "coef" else [f"cut[{row.term}]"] for own, row in zip(names, parameters, strict=True)]
+    names = list(map(_name_in_hypothesis, parameters))
     rows = []
     for equation in setup.equations:
-        bare = [piece_names(pieces) for pieces in design.pieces] if equation.at else []
+        bare = [piece_names(pieces) for pieces in design.pieces] if equation.category else []
         for index, text in enumerate(test.hypothesis):
             with blame("hypothesis", index):
                 parsed = parse_restrictions(text, names + bare + moved)
@@ -78,6 +78,14 @@ def restrictions_of(setup: Setup, lineage: Lineage, test: Test) -> Restrictions:
                 rows.append((*weights[: len(names)], -restriction.get(None, 0.0)))
     table = np.array(list(dict.fromkeys(rows)))
     return Restrictions(table[:, :-1], table[:, -1])
+
+
+def _name_in_hypothesis(row: Estimate) -> list[str]:
+    """A parameter's name, in the parts that colons join: `vote[Labour]:age`."""
+    if row.block == ResultBlock.CUTPOINTS:
+        return [f"cut[{row.term}]"]
+    level = [f"{row.category.outcome}[{row.category.level}]"] if row.category else []
+    return [*level, *piece_names(row.pieces)]
 
 
 def zero_restrictions(chosen: Bools) -> Restrictions:

@@ -23,6 +23,7 @@ from binreg.errors import UserError
 from binreg.results import Estimate
 from binreg.spec.base import validate
 from binreg.spec.effects import Effect, Test
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.parallel import single_threaded_blas
 
 if TYPE_CHECKING:
@@ -40,16 +41,16 @@ class FittedModel:
     _spec: Mapping[str, Any]  # the same model as a spec, for its tables and figures
 
     def coefficients(self) -> pd.DataFrame:
-        return estimates_frame(row for row in self._fit.findings.parameters if row.block == "coef")
+        return estimates_frame(row for row in self._fit.findings.parameters if row.block == ResultBlock.COEFFICIENTS)
 
     def cutpoints(self) -> pd.DataFrame:
         """The thresholds between the levels of an ordered outcome, on the scale of the index."""
-        if not (rows := [row for row in self._fit.findings.parameters if row.block == "cut"]):
+        if not (rows := [row for row in self._fit.findings.parameters if row.block == ResultBlock.CUTPOINTS]):
             raise UserError("The model has no cutpoints.", "Only `ordered_logit` and `ordered_probit` have them.")
         return estimates_frame(rows)
 
     def first_stage(self) -> pd.DataFrame:
-        return estimates_frame(row for row in self._fit.findings.estimates if row.block == "first_stage")
+        return estimates_frame(row for row in self._fit.findings.estimates if row.block == ResultBlock.FIRST_STAGE)
 
     def penalty_path(self) -> pd.DataFrame:
         """One row for each lambda: the cross-validated error, if any, and the standardised coefficients."""

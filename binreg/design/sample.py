@@ -10,7 +10,7 @@ import numpy as np
 
 from binreg.arrays import Bools, Floats, Ints, Rows
 from binreg.data.frame import ALL, Frame, Values
-from binreg.results import Dropped
+from binreg.results import Category, Dropped
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Categories:
     empty: tuple[str, ...] = ()  # those that the column has, or the spec lists, but no row of the sample
     lone: tuple[int, ...] = ()  # those of one observation, whose own equation would describe it
 
-    def at(self, position: int) -> tuple[tuple[str, str], ...]:
+    def category(self, position: int) -> Category:
         """How results name a level."""
-        return ((self.outcome, self.levels[position]),)
+        return Category(self.outcome, self.levels[position])
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from binreg.render.labels import Labels
-from binreg.results import Estimate
+from binreg.results import Condition, Estimate
 
 _MODERATED = "A variable in an interaction is shown at each level, or at a typical value, of the other variable."
 _CURVED = (
@@ -19,10 +19,10 @@ _RATIO_OF_RATIOS = (
 )
 
 
-def conditions(estimate: Estimate) -> list[tuple[str, str]]:
+def conditions(estimate: Estimate) -> list[Condition]:
     """The moderators of a contrast, with their values."""
     is_conditional = estimate.replaces and not estimate.is_joint_test
-    return [pair for pair in estimate.at if is_conditional and pair not in estimate.spans]
+    return [own for own in estimate.conditions if is_conditional and own.baseline is None]
 
 
 def qualified(labels: Labels, name: str, estimate: Estimate, is_ratio: bool = False) -> str:
@@ -30,9 +30,9 @@ def qualified(labels: Labels, name: str, estimate: Estimate, is_ratio: bool = Fa
     if estimate.is_joint_test:
         return f"{name}, joint test" if name else "Joint test"
     parts = [name + " (ratio of ratios)" * (is_ratio and estimate.is_interaction)]
-    for variable, values in estimate.spans:
-        parts.append(f"{labels.expression(variable)} " * estimate.is_interaction + labels.value(variable, values))
-    if held := [_held(labels, moderator, value) for moderator, value in conditions(estimate)]:
+    for span in estimate.spans:
+        parts.append(f"{labels.expression(span.variable)} " * estimate.is_interaction + labels.condition_value(span))
+    if held := [_held(labels, own.variable, own.value) for own in conditions(estimate)]:
         parts.append(f"at {', '.join(held)}")
     return ", ".join(filter(None, parts))
 

@@ -13,6 +13,7 @@ from binreg.render.tables.foot import measure_cell
 from binreg.render.writers.plain import inert
 from binreg.render.writers.tex_text import provisions, tex
 from binreg.results import CSV_COLUMNS, Estimate, ModelResult
+from binreg.spec.result_blocks import ResultBlock
 
 _MACROS = r"""% \result{model/block/term} prints an estimate, and \result[se]{...} its se, low, high or p.
 % A mistyped key is an error. Put \input{numbers} in the preamble.
@@ -47,13 +48,22 @@ def macros(named: Mapping[str, str], results: Iterable[ModelResult]) -> str:
 
 
 def _key(estimate: Estimate) -> str:
-    parts = [estimate.model, estimate.block, estimate.term, ",".join(f"{name}={value}" for name, value in estimate.at)]
+    parts = [
+        estimate.model,
+        estimate.block,
+        estimate.term,
+        ",".join(f"{name}={value}" for name, value in estimate.written_at),
+    ]
     return _ACTIVE.sub(lambda c: f"<{ord(c[0]):x}>", "/".join(filter(None, parts)))
 
 
 def _texts(estimate: Estimate) -> Iterator[str]:
     decimals = numbers.estimate_decimals(estimate)
-    yield measure_cell(estimate, 3).text if estimate.block == "fit" else numbers.fixed(estimate.estimate, decimals)
+    yield (
+        measure_cell(estimate, 3).text
+        if estimate.block == ResultBlock.FIT
+        else numbers.fixed(estimate.estimate, decimals)
+    )
     for value in (estimate.std_error, estimate.conf_low, estimate.conf_high):
         yield "" if value is None else numbers.fixed(value, decimals)
     yield "" if estimate.p_value is None else numbers.p_value(estimate.p_value)

@@ -18,9 +18,10 @@ from binreg.messages import Labelled, Message
 from binreg.render.numbers import MINUS, value_text
 from binreg.render.text import NO_BREAK, authored, capitalised, italic, literal, raised
 from binreg.render.wording import series, worded
-from binreg.results import MEASURE_LABELS, Estimate, ModelResult, Piece
+from binreg.results import MEASURE_LABELS, Condition, Estimate, ModelResult, Piece, Step
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
+from binreg.spec.result_blocks import ResultBlock
 
 _FAMILIES = {
     **{"logit": "Logit", "probit": "Probit", "cloglog": "Cloglog"},
@@ -46,6 +47,11 @@ def is_no_yes(levels: Sequence[str]) -> bool:
 
 def is_yes(level: str) -> bool:
     return any(level.lower() == yes for _, yes in _NO_YES)
+
+
+def steps_text(steps: Iterable[Step]) -> str:
+    """`+10`, or `+1 SD`."""
+    return value_text(", ".join(f"{size:+g} {unit}" if unit else f"{size:+g}" for size, unit in steps))
 
 
 def _level_text(level: str) -> str:
@@ -117,10 +123,15 @@ class Labels:
 
     def value(self, variable: str, value: str) -> str:
         """A level, or a number that a variable is set to."""
-        if " vs " in value and value not in self._levels.get(variable, ()):  # from `compare`
-            return " vs. ".join(self.value(variable, part) for part in value.split(" vs ", 1))
         is_level = self._own_level(variable, value) or value in self._levels.get(variable, ())
         return self.level(variable, value) if is_level else _level_text(value_text(value))
+
+    def condition_value(self, condition: Condition) -> str:
+        """`80`, or `80 vs. 60`."""
+        value = self.value(condition.variable, condition.value)
+        if condition.baseline is None:
+            return value
+        return f"{value} vs. {self.value(condition.variable, condition.baseline)}"
 
     def expression(self, text: str) -> str:
         """`I(age^2)` as `Age²`."""
@@ -170,10 +181,12 @@ class Labels:
         return " × ".join(map(self.piece, estimate.pieces)) + self.step(estimate)
 
     def step(self, estimate: Estimate) -> str:
-        return f" ({value_text(estimate.change)})" if estimate.change and estimate.change != "0 to 1" else ""
+        return f" ({steps_text(estimate.steps)})" if estimate.steps else ""
 
-    def at(self, at: Iterable[tuple[str, str]]) -> str:
-        return ", ".join(f"{self.variable(name)} = {self.value(name, value)}" for name, value in at)
+    def at(self, at: Iterable[Condition | tuple[str, str]]) -> str:
+        """`Age = 40, Smoker = yes`."""
+        conditions = (Condition(*own) for own in at)
+        return ", ".join(f"{self.variable(own.variable)} = {self.condition_value(own)}" for own in conditions)
 
     def outcome(self, result: ModelResult) -> str:
         return self.expression(result.outcome.expression)
@@ -266,7 +279,9 @@ class Labels:
 
     def _restriction(self, text: str) -> str:
         """With each term's label in place of its name."""
-        terms = {e.term: e for result in self._results for e in result.block("coef") if e.term in text}
+        terms = {
+            e.term: e for result in self._results for e in result.block(ResultBlock.COEFFICIENTS) if e.term in text
+        }
         if not terms:
             return literal(text)
         names = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))

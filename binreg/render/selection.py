@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from binreg.errors import UserError, suggest
 from binreg.results import Estimate, ModelResult, Note
 from binreg.spec.document import Spec
+from binreg.spec.result_blocks import ResultBlock
 
 INTERCEPT = "(Intercept)"
 
@@ -64,8 +65,8 @@ def speaks_of(spec: Spec, note: Note, result: ModelResult, block: str | None) ->
 
     A `block` of None stands for a figure's own curve.
     """
-    if note.block == block or note.block != "coef" or note.kind != "inference":
-        return note.block in (block, "coef")
+    if note.block == block or note.block != ResultBlock.COEFFICIENTS or note.kind != "inference":
+        return note.block in (block, ResultBlock.COEFFICIENTS)
     effect, model = spec.document.effects.get(block or ""), spec.models[result.name]
     if model.se.type == "bootstrap" and any(own.kind == "inference" and own.block == block for own in result.notes):
         return False

@@ -11,6 +11,7 @@ from math import inf
 from binreg.render import numbers
 from binreg.results import Estimate, ModelResult
 from binreg.spec.document import Spec
+from binreg.spec.result_blocks import ResultBlock
 
 
 def with_infinite_limits(spec: Spec, result: ModelResult) -> ModelResult:
@@ -42,7 +43,7 @@ def unbounded_note(estimates: Iterable[Estimate]) -> str:
 
 def outside_unit_note(result: ModelResult) -> str:
     """For an LPM or a Poisson model, which do not keep a probability within its range."""
-    count = next((row.estimate for row in result.block("fit") if row.term == "outside_unit"), None)
+    count = next((row.estimate for row in result.block(ResultBlock.FIT) if row.term == "outside_unit"), None)
     if not count:
         return ""
     rest = "fitted value lies" if count == 1 else "fitted values lie"

@@ -13,11 +13,11 @@ from binreg.errors import Problems, UserError, blame, shorten, suggest
 from binreg.spec.base import Text, Texts, as_list, invalid
 from binreg.spec.effects import Effect
 from binreg.spec.figure_keys import Figure, ModelsFigure, SampleFigure
+from binreg.spec.result_blocks import ResultBlock
 
 if TYPE_CHECKING:
     from binreg.spec.document import Spec
 
-COEFFICIENTS = "coef"
 _NO_PREDICTIONS = "A conditional logit estimates no probabilities.", "Use `type: forest`."
 
 
@@ -126,10 +126,10 @@ class EstimatesFigure(ModelsFigure):
         """The blocks of results that it shows; the coefficients have no Effect."""
         known = spec.document.effects
         for name in self.effect:
-            if name not in known and name != COEFFICIENTS:
-                fix = suggest(name, [*known, COEFFICIENTS], "effects")
+            if name not in known and name != ResultBlock.COEFFICIENTS:
+                fix = suggest(name, [*known, ResultBlock.COEFFICIENTS], "effects")
                 raise UserError(f"There is no effect `{shorten(name)}`.", fix, key=("effect",))
-        return {name: known.get(name) for name in self.effect or [COEFFICIENTS]}
+        return {name: known.get(name) for name in self.effect or [ResultBlock.COEFFICIENTS]}
 
     def check(self, spec: Spec) -> None:
         self.effects(spec)

@@ -13,10 +13,10 @@ from binreg.spec.effects import Effect, Test
 from binreg.spec.families import OutcomeType
 from binreg.spec.file_names import check_file_names
 from binreg.spec.inheritance import resolve_models
+from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.source import Source, read_yaml
 from binreg.spec.table_plans import with_tables
 
-RESERVED_BLOCKS = ("coef", "fit", "vif", "first_stage", "coef_contrast")
 TABLE_IN_MEMORY = "the data"  # stands where the data file's name would
 
 
@@ -77,11 +77,14 @@ def _is_own(key: KeyPath, given: dict[Any, Any]) -> bool:
     return len(key) == 1 or not isinstance(section, dict) or key[1] in section
 
 
+def _reserved_blocks(spec: Spec) -> set[str]:
+    """`cut` is a natural name for an effect, so it is free unless a model has cutpoints."""
+    is_ordered = any(model.family_traits.outcome == OutcomeType.ORDERED for model in spec.models.values())
+    return {block for block in ResultBlock if is_ordered or block != ResultBlock.CUTPOINTS}
+
+
 def _check_references(spec: Spec) -> None:
-    document, problems = spec.document, Problems()
-    reserved = set(RESERVED_BLOCKS)
-    if any(model.family_traits.outcome == OutcomeType.ORDERED for model in spec.models.values()):
-        reserved.add("cut")
+    document, problems, reserved = spec.document, Problems(), _reserved_blocks(spec)
     for section, requests in (("effects", document.effects), ("tests", document.tests)):
         for name, request in requests.items():
             with problems.under(section, name):

@@ -9,10 +9,11 @@ from itertools import count
 from binreg.errors import Problems, UserError, blame, suggest
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
+from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.tables import Column, Panel, TableSpec, UnaskedTable
 
 _IMPLIED = {"ame": "marginal", "odds_ratio": "odds_ratio", "risk_ratio": "risk_ratio"}
-_SYNONYMS = {"marginal": "ame", "coefficient": "coef", "coefficients": "coef"}
+_SYNONYMS = {"marginal": "ame", "coefficient": ResultBlock.COEFFICIENTS, "coefficients": ResultBlock.COEFFICIENTS}
 _RATIOS = {"logit": "odds_ratio", "poisson": "risk_ratio"}
 _CRUDE = "crude_"
 _STYLED_BY_DECIMALS = ("summary", "correlation", "loadings", "fit", "vif")  # they have no p-values or intervals
@@ -58,12 +59,12 @@ def _columns(spec: Spec, table: TableSpec, panel: Panel) -> Iterator[Shown]:
 
 def _usual_block(spec: Spec, table: TableSpec, model: str) -> str:
     is_clinical = (table.style or spec.document.style) == "clinical"
-    return _RATIOS.get(spec.models[model].family, "coef") if is_clinical else "coef"
+    return _RATIOS.get(spec.models[model].family, ResultBlock.COEFFICIENTS) if is_clinical else ResultBlock.COEFFICIENTS
 
 
 def _block(spec: Spec, word: str) -> str:
     block = word if word in spec.document.effects else _SYNONYMS.get(word, word)
-    known = [*spec.document.effects, "coef", "marginal", *_IMPLIED, "first_stage"]
+    known = [*spec.document.effects, ResultBlock.COEFFICIENTS, "marginal", *_IMPLIED, ResultBlock.FIRST_STAGE]
     if block not in known:
         raise UserError(f"A column cannot show `{word}`.", suggest(word, known, "choices"), key=("show",))
     return block
@@ -75,7 +76,7 @@ def _effect(spec: Spec, block: str) -> Effect | None:
         return spec.document.effects[block]
     if block.startswith(_CRUDE):
         adjusted = _effect(spec, block.removeprefix(_CRUDE)) or Effect(type="coefficient")
-        if not adjusted.reads_coefficients or block == _CRUDE + "first_stage":
+        if not adjusted.reads_coefficients or block == _CRUDE + ResultBlock.FIRST_STAGE:
             fix = "Remove `crude`, or show `coef`, `odds_ratio` or `risk_ratio`."
             raise UserError("Only coefficients and their ratios have crude estimates.", fix, key=("crude",))
         return adjusted.model_copy(update={"crude": True, "label": None})
@@ -83,7 +84,7 @@ def _effect(spec: Spec, block: str) -> Effect | None:
 
 
 def _objection(spec: Spec, model: str, block: str) -> tuple[str, str] | None:
-    if block == "first_stage" and not spec.models[model].iv:
+    if block == ResultBlock.FIRST_STAGE and not spec.models[model].iv:
         return "It has no instruments, and so no first stage.", "Leave it out of this table."
     if (effect := _effect(spec, block)) is None:
         return None
@@ -233,7 +234,7 @@ def _with_default_tables(spec: Spec) -> Spec:
         "regression": UnaskedTable(),
     }
     if any(model.iv for model in models.values()):
-        tables["first_stage"] = UnaskedTable(show=("first_stage",))
+        tables["first_stage"] = UnaskedTable(show=(ResultBlock.FIRST_STAGE,))
     if used := tuple(name for name in _scores(spec) if name in (spec.columns() or _scores(spec))):
         tables["loadings"] = UnaskedTable(type="loadings", variables=used)
     if document.tests:

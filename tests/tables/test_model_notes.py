@@ -30,7 +30,7 @@ def data():
             {"se": {"type": "survey", "by": "g", "strata": "s"}},
             "Design-based (linearised) standard errors, from 24 PSUs of g in 2 strata of s.",
         ),
-        ({"se": {"type": "newey_west", "time": "t", "lags": 1}}, "Newey–West standard errors over t, with 1 lag of 5."),
+        ({"se": {"type": "hac", "time": "t", "lags": 1}}, "Newey–West standard errors over t, with 1 lag of 5."),
         ({"penalty": {"type": "elastic_net", "alpha": 0.5, "lambda": 0.01}}, "Elastic net (α = 0.5) with λ = 0.01."),
     ],
 )

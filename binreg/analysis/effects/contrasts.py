@@ -24,7 +24,8 @@ from binreg.arrays import Bools, Floats
 from binreg.data.frame import Values
 from binreg.design.design import Factor, Term, piece_names
 from binreg.errors import UserError
-from binreg.results import JOINT_TEST, Estimate, Piece
+from binreg.results import At, Condition, Estimate, Piece
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.basis import moves_along
 from binreg.stats.inference import chi2_tail, f_tail
 from binreg.stats.profile import likelihood_ratio
@@ -40,7 +41,7 @@ class _Change:
     piece: Piece
     start: Setting
     end: Setting
-    at: tuple[tuple[str, str], ...] = ()  # both values, where the size of the change depends on them
+    at: At = ()  # both values, where the size of the change depends on them
     reference: str | None = None
 
 
@@ -48,7 +49,7 @@ def with_contrasts(fit: Fit, steps: Steps = lambda _: None) -> tuple[list[Estima
     """The coefficients, with interactions marked as such, and the contrasts that stand for some of them."""
     coefficients, contrasts = list(fit.findings.parameters), list[Estimate]()
     if _is_additive(fit) and not any(map(steps, fit.design.variables)):
-        return [row for row in coefficients if row.block == "coef"], contrasts
+        return [row for row in coefficients if row.block == ResultBlock.COEFFICIENTS], contrasts
     dimensions = Dimensions(fit.lineage, fit.kept_rows)
     by_dimensions: dict[frozenset[Dimension], list[Term]] = {}
     for term in fit.design.terms:
@@ -65,7 +66,7 @@ def with_contrasts(fit: Fit, steps: Steps = lambda _: None) -> tuple[list[Estima
             if terms.needs_contrasts():
                 with np.errstate(all="ignore"):
                     contrasts += terms.contrasts()
-    return [row for row in coefficients if row.block == "coef"], contrasts
+    return [row for row in coefficients if row.block == ResultBlock.COEFFICIENTS], contrasts
 
 
 def _is_additive(fit: Fit) -> bool:
@@ -138,7 +139,8 @@ class _TermSet:
         for (moves, cell), row, is_known in zip(cases, weights, known, strict=True):
             pieces = tuple(move.piece for move in moves)
             used = [column for column in own if row[column] or column in unused]
-            at = (*(pair for move in moves for pair in move.at), *((name, _text(v)) for name, v in cell.items()))
+            held = (Condition(name, _text(values)) for name, values in cell.items())
+            at = (*(span for move in moves for span in move.at), *held)
             rows.append(
                 self._estimate(pieces, at).model_copy(
                     update={
@@ -151,12 +153,20 @@ class _TermSet:
         if any(change.at for change in changes[0]) and len(own) > len(changes) and self.fit.covariance:
             pieces = tuple(change.piece.model_copy(update={"level": None}) for change in changes[0])
             update = {"replaces": tuple(names[column] for column in own), **self._joint_test()}
-            rows.append(self._estimate(pieces, JOINT_TEST).model_copy(update=update))
+            rows.append(self._estimate(pieces, ()).model_copy(update=update | {"is_joint_test": True}))
         return rows
 
-    def _estimate(self, pieces: tuple[Piece, ...], at: tuple[tuple[str, str], ...]) -> Estimate:
-        term, at = ":".join(piece_names(pieces)), self.equation.at + at
-        return Estimate(model=self.fit.name, block="", term=term, at=at, pieces=pieces, is_interaction=len(pieces) > 1)
+    def _estimate(self, pieces: tuple[Piece, ...], at: At) -> Estimate:
+        term = ":".join(piece_names(pieces))
+        return Estimate(
+            model=self.fit.name,
+            block="",
+            term=term,
+            category=self.equation.category,
+            at=at,
+            pieces=pieces,
+            is_interaction=len(pieces) > 1,
+        )
 
     def _changes(self, dimension: Dimension) -> Iterator[_Change]:
         """Each level against the reference; one unit of a straight line; the upper quartile of a curve against the
@@ -190,7 +200,9 @@ class _TermSet:
     @staticmethod
     def _between(dimension: Dimension, start: Values, end: Values) -> _Change:
         name = dimension.name
-        return _Change(dimension.piece, {name: start}, {name: end}, ((name, f"{_text(end)} vs {_text(start)}"),))
+        return _Change(
+            dimension.piece, {name: start}, {name: end}, (Condition(name, _text(end), baseline=_text(start)),)
+        )
 
     def _cells(self) -> list[Setting]:
         """The moderators' values: each level, or the median of an amount. A jump is read at its threshold."""

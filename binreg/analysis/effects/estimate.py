@@ -49,8 +49,11 @@ def effect_with_notes(fit: Fit, block: str, effect: Effect) -> tuple[list[Estima
             Estimate(
                 model=fit.name,
                 block=block,
-                at=view.category_at + quantity.at,
-                **{key: getattr(quantity, key) for key in ("term", "pieces", "change", "reference")},
+                category=view.named_category,
+                **{
+                    key: getattr(quantity, key)
+                    for key in ("term", "at", "pieces", "steps", "is_zero_to_one", "reference")
+                },
                 status=status if numbers or status != "ok" else "not_estimable",
                 **numbers,
             )

@@ -14,6 +14,7 @@ from binreg.data.frame import ALL, Values, day_number
 from binreg.design.lineage import Lineage
 from binreg.errors import UserError, shorten
 from binreg.language.nodes import as_number
+from binreg.results import Step
 from binreg.spec.effects import Grid
 
 _NAMED_QUANTILES = {"min": 0.0, "median": 0.5, "max": 1.0}
@@ -121,19 +122,19 @@ class Profiles:
         digits = 12 - int(np.log10(max(abs(start), abs(end), 1e-280)))  # so that 0.1 + 0.2 is labelled 0.3
         return [round(number, digits) for number in numbers.tolist()]
 
-    def step(self, name: str, text: str) -> tuple[float, str]:
-        """The size of a change, and its name."""
+    def step(self, name: str, text: str) -> tuple[float, Step]:
+        """The size of a change in the variable's own units, and as it was asked for."""
         if text == "iqr":
-            return float(np.diff(self._quantiles(name, [0.25, 0.75]))[0]), "+1 IQR"
+            return float(np.diff(self._quantiles(name, [0.25, 0.75]))[0]), Step(1, "IQR")
         multiple = as_number(text.lower().removesuffix("sd").strip() or "1")
         if not multiple or not np.isfinite(multiple):
             raise UserError(
                 f"`{shorten(text)}` is not a step.", "Give a number other than 0, `sd`, `2sd` or `iqr`.", key=("step",)
             )
         if not text.lower().endswith("sd"):
-            return multiple, f"{multiple:+g}"
+            return multiple, Step(multiple)
         values, weights = self._present(name)
-        return multiple * moments.standard_deviation(values.array, weights), f"{multiple:+g} SD"
+        return multiple * moments.standard_deviation(values.array, weights), Step(multiple, "SD")
 
 
 def too_many_cells() -> UserError:

@@ -17,11 +17,9 @@ from binreg.design.design import Factor
 from binreg.design.lineage import Lineage, Scenario
 from binreg.design.thresholds import Thresholds
 from binreg.errors import UserError, blame
-from binreg.results import Piece
+from binreg.results import At, Condition, Piece, Step
 from binreg.spec.effects import Effect
 from binreg.stats.groups import Groups, crossed
-
-At = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,8 @@ class Quantity:
     parts: tuple[tuple[int, int, Scenario], ...]  # a sign, a group of rows, and what is changed in them
     at: At = ()
     pieces: tuple[Piece, ...] = ()
-    change: str | None = None
+    steps: tuple[Step, ...] = ()
+    is_zero_to_one: bool = False
     reference: str | None = None
     variable: str | None = None  # whose effect it is
 
@@ -49,7 +48,7 @@ def plan_effect(lineage: Lineage, effect: Effect) -> tuple[list[Ints | None], li
         raise too_many_cells()
     for cell in product(*grids.values()):
         fixed = dict(zip(grids, cell, strict=True))
-        at = tuple((name, _text(values)) for name, values in fixed.items())
+        at = tuple(Condition(name, _text(values)) for name, values in fixed.items())
         scenarios = {
             s: replace(
                 s,
@@ -85,7 +84,11 @@ def _groups(lineage: Lineage, names: tuple[str, ...]) -> list[tuple[At, Ints | N
     if groups.count > limits.GRID_CELLS:
         raise too_many_cells()
     members = np.split(rows[np.argsort(groups.codes, kind="stable")], np.cumsum(groups.sizes())[:-1])
-    return [(tuple((n, v.text(v.array[m[0]])) for n, v in zip(names, columns, strict=True)), m) for m in members]
+
+    def at(row: int) -> At:
+        return tuple(Condition(name, own.text(own.array[row])) for name, own in zip(names, columns, strict=True))
+
+    return [(at(group[0]), group) for group in members]
 
 
 def _templates(profiles: Profiles, effect: Effect) -> Iterator[Quantity]:
@@ -132,7 +135,7 @@ def _variable_effects(profiles: Profiles, thresholds: Thresholds, name: str, ste
     if step or not thresholds.has_derivative(name):
         size, change = profiles.step(name, step or "1")
         parts = (1, 0, Scenario({}, name, size)), (-1, 0, Scenario({}, name, 0.0))
-        return [Quantity(name, parts, pieces=(piece,), change=change, variable=name)]
+        return [Quantity(name, parts, pieces=(piece,), steps=(change,), variable=name)]
     return [Quantity(name, ((1, 0, Scenario({}, name)),), pieces=(piece,), variable=name)]
 
 
@@ -147,7 +150,7 @@ def _factor_effects(factor: Factor) -> list[Quantity]:
 def _zero_to_one(piece: Piece) -> Quantity:
     name = piece.expression
     low, high = (Scenario({name: Values(np.array([value]))}) for value in (0.0, 1.0))
-    return Quantity(name, ((1, 0, high), (-1, 0, low)), pieces=(piece,), change="0 to 1", variable=name)
+    return Quantity(name, ((1, 0, high), (-1, 0, low)), pieces=(piece,), is_zero_to_one=True, variable=name)
 
 
 def _level_changes(piece: Piece, levels: Values, reference: str | None) -> list[Quantity]:
@@ -175,15 +178,19 @@ def _compared(quantities: list[Quantity], name: str, reference: str | None) -> l
     """Each quantity less the same one at the reference of `name`, or else at its first value."""
     firsts: dict[tuple[str, At], Quantity] = {}
     differences = []
-    values = [dict(quantity.at)[name] for quantity in quantities]
+
+    def value(quantity: Quantity) -> str:
+        return next(own.value for own in quantity.at if own.variable == name)
+
+    values = list(map(value, quantities))
     baseline = reference if reference in values else next(iter(values), "")
-    for quantity in sorted(quantities, key=lambda quantity: dict(quantity.at)[name] != baseline):
-        key = quantity.term, tuple(pair for pair in quantity.at if pair[0] != name)
-        if dict(quantity.at)[name] == baseline:
+    for quantity in sorted(quantities, key=lambda quantity: value(quantity) != baseline):
+        key = quantity.term, tuple(own for own in quantity.at if own.variable != name)
+        if value(quantity) == baseline:
             firsts[key] = quantity
         elif key in firsts:
             parts = quantity.parts + tuple((-sign, group, scenario) for sign, group, scenario in firsts[key].parts)
-            at = tuple((key, f"{value} vs {baseline}" if key == name else value) for key, value in quantity.at)
+            at = tuple(own._replace(baseline=baseline) if own.variable == name else own for own in quantity.at)
             term = "difference" if quantity.term == "prediction" else quantity.term
             differences.append(replace(quantity, term=term, parts=parts, at=at))
     if quantities and not differences:

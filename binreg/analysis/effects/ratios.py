@@ -54,13 +54,19 @@ def _crude(fit: Fit, effect: Effect) -> Iterator[Estimate]:
             rows = [row for row in _with_contrasts(fit_setup(setup), effect) if row.pieces]
         except UserError:  # such as complete separation by this variable: the others still have estimates
             rows = [
-                Estimate(model=fit.name, block="", term=r.term, pieces=r.pieces, at=r.at, status="not_estimable")
+                Estimate(
+                    model=fit.name, block="", term=r.term, pieces=r.pieces, category=r.category, status="not_estimable"
+                )
                 for r in own
             ]
         # A level whose rows have all gone keeps its row, and its reason.
-        found = {(row.term, row.at) for row in rows if row.status != "omitted"}
-        gone = [row for row in own if (row.term, row.at) not in found and row.status in ("separated", "not_estimable")]
-        yield from [row for row in rows if (row.term, row.at) in found or not gone] + gone
+        found = {(row.term, row.written_at) for row in rows if row.status != "omitted"}
+        gone = [
+            row
+            for row in own
+            if (row.term, row.written_at) not in found and row.status in ("separated", "not_estimable")
+        ]
+        yield from [row for row in rows if (row.term, row.written_at) in found or not gone] + gone
 
 
 def _kept_sample(fit: Fit) -> Sample:
@@ -88,9 +94,9 @@ def _stepped(fit: Fit, row: Estimate, effect: Effect) -> Estimate:
             steps.append(profiles.step(name, step))
     if not steps:
         return row
-    size, change = prod(size for size, _ in steps), ", ".join(change for _, change in steps)
+    size, asked = prod(size for size, _ in steps), tuple(step for _, step in steps)
     ends = ("conf_low", "conf_high")
-    update: dict[str, Any] = {"change": change, "draws": tuple(sorted(draw * size for draw in row.draws))}
+    update: dict[str, Any] = {"steps": asked, "draws": tuple(sorted(draw * size for draw in row.draws))}
     sources = {"estimate": "estimate", **dict(zip(ends, ends if size > 0 else ends[::-1], strict=True))}
     update |= {key: value * size for key, source in sources.items() if (value := getattr(row, source)) is not None}
     update |= {key: None for key, source in sources.items() if getattr(row, source) is None}

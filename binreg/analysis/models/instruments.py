@@ -19,7 +19,8 @@ from binreg.errors import UserError, blame, suggest
 from binreg.language.formula import term_text
 from binreg.language.nodes import variables_of
 from binreg.messages import labelled_terms, message
-from binreg.results import Estimate, Note
+from binreg.results import Condition, Estimate, Note
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.blocks import Blocks
 from binreg.stats.glm import fit_linear
 from binreg.stats.inference import Restrictions, chi2_tail, f_tail, wald, wald_statistic
@@ -115,16 +116,16 @@ class TwoStageLeastSquares(LeastSquares):
         inference = wald(estimates, covariance.standard_errors(identity), covariance.df, self.level)
         terms = [(design.names[i], design.pieces[i]) for i in exogenous]
         terms += zip(self.instruments.names, self.instruments.pieces, strict=True)
-        at, rows = (("endogenous", design.names[column]),), []
+        at, rows = (Condition("endogenous", design.names[column]),), []
         for (term, pieces), numbers in zip(terms, numbers_of(inference), strict=True):
-            row = Estimate(model=self.name, block="first_stage", term=term, pieces=pieces, at=at)
+            row = Estimate(model=self.name, block=ResultBlock.FIRST_STAGE, term=term, pieces=pieces, at=at)
             rows.append(row.model_copy(update=numbers or {"status": "omitted"}))
         excluded = identity[len(exogenous) :][kept[len(exogenous) :]]
         count, df2 = len(excluded), covariance.denominator_df
         restrictions = Restrictions(excluded, np.zeros(count)).independent(covariance)
         f = wald_statistic(restrictions, coefficients, covariance) / count
         numbers = {"at": at if one_of_several else (), "df": count, "df2": df2, "p_value": f_tail(f, count, df2)}
-        return [*rows, measure(self.name, "first_stage_f", f, "fit", **numbers)]
+        return [*rows, measure(self.name, "first_stage_f", f, ResultBlock.FIT, **numbers)]
 
 
 class TwoStepGmm(TwoStageLeastSquares):

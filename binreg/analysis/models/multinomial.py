@@ -21,7 +21,7 @@ class Multinomial(CategoryModel):
     @cached_property
     def equations(self) -> tuple[Equation, ...]:
         width, others = self.design.width, enumerate(self.likelihood.others.tolist())
-        return tuple(Equation(i * width + np.arange(width), self.categories.at(level)) for i, level in others)
+        return tuple(Equation(i * width + np.arange(width), self.categories.category(level)) for i, level in others)
 
     def predicted_categories(self, on_link: bool) -> Sequence[int | None]:
         """The reference's index is zero by definition."""

@@ -14,6 +14,7 @@ from binreg.analysis.proportional_odds import proportional_odds_measure
 from binreg.analysis.setup import Equation
 from binreg.errors import UserError
 from binreg.results import Estimate
+from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.blocks import Blocks
 from binreg.stats.ordered import OrderedLikelihood
 from binreg.stats.predictor import Predictor
@@ -37,7 +38,10 @@ class Ordered(CategoryModel):
 
     def other_parameters(self) -> dict[int, Estimate]:
         names = (f"{below}|{above}" for below, above in pairwise(self.levels))
-        return {position: Estimate(model=self.name, block="cut", term=name) for position, name in enumerate(names)}
+        return {
+            position: Estimate(model=self.name, block=ResultBlock.CUTPOINTS, term=name)
+            for position, name in enumerate(names)
+        }
 
     def predicted_categories(self, on_link: bool) -> Sequence[int | None]:
         """All levels share one index."""

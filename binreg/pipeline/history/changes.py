@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from binreg.pipeline.history.versions import Numbers, RowKey, Version
+from binreg.spec.result_blocks import ResultBlock
 
 SAMPLE_TERMS = {"n": "observations", "events": "events", "clusters": "clusters"}
 _ROUNDING = 1e-6  # another processor, library or stopping rule moves the last digits, which is no change
@@ -85,10 +86,10 @@ def compare(before: Version, after: Version) -> Changes:
         old = before.rows.get(key)
         if old is None or old == new:
             continue
-        if key.block == "fit" and key.term in SAMPLE_TERMS:  # one row in millions is still a change
+        if key.block == ResultBlock.FIT and key.term in SAMPLE_TERMS:  # one row in millions is still a change
             samples.append(SampleChange(key.model, SAMPLE_TERMS[key.term], old.estimate or 0, new.estimate or 0))
         elif not _is_rounding(old, new):
-            group = measures if key.block in ("fit", "vif") else moves
+            group = measures if key.block in (ResultBlock.FIT, ResultBlock.VIF) else moves
             group.append(_move(key, old, new, after))
     moves.sort(key=lambda move: (not move.remarks, -abs(move.size or 0)))
     added, removed = _only_in(after.rows, before.rows), _only_in(before.rows, after.rows)
@@ -135,5 +136,5 @@ def _move(key: RowKey, old: Numbers, new: Numbers, after: Version) -> Move:
         was, is_now = old.p_value < 1 - after.level, new.p_value < 1 - after.level
         if was != is_now:
             significance = "gained" if is_now else "lost"
-    flipped = min(start, end) < 0 < max(start, end) and key.block != "fit"
+    flipped = min(start, end) < 0 < max(start, end) and key.block != ResultBlock.FIT
     return Move(key, old, new, (end - start) / unit if unit else None, flipped, significance)

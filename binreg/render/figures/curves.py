@@ -36,6 +36,7 @@ from binreg.render.text import authored
 from binreg.render.wording import series
 from binreg.results import SMALL_GROUP, Estimate
 from binreg.spec.figures import Curve, Forest, Marginal, Overview
+from binreg.spec.result_blocks import ResultBlock
 
 _OVERVIEW_TERMS = 30
 _SHORT = 30  # characters of a label that an axis can repeat; the caption has it in any case
@@ -45,7 +46,7 @@ def overview(figure: Overview, scene: Scene) -> Chart:
     """The curve that the analysis chose, or else the coefficients that rest on enough observations."""
     if scene.data.series:
         return curve(Curve(type="curve"), scene)
-    readable = scene.first.readable("coef")
+    readable = scene.first.readable(ResultBlock.COEFFICIENTS)
     estimates = [estimate for estimate in readable if not _rests_on_few(estimate, scene)]
     withheld = len(estimates) < len(readable)
     if withheld and not any(estimate.pieces for estimate in estimates):  # the intercept may be a rare level's
@@ -69,7 +70,12 @@ def _rests_on_few(estimate: Estimate, scene: Scene) -> bool:
     """Whether it is a withheld term, or a contrast that involves one or is taken at a rare level."""
     if not {estimate.term, *estimate.replaces}.isdisjoint(scene.data.withheld):
         return True
-    at_levels = (count for name, at in estimate.at for count in scene.first.levels.get(name, ()) if count.level == at)
+    at_levels = (
+        count
+        for own in estimate.at
+        for count in scene.first.levels.get(own.variable, ())
+        if count.level in (own.value, own.baseline)
+    )
     return any(count.n < SMALL_GROUP for count in at_levels)
 
 

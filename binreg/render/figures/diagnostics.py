@@ -16,6 +16,7 @@ from binreg.render.figures.traces import LIMIT_TICKS, label_of, limit_ticks, sha
 from binreg.render.text import uncapitalised
 from binreg.render.wording import series
 from binreg.spec.figures import Calibration, Classification, Residuals
+from binreg.spec.result_blocks import ResultBlock
 
 _SQUARE_WIDTH = 3.7 * INCH
 _IN_SAMPLE = "In sample: each model is judged on the rows that it was fitted on, which flatters it."
@@ -40,7 +41,10 @@ def _design_notes(scene: Scene, subject: str) -> list[str]:
 def roc(figure: Classification, scene: Scene) -> Chart:
     """Sensitivity against the false positive rate, with the area under each curve in the legend."""
     curves = scene.data.having("fit")
-    areas = [next((e.estimate for e in scene.results[c.model].block("fit") if e.term == "auc"), None) for c in curves]
+    areas = [
+        next((e.estimate for e in scene.results[c.model].block(ResultBlock.FIT) if e.term == "auc"), None)
+        for c in curves
+    ]
     areas = [float(np.trapezoid(c.y, c.x)) if area is None else area for c, area in zip(curves, areas, strict=True)]
     names = [
         f"{scene.labels.model(c.model)} (in-sample AUC {numbers.fixed(a, 3)})"

@@ -17,7 +17,8 @@ from binreg.render.figures.traces import Traits, varying
 from binreg.render.selection import INTERCEPT, select
 from binreg.results import Estimate
 from binreg.spec.effects import Effect
-from binreg.spec.figures import COEFFICIENTS, EstimatesFigure
+from binreg.spec.figures import EstimatesFigure
+from binreg.spec.result_blocks import ResultBlock
 
 RATIOS = {"logit": "Odds ratio", "poisson": "Risk ratio"}
 
@@ -113,15 +114,18 @@ def _measure(effect: Effect | None, scene: Scene) -> Measure:
 def traits_of(estimate: Estimate, scene: Scene, is_ratio: bool = False) -> Traits:
     """A prediction or difference is named by its effect, so for them that is the term."""
     labels = scene.labels
-    block = "Coefficient" if estimate.block == COEFFICIENTS else labels.effect(estimate.block)
+    block = "Coefficient" if estimate.block == ResultBlock.COEFFICIENTS else labels.effect(estimate.block)
     traits = {"model": (estimate.model, labels.model(estimate.model))}
-    if estimate.pieces or estimate.block == COEFFICIENTS:
-        identity = f"{estimate.term} {estimate.at}" if estimate.replaces else estimate.term
+    if estimate.pieces or estimate.block == ResultBlock.COEFFICIENTS:
+        identity = f"{estimate.term} {estimate.written_at}" if estimate.replaces else estimate.term
         term = qualified(labels, labels.term(estimate), estimate, is_ratio)
         traits |= {"effect": (estimate.block, block), "term": (identity, term)}
     else:
         traits["term"] = estimate.block, labels.term(estimate)
-    at = {f"at {name}": (value, f"{labels.variable(name)}: {scene.value(name, value)}") for name, value in estimate.at}
+    at = {
+        f"at {own.variable}": (own.written, f"{labels.variable(own.variable)}: {scene.condition_value(own)}")
+        for own in estimate.conditions
+    }
     return traits if estimate.replaces else traits | at
 
 

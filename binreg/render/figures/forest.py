@@ -163,7 +163,8 @@ def _row(
     *heading, last = [kind for kind in kinds if kind in traits] or ["term"]
     labels = scene.labels
     if nested and not heading and last.startswith("at "):
-        return labels.variable(last[3:]), scene.value(last[3:], traits[last][0])
+        condition = next(own for own in estimate.conditions if last == f"at {own.variable}")
+        return labels.variable(condition.variable), scene.condition_value(condition)
     if nested and not heading and last == "term" and len(estimate.pieces) == 1:
         piece = estimate.pieces[0]
         is_pair = len(scene.results[estimate.model].levels.get(piece.expression, ())) == 2
@@ -217,7 +218,7 @@ def _lines(x: str, figure: Forest, scene: Scene, measure: Measure, estimates: Se
     traits, fits = [dict(own) for own in grouped], [_along(x, group) for group in grouped.values()]
     preferred = [f"at {figure.by}", *(kind for kind in traits[0] if kind.startswith("at ")), "effect", "model", "term"]
     sharing = share_out(traits, first_with_pens(traits, preferred))
-    axis = Axis("plain" if as_number(dict(estimates[0].at)[x]) is not None else "date")
+    axis = Axis("plain" if as_number(dict(estimates[0].written_at)[x]) is not None else "date")
     plots = []
     for identity, members in sharing.panels.items():
         bands, lines = lines_and_bands([(fits[index], sharing.pen(index)) for index in members])
@@ -232,7 +233,7 @@ def _lines(x: str, figure: Forest, scene: Scene, measure: Measure, estimates: Se
 
 
 def _along(x: str, estimates: Sequence[Estimate]) -> Series:
-    points = sorted((_position(x, dict(estimate.at)[x]), *values_of(estimate)) for estimate in estimates)
+    points = sorted((_position(x, dict(estimate.written_at)[x]), *values_of(estimate)) for estimate in estimates)
     at, y, low, high = zip(*points, strict=True)
     return Series(role="fit", model=estimates[0].model, x=at, y=y, low=_finite(low), high=_finite(high))
 

@@ -17,6 +17,7 @@ from binreg.render.text import literal
 from binreg.render.wording import series
 from binreg.results import ModelResult, PenaltyPath
 from binreg.spec.figures import PenaltyFigure
+from binreg.spec.result_blocks import ResultBlock
 
 _MOST_NAMES = 16
 _CHOSEN = Pen(INK, GUIDE.dashes)
@@ -48,7 +49,10 @@ def penalty(figure: PenaltyFigure, scene: Scene) -> Chart:
 
 
 def _coefficients(result: ModelResult, path: PenaltyPath, scene: Scene) -> list[Mark]:
-    estimates, last = {estimate.term: estimate for estimate in result.block("coef")}, int(np.argmin(path.lambdas))
+    estimates, last = (
+        {estimate.term: estimate for estimate in result.block(ResultBlock.COEFFICIENTS)},
+        int(np.argmin(path.lambdas)),
+    )
     terms = sorted(set(path.coefficients) - {INTERCEPT}, key=lambda term: (-abs(path.coefficients[term][last]), term))
     named = [term for term in terms[:_MOST_NAMES] if any(path.coefficients[term])]
     pens = {term: Pen(PENS[index % len(PENS)].colour) for index, term in enumerate(named)}

@@ -14,7 +14,7 @@ from binreg.render.labels import Labels
 from binreg.render.selection import speaks_of
 from binreg.render.text import italic
 from binreg.render.wording import caption, series
-from binreg.results import ModelResult
+from binreg.results import Condition, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
 
@@ -86,6 +86,12 @@ class Scene:
         text = self.labels.heading(self.labels.value(variable, value))
         is_long = text.removeprefix(numbers.MINUS).isdigit() and len(text) > 5 and text.endswith("00")
         return numbers.count(float(value)) if is_long and as_number(value) else text  # round, so not a code
+
+    def condition_value(self, condition: Condition) -> str:
+        """Its value as it stands at the start of a line, or the two values that it compares."""
+        if condition.baseline is None:
+            return self.value(condition.variable, condition.value)
+        return self.labels.condition_value(condition)
 
     def levels(self, dimension: Dimension) -> list[str]:
         """The labels of a variable's levels or ranges."""

@@ -96,7 +96,7 @@ def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list
         commonest = Counter(estimate.term for estimate in estimates).most_common(1)[0][0]
         estimates = [estimate for estimate in estimates if estimate.term == commonest]
     estimates = _comparable(estimates)
-    if len(distinct := dict.fromkeys((e.block, e.term, () if e.replaces else e.at) for e in estimates)) > 1:
+    if len(distinct := dict.fromkeys((e.block, e.term, () if e.replaces else e.conditions) for e in estimates)) > 1:
         terms = dict.fromkeys(term for _, term, _ in distinct)
         fix = f"Set `term` to one of {listed(terms)}." if len(terms) > 1 else "Name one effect, with a single scenario."
         raise UserError("A specification curve shows one estimate from each model, and here there are several.", fix)
@@ -108,7 +108,7 @@ def _comparable(estimates: Sequence[Estimate]) -> list[Estimate]:
     firsts: dict[object, Estimate] = {}
     for estimate in [own for own in estimates if not own.spans] or estimates:
         firsts.setdefault(
-            (estimate.model, estimate.block, estimate.term, () if estimate.replaces else estimate.at), estimate
+            (estimate.model, estimate.block, estimate.term, () if estimate.replaces else estimate.conditions), estimate
         )
     return list(firsts.values())
 

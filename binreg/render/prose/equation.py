@@ -9,6 +9,7 @@ from binreg.render.selection import INTERCEPT
 from binreg.render.text import italic
 from binreg.render.wording import say
 from binreg.results import ModelResult
+from binreg.spec.result_blocks import ResultBlock
 
 # What stands before and after the index.
 _INVERSE_LINKS = {
@@ -24,7 +25,7 @@ _INVERSE_LINKS = {
 def fitted_equation(result: ModelResult, labels: Labels, digits: int) -> FittedEquation:
     """The constant comes first, and each coefficient has its standard error."""
     opening, closing = _INVERSE_LINKS[result.family]
-    estimates = [e for e in result.block("coef") if e.status not in ("omitted", "unselected")]
+    estimates = [e for e in result.block(ResultBlock.COEFFICIENTS) if e.status not in ("omitted", "unselected")]
     terms: list[EquationTerm] = []
     for estimate in sorted(estimates, key=lambda estimate: estimate.term != INTERCEPT):
         decimals, value = numbers.estimate_decimals(estimate, digits), estimate.estimate

@@ -20,6 +20,7 @@ from binreg.render.tables.foot import measure_decimals
 from binreg.render.tables.statistics import decimals_of, is_whole, may_be_years
 from binreg.results import MEASURE_LABELS, Estimate, ModelResult
 from binreg.spec.document import Spec
+from binreg.spec.result_blocks import ResultBlock
 from binreg.table_results import TableData
 
 _NAMES = ("coef", "effect", "fit", "test", "stat", "sentence", "equation", "label", "table", "figure", "ref")
@@ -64,7 +65,7 @@ class Functions:
         """A coefficient."""
         if term in self.spec.models and model is not None and model not in self.spec.models:
             raise UserError("`coef` takes the term first, and then the model.", f'Write `coef("{model}", "{term}")`.')
-        return self._quantity(self._find("coef", model, term, {}), 3)
+        return self._quantity(self._find(ResultBlock.COEFFICIENTS, model, term, {}), 3)
 
     def effect(self, name: str, /, model: str | None = None, term: str | None = None, **at: Any) -> Quantity:
         """An effect. Keywords choose among its `set` and `by` values."""
@@ -73,7 +74,7 @@ class Functions:
 
     def fit(self, measure: str, model: str | None = None) -> Quantity:
         """A measure of fit."""
-        found = self._find("fit", model, require(measure, MEASURE_LABELS, "measure"), {})
+        found = self._find(ResultBlock.FIT, model, require(measure, MEASURE_LABELS, "measure"), {})
         return self._quantity(found, measure_decimals(measure, 3))
 
     def test(self, name: str, model: str | None = None, term: str | None = None) -> Quantity:
@@ -120,14 +121,16 @@ class Functions:
         **at: Any,
     ) -> str:
         """An effect or coefficient in words."""
-        found = self._find(require(name, [*self.spec.document.effects, "coef"], "effect"), model, term, at)
+        found = self._find(
+            require(name, [*self.spec.document.effects, ResultBlock.COEFFICIENTS], "effect"), model, term, at
+        )
         if found is None or self.results is None:
             return ""
         return Sentence(self.spec, self.labels, self.results[found.model], found).text(per, subject, outcome)
 
     def equation(self, model: str | None = None, digits: int = 3) -> FittedEquation:
         """The fitted equation, with standard errors beneath its coefficients."""
-        names = lookup.models_for(self.spec, "coef", model)
+        names = lookup.models_for(self.spec, ResultBlock.COEFFICIENTS, model)
         if len(names) > 1:
             raise UserError("`equation` needs a model.", f'Name one, as in `equation("{names[0]}")`.')
         checked_digits(digits)

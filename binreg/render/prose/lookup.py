@@ -12,6 +12,7 @@ from binreg.render.prose.values import Unit
 from binreg.render.selection import INTERCEPT, matches
 from binreg.results import COUNT_MEASURES, Estimate, ModelResult
 from binreg.spec.document import Spec
+from binreg.spec.result_blocks import ResultBlock
 
 
 def require(name: Any, known: Sequence[str] | Mapping[str, Any], noun: str) -> str:
@@ -38,15 +39,17 @@ def find(results: Sequence[ModelResult], block: str, term: str | None, at: Mappi
         raise UserError(f"{listed(names)} each have `{block}`.", f'Name one, as in `model="{names[0]}"`.')
     found = _with_term(_candidates(having[0], block, term, at), term)
     for name, value in at.items():
-        values = list(dict.fromkeys(dict(estimate.at).get(name) for estimate in found))
+        values = list(dict.fromkeys(dict(estimate.written_at).get(name) for estimate in found))
         if values == [None]:
             raise UserError(
-                f"`{block}` does not vary `{name}`.", suggest(name, dict(found[0].at), "variables it varies")
+                f"`{block}` does not vary `{name}`.", suggest(name, dict(found[0].written_at), "variables it varies")
             )
-        if not (found := [estimate for estimate in found if is_same(dict(estimate.at).get(name), value)]):
+        if not (found := [estimate for estimate in found if is_same(dict(estimate.written_at).get(name), value)]):
             raise UserError(f"`{block}` has no result where `{name}` is `{value}`.", f"It has {listed(values)}.")
     if len(found) > 1:
-        name, value = next((pair for pair in found[0].at if any(pair not in e.at for e in found)), ("x", "1"))
+        name, value = next(
+            (pair for pair in found[0].written_at if any(pair not in e.written_at for e in found)), ("x", "1")
+        )
         raise UserError(f"`{block}` has {len(found)} results here.", f'Say which, as in `{name}="{value}"`.')
     return found[0]
 
@@ -87,7 +90,7 @@ def is_same(text: str | None, value: Any) -> bool:
 
 def unit_of(spec: Spec, estimate: Estimate) -> Unit:
     model, effect = spec.models[estimate.model], spec.document.effects.get(estimate.block)
-    if estimate.block == "fit":
+    if estimate.block == ResultBlock.FIT:
         return "count" if estimate.term in COUNT_MEASURES else "any"
     if effect is not None and effect.is_ratio:
         return "ratio"

@@ -66,7 +66,7 @@ def _models(slots: Slots, labels: Labels, results: Sequence[ModelResult]) -> Ite
 def _example(spec: Spec, labels: Labels, results: Mapping[str, ModelResult], effects: Sequence[str]) -> list[str]:
     """One estimate in words, to show how the table is read: a change between levels if there is one."""
     found = (e for result in results.values() for e in result.estimates if e.block in effects and e.estimate)
-    for estimate in sorted(filter(_is_modest, found), key=lambda e: not (e.reference or e.change))[:1]:
+    for estimate in sorted(filter(_is_modest, found), key=lambda e: not e.is_discrete_change)[:1]:
         with suppress(UserError):  # not every estimate has a plain reading
             text = Sentence(spec, labels, results[estimate.model], estimate).text()
             model = f" from the model “{labels.model(estimate.model)}”" * (len(results) > 1)
@@ -76,5 +76,5 @@ def _example(spec: Spec, labels: Labels, results: Mapping[str, ModelResult], eff
 
 def _is_modest(estimate: Estimate) -> bool:
     """A steep slope does not hold over a whole unit."""
-    is_slope = estimate.pieces and not (estimate.reference or estimate.change)
+    is_slope = estimate.pieces and not estimate.is_discrete_change
     return not is_slope or abs(estimate.estimate or 0) < _STEEP

@@ -12,9 +12,10 @@ from binreg.language.parser import parse_expression
 from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.prose.lookup import unit_of
-from binreg.results import CONTRASTS, Estimate, ModelResult, Piece
+from binreg.results import Condition, Estimate, ModelResult, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
+from binreg.spec.result_blocks import ResultBlock
 
 _BASES = {"log": 1.0, "log10": log(10)}
 _STEPS = {"SD": ("standard deviation", "standard deviations"), "IQR": ("interquartile range", "interquartile ranges")}
@@ -44,12 +45,12 @@ class Sentence:
         if contrast := self._contrast():
             return replace(self, estimate=contrast).text(per, subject, outcome)
         comparison, step = self._comparison(per)
-        at = {name: value for name, value in self.estimate.at if (name, value) not in self.estimate.spans}
+        at = {own.variable: own for own in self.estimate.conditions if own not in self.estimate.spans}
         compared = self.effect.compare
-        against = self._condition(compared, at.pop(compared)).replace(" vs. ", " rather than ", 1) if compared else ""
+        against = self._condition(at.pop(compared)) if compared else ""
         if (own := self.estimate.term) in at and comparison.endswith(("higher", "lower")) and not self._logarithm(own):
-            comparison += f" than {self.labels.value(own, at.pop(own))}"
-        conditions = [self._condition(name, value) for name, value in at.items()]
+            comparison += f" than {self.labels.condition_value(at.pop(own))}"
+        conditions = list(map(self._condition, at.values()))
         if against and comparison:  # one effect against another
             opening = subject or f"Where {' and '.join([against, *conditions])}"
             return f"{opening}, {self._second_finding(comparison, step, outcome)}."
@@ -65,7 +66,7 @@ class Sentence:
         term, rows = self.estimate.term, self.result.readable(self.estimate.block)
         found = [row for row in rows if term in row.replaces and not row.is_joint_test and not self.estimate.replaces]
         if len(found) > 1:
-            name, value = next(pair for pair in found[0].at if any(pair not in row.at for row in found))
+            name, value = next(pair for pair in found[0].written_at if any(pair not in row.written_at for row in found))
             raise UserError(f"The effect of `{term}` depends on `{name}`.", f'Say where, as in `{name}="{value}"`.')
         return found[0] if found else None
 
@@ -77,8 +78,10 @@ class Sentence:
     def _name(self, expression: str) -> str:
         return f"“{self.labels.expression(expression)}”"
 
-    def _condition(self, name: str, value: str) -> str:
-        return f"{self._name(name)} is {self.labels.value(name, value)}"
+    def _condition(self, condition: Condition) -> str:
+        name, value, baseline = condition
+        text = f"{self._name(name)} is {self.labels.value(name, value)}"
+        return text if baseline is None else f"{text} rather than {self.labels.value(name, baseline)}"
 
     def _logarithm(self, expression: str) -> tuple[Node, float] | None:
         """What the expression is a logarithm of, even by way of a derived column, and the log of its base."""
@@ -97,25 +100,25 @@ class Sentence:
         piece = estimate.pieces[0] if estimate.pieces and effect.type not in ("prediction", "difference") else None
         levels = [count.level for count in self.result.levels.get(piece.expression, ())] if piece else []
         if per is not None and (
-            piece is None or piece.level or levels or estimate.change or estimate.spans or per <= 0
+            piece is None or piece.level or levels or estimate.is_discrete_change or estimate.spans or per <= 0
         ):
             raise UserError("`per` is a positive step in a numeric variable that has no `step`.", "Remove `per`.")
         if piece is None:
             return self._scenarios(), 1
         name = self._name(piece.expression)
         if estimate.spans:
-            return self._condition(*estimate.spans[0]).replace(" vs. ", " rather than "), 1
-        if piece.level is not None or levels == ["0", "1"] or estimate.change == "0 to 1":
+            return self._condition(estimate.spans[0]), 1
+        if piece.level is not None or levels == ["0", "1"] or estimate.is_zero_to_one:
             if piece.level is not None:
                 pair = piece.level, estimate.reference or self.result.references[piece.expression]
             else:
                 pair = ("true", "false") if piece.expression.startswith("I(") else ("1", "0")
             new, old = (self.labels.piece_level(piece, level) for level in pair)
             return f"{name} is {new} rather than {old}", 1
-        if estimate.change:
-            size, _, unit = estimate.change.lstrip("+").partition(" ")
-            words = f"{size.lstrip('-')} {_STEPS[unit][size != '1'] if unit in _STEPS else unit}".strip()
-            return f"{name} is {words} {'lower' if size.startswith('-') else 'higher'}", 1
+        if estimate.steps:
+            size, unit = estimate.steps[0]
+            words = f"{abs(size):g} {_STEPS[unit][abs(size) != 1]}" if unit else f"{abs(size):g}"
+            return f"{name} is {words} {'lower' if size < 0 else 'higher'}", 1
         if logged := self._logarithm(piece.expression):
             per = per or 10
             return f"{self._name(str(logged[0]))} is {per:g}% higher", log(1 + per / 100) / logged[1]
@@ -144,13 +147,19 @@ class Sentence:
         if self.estimate.replaces:
             return
         own, factors = self._sources(pieces), [piece.expression for piece in pieces]
-        others = [term for term in self.result.block("coef") if [p.expression for p in term.pieces] != factors]
+        others = [
+            term
+            for term in self.result.block(ResultBlock.COEFFICIENTS)
+            if [p.expression for p in term.pieces] != factors
+        ]
         is_entangled = any(own & self._sources(term.pieces) for term in others)
         if len(pieces) != 1 or pieces[0].degree is not None or is_entangled:
             cause = f"`{self.estimate.term}` cannot be read by itself: its variable is in other terms, or it has none."
             raise UserError(cause, _USE_MARGINAL)
         levels = self.result.levels.get(pieces[0].expression, ())
-        if pieces[0].level is not None and len(levels) == len(self.result.block("coef")) - len(others):
+        if pieces[0].level is not None and len(levels) == len(self.result.block(ResultBlock.COEFFICIENTS)) - len(
+            others
+        ):
             raise UserError("Without a constant, a level's coefficient is not a comparison.", _USE_MARGINAL)
 
     def _event(self, outcome: str | None) -> str:
@@ -178,12 +187,12 @@ class Sentence:
 
     def _about(self) -> str:
         """A slope gives the change over a step exactly only where the model is a straight line in that variable."""
-        if self.effect.type != "marginal" or self.estimate.change or self.estimate.reference:
+        if self.effect.type != "marginal" or self.estimate.is_discrete_change:
             return ""
         name = self.estimate.term
-        pieces = [piece for term in self.result.block("coef") for piece in term.pieces]
+        pieces = [piece for term in self.result.block(ResultBlock.COEFFICIENTS) for piece in term.pieces]
         forms = {piece.expression.strip("`") for piece in pieces if name in self._sources([piece])}
-        is_curved = any(row.spans and row.term == name for row in self.result.block(CONTRASTS))
+        is_curved = any(row.spans and row.term == name for row in self.result.block(ResultBlock.CONTRASTS))
         return " about" * (forms != {name} or is_curved or not self.spec.models[self.result.name].is_linear)
 
     def _points(self, step: float) -> str:

@@ -13,6 +13,7 @@ from binreg.render.tables.context import Context
 from binreg.render.text import authored
 from binreg.results import MEASURE_LABELS, ModelResult
 from binreg.spec.document import Spec
+from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.tables import TableType
 from binreg.table_results import TableData
 
@@ -56,7 +57,7 @@ def _check_labels(context: Context) -> None:
     known = dict.fromkeys([*MEASURE_LABELS, *(context.spec.columns() or ()), *context.spec.document.data.variables])
     for result in context.results.values():
         known |= dict.fromkeys([*result.variables, result.outcome.expression, *(e.term for e in result.estimates)])
-        known |= dict.fromkeys(piece.expression for e in result.block("coef") for piece in e.pieces)
+        known |= dict.fromkeys(piece.expression for e in result.block(ResultBlock.COEFFICIENTS) for piece in e.pieces)
         known |= dict.fromkeys(f"{name}[{own.level}]" for name, counts in result.levels.items() for own in counts)
     known |= dict.fromkeys([*context.keys.columns(), *(found.variable for found in context.data.statistics)])
     for name in context.keys.labels:

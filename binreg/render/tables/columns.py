@@ -11,6 +11,7 @@ from binreg.render.tables.context import Context, Style
 from binreg.render.text import italic, styled
 from binreg.results import Estimate, ModelResult
 from binreg.spec.effects import Effect
+from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.table_plans import Shown
 from binreg.spec.tables import Statistic
 
@@ -57,12 +58,12 @@ def sources(context: Context, columns: Sequence[Shown]) -> list[Source]:
         result = context.results[shown.model]
         effect = context.spec.document.effects.get(shown.block)
         estimates = tabulated(result, shown.block, effect)
-        if shown.block != "first_stage":
+        if shown.block != ResultBlock.FIRST_STAGE:
             found.append(Source(shown, result, effect, estimates))
             continue
         for at in dict.fromkeys(estimate.at for estimate in estimates):
             own = tuple(estimate.model_copy(update={"at": ()}) for estimate in estimates if estimate.at == at)
-            found.append(Source(shown, result, None, own, endogenous=at[0][1] if at else None))
+            found.append(Source(shown, result, None, own, endogenous=at[0].value if at else None))
     return found
 
 

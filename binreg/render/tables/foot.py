@@ -16,6 +16,7 @@ from binreg.render.tables.small_groups import withholds_events
 from binreg.render.tables.terms import Line, Lines, in_order, unfactored
 from binreg.render.text import authored, italic
 from binreg.results import COUNT_MEASURES, MEASURE_LABELS, Estimate, ModelResult
+from binreg.spec.result_blocks import ResultBlock
 
 _DECIMALS = {
     **dict.fromkeys(("loglik", "null_loglik", "deviance", "null_deviance", "aic", "bic"), 1),
@@ -37,7 +38,7 @@ def control_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Ite
 
 
 def _has_controls(column: Source, names: Sequence[str]) -> Cell:
-    terms = column.result.block("coef")
+    terms = column.result.block(ResultBlock.COEFFICIENTS)
     held = [unfactored(name) in column.result.absorbed or any(matches(term, name) for term in terms) for name in names]
     return Cell("No" if column.is_crude or not any(held) else "Yes" if all(held) else "Some")
 
@@ -127,7 +128,7 @@ def _p_row(grid: Grid, label: str, tests: Sequence[Estimate | None]) -> Row:
 
 def measure_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
     asked = context.keys.measures
-    fits = [by_term(column.result.block("fit")) for column in columns]
+    fits = [by_term(column.result.block(ResultBlock.FIT)) for column in columns]
     usual = [_usual_measures(context, column) for column in columns]
     for term in [term for term in _ORDER if any(term in own for own in usual)] if asked is None else asked:
         found = [
@@ -153,8 +154,8 @@ def _usual_measures(context: Context, column: Source) -> set[str]:
 
 def _measure(column: Source, fit: dict[str, Estimate], term: str) -> Estimate | None:
     if term == "first_stage_f":  # one for each endogenous term: a first stage has its own, and the model the weakest
-        found = [e for e in column.result.block("fit") if e.term == term and e.estimate is not None]
-        own = [e for e in found if any(value == column.endogenous for _, value in e.at)]
+        found = [e for e in column.result.block(ResultBlock.FIT) if e.term == term and e.estimate is not None]
+        own = [e for e in found if any(condition.value == column.endogenous for condition in e.at)]
         return min(own or found, key=lambda estimate: estimate.estimate or 0, default=None)
     return fit.get(term) if _is_whole(column) or term in _OF_ANY_COLUMN else None
 

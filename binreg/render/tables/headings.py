@@ -11,6 +11,7 @@ from binreg.render.tables.columns import Source
 from binreg.render.tables.context import Context, by_term
 from binreg.render.tables.grid import Grid
 from binreg.render.text import authored
+from binreg.spec.result_blocks import ResultBlock
 
 Panels = Mapping[str, Sequence[Source]]
 
@@ -115,7 +116,7 @@ class Headings:
     def _outcome(self, source: Source) -> str:
         if source.endogenous is None:
             return self.labels.outcome(source.result)
-        term = by_term(source.result.block("coef")).get(source.endogenous)
+        term = by_term(source.result.block(ResultBlock.COEFFICIENTS)).get(source.endogenous)
         return self.labels.term(term) if term else self.labels.expression(source.endogenous)
 
     def _label(self, source: Source) -> str:
@@ -123,7 +124,9 @@ class Headings:
         return authored(own) if own else self.labels.own_model(source.shown.model, without=("outcome", "family")) or ""
 
     def _family(self, source: Source) -> str:
-        return "First stage" if source.shown.block == "first_stage" else self.labels.family(source.shown.model)
+        return (
+            "First stage" if source.shown.block == ResultBlock.FIRST_STAGE else self.labels.family(source.shown.model)
+        )
 
     def _quantity(self, source: Source) -> str:
         effect = source.effect

@@ -16,6 +16,7 @@ from binreg.render.tables.statistics import count_cell, share_cell
 from binreg.render.text import italic, literal, styled
 from binreg.render.wording import series
 from binreg.results import VIF_FLAG, Estimate, ModelResult
+from binreg.spec.result_blocks import ResultBlock
 
 _CAUSES = {
     "data_filter": "Outside the data’s filter",
@@ -31,7 +32,7 @@ _COMPARED = ("n", "loglik", "aic", "bic", "mcfadden_r2", "tjur_r2", "r2", "adj_r
 
 
 def _measure(result: ModelResult, term: str) -> float | None:
-    return next((estimate.estimate for estimate in result.block("fit") if estimate.term == term), None)
+    return next((estimate.estimate for estimate in result.block(ResultBlock.FIT) if estimate.term == term), None)
 
 
 def sample(context: Context) -> Table:
@@ -113,7 +114,7 @@ def joint_tests(context: Context) -> Table:
 
 def fit(context: Context) -> Table:
     results = context.chosen()
-    fits = [by_term(result.block("fit")) for result in results]
+    fits = [by_term(result.block(ResultBlock.FIT)) for result in results]
     rows, terms = [], _COMPARED if context.keys.measures is None else context.keys.measures
     for term in terms:
         found = (foot.measure_cell(own.get(term), 3, context.keys.digits) for own in fits)
@@ -122,7 +123,9 @@ def fit(context: Context) -> Table:
     named = [(context.model_heading(result.name), result) for result in results]
     said = notes.Notes()
     said.say(notes.different_rows(named), notes.absent_measures(context, results))
-    notes.add_model_notes(said, context, [(name, result, "fit") for name, result in named], ("weights", "separated"))
+    notes.add_model_notes(
+        said, context, [(name, result, ResultBlock.FIT) for name, result in named], ("weights", "separated")
+    )
     has_likelihood = {"loglik", "aic", "bic"} & set(terms)
     if has_likelihood and len({context.spec.models[result.name].is_linear for result in results}) > 1:
         said.say("A linear model’s likelihood, AIC and BIC cannot be compared with those of the other families.")
@@ -131,8 +134,8 @@ def fit(context: Context) -> Table:
 
 def vif(context: Context) -> Table:
     results = [result for result in context.chosen() if context.spec.models[result.name].diagnostics]
-    factors = [by_term(result.block("vif")) for result in results]
-    terms = {term: own for result in results for term, own in by_term(result.block("coef")).items()}
+    factors = [by_term(result.block(ResultBlock.VIF)) for result in results]
+    terms = {term: own for result in results for term, own in by_term(result.block(ResultBlock.COEFFICIENTS)).items()}
     rows = [
         Row(context.labels.term(terms.get(term, first)), tuple(_vif_cell(own.get(term), context) for own in factors))
         for term, first in {term: first for own in factors for term, first in own.items()}.items()
@@ -176,5 +179,7 @@ def confusion(context: Context) -> Table:
         f"Yes is predicted where the fitted probability is above {context.keys.threshold:g}, in the model’s own sample."
     )
     said.say("The shares correct are the specificity, the sensitivity and the accuracy.")
-    notes.add_model_notes(said, context, [(name, result, "fit") for name, result in named], ("weights", "separated"))
+    notes.add_model_notes(
+        said, context, [(name, result, ResultBlock.FIT) for name, result in named], ("weights", "separated")
+    )
     return Table("Observed and predicted outcomes", columns, (observed, (total,)), said.written(), spanners=1)

@@ -16,6 +16,7 @@ from binreg.render.unbounded import outside_unit_note, unbounded_note
 from binreg.render.wording import series
 from binreg.results import Estimate, ModelResult
 from binreg.spec.effects import Effect
+from binreg.spec.result_blocks import ResultBlock
 
 _HELD_AT = {
     "observed": "averaged over the sample",
@@ -124,7 +125,7 @@ def _meaning(labels: Labels, effect: Effect, source: Source, units: str) -> str:
 
 
 def _units(marginal: Iterable[Estimate]) -> str:
-    changes = {"level" if e.reference or e.change == "0 to 1" else "step" if e.change else "unit" for e in marginal}
+    changes = {"level" if e.reference or e.is_zero_to_one else "step" if e.steps else "unit" for e in marginal}
     words = {"unit": "per unit", "step": "for the step shown", "level": "from the reference level"}
     *others, last = [text for change, text in words.items() if change in changes] or [words["unit"]]
     return " or ".join(filter(None, [", ".join(others), last]))
@@ -143,7 +144,7 @@ def _explain_brackets(notes: Notes, labels: Labels, columns: Sequence[Source], f
         marks = "brackets" if form.style.brackets == "[]" else "parentheses"
         parts.append(f"{numbers.level_text(form.level)} confidence intervals in {marks}")
     # Where one sentence already names the kind of errors, it can say where they stand.
-    terms = by_term(columns[0].result.block("coef")) if columns else {}
+    terms = by_term(columns[0].result.block(ResultBlock.COEFFICIENTS)) if columns else {}
     short = (n.message for source in columns[:1] for n in source.result.notes if n.message.identifier in _SHORT_ERRORS)
     errors = next(short, None)
     if errors and (alone := labels.worded(errors, terms)) in notes.general and list(inside) == [_NAMES["se"]]:
@@ -162,7 +163,7 @@ def add_model_notes(
     effects = context.spec.document.effects
     methods = {block: (effects[block].inference, effects[block].draws) for _, _, block in named if block in effects}
     for name, result, block in named:
-        terms = by_term(result.block("coef"))
+        terms = by_term(result.block(ResultBlock.COEFFICIENTS))
         for note in result.notes:
             if note.kind in by_kind and speaks_of(context.spec, note, result, block):
                 whose = _whose(context.labels, methods, note.block) if note.kind == "inference" else ""
@@ -181,7 +182,7 @@ def _whose(labels: Labels, methods: Mapping[str, object], block: str) -> str:
 
 def absent_measures(context: Context, results: Sequence[ModelResult]) -> str:
     """Of those that `measures` asks for."""
-    found = {row.term for result in results for row in result.block("fit") if row.estimate is not None}
+    found = {row.term for result in results for row in result.block(ResultBlock.FIT) if row.estimate is not None}
     absent = [context.labels.measure(term) for term in context.keys.measures or () if term not in found]
     return f"Not defined for these models: {series(absent)}." if absent else ""
 

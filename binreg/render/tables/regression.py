@@ -18,6 +18,7 @@ from binreg.render.tables.terms import Lines, in_order, unfactored
 from binreg.render.text import authored, italic
 from binreg.render.wording import caption, series
 from binreg.results import Estimate
+from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.table_plans import Shown, panels_of
 
 
@@ -146,14 +147,16 @@ def _controls(context: Context, panels: Panels) -> list[str]:
     absorbed = {name for result in results for name in result.absorbed}
     for label, names in context.keys.controls.items():
         with blame("controls", label):
-            terms = [term for result in results for term in result.block("coef")]
+            terms = [term for result in results for term in result.block(ResultBlock.COEFFICIENTS)]
             require_matches(terms, [name for name in names if unfactored(name) not in absorbed])
     return [name for names in context.keys.controls.values() for name in names]
 
 
 def _control_notes(context: Context) -> Iterator[str]:
     """A short list is spelt out; a long run of indicators goes by the variables behind it."""
-    terms = [term for result in context.results.values() for term in result.block("coef")] * bool(context.keys.controls)
+    terms = [term for result in context.results.values() for term in result.block(ResultBlock.COEFFICIENTS)] * bool(
+        context.keys.controls
+    )
     for label, names in context.keys.controls.items():
         shown = list(map(context.labels.expression, names))
         behind = dict.fromkeys(v for t in terms for p in t.pieces if p.expression in names for v in p.variables)
@@ -164,15 +167,15 @@ def _control_notes(context: Context) -> Iterator[str]:
 
 
 def _varied(columns: Sequence[Source]) -> list[str]:
-    pairs = dict.fromkeys(pair for e in columns[0].estimates if not e.replaces for pair in e.at)
-    return [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]
+    conditions = dict.fromkeys(own for e in columns[0].estimates if not e.replaces for own in e.conditions)
+    return [name for name, count in Counter(own.variable for own in conditions).items() if count > 1]
 
 
 def _title(context: Context, columns: Sequence[Source]) -> str:
     blocks = list(dict.fromkeys(source.shown.block for source in columns if not source.is_crude))
     effect = next((source.effect for source in columns if not source.is_crude), columns[0].effect)
     by = ""
-    if blocks == ["first_stage"]:
+    if blocks == [ResultBlock.FIRST_STAGE]:
         return "First-stage regressions"
     if len(blocks) > 1 or effect is None:
         what = "Regression results"

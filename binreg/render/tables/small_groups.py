@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from binreg.results import SMALL_GROUP, LevelCount, ModelResult
+from binreg.spec.result_blocks import ResultBlock
 
 _SINGLE = "Counts are withheld where they would reveal a single row’s outcome."
 _SMALL = f"Counts are withheld where they would reveal a group of fewer than {SMALL_GROUP} rows."
@@ -29,5 +30,5 @@ def withheld_levels(counts: Sequence[LevelCount], is_unasked: bool) -> list[Leve
 
 def withholds_events(result: ModelResult, is_unasked: bool) -> bool:
     """Whether the model's total of events is itself revealing."""
-    measures = {row.term: row.estimate or 0 for row in result.block("fit")}
+    measures = {row.term: row.estimate or 0 for row in result.block(ResultBlock.FIT)}
     return "events" in measures and _reveals(measures["n"], measures["events"], is_unasked)

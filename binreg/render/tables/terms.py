@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from binreg.render.contrasts import qualified
-from binreg.render.labels import Labels
-from binreg.render.numbers import value_text
+from binreg.render.labels import Labels, steps_text
 from binreg.render.selection import INTERCEPT
 from binreg.render.tables.columns import Source
 from binreg.render.wording import series
@@ -51,7 +50,7 @@ def _family(estimate: Estimate) -> Hashable:
 
 def _identity(estimate: Estimate) -> Hashable:
     term = frozenset((_factor(piece), piece.level, piece.degree) for piece in estimate.pieces) or estimate.term
-    return term, None if estimate.change == "0 to 1" else estimate.change, estimate.at
+    return term, estimate.steps, estimate.conditions, estimate.is_joint_test
 
 
 def _by_level(family: list[Estimate], columns: Sequence[Source]) -> list[Estimate]:
@@ -83,7 +82,7 @@ class Lines:
         # A variable that is a number in one model and a factor in another has rows for each.
         for _, members in groupby(chosen, lambda e: (_family(e), [p.level is None for p in e.pieces[:1]])):
             family = list(members)
-            if any(estimate.at and not estimate.replaces for estimate in family):
+            if any(estimate.conditions and not estimate.replaces for estimate in family):
                 yield from self._scenarios(family)
             elif len(family[0].pieces) == 1 and (family[0].pieces[0].level is not None or self._is_dummy(family)):
                 yield from self._levels(family)
@@ -97,7 +96,7 @@ class Lines:
         """A 0/1 regressor has a reference level too, where those are shown."""
         is_named = self.references or self.labels.levelled(family[0].pieces[0]).level is not None
         is_named |= len(family) > 1 and any(estimate.replaces for estimate in family)
-        is_plain = is_named and all(e.change in (None, "0 to 1") and not e.is_interaction for e in family)
+        is_plain = is_named and all(not e.steps and not e.is_interaction for e in family)
         counts = (level_counts(column, family[0].pieces[0]) for column in self.columns)
         return is_plain and any([count.level for count in levels] == ["0", "1"] for levels in counts)
 
@@ -109,7 +108,7 @@ class Lines:
                 return self.labels.term(estimate) + self._against(
                     self._reference_levels([estimate]), estimate.pieces[0]
                 )
-            return self.labels.at(estimate.at[:1]) if len(estimate.at) > 1 else ""
+            return self.labels.at(estimate.conditions[:1]) if len(estimate.conditions) > 1 else ""
 
         groups: dict[str, list[Estimate]] = {}
         for estimate in family:
@@ -117,7 +116,7 @@ class Lines:
         for title, members in groups.items():
             yield from [Line(title)] * bool(title)
             for estimate in members:
-                at = estimate.at[1:] if title and not estimate.pieces else estimate.at
+                at = estimate.conditions[1:] if title and not estimate.pieces else estimate.conditions
                 label = self._label("", estimate) if estimate.replaces else self.labels.at(at) or "All"
                 yield Line(label, self._across(estimate), indented=bool(title))
 
@@ -154,8 +153,8 @@ class Lines:
             yield from (Line(self._label(self.labels.term(e), e), self._across(e)) for e in family)
             return
         yield Line(self.labels.expression(piece.expression))
-        for estimate in sorted(family, key=lambda estimate: (bool(estimate.at), estimate.is_joint_test)):
-            step = "" if estimate.spans or estimate.is_joint_test else value_text(estimate.change or "Per unit")
+        for estimate in sorted(family, key=lambda estimate: (estimate.is_joint_test, bool(estimate.conditions))):
+            step = "" if estimate.spans or estimate.is_joint_test else steps_text(estimate.steps) or "Per unit"
             yield Line(self._label(step, estimate), self._across(estimate), indented=True)
 
     def _levels(self, family: Sequence[Estimate]) -> Iterator[Line]:
@@ -163,7 +162,7 @@ class Lines:
         distinct = [level for level in dict.fromkeys(references) if level is not None]
         name = self.labels.expression(piece.expression)
         estimated: dict[str, list[Estimate]] = {}
-        for estimate in sorted(family, key=lambda estimate: bool(estimate.at)):
+        for estimate in sorted(family, key=lambda estimate: bool(estimate.written_at)):
             estimated.setdefault(estimate.pieces[0].level or "1", []).append(estimate)
         # Columns that differ in their reference, or of which some have none, must each show it.
         spelt_out = self.references or len(distinct) > 1 or any(level in estimated for level in distinct)
@@ -184,7 +183,7 @@ class Lines:
             )
             lines = [Line(self._label(label, estimate), self._across(estimate), True) for estimate in own]
             # The counts are of the whole level, so they do not stand beside a contrast.
-            if own and not own[0].at:
+            if own and not own[0].written_at:
                 lines[0] = replace(whole, estimates=lines[0].estimates)
             elif self.references or any(is_reference):
                 yield whole

@@ -1,0 +1,16 @@
+"""The blocks of results that binreg makes itself. Every other block is named after an effect or test of the spec."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+
+class ResultBlock(StrEnum):
+    """The values are those of the column `block` in results.csv."""
+
+    COEFFICIENTS = "coef"
+    CUTPOINTS = "cut"  # of an ordered model
+    FIT = "fit"
+    VIF = "vif"
+    FIRST_STAGE = "first_stage"
+    CONTRASTS = "coef_contrast"  # they stand for coefficients that cannot be read alone
