@@ -70,7 +70,7 @@ def fit_setup(setup: Setup, with_index: bool = False) -> Fit:
         *_unidentified_directions(setup, solution),
         lone_directions(setup, lone, solution.data.positions),
         solution.data.positions,
-        solution.absorbed.levels if solution.absorbed else None,
+        solution.absorbed.estimates if solution.absorbed else None,
         solution.towards_limit,
         memo={"solution": solution},
     )
@@ -149,7 +149,7 @@ def _unidentified_directions(setup: Setup, solution: Solution) -> tuple[Floats, 
         has_cells[term.span] = kept_columns[term.span].any() or (len(term.factors) > 1 and not setup.model.absorb)
     is_cell = setup.parameters_of(has_cells)[~kept]
     matters = np.ones(len(is_cell), bool) if setup.selected is None else setup.selected[~kept]
-    null = solution.collinear.null
+    null = solution.collinear.null_space
     return np.vstack([solution.separation_directions, null[is_cell & matters]]), null[~is_cell & matters]
 
 

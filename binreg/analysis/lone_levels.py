@@ -34,7 +34,7 @@ def _alone_in_cells(factors: Sequence[Factor], design: Design, sample: Sample) -
     sizes = [len(factor.coding.levels) if factor.coding else 2 for factor in factors]
     observations, last_row = np.zeros(prod(sizes)), np.zeros(prod(sizes), int)
     for span in [slice(0, _GLANCE), *spans_of(len(sample), 1, _GLANCE)]:
-        scope = Scope.of(sample.frame, sample.located(span), design.constants)
+        scope = Scope.of(sample.frame, sample.in_frame(span), design.constants)
         levels = {factor: found for factor in factors if (found := _levels(scope, factor)) is not None}
         if len(levels) < len(factors):
             return _alone_in_cells(list(levels), design, sample)
@@ -67,6 +67,6 @@ def lone_directions(setup: Setup, lone: Bools, kept_rows: Ints | None) -> Floats
     if setup.model.absorb:
         with_them, without_them = (sweep(d, setup.fixed_effects.within(d))[0] for d in (with_them, without_them))
     whole, rest = find_basis(with_them), find_basis(without_them)
-    directions = rest.null[whole.kept[~rest.kept]]
+    directions = rest.null_space[whole.kept[~rest.kept]]
     moves = directions @ with_them.rows_of(np.flatnonzero(lone[fitted]))
     return np.linalg.pinv(moves) @ directions

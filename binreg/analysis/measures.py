@@ -29,7 +29,7 @@ def fit_measures(fit: Fit) -> list[Estimate]:
     values = {"n": data.n}
     if fit.sample.event is not None:
         y = data.of_sample(fit.sample.outcome)
-        values["events"] = float(y @ data.weights if data.counted and data.weights is not None else y.sum())
+        values["events"] = float(y @ data.weights if data.frequency_weighted and data.weights is not None else y.sum())
         if fit.model.has_predictions:
             values |= _predictive(fit, data, y)
     rows = [*measure_rows(fit.name, values), *fit.setup.measures(fit, data)]
@@ -48,7 +48,9 @@ def _predictive(fit: Fit, data: Blocks, y: Floats) -> dict[str, float]:
     values = measures.prediction_measures(y, index, weights, family)
     if not family.is_probability:
         outside = np.concatenate([np.abs(family.mean(index[s]) - 0.5) > 0.5 + 1e-10 for s in spans_of(len(index), 1)])
-        values["outside_unit"] = float(outside @ weights if data.counted and weights is not None else outside.sum())
+        values["outside_unit"] = float(
+            outside @ weights if data.frequency_weighted and weights is not None else outside.sum()
+        )
     return values
 
 

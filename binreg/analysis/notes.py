@@ -12,7 +12,7 @@ from binreg.design.lineage import Lineage
 from binreg.design.products import Product
 from binreg.messages import Formatted, Labelled, labelled_terms, message
 from binreg.results import Dropped, Estimate, Note, Status
-from binreg.stats.absorbed import with_variation
+from binreg.stats.absorbed import drop_constant_groups
 from binreg.stats.solution import Solution
 
 MOST_NAMES = 9  # in one note
@@ -68,7 +68,7 @@ def dropped_rows(
     causes = {}
     if fit.model.absorb and rest.any():
         varying = np.zeros(len(sample), bool)
-        kept = with_variation(setup.blocks(), setup.fixed_effects, setup.family)
+        kept = drop_constant_groups(setup.blocks(), setup.fixed_effects, setup.family)
         varying[kept.of_sample(np.arange(len(sample)))] = True
         alone = np.any([way.sizes(sample.counts)[way.codes] == 1 for way in setup.fixed_effects.ways], axis=0)
         causes, rest = {"singleton": alone & ~varying, "constant": ~varying & ~alone}, rest & varying

@@ -82,7 +82,7 @@ class Setup:
 
     def matrix(self, positions: Rows, out: Floats | None = None, design: Design | None = None) -> Floats:
         """Some rows of the model matrix, or of another design's, with a row for each column."""
-        scope = Scope.of(self.sample.frame, self.sample.located(positions))
+        scope = Scope.of(self.sample.frame, self.sample.in_frame(positions))
         return (design or self.design).matrix(scope, len(self.sample.outcome[positions]), out)
 
     def offset(self) -> Floats | None:

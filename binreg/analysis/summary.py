@@ -106,7 +106,7 @@ def _level_counts(fit: Fit, factor: Factor) -> tuple[LevelCount, ...]:
     if fit.kept_rows is not None:
         copies = ~fit.perfectly_predicted * (1.0 if copies is None else copies)
     for span in [slice(0, _GLANCE), *spans_of(len(sample), 1, _GLANCE)]:
-        values = evaluate(factor.node, Scope.of(fit.frame, sample.located(span), fit.design.constants))
+        values = evaluate(factor.node, Scope.of(fit.frame, sample.in_frame(span), fit.design.constants))
         counts = None if copies is None else copies[span]
         events = sample.outcome[span] if counts is None else counts * sample.outcome[span]
         if factor.coding:

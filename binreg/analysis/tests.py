@@ -43,7 +43,7 @@ def coefficients_of(lineage: Lineage, name: str) -> Bools:
 
 
 def _entered_by(lineage: Lineage, factor: str) -> Bools:
-    reached = lineage.terms_reached(frozenset([factor])) if lineage.depends_on(factor) else []
+    reached = lineage.terms_affected_by(frozenset([factor])) if lineage.depends_on(factor) else []
     entered = np.zeros(lineage.design.width, bool)
     for term in lineage.design.terms:
         entered[term.span] = any(squeezed(str(own.node)) == squeezed(factor) for own in term.factors)
@@ -195,7 +195,7 @@ def restrictions_beyond(fit: Fit, smaller: Setup, count: int) -> Floats:
     assert fit.covariance
     basis, width = _joint_basis(fit.setup, smaller), fit.design.width
     kept, scale = basis.kept[:width], np.linalg.norm(fit.covariance.classical_root, axis=1)
-    expressed = basis.null[-smaller.design.width :, :width][:, kept] / scale[kept]
+    expressed = basis.null_space[-smaller.design.width :, :width][:, kept] / scale[kept]
     matrix = np.zeros((count, width))
     lengths = np.maximum(np.linalg.norm(expressed, axis=1, keepdims=True), 1e-300)
     matrix[:, kept] = np.linalg.svd(expressed / lengths)[2][-count:] / scale[kept]

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from binreg import limits
-from binreg.arrays import Ints
+from binreg.arrays import Ints, numbered
 from binreg.data.frame import Values
 from binreg.errors import UserError
 
-_SPAN, _FEW = 1 << 18, 16
 _MATCHING_BYTES = 80  # for each row: keys, their order, the partner rows and the values
 
 
@@ -25,27 +22,6 @@ def require_memory(rows: int, purpose: str) -> None:
         if needed > psutil.virtual_memory().available:
             cause = f"{purpose} over {rows:,} rows needs about {needed / 2**30:.1f} GiB, more memory than is free."
             raise UserError(cause, "Make the column beforehand, or build on a larger machine.")
-
-
-def numbered(values: NDArray[Any]) -> tuple[Ints, int]:
-    """Each value's place among the distinct values, from 0 in ascending order, and their count."""
-    low, high = values.min(), values.max()
-    codes = np.empty(len(values), np.int32)
-    spans = [slice(start, start + _SPAN) for start in range(0, len(values), _SPAN)]
-    if high - low < min(16 * len(values), 2**26):  # small whole numbers need no sort
-        for span in spans:
-            codes[span] = values[span] - low
-        if all(np.array_equal(codes[span] + low, values[span]) for span in spans):
-            present = np.zeros(int(high - low) + 1, bool)
-            present[codes] = True
-            numbers = np.cumsum(present, dtype=np.int32) - 1
-            return codes if present.all() else numbers[codes], int(numbers[-1]) + 1
-    distinct = np.sort(values)  # faster than np.unique, which hashes
-    distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
-    for span in spans:
-        order = np.argsort(values[span]) if len(distinct) > _FEW else slice(None)  # searching in order stays in cache
-        codes[span][order] = np.searchsorted(distinct, values[span][order])
-    return codes, len(distinct)
 
 
 def group_numbers(keys: Iterable[Values], n_rows: int) -> Ints:

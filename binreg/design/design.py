@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
 from math import prod
 
@@ -25,6 +25,8 @@ _NONE: Fixed = {}
 
 @dataclass(frozen=True)
 class Factor:
+    """One variable or expression of a term, numeric or categorical, with its coding into columns."""
+
     node: Node
     coding: Coding | None = None  # the levels that the sample has
     degree: int | None = None  # the columns of a poly() or ns()
@@ -81,7 +83,8 @@ class Factor:
             return given.array
         unseen = len(self.coding.levels)
         found = [self.coding.find(level) for level in given.coding.levels]
-        positions = np.array([unseen if position is None else position for position in found] + [-1, -1])[given.array]
+        recoded = [unseen if position is None else position for position in found]
+        positions = np.array([*recoded, -1, -1])[given.array]  # the two negative codes stay missing
         if positions.max() == unseen:
             level = given.text(given.array[positions.argmax()])
             raise UserError(
@@ -118,9 +121,13 @@ class Term:
         values, slope = self.factors[0].columns(scope, fixed)
         for factor in self.factors[1:]:
             other, other_slope = factor.columns(scope, fixed)
-            parts = [] if slope is None else [_row_products(slope, other)]
-            parts += [] if other_slope is None else [_row_products(values, other_slope)]
-            values, slope = _row_products(values, other), sum(parts[1:], parts[0]) if parts else None
+            by_product_rule = []
+            if slope is not None:
+                by_product_rule.append(_row_products(slope, other))
+            if other_slope is not None:
+                by_product_rule.append(_row_products(values, other_slope))
+            values = _row_products(values, other)
+            slope = reduce(np.add, by_product_rule) if by_product_rule else None
         return values, slope
 
 
@@ -130,6 +137,8 @@ def _row_products(first: Floats, second: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Design:
+    """A formula's terms with what was learnt from the sample, so that any rows get the same columns."""
+
     formula: Formula
     terms: tuple[Term, ...]
     constants: Constants
@@ -164,6 +173,7 @@ class Design:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """Each column's name, such as `age:sex[male]`."""
         return tuple(":".join(piece_names(pieces)) for pieces in self.pieces)
 
     def columns_of(self, terms: Sequence[Term]) -> Bools:
@@ -185,19 +195,24 @@ class Design:
         return replace(self, terms=tuple(terms))
 
     def last_terms(self, count: int) -> Design:
+        """The design of only the last `count` terms."""
         shift = self.terms[-count].start
         terms = tuple(replace(term, start=term.start - shift) for term in self.terms[-count:])
         return Design(replace(self.formula, terms=self.formula.terms[-count:], offsets=()), terms, self.constants)
 
     def matrix(self, scope: Scope, rows: int, out: Floats | None = None) -> Floats:
         """One row for each column of the design."""
-        scope, matrix = replace(scope, constants=self.constants), np.empty((self.width, rows)) if out is None else out
+        scope = replace(scope, constants=self.constants)
+        matrix = np.empty((self.width, rows)) if out is None else out
         for term in self.terms:
             matrix[term.span] = term.columns(scope)[0]
         return matrix
 
 
 def piece_names(pieces: tuple[Piece, ...]) -> list[str]:
-    suffixes = (piece.degree or piece.level for piece in pieces)
-    names = [p.expression if s is None else f"{p.expression}[{s}]" for p, s in zip(pieces, suffixes, strict=True)]
+    """The parts of a column's name, one for each factor, such as `age` and `sex[male]`."""
+    names = []
+    for piece in pieces:
+        suffix = piece.degree or piece.level
+        names.append(piece.expression if suffix is None else f"{piece.expression}[{suffix}]")
     return names or [INTERCEPT]

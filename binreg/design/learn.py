@@ -29,7 +29,8 @@ def learn_design(formula: Formula, sample: Sample, absorbed: bool = False) -> De
             if factor.coding:
                 rest = set(term) - {node}
                 has_margin = not rest or any(rest <= set(earlier) for earlier in formula.terms[:position])
-                factor, needs_baseline = replace(factor, contrasts=has_margin and not needs_baseline), False
+                factor = replace(factor, contrasts=has_margin and not needs_baseline)
+                needs_baseline = False
             coded.append(factor)
         terms.append(Term(tuple(coded), terms[-1].span.stop if terms else 0))
         if terms[-1].span.stop > limits.DESIGN_COLUMNS:
@@ -52,7 +53,8 @@ def _learn_factor(node: Node, scope: Scope, sample: Sample) -> Factor:
     if isinstance(node, Name) and not sample.frame[node.name].coding:
         return Factor(node)  # the sample has checked its values already
     values = evaluate(node, scope)
-    if (gaps := values.gaps).any():
+    gaps = values.gaps
+    if gaps.any():
         raise undefined_error(node, sample.frame, sample.frame_rows(gaps))
     if not values.coding:
         return Factor(node, degree=len(values.array) if values.array.ndim == 2 else None)

@@ -38,9 +38,11 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Lineage:
+    """The graph of derivations behind a model's variables, so that changing `age` changes `age²` too."""
+
     design: Design
     sample: Sample
-    _reached: dict[frozenset[str], frozenset[str]] = field(default_factory=dict)
+    _affected: dict[frozenset[str], frozenset[str]] = field(default_factory=dict)
     _terms: dict[frozenset[str], list[Term]] = field(default_factory=dict)
 
     @cached_property
@@ -58,6 +60,7 @@ class Lineage:
         return parse_expression(rule) if rule else None
 
     def sources(self, name: str) -> tuple[str, ...]:
+        """The variables from which this one is made directly."""
         return self.products[name].rule.variables if name in self.products else self.sample.frame[name].sources
 
     @cached_property
@@ -78,18 +81,20 @@ class Lineage:
 
     @cached_property
     def own_variables(self) -> tuple[str, ...]:
+        """The model's variables that can be changed in their own right."""
         return tuple(name for name in self.design.variables if name not in self.followers)
 
     def depends_on(self, name: str) -> bool:
+        """Whether the model uses a variable, directly or through one derived from it."""
         return name in self._ancestors
 
-    def reached(self, moved: frozenset[str]) -> frozenset[str]:
+    def affected_by(self, moved: frozenset[str]) -> frozenset[str]:
         """All that changes with `moved`. A variable in its own right answers only to sources outside the model."""
-        if moved not in self._reached:
-            self._reached[moved] = self.reached_around(moved, frozenset())
-        return self._reached[moved]
+        if moved not in self._affected:
+            self._affected[moved] = self.affected_holding(moved, frozenset())
+        return self._affected[moved]
 
-    def reached_around(self, moved: frozenset[str], held: frozenset[str]) -> frozenset[str]:
+    def affected_holding(self, moved: frozenset[str], held: frozenset[str]) -> frozenset[str]:
         """All that changes with `moved` while the variables in `held` stay as they are."""
         causes = {name: {name} for name in moved}
         for name in self._derived:
@@ -104,10 +109,12 @@ class Lineage:
     def _derived(self) -> list[str]:
         return [name for name in self._ancestors if self.sources(name)]
 
-    def terms_reached(self, moved: frozenset[str]) -> list[Term]:
+    def terms_affected_by(self, moved: frozenset[str]) -> list[Term]:
+        """The terms and offsets whose columns change with `moved`."""
         if moved not in self._terms:
-            reached = self.reached(moved)
-            self._terms[moved] = [term for term in self.design.with_offsets.terms if not reached.isdisjoint(term.names)]
+            affected = self.affected_by(moved)
+            terms = self.design.with_offsets.terms
+            self._terms[moved] = [term for term in terms if not affected.isdisjoint(term.names)]
         return self._terms[moved]
 
     def is_categorical(self, name: str) -> bool:
@@ -127,15 +134,15 @@ class Lineage:
 
     def is_stepped(self, name: str) -> bool:
         """Whether the model jumps as the variable grows."""
-        reached = self.reached(frozenset([name]))
-        rules = [rule for derived in reached - {name} if (rule := self.rule(derived))]
-        nodes = [factor.node for term in self.terms_reached(frozenset([name])) for factor in term.factors]
-        jumps = any(not reached.isdisjoint(stepped_variables(node)) for node in [*rules, *nodes])
-        return jumps or any(self.sample.frame[derived].coding for derived in reached - {name})
+        affected = self.affected_by(frozenset([name]))
+        rules = [rule for derived in affected - {name} if (rule := self.rule(derived))]
+        nodes = [factor.node for term in self.terms_affected_by(frozenset([name])) for factor in term.factors]
+        jumps = any(not affected.isdisjoint(stepped_variables(node)) for node in [*rules, *nodes])
+        return jumps or any(self.sample.frame[derived].coding for derived in affected - {name})
 
     def scope(self, base: Callable[[str], Values], scenario: Scenario, follow: bool = False) -> Scope:
         """`base` under a scenario. With `follow`, followers are always made from their sources, never looked up."""
-        remade = self.reached(scenario.moved) - scenario.moved
+        remade = self.affected_by(scenario.moved) - scenario.moved
         if follow:
             remade |= self.followers.difference(scenario.fixed)
         known: dict[str, Values] = {}

@@ -84,7 +84,8 @@ class _Screen:
         self.names = list(nodes)
         self.rows = np.arange(0, len(sample), max(1, len(sample) // _SCREENED_ROWS))
         x = np.array([_numbers(sample, node, self.rows) for node in nodes.values()])
-        if rare := [node for node, values in zip(nodes.values(), x, strict=True) if np.count_nonzero(values) < 3]:
+        rare = [node for node, values in zip(nodes.values(), x, strict=True) if np.count_nonzero(values) < 3]
+        if rare:
             nonzero = [np.flatnonzero(_numbers(sample, node, slice(None)))[:3] for node in rare]
             self.rows = np.unique(np.concatenate([self.rows, *nonzero]))
             x = np.array([_numbers(sample, node, self.rows) for node in nodes.values()])

@@ -17,7 +17,7 @@ def with_usable_references(design: Design, sample: Sample, unusable: Bools) -> D
     """
     if not unusable.any():
         return design
-    scope = Scope.of(sample.frame, sample.located(np.flatnonzero(~unusable)), design.constants)
+    scope = Scope.of(sample.frame, sample.in_frame(np.flatnonzero(~unusable)), design.constants)
 
     def reference(factor: Factor) -> int:
         if not factor.coding or factor.coding.reference is not None or unusable.all():

@@ -46,6 +46,7 @@ class Sample:
 
     @property
     def counts(self) -> Floats | None:
+        """The frequency weights, if there are any."""
         return self.fit_weights if self.weight_type == "frequency" else None
 
     @property
@@ -57,18 +58,20 @@ class Sample:
     def n(self) -> float:
         return len(self) if self.counts is None else float(self.counts.sum())
 
-    def located(self, positions: Rows) -> Rows:
+    def in_frame(self, positions: Rows) -> Rows:
         """Positions in the sample as positions in the frame."""
         return positions if isinstance(self.rows, slice) else self.rows[positions]
 
     def frame_rows(self, chosen: Bools) -> Ints:
-        return np.unique(np.asarray(self.located(np.flatnonzero(chosen))))
+        """The distinct rows of the frame from which the chosen rows come."""
+        return np.unique(np.asarray(self.in_frame(np.flatnonzero(chosen))))
 
     def values(self, name: str, positions: Rows = ALL) -> Values:
-        return self.frame[name].take(self.located(positions))
+        return self.frame[name].take(self.in_frame(positions))
 
     @cached_property
     def digest(self) -> str:
+        """Equal for samples of the same rows."""
         used = np.zeros(self.frame.n_rows, bool)
         used[self.rows] = True
         return hashlib.sha256(np.packbits(used).tobytes()).hexdigest()[:16]

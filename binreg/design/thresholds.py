@@ -15,6 +15,8 @@ from binreg.language.nodes import Name, Node
 
 @dataclass(frozen=True)
 class Thresholds:
+    """Finds a model's regressors that are made by comparing a numeric variable with a threshold."""
+
     lineage: Lineage
 
     @cached_property
@@ -32,9 +34,9 @@ class Thresholds:
 
     def other_factors(self, name: str) -> list[Factor]:
         """The factors that move with a variable while its thresholds are held fixed."""
-        reached = self.lineage.reached_around(frozenset([name]), frozenset(self.variables))
+        affected = self.lineage.affected_holding(frozenset([name]), frozenset(self.variables))
         factors = self.lineage.design.with_offsets.factors
-        return [f for f in factors if not reached.isdisjoint(f.node.variables) and f not in self.factors]
+        return [f for f in factors if not affected.isdisjoint(f.node.variables) and f not in self.factors]
 
     def has_derivative(self, name: str) -> bool:
         """Not if it moves one of those factors in steps alone, as it does `floor(x)`."""
@@ -57,7 +59,7 @@ class Thresholds:
         """Whether it is categorical, or 0 or 1 in every row."""
         sample = self.lineage.sample
         for start in range(0, len(sample), BLOCK_ROWS):
-            rows = sample.located(slice(start, start + BLOCK_ROWS))
+            rows = sample.in_frame(slice(start, start + BLOCK_ROWS))
             values = evaluate(node, Scope.of(sample.frame, rows, self.lineage.design.constants))
             if values.coding:
                 return True

@@ -10,7 +10,7 @@ from binreg.errors import Problems, UserError, blame, suggest
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
 from binreg.spec.result_blocks import ResultBlock
-from binreg.spec.tables import Column, Panel, TableSpec, UnaskedTable
+from binreg.spec.tables import Panel, TableColumn, TableSpec, UnaskedTable
 
 _IMPLIED = {"ame": "marginal", "odds_ratio": "odds_ratio", "risk_ratio": "risk_ratio"}
 _SYNONYMS = {"marginal": "ame", "coefficient": ResultBlock.COEFFICIENTS, "coefficients": ResultBlock.COEFFICIENTS}
@@ -42,8 +42,8 @@ def panels_of(spec: Spec, table: TableSpec) -> dict[str, tuple[Shown, ...]]:
 def _columns(spec: Spec, table: TableSpec, panel: Panel) -> Iterator[Shown]:
     named = panel.models or table.models
     if not named and table.groups:
-        named = tuple(Column(model=name) for members in table.groups.values() for name in members)
-    for column in named or [Column(model=name) for name in spec.models]:
+        named = tuple(TableColumn(model=name) for members in table.groups.values() for name in members)
+    for column in named or [TableColumn(model=name) for name in spec.models]:
         with blame("models"):
             members = spec.chosen([column.model])
         for model in members:

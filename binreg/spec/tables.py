@@ -62,7 +62,7 @@ def _statistics(given: Any) -> Any:
     return () if given == "none" else ["t" if word == "z" else word for word in as_list(given)]
 
 
-class Column(Section):
+class TableColumn(Section):
     """A column of estimates. `logit` is short for `{model: logit}`."""
 
     model: Text = Field(description="A model, or an `each` set for one column per member.")
@@ -71,10 +71,12 @@ class Column(Section):
 
     @classmethod
     def from_shorthand(cls, given: Any) -> Any:
-        return given if isinstance(given, Mapping | Column) else {"model": given}
+        return given if isinstance(given, Mapping | TableColumn) else {"model": given}
 
 
-Columns = Annotated[tuple[Column, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str | Column])]
+Columns = Annotated[
+    tuple[TableColumn, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str | TableColumn])
+]
 
 
 class Panel(Section):

@@ -14,7 +14,7 @@ from binreg.stats.families import Family
 from binreg.stats.fixed_effects import Absorbed, FixedEffects
 from binreg.stats.glm import squared_error
 from binreg.stats.gram import gram
-from binreg.stats.newton import Climb, Point, climb, not_converged
+from binreg.stats.newton import Maximisation, NewtonStep, newton_raphson, not_converged
 from binreg.stats.separation import CompleteSeparation
 from binreg.stats.solution import Estimator, Solution, require_enough_rows
 
@@ -22,7 +22,7 @@ from binreg.stats.solution import Estimator, Solution, require_enough_rows
 def _project(
     data: Blocks, effects: FixedEffects, weights: Floats, start: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """Each column's levels, and the length below which what is left of the column is nothing."""
+    """Each column's coefficients on the dummies, and the length below which its residual counts as zero."""
     centre = data.block(data.spans[0]).x.mean(axis=1)[:, None]
     (squares,) = data.sum(lambda block: (np.dot((block.x - centre) ** 2, weights[block.span]),))
     floor = np.maximum(COLLINEAR * np.sqrt(squares), 1e-10 * np.abs(centre[:, 0]) * np.sqrt(weights.sum()))
@@ -30,11 +30,15 @@ def _project(
 
 
 def sweep(data: Blocks, effects: FixedEffects) -> tuple[Blocks, Floats]:
-    """The columns less their projection on the dummies, and that projection. An absorbed column becomes zero."""
+    """The within transformation: the columns' residuals on the dummies, and their coefficients on them.
+
+    A column that the dummies explain becomes zero.
+    """
     projection, floor = _project(data, effects, data.row_weights)
     swept = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width)
     (squares,) = swept.sum(lambda block: (np.dot(block.x**2, block.row_weights),))
-    if (varies := squares > floor**2).all():
+    varies = squares > floor**2
+    if varies.all():
         return swept, projection
     return swept.transformed(lambda x, _: x * varies[:, None], data.width), projection
 
@@ -44,16 +48,17 @@ def fit_absorbed_linear(data: Blocks, effects: FixedEffects, estimator: Estimato
     effects = effects.within(data)
     swept, projection = sweep(replace(data, keep=False), effects)
     outcome = Blocks(lambda rows: data.y[None, rows], 1, data.y, data.weights)
-    outcome_levels = _project(outcome, effects, data.row_weights)[0][0]
-    solution = estimator(replace(swept, y=(within := data.y - effects.expand(outcome_levels))))
+    outcome_effects = _project(outcome, effects, data.row_weights)[0][0]
+    within = data.y - effects.expand(outcome_effects)
+    solution = estimator(replace(swept, y=within))
     require_enough_rows(data, solution.basis.rank + effects.parameters)
     projection = projection[: len(solution.basis.kept)]
-    levels = outcome_levels - solution.original_coefficients @ projection
-    absorbed = Absorbed(effects, levels, projection, data.row_weights, squared_error(data, within))
+    group_effects = outcome_effects - solution.original_coefficients @ projection
+    absorbed = Absorbed(effects, group_effects, projection, data.row_weights, squared_error(data, within))
     return replace(solution, absorbed=absorbed, family=None, from_moments=None)
 
 
-def with_variation(data: Blocks, effects: FixedEffects, family: Family) -> Blocks:
+def drop_constant_groups(data: Blocks, effects: FixedEffects, family: Family) -> Blocks:
     """Drops the groups whose own effect would predict them perfectly, until there are none."""
     codes, keep = [data.of_sample(way.codes) for way in effects.ways], np.ones(len(data), bool)
     sides = family.open_side(data.y)
@@ -69,27 +74,28 @@ def with_variation(data: Blocks, effects: FixedEffects, family: Family) -> Block
 
 
 def fit_absorbed_glm(data: Blocks, effects: FixedEffects, family: Family, observed: bool = False) -> Solution:
-    first: Basis | None = None
+    """Maximum likelihood with a parameter for each group, on the rows that are not separated."""
+    before_separation: Basis | None = None
     while True:
-        data = replace(with_variation(data, effects, family), keep=False)
+        data = replace(drop_constant_groups(data, effects, family), keep=False)
         kept_effects = effects.within(data)
         swept, projection = sweep(data, kept_effects)
         basis = find_basis(swept)
-        if first and not basis.rank:
-            raise CompleteSeparation(first.kept)
-        first = first or basis
-        require_enough_rows(data, basis.rank and basis.rank + kept_effects.parameters)
+        if before_separation and not basis.rank:
+            raise CompleteSeparation(before_separation.kept)
+        before_separation = before_separation or basis
+        require_enough_rows(data, basis.rank + kept_effects.parameters if basis.rank else 0)
         newton = _Newton(basis.apply(swept), kept_effects, family)
-        result, gone = newton.maximise()
+        result, separated = newton.maximise()
         if result.converged:
-            return replace(newton.solution(result, basis, projection, observed), before_separation=first)
-        if gone.all():
-            raise CompleteSeparation(first.kept)
-        data = data.subset(~gone)
+            return replace(newton.solution(result, basis, projection, observed), before_separation=before_separation)
+        if separated.all():
+            raise CompleteSeparation(before_separation.kept)
+        data = data.subset(~separated)
 
 
 class _Newton:
-    """Exact Newton steps in the slopes and all the levels at once, which follow them in one vector."""
+    """Exact Newton steps in the slopes and the fixed effects at once. The parameters are in that order."""
 
     def __init__(self, data: Blocks, effects: FixedEffects, family: Family) -> None:
         self.data, self.effects, self.family = data, effects, family
@@ -104,10 +110,11 @@ class _Newton:
         width = self.data.width
         return parameters[:width] @ block.x + self.effects.expand(parameters[width:], block.span)
 
-    def reach(self, step: Floats) -> float:
+    def largest_change(self, step: Floats) -> float:
         return max(self.data.map(lambda block: float(np.abs(self.change(step, block)).max())))
 
-    def point(self, parameters: Floats) -> Point:
+    def newton_step(self, parameters: Floats) -> NewtonStep:
+        """Solves for the slopes with the fixed effects partialled out (Frisch-Waugh-Lovell), then for those."""
         data, scores, weights = self.data, np.empty(len(self.data)), np.empty(len(self.data))
 
         def of_block(block: Block) -> tuple[float, Floats, Floats]:
@@ -118,35 +125,40 @@ class _Newton:
         value, gradient, hessian = data.sum(of_block)
         sums = np.vstack([self.effects.sums(data, lambda block: weights[block.span]), self.effects.totals(scores)])
         tolerances = np.append(1e-6 * np.sqrt(np.diag(hessian)), 1e-13 * np.sqrt(weights.sum()))
-        start = None if self.projection is None else np.vstack([self.projection, 0 * sums[-1]])
+        start = None if self.projection is None else np.vstack([self.projection, np.zeros_like(sums[-1])])
         solved = self.effects.solve(weights, sums, tolerances, start)
         self.projection = projection = solved[:-1]
         reduced = hessian - projection @ sums[:-1].T
-        if (slopes := solve((reduced + reduced.T) / 2, gradient - projection @ sums[-1])) is None:
-            return Point(value, None)
-        levels = solved[-1] - slopes @ projection
-        return Point(value, np.append(slopes, levels), float(slopes @ gradient + levels @ sums[-1]))
+        slopes = solve((reduced + reduced.T) / 2, gradient - projection @ sums[-1])
+        if slopes is None:
+            return NewtonStep(value, None)
+        group_effects = solved[-1] - slopes @ projection
+        return NewtonStep(value, np.append(slopes, group_effects), float(slopes @ gradient + group_effects @ sums[-1]))
 
-    def maximise(self) -> tuple[Climb, Bools]:
+    def maximise(self) -> tuple[Maximisation, Bools]:
+        """The maximisation and, if it does not converge, which rows are separated."""
         data, start = self.data, np.zeros(self.data.width + self.effects.starts[-1])
-        level = self.family.link(np.array(np.average(data.y, weights=data.weights)))
+        intercept = self.family.link(np.array(np.average(data.y, weights=data.weights)))
         if data.offset is not None:
-            level = level - np.average(data.offset, weights=data.weights)
-        start[data.width :] = level / len(self.effects.ways)
+            intercept = intercept - np.average(data.offset, weights=data.weights)
+        start[data.width :] = intercept / len(self.effects.ways)
         for _ in range(40):
-            result = climb(self.point, start, self.reach, patient=False)
-            if result.converged or (gone := self._separated(result.last_step)).any():
-                return result, np.zeros(0, bool) if result.converged else gone
+            result = newton_raphson(self.newton_step, start, self.largest_change, stop_if_diverging=True)
+            if result.converged:
+                return result, np.zeros(0, bool)
+            separated = self._separated(result.last_step)
+            if separated.any():
+                return result, separated
             start = result.coefficients + result.last_step
         raise not_converged()
 
     def _separated(self, step: Floats) -> Bools:
-        """Once the other rows have settled, a drifting step is itself the direction that proves separation."""
+        """Once the other rows have settled, a diverging step is itself the direction that proves separation."""
         change = self.data.per_row(lambda block: self.change(step, block))
-        drifting = change * self.family.open_side(self.data.y) > 0.01
-        return drifting & (np.abs(change[~drifting]).max(initial=0) < 1e-7)
+        diverging = change * self.family.open_side(self.data.y) > 0.01
+        return diverging & (np.abs(change[~diverging]).max(initial=0) < 1e-7)
 
-    def solution(self, result: Climb, basis: Basis, swept_projection: Floats, observed: bool) -> Solution:
+    def solution(self, result: Maximisation, basis: Basis, swept_projection: Floats, observed: bool) -> Solution:
         data, effects, slopes = self.data, self.effects, result.coefficients[: self.data.width]
         index = data.per_row(lambda block: self.index(result.coefficients, block))
         values, residuals, curvature = self.family.likelihood(index, data.y)
@@ -155,7 +167,7 @@ class _Newton:
         projection = _project(data, effects, weights, self.projection)[0]
         scores = data.transformed(lambda x, rows: x - effects.expand(projection, rows), data.width, keep=False)
         (information,) = scores.sum(lambda block: (gram(block.x, weights[block.span]),))
-        levels = result.coefficients[data.width :] - slopes @ basis.transform @ swept_projection
+        group_effects = result.coefficients[data.width :] - slopes @ basis.transform @ swept_projection
         original_projection = swept_projection.copy()
         original_projection[basis.kept] += np.linalg.solve(basis.transform[:, basis.kept], projection)
         return Solution(
@@ -166,5 +178,5 @@ class _Newton:
             residuals,
             lambda block: curvature[block.span],
             log_likelihood=float(values @ data.row_weights),
-            absorbed=Absorbed(effects, levels, original_projection, weights),
+            absorbed=Absorbed(effects, group_effects, original_projection, weights),
         )

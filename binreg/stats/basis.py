@@ -23,7 +23,7 @@ class Basis:
     kept: Bools
     transform: Floats
     gram: Floats  # of the working columns
-    null: Floats  # for each omitted column, a row of coefficients that changes no fitted value
+    null_space: Floats  # for each omitted column, a row of coefficients that changes no fitted value
     is_identity: bool = False
 
     @property
@@ -31,6 +31,7 @@ class Basis:
         return len(self.transform)
 
     def apply(self, data: Blocks) -> Blocks:
+        """The data in the working columns."""
         return data if self.is_identity else data.transformed(lambda x, _: self.transform @ x, self.rank)
 
 
@@ -102,19 +103,21 @@ def _orthogonalise(triangle: Floats) -> Basis:
     for j, column in enumerate(triangle.T):
         for _ in range(2):  # Gram-Schmidt is exact once repeated
             column = column - (directions[:rank] @ column) @ directions[:rank]
-        if (rest := np.linalg.norm(column)) > max(COLLINEAR * spreads[j], _ROUNDING * sizes[j]):
-            directions[rank], kept[j], rank = column / rest, True, rank + 1
+        residual_length = np.linalg.norm(column)
+        if residual_length > max(COLLINEAR * spreads[j], _ROUNDING * sizes[j]):
+            directions[rank], kept[j], rank = column / residual_length, True, rank + 1
     loadings = directions[:rank] @ triangle
     inverse = np.linalg.inv(np.triu(loadings[:, kept]))
-    transform, null = np.zeros((rank, width)), np.eye(width)[~kept]
+    transform, null_space = np.zeros((rank, width)), np.eye(width)[~kept]
     transform[:, kept] = inverse.T
-    null[:, kept] = -(inverse @ loadings[:, ~kept]).T
-    null[np.abs(null) * sizes < COLLINEAR * sizes[~kept, None]] = 0
-    return Basis(kept, transform, np.eye(rank), null)
+    null_space[:, kept] = -(inverse @ loadings[:, ~kept]).T
+    null_space[np.abs(null_space) * sizes < COLLINEAR * sizes[~kept, None]] = 0
+    return Basis(kept, transform, np.eye(rank), null_space)
 
 
-def parts_along(null: Floats, x: Floats, size: Floats | None = None) -> Floats:
-    return without_rounding(null @ x, np.abs(null) @ (np.abs(x) if size is None else size))
+def parts_along(directions: Floats, x: Floats, size: Floats | None = None) -> Floats:
+    """Each direction's product with each column of `x`, or zero where that is only rounding error."""
+    return without_rounding(directions @ x, np.abs(directions) @ (np.abs(x) if size is None else size))
 
 
 def without_rounding(sums: Floats, sizes: Floats) -> Floats:
@@ -122,8 +125,9 @@ def without_rounding(sums: Floats, sizes: Floats) -> Floats:
     return sums * (np.abs(sums) > 10 * COLLINEAR * sizes)
 
 
-def moves_along(null: Floats, x: Floats, size: Floats | None = None) -> Bools:
-    return np.count_nonzero(parts_along(null, x, size), axis=0) > 0
+def moves_along(directions: Floats, x: Floats, size: Floats | None = None) -> Bools:
+    """For each column of `x`, whether its product with the coefficients changes in any of these directions."""
+    return np.count_nonzero(parts_along(directions, x, size), axis=0) > 0
 
 
 def upper_triangle(matrix: Floats) -> Floats:
@@ -140,9 +144,12 @@ def inverse_root(matrix: Floats, smallest_pivot: float = 1e-12) -> Floats | None
         lower = np.linalg.cholesky(matrix / scale / scale[:, None])
     except np.linalg.LinAlgError:
         return None
-    return np.linalg.inv(lower).T / scale[:, None] if np.diag(lower).min(initial=1) ** 2 > smallest_pivot else None
+    if np.diag(lower).min(initial=1) ** 2 <= smallest_pivot:
+        return None
+    return np.linalg.inv(lower).T / scale[:, None]
 
 
 def solve(matrix: Floats, right: Floats) -> Floats | None:
+    """Solves a symmetric system by Cholesky's decomposition; None unless the matrix is positive definite."""
     root = inverse_root(matrix)
     return None if root is None else root @ (root.T @ right)

@@ -28,6 +28,7 @@ class BatchedNewton:
 
     @classmethod
     def around(cls, solution: Solution, batch: int) -> BatchedNewton:
+        """For replicates that start from this solution, `batch` of them at a time."""
         assert solution.family
         columns = solution.data.matrix("Resampling")
         x, (first, second) = solution.bread_root.T @ columns, np.triu_indices(len(columns))
@@ -40,7 +41,8 @@ class BatchedNewton:
         """Gradients and Hessians, summed over stretches of rows that stay in the processor's cache."""
         (width, rows), size = self.x.shape, max(CACHED_CELLS // len(weights), 1)
         gradients, hessians = np.zeros((len(weights), width)), np.zeros((len(weights), width, width))
-        for span in (slice(first, first + size) for first in range(0, rows, size)):
+        for first in range(0, rows, size):
+            span = slice(first, first + size)
             _, score, curvature = self.family.likelihood(index[..., span], self.y[span])
             gradients += (weights[:, span] * score) @ self.x[:, span].T
             hessians += self._grams(weights[:, span] * curvature, span)
@@ -61,24 +63,24 @@ class BatchedNewton:
         found, active = np.zeros((len(weights), 2, len(x))), np.arange(len(weights))
         for iteration in range(most_steps):
             gradients, hessians = self._derivatives(index, weights)
-            regular = is_regular(hessians)  # if not at first, a term is absent; if later, it has drifted
+            regular = is_regular(hessians)  # if not at first, a term is absent; if later, it has diverged
             hessians[~regular] = np.eye(len(x))
             steps = np.linalg.solve(hessians, gradients[..., None])[..., 0]
             change = steps @ x
-            reach = np.maximum(change.max(axis=1), -change.min(axis=1))
-            if not self.family.is_linear and reach.max() > 5:  # so long a step may overshoot: shorten it
+            largest_change = np.maximum(change.max(axis=1), -change.min(axis=1))
+            if not self.family.is_linear and largest_change.max() > 5:  # so long a step may overshoot: shorten it
                 shrink = 3 / np.sqrt(np.vecdot(change, change) / change.shape[1]).clip(min=3)[:, None]
                 steps, change = steps * shrink, change * shrink
-            going = regular & (reach >= tolerance) & (not self.family.is_linear)
+            unfinished = regular & (largest_change >= tolerance) & (not self.family.is_linear)
             found[active[regular], 0] += steps[regular]
-            found[active[regular], 1] = (steps * going[:, None])[regular]
+            found[active[regular], 1] = (steps * unfinished[:, None])[regular]
             if not iteration:
                 found[~regular, 0] = np.nan
-            if not going.any():
+            if not unfinished.any():
                 break
             index = np.add(change, index, out=change)
-            if not going.all():
-                index, weights, active = index[going], weights[going], active[going]
+            if not unfinished.all():
+                index, weights, active = index[unfinished], weights[unfinished], active[unfinished]
         return found
 
 

@@ -22,6 +22,8 @@ _USE_BLOCKS = "Use fewer rows or columns, or a method that works in blocks, such
 
 @dataclass(frozen=True)
 class Block:
+    """Some rows of a data set: the unit of work of every estimator."""
+
     x: Floats  # one row for each column of the design, so that each is contiguous
     y: Floats
     weights: Floats | None
@@ -44,19 +46,16 @@ class Block:
         """The sum of weight × value × x. `@` would hold the interpreter's lock, as it does for any small result."""
         return self.x.dot(self.weighted(values))
 
-    @np.errstate(over="ignore")
-    def in_single_precision(self) -> Block:
-        weights, offset = (None if v is None else v.astype(np.float32) for v in (self.weights, self.offset))
-        return Block(self.x.astype(np.float32), self.y.astype(np.float32), weights, self.span, offset)
-
 
 @dataclass(frozen=True)
 class Blocks:
+    """A model's matrix, outcome and weights. The matrix is made block by block, and kept only if it fits."""
+
     make: Callable[[Rows], Floats]  # the matrix of some of these rows
     width: int
     y: Floats
     weights: Floats | None = None
-    counted: bool = False  # the weights count identical rows
+    frequency_weighted: bool = False  # the weights count identical rows
     positions: Ints | None = None  # of these rows in the sample, once some have been dropped
     keep: bool = True  # whether blocks are worth keeping between passes, if they fit
     fill: Callable[[Rows, Floats], object] | None = None  # as `make`, but into a given array, which spares a copy
@@ -68,7 +67,8 @@ class Blocks:
 
     @property
     def n(self) -> float:
-        return self.total_weight if self.counted else len(self)
+        """The number of observations, which with frequency weights is their sum."""
+        return self.total_weight if self.frequency_weighted else len(self)
 
     @property
     def total_weight(self) -> float:
@@ -87,14 +87,14 @@ class Blocks:
         return len(self._kept) == len(self.spans)
 
     def block(self, span: slice) -> Block:
-        if self._arena is None:
+        """The block of one of the `spans`."""
+        if self._storage is None:
             x = self.make(span)
         elif span.start in self._kept:
             x = self._kept[span.start]
         else:
-            x = self._arena[span.start * self.width : span.stop * self.width].reshape(
-                self.width, span.stop - span.start
-            )
+            cells = self._storage[span.start * self.width : span.stop * self.width]
+            x = cells.reshape(self.width, span.stop - span.start)
             if self.fill:
                 self.fill(span, x)
             else:
@@ -107,15 +107,17 @@ class Blocks:
         return Block(self.rows_of(rows), self.y[rows], _part(self.weights, rows), rows, _part(self.offset, rows))
 
     @cached_property
-    def _arena(self) -> Floats | None:
-        """One large allocation gets huge pages; first touching many small ones costs more than copying into it."""
+    def _storage(self) -> Floats | None:
+        """Room for all kept blocks. One allocation gets huge pages, which saves a third of a large fit's time."""
         cells = self.width * len(self)
         return np.empty(cells) if self.keep and 8 * cells <= limits.MATRIX_BYTES else None
 
     def map(self, function: Callable[[Block], R], every: int = 1) -> Iterator[R]:
+        """`function` of each block in order, or of only every so many, computed on several threads."""
         return map_ordered(lambda span: function(self.block(span)), self.spans[::every])
 
     def sum(self, function: Callable[[Block], tuple[Any, ...]], every: int = 1) -> tuple[Any, ...]:
+        """The sum over blocks of each element of the tuple that `function` returns."""
         results = self.map(function, every)
         total = next(results)
         for parts in results:
@@ -123,6 +125,7 @@ class Blocks:
         return total
 
     def per_row(self, function: Callable[[Block], NDArray[Any]], dtype: type = float) -> NDArray[Any]:
+        """One vector for all rows, from the values that `function` gives for each block's."""
         result: NDArray[Any] = np.empty(len(self), dtype)
         for span, values in zip(self.spans, self.map(function), strict=True):
             result[span] = values
@@ -143,6 +146,7 @@ class Blocks:
         return kept if kept is not None and kept.shape[1] == len(self.y[rows]) else self.make(rows)
 
     def transformed(self, function: Callable[[Floats, Rows], Floats], width: int, keep: bool = True) -> Blocks:
+        """The same rows with other columns, which `function` makes from a block's matrix and its rows."""
         return replace(
             self, make=lambda rows: function(self.rows_of(rows), rows), width=width, keep=keep, fill=None, _kept={}
         )
@@ -168,11 +172,13 @@ def _part(vector: Floats | None, rows: Rows) -> Floats | None:
 
 
 def spans_of(rows: int, width: int, first: int = 0) -> list[slice]:
+    """Splits rows into blocks of about `BLOCK_CELLS` cells, whatever the number of threads."""
     size = min(max(BLOCK_CELLS // max(width, 1), 2048), 32_768)
     return [slice(start, min(start + size, rows)) for start in range(first, rows, size)]
 
 
 def require_room(size: float, purpose: str, fix: str = _USE_BLOCKS) -> None:
+    """Refuses work that needs more than the limit of bytes at once. `size` is in bytes."""
     if size > limits.MATRIX_BYTES:
         most = limits.MATRIX_BYTES / 2**30
         raise UserError(f"{purpose} needs {size / 2**30:.1f} GiB at once; the limit is {most:.1f} GiB.", fix)

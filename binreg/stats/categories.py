@@ -16,7 +16,7 @@ from binreg.arrays import Bools, Floats, Ints
 from binreg.stats.basis import Basis, find_basis
 from binreg.stats.blocks import Block, Blocks, require_room, spans_of
 from binreg.stats.families import Family
-from binreg.stats.newton import Climb, Objective, not_converged
+from binreg.stats.newton import Maximisation, Objective, not_converged
 from binreg.stats.scores import Scores
 from binreg.stats.separation import CompleteSeparation, separated_rows, separating_direction
 from binreg.stats.solution import Solution, require_enough_rows
@@ -37,18 +37,20 @@ class CategoryLikelihood(Protocol):
     def start(self, data: Blocks, constant: Floats, shares: Floats) -> Floats:
         """Parameters that give every row these shares. `constant` are the coefficients of an index of one."""
 
-    def existing_margins(self, y: Floats) -> Bools: ...
+    def existing_margins(self, y: Floats) -> Bools:
+        """Which margins each row has, given its category."""
 
     def margins(self, block: Block, which: Ints) -> tuple[Floats, Floats | None]:
         """For one margin of each row, its derivative in each parameter, and the part that an offset adds to it."""
 
-    def reach(self, step: Floats, block: Block) -> float:
+    def largest_change(self, step: Floats, block: Block) -> float:
         """At least the largest change that a step makes in any margin."""
 
     def derivatives(self, parameters: Floats, block: Block, finite: Bools) -> tuple[float, Floats, Floats]:
         """The weighted log-likelihood, its gradient, and minus its Hessian."""
 
-    def scores(self, parameters: Floats, block: Block, finite: Bools) -> Floats: ...
+    def scores(self, parameters: Floats, block: Block, finite: Bools) -> Floats:
+        """Each row's unweighted score, with a row for each parameter."""
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,10 @@ class _Problem:
 
             return self.data.sum(of_block)
 
-        def reach(step: Floats) -> float:
-            return max(self.data.map(lambda block: self.likelihood.reach(step @ self.free, block)))
+        def largest_change(step: Floats) -> float:
+            return max(self.data.map(lambda block: self.likelihood.largest_change(step @ self.free, block)))
 
-        return Objective(derivatives, reach)
+        return Objective(derivatives, largest_change)
 
     @np.errstate(all="ignore")  # a trial step may put the cutpoints out of order, and is then halved
     def derivatives(self, at: Floats, block: Block) -> tuple[float, Floats, Floats]:
@@ -80,13 +82,14 @@ class _Problem:
         return value, self.free @ gradient, self.free @ hessian @ self.free.T
 
     def scores(self, at: Floats) -> Scores:
-        data, is_whole = self.data, len(self.free) == self.free.shape[1]
+        data, width = self.data, len(self.free)
+        is_whole = width == self.free.shape[1]
 
         def of_rows(rows: slice | Ints) -> Floats:
             scores = self.likelihood.scores(at @ self.free, data.rows(rows), self.finite[:, rows])
             return scores if is_whole else self.free @ scores
 
-        columns = Blocks(of_rows, len(self.free), data.y, data.weights, data.counted, data.positions, keep=False)
+        columns = Blocks(of_rows, width, data.y, data.weights, data.frequency_weighted, data.positions, keep=False)
         return Scores(columns, np.ones(len(data)))
 
     def solution(self, at: Floats, basis: Basis) -> Solution:
@@ -115,7 +118,7 @@ class _Problem:
 def fit_categories(data: Blocks, likelihood: CategoryLikelihood, categories: int) -> Solution:
     """Newton's method with the observed information. The first column is the intercept, if there is one."""
     columns = find_basis(data)
-    first = basis = likelihood.parameter_basis(columns)
+    before_separation = basis = likelihood.parameter_basis(columns)
     require_enough_rows(data, basis.rank)
     shares = np.bincount(data.y.astype(np.intp), data.weights, categories) / data.total_weight
     if not shares.all():  # as in a resample
@@ -134,11 +137,11 @@ def fit_categories(data: Blocks, likelihood: CategoryLikelihood, categories: int
             raise CompleteSeparation(columns.kept)
         stalled = result.coefficients @ basis.transform
         basis = find_basis(_margins(likelihood, data, finite))
-        free = _in_basis(first, basis.transform)
+        free = _in_basis(before_separation, basis.transform)
         problem = _Problem(likelihood, working.subset(has_choice), finite[:, has_choice], free)
-        at = _in_basis(basis, stalled - stalled[~basis.kept] @ basis.null)  # the finite margins stay as they were
-    solution = replace(problem.solution(result.coefficients, basis), before_separation=first)
-    if basis is first:
+        at = _in_basis(basis, stalled - stalled[~basis.kept] @ basis.null_space)  # the finite margins stay as they were
+    solution = replace(problem.solution(result.coefficients, basis), before_separation=before_separation)
+    if basis is before_separation:
         return solution
     infinite = existing & ~finite
     towards_limit = _limit(solution, _margins(likelihood, data, infinite))
@@ -150,15 +153,16 @@ def _in_basis(basis: Basis, original: Floats) -> Floats:
     return np.linalg.solve(basis.transform[:, basis.kept].T, original[..., basis.kept].T).T
 
 
-def _maximise_or_separate(problem: _Problem, start: Floats) -> tuple[Climb, Bools]:
-    """The climb and, if it does not converge, which of the finite margins are separated."""
-    for patient in (False, True):
-        result = problem.objective().maximise(start, patient=patient)
+def _maximise_or_separate(problem: _Problem, start: Floats) -> tuple[Maximisation, Bools]:
+    """The maximisation and, if it does not converge, which of the finite margins are separated."""
+    for stop_if_diverging in (True, False):
+        result = problem.objective().maximise(start, stop_if_diverging=stop_if_diverging)
         if result.converged:
             return result, np.zeros(0, bool)
         margins = _margins(problem.likelihood, problem.data, problem.finite)
         margins = margins.transformed(lambda x, _: problem.free @ x, len(problem.free))
-        if (separated := separated_rows(margins, problem.likelihood.tail, result)).any():
+        separated = separated_rows(margins, problem.likelihood.tail, result)
+        if separated.any():
             return result, separated
     raise not_converged()
 

@@ -80,8 +80,11 @@ def _summed_p(rows: Ints, columns: Ints, least_cost: float) -> float | None:
     log_constant = float(gammaln(rows + 1).sum() + gammaln(columns + 1).sum() - gammaln(rows.sum() + 1))
     for total in np.sort(rows)[::-1]:
         fillings = _fillings(int(total), columns, log_constant - least_cost + _NEGLIGIBLE, budget)
-        smaller = int(len(halves[1].costs) < len(halves[0].costs))
-        if fillings is None or (budget := budget - len(fillings) * len(halves[smaller].costs)) < 0:
+        if fillings is None:
+            return None
+        smaller = 1 if len(halves[1].costs) < len(halves[0].costs) else 0
+        budget -= len(fillings) * len(halves[smaller].costs)
+        if budget < 0:
             return None
         halves[smaller] = _extended(halves[smaller], fillings, columns)
     return _joined(halves[0], halves[1], columns, least_cost, log_constant)

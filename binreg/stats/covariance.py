@@ -34,8 +34,8 @@ class Covariance:
     def standard_errors(self, jacobian: Floats) -> Floats:
         """NaN where the data hold no information on a quantity's variance."""
         errors = np.linalg.norm(jacobian @ self.root, axis=1)
-        unknown = ~(errors >= NEGLIGIBLE * np.linalg.norm(jacobian @ self.classical_root, axis=1))
-        return np.where(unknown | self.cannot_estimate(jacobian), np.nan, errors)
+        unmeasured = ~(errors >= NEGLIGIBLE * np.linalg.norm(jacobian @ self.classical_root, axis=1))
+        return np.where(unmeasured | self.cannot_estimate(jacobian), np.nan, errors)
 
     @property
     def separated_draws(self) -> int:
@@ -58,18 +58,20 @@ class Covariance:
         return imputed > 0.1 * np.linalg.norm(jacobian @ self.root, axis=1)
 
     def cannot_estimate(self, jacobian: Floats) -> Bools:
+        """Whether each quantity is unidentified in some jackknife sample."""
         if self.unestimable_directions is None:
             return np.zeros(len(jacobian), bool)
         return moves_along(self.unestimable_directions, jacobian.T)
 
 
 def classical(solution: Solution) -> Covariance:
+    """The inverse information, times the dispersion."""
     root = solution.basis.transform.T @ solution.bread_root * np.sqrt(solution.dispersion)
     return Covariance(root, root)
 
 
 def sandwich(solution: Solution, dependence: Dependence, factor: float = 1.0, leverage_power: float = 0) -> Covariance:
-    """`leverage_power` is 1 for HC2 and 2 for HC3."""
+    """The sandwich estimator, bread × meat × bread, times `factor`. `leverage_power` is 1 for HC2 and 2 for HC3."""
     data, residuals, bread = solution.data, solution.residuals, solution.bread_root
     if leverage_power:
         # With instruments a leverage can pass one.

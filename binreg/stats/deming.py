@@ -17,7 +17,10 @@ from binreg.stats.solution import Solution
 
 
 def fit_deming(data: Blocks, error_ratio: float) -> Solution:
-    """The first column is the intercept; each of the others is measured with the same error variance."""
+    """Deming's line, from the smallest eigenvector of the scaled covariance of the regressors and outcome.
+
+    The first column is the intercept; each of the others is measured with the same error variance.
+    """
     linear = fit_linear(data)
     working, kept = linear.data, linear.basis.kept
     to_original = np.eye(working.width + 1)

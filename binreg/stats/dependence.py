@@ -26,6 +26,8 @@ class Dependence(Protocol):
 
 @dataclass(frozen=True)
 class Independent:
+    """White's meat: the sum of the scores' outer products."""
+
     def meat(self, scores: Scores) -> Floats:
         return scores.outer()
 
@@ -43,9 +45,10 @@ class Clustered:
         for size in range(1, len(ways) + 1):
             for chosen in combinations(ways, size):
                 groups = crossed(*chosen)
-                factor = (-1) ** (size + 1) * (groups.count / max(groups.count - 1, 1) if self.adjusted else 1)
+                sign = 1 if size % 2 else -1
+                adjustment = groups.count / max(groups.count - 1, 1) if self.adjusted else 1
                 for _, sums in scores.sums_in_parts(groups):
-                    meat += factor * (sums @ sums.T)
+                    meat += sign * adjustment * (sums @ sums.T)
         return meat
 
 
@@ -68,7 +71,7 @@ class Stratified:
             stratum = strata[part.start : part.stop]
             meat += gram(sums, factor[stratum])
             totals += sum_by(stratum, len(sizes), sums)
-        return meat - gram(totals, (sizes > 1) * factor / np.maximum(sizes, 1))
+        return meat - gram(totals, np.where(sizes > 1, factor / np.maximum(sizes, 1), 0))
 
 
 @dataclass(frozen=True)

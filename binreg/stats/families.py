@@ -16,6 +16,8 @@ _LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
 
 @dataclass(frozen=True)
 class Family:
+    """A generalised linear model's inverse link and likelihood, as functions of the index (the linear predictor)."""
+
     mean: Callable[[Floats], Floats]
     link: Callable[[Floats], Floats]
     derivatives: Callable[[Floats], Triple]  # the mean, and its first two derivatives
@@ -52,16 +54,13 @@ def _logit_derivatives(index: Floats) -> Triple:
 
 
 def _logit_likelihood(index: Floats, y: Floats) -> Triple:
-    """The innermost loop of most fits, so it works in place."""
     sign = 2 * y - 1
-    against = -sign * index
-    wrong = against.clip(-np.inf, 700)  # twice as quick as `minimum`
-    beyond_the_cap = np.subtract(wrong, against, out=against)
-    right = np.exp(wrong, out=wrong) + 1
-    wrong *= np.reciprocal(right, out=right)
-    curvature = right * wrong
-    value = np.add(np.log(right, out=right), beyond_the_cap, out=right)
-    return value, np.multiply(wrong, sign, out=wrong), curvature
+    log_odds_against = -sign * index  # against the outcome that was observed
+    capped = log_odds_against.clip(-np.inf, 700)  # so that the odds do not overflow
+    odds_against = np.exp(capped)
+    p_observed = 1 / (odds_against + 1)
+    p_other = odds_against * p_observed
+    return np.log(p_observed) + (capped - log_odds_against), sign * p_other, p_observed * p_other
 
 
 def _probit_derivatives(index: Floats) -> Triple:
@@ -71,11 +70,11 @@ def _probit_derivatives(index: Floats) -> Triple:
 
 def _probit_likelihood(index: Floats, y: Floats) -> Triple:
     sign = 2 * y - 1
-    towards = sign * index
+    signed_index = sign * index
     # log(ndtr) is the faster of the two, and exact until the probability underflows.
-    log_p = np.log(special.ndtr(towards)) if towards.min() > -30 else special.log_ndtr(towards)
-    mills = np.exp(np.minimum(-0.5 * towards**2 - _LOG_ROOT_2PI - log_p, 300))
-    return log_p, sign * mills, np.clip(mills * (mills + towards), 0, 1)
+    log_p = np.log(special.ndtr(signed_index)) if signed_index.min() > -30 else special.log_ndtr(signed_index)
+    inverse_mills = np.exp(np.minimum(-0.5 * signed_index**2 - _LOG_ROOT_2PI - log_p, 300))
+    return log_p, sign * inverse_mills, np.clip(inverse_mills * (inverse_mills + signed_index), 0, 1)
 
 
 def _probit_information(index: Floats) -> Floats:
@@ -109,7 +108,7 @@ def _poisson_likelihood(index: Floats, y: Floats) -> Triple:
 
 def _fractional_likelihood(index: Floats, y: Floats) -> Triple:
     """Papke and Wooldridge's Bernoulli quasi-likelihood. Each tail's score is exact, as the logit's is."""
-    log_p, q, curvature = _logit_likelihood(index, np.ones(1, index.dtype))
+    log_p, q, curvature = _logit_likelihood(index, np.ones(1))
     return log_p - (1 - y) * index, y * q - (1 - y) * np.exp(log_p), curvature
 
 
@@ -161,13 +160,16 @@ POISSON = Family(
     derivatives=lambda index: (_exp(index),) * 3,
     likelihood=_poisson_likelihood,
     information=_exp,
-    open_side=lambda y: -1.0 * (y == 0),
+    open_side=lambda y: np.where(y == 0, -1.0, 0.0),
     is_probability=False,
     is_binary=False,
     is_canonical=True,
 )
 FRACTIONAL = replace(
-    LOGIT, likelihood=_fractional_likelihood, open_side=lambda y: 1.0 * (y == 1) - (y == 0), is_binary=False
+    LOGIT,
+    likelihood=_fractional_likelihood,
+    open_side=lambda y: np.select([y == 1, y == 0], [1.0, -1.0]),
+    is_binary=False,
 )
 
 BY_LINK = {"identity": LINEAR, "logit": LOGIT, "probit": PROBIT, "cloglog": CLOGLOG, "log": POISSON}

@@ -10,7 +10,7 @@ from binreg.arrays import Floats
 from binreg.stats.basis import find_basis, inverse_root
 from binreg.stats.blocks import Block, Blocks
 from binreg.stats.families import LOGIT
-from binreg.stats.glm import reach, solution_at
+from binreg.stats.glm import largest_change, solution_at
 from binreg.stats.gram import gram
 from binreg.stats.newton import Objective, not_converged
 from binreg.stats.solution import Solution, require_enough_rows
@@ -19,6 +19,7 @@ _EXACT_HESSIAN_COST = 2e7
 
 
 def fit_firth(data: Blocks) -> Solution:
+    """Firth's (1993) bias-reduced logit, by Newton's method on the penalised likelihood."""
     basis = find_basis(data)
     require_enough_rows(data, basis.rank)
     data = basis.apply(data)
@@ -26,7 +27,7 @@ def fit_firth(data: Blocks) -> Solution:
     exact = len(data) * data.width**3 < _EXACT_HESSIAN_COST
     objective = Objective(
         lambda at: _derivatives(data, at, exact),
-        lambda step: reach(data, step),
+        lambda step: largest_change(data, step),
         1e-8 if exact else 1e-14,
         is_concave=False,
     )
@@ -60,12 +61,12 @@ def _derivatives(data: Blocks, coefficients: Floats, exact: bool) -> tuple[float
     def of_block(block: Block) -> tuple[float, Floats, Floats, Floats]:
         index, whitened = block.index(coefficients), root.T @ block.x
         value, score, slope = map(block.weighted, LOGIT.likelihood(index, block.y))
-        tilt, leverage = 1 - 2 * LOGIT.mean(index), slope * np.sum(whitened**2, axis=0)
-        gradient = block.x.dot(score + leverage * tilt / 2)
+        skew, leverage = 1 - 2 * LOGIT.mean(index), slope * np.sum(whitened**2, axis=0)
+        gradient = block.x.dot(score + leverage * skew / 2)
         if not exact:  # as if the pseudo-observations stood still
-            return value.sum(), gradient, gram(block.x, leverage * (1 - tilt**2) / 4), np.zeros((len(root), 0))
-        third = np.stack([gram(whitened, slope * tilt * column).ravel() for column in block.x])
-        return value.sum(), gradient, gram(block.x, leverage * (1 - 3 * tilt**2) / 4), third
+            return value.sum(), gradient, gram(block.x, leverage * (1 - skew**2) / 4), np.zeros((len(root), 0))
+        third = np.stack([gram(whitened, slope * skew * column).ravel() for column in block.x])
+        return value.sum(), gradient, gram(block.x, leverage * (1 - 3 * skew**2) / 4), third
 
     value, gradient, curvature, third = data.sum(of_block)
     return value - float(np.log(np.abs(np.diag(root))).sum()), gradient, information + curvature + third @ third.T / 2

@@ -18,17 +18,18 @@ from binreg.stats.newton import not_converged
 
 @dataclass(frozen=True)
 class FixedEffects:
-    """A vector of levels holds the first grouping's, then the second's, and so on."""
+    """The groupings whose dummies are absorbed. A vector of effects holds the first one's, then the second's."""
 
     ways: tuple[Groups, ...]
 
     @cached_property
     def starts(self) -> list[int]:
+        """Where each grouping's effects begin in that vector, and last its length."""
         return np.cumsum([0] + [way.count for way in self.ways]).tolist()
 
     @cached_property
     def parameters(self) -> int:
-        """The levels, less one for each set of groups that two groupings connect: exact for two, as in reghdfe."""
+        """The groups, less one for each set of them that two groupings connect: exact for two, as in reghdfe."""
         if len(self.ways) == 1:
             return self.starts[-1]
         from scipy.sparse.csgraph import connected_components
@@ -43,19 +44,21 @@ class FixedEffects:
         return self.starts[-1] - sum(redundant)
 
     def within(self, data: Blocks) -> FixedEffects:
+        """Renumbered for the rows that a fit has kept."""
         return FixedEffects(tuple(way.within(data) for way in self.ways))
 
     def sums(self, data: Blocks, multiplier: Callable[[Block], Floats]) -> Floats:
+        """The sum of multiplier × x in each group, with a row for each column of x."""
         return group_sums(data, self.ways, multiplier)
 
     def totals(self, values: Floats, rows: Rows = slice(None)) -> Floats:
+        """The sum of `values` in each group."""
         return np.concatenate([np.bincount(way.codes[rows], values, way.count) for way in self.ways])
 
-    def expand(self, levels: Floats, rows: Rows = slice(None)) -> Floats:
-        """Each row's sum of its groups' levels, along the last axis."""
-        parts = [
-            levels.take(way.codes[rows] + start, axis=-1) for way, start in zip(self.ways, self.starts, strict=False)
-        ]
+    def expand(self, effects: Floats, rows: Rows = slice(None)) -> Floats:
+        """Each row's sum of its groups' effects, along the last axis."""
+        ways = zip(self.ways, self.starts[:-1], strict=True)
+        parts = [effects.take(way.codes[rows] + start, axis=-1) for way, start in ways]
         return sum(parts[1:], parts[0])
 
     @cached_property
@@ -74,7 +77,7 @@ class FixedEffects:
         return pairs
 
     def solve(self, weights: Floats, sums: Floats, tolerances: Floats, start: Floats | None = None) -> Floats:
-        """The levels whose weighted group sums are each row of `sums`.
+        """The effects whose weighted group sums are each row of `sums`.
 
         The largest grouping is eliminated exactly and conjugate gradients solve for the rest, on the cross-table
         of the groupings rather than on the rows.
@@ -91,56 +94,60 @@ class FixedEffects:
         is_large = np.repeat(np.arange(len(self.ways)) == self._largest, np.diff(self.starts))
         parts = np.cumsum([self.ways[way].count for way in others])[:-1]
 
-        def spill(rest: Floats) -> Floats:
-            """What the other groupings' levels add to the mean of each of the largest one's groups."""
+        def mean_in_largest(rest: Floats) -> Floats:
+            """What the other groupings' effects add to the mean of each of the largest one's groups."""
             pieces = zip(others, np.split(rest, parts), strict=True)
             return sum(cross[self._largest, way] @ piece for way, piece in pieces) / sizes[is_large]
 
-        def gather(large: Floats) -> Floats:
+        def sums_in_others(large: Floats) -> Floats:
             return np.vstack([cross[way, self._largest] @ large for way in others])
 
-        def apply(rest: Floats) -> Floats:
+        def schur_complement(rest: Floats) -> Floats:
             pieces = dict(zip(others, np.split(rest, parts), strict=True))
-            among = [sum((cross[a, b] @ pieces[b] for b in others if b != a), 0 * pieces[a]) for a in others]
-            return sizes[~is_large] * rest + np.vstack(among) - gather(spill(rest))
+            among = [sum((cross[a, b] @ pieces[b] for b in others if b != a), np.zeros_like(pieces[a])) for a in others]
+            return sizes[~is_large] * rest + np.vstack(among) - sums_in_others(mean_in_largest(rest))
 
         means = sums.T[is_large] / sizes[is_large]
         guess = None if start is None else start.T[~is_large]
-        rest = _conjugate_gradients(apply, sums.T[~is_large] - gather(means), sizes[~is_large], tolerances, guess)
-        levels = np.empty_like(sums)
-        levels[:, is_large], levels[:, ~is_large] = (means - spill(rest)).T, rest.T
-        return levels
+        right = sums.T[~is_large] - sums_in_others(means)
+        rest = _conjugate_gradients(schur_complement, right, sizes[~is_large], tolerances, guess)
+        effects = np.empty_like(sums)
+        effects[:, is_large], effects[:, ~is_large] = (means - mean_in_largest(rest)).T, rest.T
+        return effects
 
 
 def _conjugate_gradients(
     apply: Callable[[Floats], Floats], right: Floats, diagonal: Floats, tolerances: Floats, start: Floats | None
 ) -> Floats:
+    """Solves `apply(x) = right` for each column of `right`, preconditioned by the `diagonal`."""
     solution = np.zeros_like(right) if start is None else start.copy()
     residual = right.copy() if start is None else right - apply(start)
     direction = residual / diagonal
     size = np.sum(residual * direction, axis=0)
     for _ in range(20_000):
-        if not (going := np.flatnonzero(size > tolerances**2)).size:
+        unfinished = np.flatnonzero(size > tolerances**2)
+        if not unfinished.size:
             return solution
-        image = apply(heading := np.ascontiguousarray(direction[:, going]))
+        heading = np.ascontiguousarray(direction[:, unfinished])
+        image = apply(heading)
         curvature = np.sum(heading * image, axis=0)
-        if not np.all(curvature > 1e-100 * size[going]):
+        if not np.all(curvature > 1e-100 * size[unfinished]):
             break
-        length = size[going] / curvature
-        solution[:, going] += length * heading
-        residual[:, going] -= length * image
-        scaled = residual[:, going] / diagonal
-        previous, size[going] = size[going], np.sum(residual[:, going] * scaled, axis=0)
-        direction[:, going] = scaled + size[going] / previous * heading
+        length = size[unfinished] / curvature
+        solution[:, unfinished] += length * heading
+        residual[:, unfinished] -= length * image
+        scaled = residual[:, unfinished] / diagonal
+        previous, size[unfinished] = size[unfinished], np.sum(residual[:, unfinished] * scaled, axis=0)
+        direction[:, unfinished] = scaled + size[unfinished] / previous * heading
     raise not_converged("The solution for the fixed effects")
 
 
 @dataclass(frozen=True)
 class Absorbed:
-    """The fixed effects of a solved model, on the rows that it has left."""
+    """The fixed effects of a solved model, on the rows that it has kept."""
 
     effects: FixedEffects
-    levels: Floats
+    estimates: Floats  # one for each group
     projection: Floats  # the design's columns regressed on the dummies, one row each
     weights: Floats  # of that regression
     within_squares: float | None = None  # of a linear model's outcome

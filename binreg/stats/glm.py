@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,13 +14,11 @@ from binreg.stats.blocks import Block, Blocks
 from binreg.stats.families import LINEAR, LOGIT, Family, least_squares
 from binreg.stats.gram import gram
 from binreg.stats.newton import Objective, bfgs_warm_start, not_converged
-from binreg.stats.parallel import map_ordered
 from binreg.stats.scores import Scores
 from binreg.stats.separation import CompleteSeparation, classifies_all, separated_rows
 from binreg.stats.solution import Solution, require_enough_rows
 
-_WARM_START_EVERY = 12
-_ROUNDED_CELLS = range(2**17, 2**23)
+_WARM_START_EVERY = 12  # the warm start of a large sample is fitted to one block in so many
 
 
 def fit_linear(data: Blocks) -> Solution:
@@ -50,6 +47,7 @@ def least_squares_fit(data: Blocks, cross: Floats) -> Floats:
 
 
 def _projection(data: Blocks, cross: Floats, less: Floats | None) -> Floats:
+    """The coefficients of the outcome on the columns, or of its residuals from the coefficients `less`."""
     (right,) = data.sum(lambda b: (b.total(b.y if less is None else b.y - less @ b.x),))
     if (coefficients := solve(cross, right)) is None:
         raise not_converged()
@@ -57,10 +55,13 @@ def _projection(data: Blocks, cross: Floats, less: Floats | None) -> Floats:
 
 
 def squared_error(data: Blocks, residuals: Floats) -> float:
+    """The weighted sum of squared residuals."""
     return float(residuals @ (residuals if data.weights is None else residuals * data.weights))
 
 
 def likelihood_objective(data: Blocks, family: Family, every: int = 1) -> Objective:
+    """The family's log-likelihood on these rows, or on only every so many of their blocks."""
+
     def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
         def of_block(block: Block) -> tuple[float, Floats, Floats]:
             value, score, curvature = family.likelihood(block.index(coefficients), block.y)
@@ -71,32 +72,34 @@ def likelihood_objective(data: Blocks, family: Family, every: int = 1) -> Object
             (hessian,) = data.sum(lambda b: (gram(b.x, b.weighted(family.information(b.index(coefficients)))),), every)
         return value, gradient, hessian
 
-    return Objective(derivatives, lambda step: reach(data, step, every))
+    return Objective(derivatives, lambda step: largest_change(data, step, every))
 
 
-def reach(data: Blocks, step: Floats, every: int = 1) -> float:
+def largest_change(data: Blocks, step: Floats, every: int = 1) -> float:
+    """The most that a step in the coefficients changes any row's index."""
     return max(data.map(lambda block: float(np.abs(step @ block.x).max()), every))
 
 
 def fit_glm(data: Blocks, family: Family, observed: bool = False) -> Solution:
     """Maximum likelihood on the rows that are not separated. `observed` chooses the information matrix."""
-    first = basis = find_basis(data, min(len(data.spans), _WARM_START_EVERY))
+    before_separation = basis = find_basis(data, min(len(data.spans), _WARM_START_EVERY))
     require_enough_rows(data, basis.rank)
     kept = data
     while True:
         working = basis.apply(kept)
         found = _solve_or_separate(working, family, basis, observed)
         if isinstance(found, Solution):
-            return replace(found, before_separation=first)
+            return replace(found, before_separation=before_separation)
         if found.all():
-            raise CompleteSeparation(_separating_columns(data, first))
+            raise CompleteSeparation(_separating_columns(data, before_separation))
         kept = kept.subset(~found)
         basis = find_basis(kept)
         if not basis.rank or kept.n <= basis.rank:
-            raise CompleteSeparation(basis.null.any(axis=0) & first.kept)
+            raise CompleteSeparation(basis.null_space.any(axis=0) & before_separation.kept)
 
 
 def is_separated(data: Blocks) -> bool:
+    """Whether a logit of these data predicts some rows perfectly."""
     try:
         return len(fit_glm(data, LOGIT).data) < len(data)
     except CompleteSeparation:
@@ -104,24 +107,28 @@ def is_separated(data: Blocks) -> bool:
 
 
 def _solve_or_separate(data: Blocks, family: Family, basis: Basis, observed: bool) -> Solution | Bools:
+    """The solution, or else which rows are separated."""
     mean = np.array([np.average(data.y, weights=data.weights)])
-    level = family.link(mean.clip(1e-6, 1 - 1e-6) if family.is_probability else mean.clip(1e-100))
-    constant = _constant_index(data, basis.gram) * level
+    intercept = family.link(mean.clip(1e-6, 1 - 1e-6) if family.is_probability else mean.clip(1e-100))
+    constant = _constant_index(data, basis.gram) * intercept
     if data.offset is not None:
         constant -= _projection(replace(data, y=data.offset), basis.gram, None)
-    start = _warm_start(data, family, constant, basis.gram * family.information(level))
+    start = _warm_start(data, family, constant, basis.gram * family.information(intercept))
     # The pass that the covariance needs anyway usually shows that the warm start has converged already.
     solution, gradient = solution_at(data, basis, family, start, observed)
     step = solve(solution.information, gradient)
-    close = _close_enough(data) * (1 if data.y.max() >= 1 else mean[0])  # a quasi-likelihood has the outcome's scale
-    if step is not None and step @ gradient < close and _reach_at_most(data, basis, step) < 1e-2:
+    scale = 1 if data.y.max() >= 1 else mean[0]  # a quasi-likelihood has the outcome's scale
+    tolerance = _close_enough(data) * scale
+    if step is not None and step @ gradient < tolerance and _largest_change_bound(data, basis, step) < 1e-2:
         return replace(solution, coefficients=start + step)
     objective = likelihood_objective(data, family)
-    for at, patient in ((start, False), (constant, True)):
-        if (result := objective.maximise(at, patient=patient)).converged:
+    for at, stop_if_diverging in ((start, True), (constant, False)):
+        result = objective.maximise(at, stop_if_diverging=stop_if_diverging)
+        if result.converged:
             return solution_at(data, basis, family, result.coefficients, observed)[0]
-        if (gone := separated_rows(data, family, result)).any():
-            return gone
+        separated = separated_rows(data, family, result)
+        if separated.any():
+            return separated
     raise not_converged()
 
 
@@ -130,13 +137,9 @@ def _close_enough(data: Blocks) -> float:
     return float(np.clip(2e-20 * len(data) ** 2, 1e-15, 1e-7))
 
 
-def _reach_at_most(data: Blocks, basis: Basis, step: Floats) -> float:
-    """No value is larger than the length of its column."""
+def _largest_change_bound(data: Blocks, basis: Basis, step: Floats) -> float:
+    """A bound on `largest_change` that needs no pass: no value is larger than the length of its column."""
     return float(np.abs(step) @ np.sqrt(np.diag(basis.gram) / (1 if data.weights is None else data.weights.min())))
-
-
-def _thinning(data: Blocks) -> int:
-    return _WARM_START_EVERY if len(data.spans) >= 2 * _WARM_START_EVERY else 1
 
 
 def _constant_index(data: Blocks, cross: Floats) -> Floats:
@@ -148,7 +151,8 @@ def _constant_index(data: Blocks, cross: Floats) -> Floats:
 
 def _warm_start(data: Blocks, family: Family, start: Floats, hessian: Floats) -> Floats:
     """The fit to a few of the blocks where there are many, improved by steps that need no Hessian."""
-    if (every := _thinning(data)) > 1:
+    every = _WARM_START_EVERY
+    if len(data.spans) >= 2 * every:
         rough, at = likelihood_objective(data, family, every), start
         for _ in range(8):
             _, gradient, rough_hessian = rough.derivatives(at)
@@ -161,25 +165,14 @@ def _warm_start(data: Blocks, family: Family, start: Floats, hessian: Floats) ->
     if (root := inverse_root(hessian)) is None:
         return start
 
-    gradient_at, most_steps = _gradients(data, family), min(data.width, 25) + 5
-    return bfgs_warm_start(gradient_at, start, root @ root.T, _close_enough(data), most_steps)
-
-
-def _gradients(data: Blocks, family: Family) -> Callable[[Floats, float], Floats]:
-    """Far from the maximum single precision will do, which is twice as quick where a copy fits the cache."""
-    is_worth_it = family.is_canonical and data.width * len(data) in _ROUNDED_CELLS  # other scores cost more than x
-    rounded = list(data.map(Block.in_single_precision)) if is_worth_it else []
-
     @np.errstate(all="ignore")  # an overflow only ends the warm start early
-    def of_block(coefficients: Floats, block: Block) -> tuple[Floats]:
-        return (block.total(family.score(block.index(coefficients.astype(block.x.dtype)), block.y)),)
+    def gradient_of(coefficients: Floats, block: Block) -> tuple[Floats]:
+        return (block.total(family.score(block.index(coefficients), block.y)),)
 
-    def gradient_at(coefficients: Floats, decrement: float) -> Floats:
-        if rounded and decrement > 1e-5:
-            return np.sum(list(map_ordered(partial(of_block, coefficients), rounded)), axis=(0, 1), dtype=float)
-        return data.sum(partial(of_block, coefficients))[0]
+    def gradient_at(coefficients: Floats) -> Floats:
+        return data.sum(partial(gradient_of, coefficients))[0]
 
-    return gradient_at
+    return bfgs_warm_start(gradient_at, start, root @ root.T, _close_enough(data), most_steps=min(data.width, 25) + 5)
 
 
 def solution_at(
@@ -216,6 +209,7 @@ def solution_at(
 
 
 def fit_nonlinear_least_squares(data: Blocks, family: Family) -> Solution:
+    """Minimises Σ(y − μ)² for the family's mean μ, starting from maximum likelihood."""
     start, squares = fit_glm(data, family), least_squares(family)
     result = replace(likelihood_objective(start.data, squares), tolerance=1e-12).maximise(start.coefficients)
     if not result.converged:
@@ -231,7 +225,9 @@ def _separating_columns(data: Blocks, basis: Basis) -> Bools:
     """A small set of columns that still predicts every row, so that the error can name the culprits."""
     thinned = replace(data, offset=None).subset(np.arange(len(data)) % max(1, len(data) // 20_000) == 0)
     needed = basis.kept.copy()
-    for column in np.flatnonzero(needed)[:0:-1] if basis.rank <= 60 else ():
+    if basis.rank > 60:  # each column costs a fit
+        return needed
+    for column in np.flatnonzero(needed)[:0:-1]:  # from the last, but for the intercept
         needed[column] = False
         needed[column] = not _separates(thinned.transformed(lambda x, _: x[needed], int(needed.sum())))
     return needed
@@ -239,5 +235,5 @@ def _separating_columns(data: Blocks, basis: Basis) -> Bools:
 
 def _separates(data: Blocks) -> bool:
     working = find_basis(data).apply(data)
-    result = likelihood_objective(working, LOGIT).maximise(np.zeros(working.width), patient=False)
+    result = likelihood_objective(working, LOGIT).maximise(np.zeros(working.width), stop_if_diverging=True)
     return classifies_all(working, LOGIT, result.coefficients)

@@ -11,25 +11,28 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from binreg.arrays import Floats, Ints
-from binreg.data.groups import numbered
+from binreg.arrays import Floats, Ints, numbered
 from binreg.stats.blocks import Block, Blocks
 
 
 @dataclass(frozen=True)
 class Groups:
+    """A partition of the rows, such as clusters, strata or the levels of a fixed effect."""
+
     codes: Ints  # from 0, in ascending order of the values, with none unused
     count: int
 
     @classmethod
     def of(cls, values: NDArray[Any]) -> Groups:
+        """The groups of rows with equal values."""
         return cls(*numbered(values))
 
     def within(self, data: Blocks) -> Groups:
-        """For the rows that a fit has left."""
+        """Renumbered for the rows that a fit has kept."""
         return self if data.positions is None else Groups.of(self.codes[data.positions])
 
     def sizes(self, weights: Floats | None = None) -> NDArray[Any]:
+        """Each group's number of rows, or its sum of `weights`."""
         return np.bincount(self.codes, weights, self.count)
 
     def members(self) -> list[Ints]:
@@ -37,6 +40,7 @@ class Groups:
         return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(self.sizes())[:-1])
 
     def is_nested_in(self, outer: Groups) -> bool:
+        """Whether each group lies within one of the `outer` groups."""
         return self.count >= outer.count and np.array_equal(self.label(outer.codes)[self.codes], outer.codes)
 
     def label(self, values: NDArray[Any]) -> NDArray[Any]:
@@ -47,6 +51,7 @@ class Groups:
 
 
 def crossed(*groupings: Groups) -> Groups:
+    """The cells of the groupings' cross-classification that have a row."""
     return reduce(lambda a, b: Groups.of(a.codes.astype(np.int64) * b.count + b.codes), groupings)
 
 
@@ -78,6 +83,7 @@ def group_sums(
 
 
 def sum_by(codes: Ints, count: int, x: Floats) -> Floats:
+    """The sum of each row of `x` within each of `count` groups, as a product with their sparse dummies."""
     places = np.arange(len(codes) + 1, dtype=codes.dtype)
     members = sparse.csc_array((np.ones(len(codes)), codes, places), (count, len(codes)))
     return (members @ x.T).T

@@ -34,14 +34,17 @@ class Inference:
 
 
 def critical_value(level: float, df: float) -> float:
+    """The two-sided critical value of t, or of z where `df` is infinite."""
     return float(-special.ndtri((1 - level) / 2) if np.isinf(df) else -special.stdtrit(df, (1 - level) / 2))
 
 
 def chi2_tail(statistic: float, df: float) -> float:
+    """The p-value of a χ² statistic."""
     return float(special.chdtrc(df, np.maximum(statistic, 0)))
 
 
 def f_tail(statistic: float, df: float, denominator_df: float) -> float:
+    """The p-value of an F statistic."""
     return float(special.fdtrc(df, denominator_df, statistic))
 
 
@@ -69,14 +72,14 @@ def from_draws(estimate: Floats, std_error: Floats, draws: Floats, level: float)
     rank = int((1 - level) / 2 * (len(draws) + 1) + 1e-9)
     if rank < 1:
         raise UserError(f"{len(draws):,} draws are too few for intervals at level {level}.", "Ask for more.")
-    gap = np.where(np.isfinite(std_error), 0, np.nan)
+    nan_without_error = np.where(np.isfinite(std_error), 0, np.nan)
     statistic = _ratio(estimate, std_error)
     p_value = np.where(np.isnan(statistic), np.nan, p_value)
-    low, high = draws[rank - 1] + gap, draws[-rank] + gap
+    low, high = draws[rank - 1] + nan_without_error, draws[-rank] + nan_without_error
     return Inference(estimate, std_error, statistic, p_value, low, high, np.full(len(estimate), np.inf), draws)
 
 
-def invert(
+def invert_test(
     margin: Callable[[float], float], estimate: float, std_error: float, precision: float
 ) -> tuple[float, float]:
     """The values around `estimate` that a test accepts: those whose `margin` is positive. NaN where none is found.
@@ -88,15 +91,20 @@ def invert(
         inside, inside_margin = estimate, margin(estimate)
         trials = [estimate + direction * std_error * distance for distance in (1.8, 2.4, 3.5, 6, 12, 25, 60, 200)]
         # Trying zero too keeps the interval in step with the p-value where the margin is not monotone.
-        if direction * estimate < 0 and (margin_at_zero := margin(0.0)) > 0:
-            inside, inside_margin = 0.0, margin_at_zero
-        elif direction * estimate < 0:
-            trials = [trial for trial in trials if trial * estimate > 0] + [0.0]
-        for trial in (trial for trial in trials if direction * (trial - inside) > 0):
+        if direction * estimate < 0:
+            margin_at_zero = margin(0.0)
+            if margin_at_zero > 0:
+                inside, inside_margin = 0.0, margin_at_zero
+            else:
+                trials = [trial for trial in trials if trial * estimate > 0] + [0.0]
+        for trial in trials:
+            if not direction * (trial - inside) > 0:
+                continue
             trial_margin = margin(trial)
             for _ in range(4):  # a fit may fail far beyond the limit
                 if np.isnan(trial_margin):
-                    trial_margin = margin(trial := (inside + trial) / 2)
+                    trial = (inside + trial) / 2
+                    trial_margin = margin(trial)
             if np.isnan(trial_margin):
                 break
             if trial_margin <= 0:
@@ -130,18 +138,18 @@ class Restrictions:
         """The same hypothesis with no row to spare, and with orthonormal rows under the classical covariance."""
         scaled = self.matrix @ covariance.classical_root
         sizes = np.maximum(np.linalg.norm(scaled, axis=1), 1e-300)
-        left, values, _ = np.linalg.svd(scaled / sizes[:, None], full_matrices=False)
-        left, values, target = left[:, values > 1e-11], values[values > 1e-11], self.target / sizes
-        if np.abs(target - left @ (left.T @ target)).max() > 1e-8 * np.abs(target).max():
+        vectors, values, _ = np.linalg.svd(scaled / sizes[:, None], full_matrices=False)
+        vectors, values, target = vectors[:, values > 1e-11], values[values > 1e-11], self.target / sizes
+        if np.abs(target - vectors @ (vectors.T @ target)).max() > 1e-8 * np.abs(target).max():
             raise UserError("The restrictions contradict each other.", "Remove one of them.")
-        mix = (left / values).T / sizes
+        mix = (vectors / values).T / sizes
         return Restrictions(mix @ self.matrix, mix @ self.target)
 
 
 def wald_statistic(restrictions: Restrictions, coefficients: Floats, covariance: Covariance) -> float:
     """Chi-squared for independent restrictions. NaN where the covariance has too low a rank, as with few clusters."""
     count = len(restrictions.matrix)
-    left, values, _ = np.linalg.svd(restrictions.matrix @ covariance.root, full_matrices=False)
+    vectors, values, _ = np.linalg.svd(restrictions.matrix @ covariance.root, full_matrices=False)
     if len(values) < count or values[-1] < NEGLIGIBLE or covariance.cannot_estimate(restrictions.matrix).any():
         return np.nan
-    return float(np.sum((left.T @ (restrictions.matrix @ coefficients - restrictions.target) / values) ** 2))
+    return float(np.sum((vectors.T @ (restrictions.matrix @ coefficients - restrictions.target) / values) ** 2))

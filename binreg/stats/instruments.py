@@ -26,15 +26,17 @@ class Instrumented:
     efficient: bool  # GMM rather than 2SLS
 
     def regressors(self, data: Blocks) -> Blocks:
+        """The exogenous and endogenous regressors."""
         return data.transformed(lambda x, _: x[: len(self.endogenous)], len(self.endogenous), keep=False)
 
     def instruments(self, data: Blocks) -> Blocks:
+        """The exogenous regressors and the excluded instruments."""
         chosen = np.append(~self.endogenous, np.ones(data.width - len(self.endogenous), bool))
         return data.transformed(lambda x, _: x[chosen], int(chosen.sum()), keep=False)
 
     def __call__(self, data: Blocks) -> Solution:
         basis, instrument_basis = find_basis(self.regressors(data)), find_basis(self.instruments(data))
-        require_enough_rows(data, basis.rank and max(basis.rank, instrument_basis.rank))
+        require_enough_rows(data, max(basis.rank, instrument_basis.rank) if basis.rank else 0)
         x, z = basis.apply(self.regressors(data)), instrument_basis.apply(self.instruments(data))
         cross, moments = z.sum(lambda b: (b.x @ b.weighted(x.rows_of(b.span)).T, b.total(b.y)))
 
@@ -60,8 +62,8 @@ class Instrumented:
                 "Give at least one excluded instrument that varies for each endogenous column.",
                 key=("iv",),
             )
-        first, spare = weighted_by(whiten), instrument_basis.rank - basis.rank
-        if not spare:
+        first, overidentification = weighted_by(whiten), instrument_basis.rank - basis.rank
+        if not overidentification:
             return first
         if self.dependence:
             root = inverse_root(self.dependence.meat(Scores(z, first.residuals)))
@@ -72,7 +74,8 @@ class Instrumented:
                 cause = "GMM's weight matrix is singular: there are too few clusters, or a dummy fits one row exactly."
                 raise UserError(cause, "Use `estimator: 2sls`.", key=("estimator",))
             return first
-        root = root * (size := np.linalg.norm(whiten.T @ cross) / np.linalg.norm(root.T @ cross))  # keeps 2SLS's scale
+        size = np.linalg.norm(whiten.T @ cross) / np.linalg.norm(root.T @ cross)
+        root = root * size  # keeps 2SLS's scale
         second = weighted_by(root)
         hansen = float(np.sum((root.T @ (moments - cross @ second.coefficients) / size) ** 2))
-        return replace(second if self.efficient else first, tests={"hansen_j": (hansen, spare)})
+        return replace(second if self.efficient else first, tests={"hansen_j": (hansen, overidentification)})

@@ -17,10 +17,11 @@ from binreg.stats.solution import Solution
 
 
 def leverage_of(solution: Solution, block: Block) -> Floats:
+    """The diagonal of the hat matrix in a block; with frequency weights, that of one observation of each row."""
     whitened = solution.bread_root.T @ block.x
     other = solution.bread_root.T @ solution.regressors.rows_of(block.span) if solution.regressors else whitened
     leverage = np.einsum("ij,ij->j", whitened, other) * solution.row_curvature(block)
-    return leverage if solution.data.counted else block.weighted(leverage)
+    return leverage if solution.data.frequency_weighted else block.weighted(leverage)
 
 
 def exactly_fitted(solution: Solution) -> Floats:
@@ -31,7 +32,8 @@ def exactly_fitted(solution: Solution) -> Floats:
     tiny = 1e-7 * np.sqrt(solution.dispersion)
 
     def of_block(block: Block) -> Floats:
-        if not (rows := np.flatnonzero(np.abs(solution.residuals[block.span]) < tiny)).size:
+        rows = np.flatnonzero(np.abs(solution.residuals[block.span]) < tiny)
+        if not rows.size:
             return none
         exact = rows[np.abs(leverage_of(solution, block)[rows] - 1) < 1e-9]
         whitened = solution.bread_root.T @ block.x[:, exact]
@@ -47,8 +49,10 @@ def within_single_clusters(solution: Solution, ways: tuple[Groups, ...], meat: F
     # They would leave the meat singular, or, where other absorbed effects blur them, at least very thin.
     if len(ways) == 1 and np.linalg.eigvalsh(meat)[0] > (0.3 if solution.absorbed else 1e-9) * solution.dispersion:
         return found[:, :0]
-    for way in (way.within(solution.data) for way in ways):
-        found += gram(np.linalg.solve(solution.bread_root, _confined(_cluster_columns(solution, way), way)), None)
+    for way in ways:
+        clusters = way.within(solution.data)
+        confined = _confined(_cluster_columns(solution, clusters), clusters)
+        found += gram(np.linalg.solve(solution.bread_root, confined), None)
     values, vectors = np.linalg.eigh(found)
     if values[0] > 1e-6 and not solution.absorbed:  # all are, so the clusters measure nothing
         return found[:, :0]
@@ -63,8 +67,8 @@ def _cluster_columns(solution: Solution, clusters: Groups) -> Blocks:
     data = replace(data, weights=data.per_row(lambda block: block.weighted(solution.row_curvature(block))) + 1e-300)
     if not absorbed:
         return data
-    levels = solution.basis.transform @ absorbed.projection
-    data = data.transformed(lambda x, rows: x + absorbed.effects.expand(levels, rows), data.width, keep=False)
+    group_effects = solution.basis.transform @ absorbed.projection
+    data = data.transformed(lambda x, rows: x + absorbed.effects.expand(group_effects, rows), data.width, keep=False)
     nested = tuple(way for way in absorbed.effects.ways if way.is_nested_in(clusters))
     return sweep(data, FixedEffects(nested))[0] if nested else data
 

@@ -37,7 +37,8 @@ class MultinomialLikelihood:
     def parameter_basis(self, columns: Basis) -> Basis:
         each = np.eye(len(self.others))
         transform = np.kron(each, columns.transform)
-        return Basis(np.tile(columns.kept, len(each)), transform, np.eye(len(transform)), np.kron(each, columns.null))
+        null_space = np.kron(each, columns.null_space)
+        return Basis(np.tile(columns.kept, len(each)), transform, np.eye(len(transform)), null_space)
 
     def start(self, data: Blocks, constant: Floats, shares: Floats) -> Floats:
         return np.outer(np.log(shares[self.others] / shares[self.reference]), constant).ravel()
@@ -46,9 +47,10 @@ class MultinomialLikelihood:
         return np.arange(self.categories)[:, None] != y
 
     def margins(self, block: Block, which: Ints) -> tuple[Floats, None]:
-        return _by_equation(1.0 * (self.others[:, None] == block.y) - (self.others[:, None] == which), block.x), None
+        is_own, is_rival = self.others[:, None] == block.y, self.others[:, None] == which
+        return _by_equation(is_own.astype(float) - is_rival, block.x), None
 
-    def reach(self, step: Floats, block: Block) -> float:
+    def largest_change(self, step: Floats, block: Block) -> float:
         indices = step.reshape(len(self.others), -1) @ block.x
         return float(max(indices.max(), 0) - min(indices.min(), 0))
 
@@ -83,7 +85,8 @@ class MultinomialLikelihood:
         """From the index of every category, the reference's being zero."""
         equation = np.insert(np.arange(len(self.others)), self.reference, 0)
         positions = equation[:, None] * columns + np.arange(columns)
-        signs = np.repeat(1.0 * (np.arange(self.categories) != self.reference)[:, None], columns, axis=1)
+        signs = np.ones((self.categories, columns))
+        signs[self.reference] = 0
         return Predictor(Softmax(category), positions, signs, np.zeros_like(signs))
 
     def log_odds(self, category: int, columns: int) -> Predictor:

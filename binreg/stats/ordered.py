@@ -25,10 +25,10 @@ class _Intervals:
     far: Ints
     sign: Floats
     log_probability: Floats
-    in_a: Floats  # the derivatives of the log-probability
-    in_b: Floats
-    in_aa: Floats  # and minus its second derivatives
-    in_bb: Floats
+    d_a: Floats  # the derivatives of the log-probability
+    d_b: Floats
+    d_aa: Floats  # and minus its second derivatives
+    d_bb: Floats
 
     def by_cutpoint(self, cutpoints: int, at_near: Floats, at_far: Floats) -> Floats:
         """Two numbers of each row, spread over a matrix with a row for each cutpoint."""
@@ -49,11 +49,10 @@ class OrderedLikelihood:
         def in_parameters(rows: Floats) -> Floats:
             return np.hstack([np.repeat(-rows[:, :1], self.cutpoints, axis=1), rows[:, 1:]])
 
-        transform = np.vstack(
-            [np.eye(self.cutpoints, self.cutpoints + len(columns.kept) - 1), in_parameters(columns.transform[1:])]
-        )
+        cutpoints = np.eye(self.cutpoints, self.cutpoints + len(columns.kept) - 1)
+        transform = np.vstack([cutpoints, in_parameters(columns.transform[1:])])
         kept = np.append(np.ones(self.cutpoints, bool), columns.kept[1:])
-        return Basis(kept, transform, np.eye(len(transform)), in_parameters(columns.null))
+        return Basis(kept, transform, np.eye(len(transform)), in_parameters(columns.null_space))
 
     def start(self, data: Blocks, constant: Floats, shares: Floats) -> Floats:
         cuts = self.tail.link(np.cumsum(shares)[:-1]) + (0 if data.offset is None else data.offset.mean())
@@ -63,11 +62,11 @@ class OrderedLikelihood:
         return np.array([y < self.cutpoints, y > 0])
 
     def margins(self, block: Block, which: Ints) -> tuple[Floats, Floats | None]:
-        sign = 1.0 - 2 * which
+        sign = np.where(which == 0, 1.0, -1.0)
         at_cutpoint = np.arange(self.cutpoints)[:, None] == block.y - which
         return sign * np.vstack([at_cutpoint, -block.x[1:]]), None if block.offset is None else -sign * block.offset
 
-    def reach(self, step: Floats, block: Block) -> float:
+    def largest_change(self, step: Floats, block: Block) -> float:
         cuts, index = step[: self.cutpoints], step[self.cutpoints :] @ block.x[1:]
         return float(max(cuts.max() - index.min(), index.max() - cuts.min()))
 
@@ -77,38 +76,35 @@ class OrderedLikelihood:
         upper, lower = np.where(finite[0], y, y - 1), np.where(finite[1], y - 1, y)  # the same if there is only one
         has_both = finite[0] & finite[1]
         is_mirrored = np.where(has_both, cuts[upper] + cuts[lower] > 2 * index, finite[1])
-        near, far, sign = (
-            np.where(is_mirrored, lower, upper),
-            np.where(is_mirrored, upper, lower),
-            1.0 - 2 * is_mirrored,
-        )
+        near, far = np.where(is_mirrored, lower, upper), np.where(is_mirrored, upper, lower)
+        sign = np.where(is_mirrored, -1.0, 1.0)
         log_a, mills_a, curvature_a = self.tail.likelihood(sign * (cuts[near] - index), np.ones(1))
         log_b, mills_b, curvature_b = self.tail.likelihood(sign * (cuts[far] - index), np.ones(1))
         ratio = np.exp(log_b - log_a) * has_both
         share_a = 1 / (1 - ratio)  # F(a) over the probability
         share_b = ratio * share_a
-        in_a, in_b = mills_a * share_a, -mills_b * share_b
-        in_aa = in_a**2 - (mills_a**2 - curvature_a) * share_a
-        in_bb = in_b**2 + (mills_b**2 - curvature_b) * share_b
-        return _Intervals(near, far, sign, log_a - np.log(share_a), in_a, in_b, in_aa, in_bb)
+        d_a, d_b = mills_a * share_a, -mills_b * share_b
+        d_aa = d_a**2 - (mills_a**2 - curvature_a) * share_a
+        d_bb = d_b**2 + (mills_b**2 - curvature_b) * share_b
+        return _Intervals(near, far, sign, log_a - np.log(share_a), d_a, d_b, d_aa, d_bb)
 
     def derivatives(self, parameters: Floats, block: Block, finite: Bools) -> tuple[float, Floats, Floats]:
         rows, count, x = self._intervals(parameters, block, finite), self.cutpoints, block.x[1:]
-        in_a, in_b = block.weighted(rows.sign * rows.in_a), block.weighted(rows.sign * rows.in_b)
-        in_aa, in_bb, in_ab = map(block.weighted, (rows.in_aa, rows.in_bb, rows.in_a * rows.in_b))
-        in_cuts = np.bincount(rows.near, in_a, count) + np.bincount(rows.far, in_b, count)
-        between = np.bincount(rows.near * count + rows.far, in_ab, count**2).reshape(count, count)
-        diagonal = np.bincount(rows.near, in_aa, count) + np.bincount(rows.far, in_bb, count)
-        at_near, at_far = in_aa + in_ab, in_bb + in_ab
+        d_a, d_b = block.weighted(rows.sign * rows.d_a), block.weighted(rows.sign * rows.d_b)
+        d_aa, d_bb, d_ab = map(block.weighted, (rows.d_aa, rows.d_bb, rows.d_a * rows.d_b))
+        d_cuts = np.bincount(rows.near, d_a, count) + np.bincount(rows.far, d_b, count)
+        between = np.bincount(rows.near * count + rows.far, d_ab, count**2).reshape(count, count)
+        diagonal = np.bincount(rows.near, d_aa, count) + np.bincount(rows.far, d_bb, count)
+        at_near, at_far = d_aa + d_ab, d_bb + d_ab
         cross = -rows.by_cutpoint(count, at_near, at_far).dot(x.T)
         hessian = np.block([[np.diag(diagonal) + between + between.T, cross], [cross.T, gram(x, at_near + at_far)]])
         value = float(block.weighted(rows.log_probability).sum())
-        return value if np.isfinite(value) else -np.inf, np.append(in_cuts, -x.dot(in_a + in_b)), hessian
+        return value if np.isfinite(value) else -np.inf, np.append(d_cuts, -x.dot(d_a + d_b)), hessian
 
     def scores(self, parameters: Floats, block: Block, finite: Bools) -> Floats:
         rows = self._intervals(parameters, block, finite)
-        in_a, in_b = rows.sign * rows.in_a, rows.sign * rows.in_b
-        return np.vstack([rows.by_cutpoint(self.cutpoints, in_a, in_b), -(in_a + in_b) * block.x[1:]])
+        d_a, d_b = rows.sign * rows.d_a, rows.sign * rows.d_b
+        return np.vstack([rows.by_cutpoint(self.cutpoints, d_a, d_b), -(d_a + d_b) * block.x[1:]])
 
     def latent_index(self, columns: int, offsets: int) -> Predictor:
         """xb, which has no intercept."""

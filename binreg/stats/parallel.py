@@ -24,6 +24,7 @@ _blas_limit: Any = None
 
 
 def set_threads(count: int) -> None:
+    """Sets how many threads work on blocks from now on."""
     global _threads
     _threads = max(1, count)
 
@@ -54,12 +55,6 @@ def _blas() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
-
-
-@cache
-def has_small_matrix_kernels() -> bool:
-    """OpenBLAS has them for processors with AVX-512."""
-    return any(blas.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids") for blas in _blas().info())
 
 
 @contextmanager

@@ -25,6 +25,8 @@ HeldOut = Callable[[Rows], Floats]  # each fold's weight on some rows
 
 @dataclass(frozen=True)
 class PenalisedFit:
+    """The coefficients at the chosen `strength` (lambda), with the path and cross-validation that led to it."""
+
     coefficients: Floats  # on the original scale, the intercept first
     strength: float
     lambdas: Floats
@@ -38,11 +40,10 @@ class PenalisedFit:
 def draw_folds(data: Blocks, clusters: Groups | None, folds: int, seed: int) -> HeldOut:
     """Whole clusters, or rows dealt in order of outcome so that rare events reach every fold."""
     random, weights = np.random.default_rng(seed), data.row_weights
-    if (units := clusters.count if clusters else data.n) < folds:
-        raise UserError(
-            f"{units:,.0f} {'clusters' if clusters else 'rows'} cannot fill {folds} folds.", "Lower `folds`."
-        )
-    if data.counted and not clusters:
+    units, noun = (clusters.count, "clusters") if clusters else (data.n, "rows")
+    if units < folds:
+        raise UserError(f"{units:,.0f} {noun} cannot fill {folds} folds.", "Lower `folds`.")
+    if data.frequency_weighted and not clusters:
         shares = random.multinomial(weights.astype(np.int64), np.full(folds, 1 / folds)).T.astype(float)
         return lambda rows: shares[:, rows]
     if clusters:
@@ -69,7 +70,8 @@ class _Fits:
         if not np.all(spreads[:, -1] > 1e-7 * spreads[0, -1]):
             raise UserError("The outcome does not vary without one of the folds.", "Give `lambda` a number.")
         # Each fit standardises by its own rows, and glmnet also scales a linear model's outcome.
-        self.scales = np.where(spreads[:, :-1] > 1e-6, spreads[:, :-1], 1) * (np.arange(self.data.width) > 0)
+        self.scales = np.where(spreads[:, :-1] > 1e-6, spreads[:, :-1], 1)
+        self.scales[:, 0] = 0  # the intercept is not penalised
         self.ridge_scales = self.scales**2 / (spreads[:, -1:] if self.family.is_linear else 1)
         self.unit = spreads[0, -1] ** 2 if self.family.is_linear else 1.0
         self.at = np.zeros((len(means), self.data.width))
@@ -131,10 +133,12 @@ class _Fits:
             before = objective(self.at, self.losses) + 1e-12 * self.unit
             for _ in range(40):
                 evaluated = self._evaluate(self.at + steps)
-                if not (worse := objective(self.at + steps, evaluated[0]) > before).any():
+                worse = objective(self.at + steps, evaluated[0]) > before
+                if not worse.any():
                     break
                 steps[worse] /= 2
-            self.at, (self.losses, self.gradients, self.whole_losses) = self.at + steps, evaluated
+            self.at = self.at + steps
+            self.losses, self.gradients, self.whole_losses = evaluated
             previous = decrement
         raise not_converged("The penalised fit")
 
@@ -154,7 +158,8 @@ def _lasso_step(hessian: Floats, gradient: Floats, lasso: Floats, start: Floats)
         slope = gradient - hessian @ (at - start)
         move = np.zeros_like(at)
         move[active] = np.linalg.solve(hessian[np.ix_(active, active)], (slope - lasso * signs)[active])
-        if (crossing := np.flatnonzero(((at + move) * signs < 0) & (lasso > 0))).size:
+        crossing = np.flatnonzero(((at + move) * signs < 0) & (lasso > 0))
+        if crossing.size:
             shares = -at[crossing] / move[crossing]
             at += shares.min() * move
             first = crossing[shares.argmin()]
@@ -179,11 +184,15 @@ def fit_penalised(
     held_out: HeldOut | None,
     one_se: bool,
 ) -> PenalisedFit:
-    """The first column is the intercept. Without a `strength`, cross-validation over `held_out` chooses it."""
-    require_room(32 * (len(held_out(slice(0, 1))) + 1 if held_out else 1) * data.width**2, "The cross-validation")
+    """The elastic net along a path of lambdas, as in glmnet. The first column is the intercept.
+
+    `share` is the lasso's, glmnet's alpha. Without a `strength`, cross-validation over `held_out` chooses it.
+    """
+    folds = len(held_out(slice(0, 1))) if held_out else 0
+    require_room(32 * (folds + 1) * data.width**2, "The cross-validation")
     standardised, centres, scales = _standardise(data)
-    level = np.average(data.y, weights=data.weights) if family.is_linear else 0.0
-    standardised = replace(standardised, y=data.y - level)
+    outcome_mean = np.average(data.y, weights=data.weights) if family.is_linear else 0.0
+    standardised = replace(standardised, y=data.y - outcome_mean)
     fits = _Fits(standardised, family, share, held_out)
     largest = max(np.abs(fits.gradients[0, 1:]).max(initial=0) / max(share, 1e-3), 1e-12)
     lambdas = largest * np.geomspace(1, 1e-4 if data.n > data.width else 1e-2, steps)
@@ -201,7 +210,7 @@ def fit_penalised(
     for value in [*result.lambdas[result.lambdas > result.strength][::10], result.strength]:
         final.move_to(value, 1e-20 if value == result.strength else 1e-4)
     coefficients = final.at[0] / scales
-    coefficients[0] -= coefficients @ centres - level
+    coefficients[0] -= coefficients @ centres - outcome_mean
     return replace(result, coefficients=coefficients)
 
 

@@ -60,7 +60,8 @@ class Predictor:
     def single_index(cls, family: Family, columns: int, offsets: int = 0) -> Predictor:
         """Each column has its own parameter, and then each offset the coefficient one."""
         is_column = np.arange(columns + offsets)[None] < columns
-        return cls(FamilyMean(family), np.arange(columns + offsets) * is_column, 1.0 * is_column, 1.0 * ~is_column)
+        positions = np.where(is_column, np.arange(columns + offsets), 0)
+        return cls(FamilyMean(family), positions, signs=is_column.astype(float), fixed=(~is_column).astype(float))
 
     def on_link(self) -> Predictor:
         """Its first index itself."""

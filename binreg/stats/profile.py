@@ -9,12 +9,12 @@ import numpy as np
 
 from binreg.arrays import Floats
 from binreg.progress import tracked
-from binreg.stats.inference import Inference, chi2_tail, critical_value, invert
-from binreg.stats.newton import Climb
+from binreg.stats.inference import Inference, chi2_tail, critical_value, invert_test
+from binreg.stats.newton import Maximisation
 from binreg.stats.solution import Solution
 
 
-def restricted_fit(solution: Solution, matrix: Floats, target: Floats) -> Climb:
+def restricted_fit(solution: Solution, matrix: Floats, target: Floats) -> Maximisation:
     """The maximum subject to `matrix @ coefficients = target`, with `matrix` on the design's columns."""
     assert solution.objective
     root = solution.bread_root
@@ -25,19 +25,21 @@ def restricted_fit(solution: Solution, matrix: Floats, target: Floats) -> Climb:
     if not result.converged:  # far from the estimate a straight line is a poor start, so walk there
         at = solution.coefficients
         for _ in range(16):
-            if not (result := solution.objective.maximise(at + nearest / 16, free)).converged:
+            result = solution.objective.maximise(at + nearest / 16, free)
+            if not result.converged:
                 break
             at = result.coefficients
     return result
 
 
 def likelihood_ratio(solution: Solution, matrix: Floats, target: Floats) -> float:
-    """NaN if the restricted fit does not converge."""
+    """The likelihood-ratio statistic of `matrix @ coefficients = target`; NaN if that fit does not converge."""
     restricted = restricted_fit(solution, matrix, target)
     return max(2 * (solution.best_value - restricted.value), 0.0) if restricted.converged else np.nan
 
 
 def profile(solution: Solution, jacobian: Floats, wald: Inference, level: float) -> Inference:
+    """Profile-likelihood intervals and likelihood-ratio p-values for the quantities `jacobian @ coefficients`."""
     critical = critical_value(level, np.inf)
 
     def test(row: Floats, estimate: float, std_error: float) -> tuple[float, float, float]:
@@ -45,9 +47,8 @@ def profile(solution: Solution, jacobian: Floats, wald: Inference, level: float)
         def deviance(value: float) -> float:
             return likelihood_ratio(solution, row[None], np.array([value]))
 
-        return chi2_tail(deviance(0.0), 1), *invert(
-            lambda value: critical - deviance(value) ** 0.5, estimate, std_error, 1e-7
-        )
+        low, high = invert_test(lambda value: critical - deviance(value) ** 0.5, estimate, std_error, 1e-7)
+        return chi2_tail(deviance(0.0), 1), low, high
 
     rows = tracked("Profile intervals", zip(jacobian, wald.estimate, wald.std_error, strict=True), len(jacobian))
     return replace(Inference.of_tests(wald, [test(*row) for row in rows]), statistic=np.full(len(jacobian), np.nan))

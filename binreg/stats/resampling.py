@@ -23,12 +23,12 @@ from binreg.stats.solution import Estimator, Solution
 _USUAL_BATCH, _BATCH_CELLS = 16, 2**21
 _USUAL_STEPS, _MOST_STEPS = 6, 40
 # A refit ends with a step that moves no index by more than this; the error left is about its square.
-_BOOTSTRAP_REACH, _JACKKNIFE_REACH = 5e-2, 1e-5
+_BOOTSTRAP_TOLERANCE, _JACKKNIFE_TOLERANCE = 5e-2, 1e-5
 
 
 @dataclass(frozen=True)
 class Refitter:
-    """Fits a solved model again, under other weights on the rows that it has left."""
+    """Fits a solved model again, under other weights on the rows that it has kept."""
 
     solution: Solution
     estimator: Estimator
@@ -48,7 +48,8 @@ class Refitter:
     def _newton(self) -> BatchedNewton:
         return BatchedNewton.around(self.solution, self.batch)
 
-    def one(self, weights: Floats) -> Solution | None:
+    def refit(self, weights: Floats) -> Solution | None:
+        """The estimator's own fit under these weights, or None if it fails."""
         everywhere = np.zeros(len(self.sample))
         everywhere[slice(None) if self.solution.data.positions is None else self.solution.data.positions] = weights
         try:
@@ -56,16 +57,15 @@ class Refitter:
         except UserError:
             return None
 
-    def many(self, weights: Floats, tolerance: float, most_steps: int = _MOST_STEPS) -> Floats:
+    def refit_batch(self, weights: Floats, tolerance: float, most_steps: int = _MOST_STEPS) -> Floats:
         """For each replicate, its coefficients and the direction in which they separate, if any.
 
         Coefficients are NaN where a term does not occur, and a direction is NaN where it is not known.
         """
         solution = self.solution
         if solution.family:
-            found = (
-                self._newton.solve(weights, tolerance, most_steps) @ solution.bread_root.T @ solution.basis.transform
-            )
+            whitened = self._newton.solve(weights, tolerance, most_steps)
+            found = whitened @ solution.bread_root.T @ solution.basis.transform
             found[:, 0] += solution.original_coefficients
             return found
         return np.array([self._without_batching(row, tolerance) for row in weights])
@@ -75,10 +75,11 @@ class Refitter:
         found = np.zeros((2, len(solution.basis.kept)))
         if solution.reweighted:
             objective = replace(solution.reweighted(weights), tolerance=tolerance**2)
-            if (result := objective.maximise(solution.coefficients, patient=False)).converged:
+            result = objective.maximise(solution.coefficients, stop_if_diverging=True)
+            if result.converged:
                 found[0] = result.coefficients @ solution.basis.transform
                 return found
-        fit = self.one(weights)
+        fit = self.refit(weights)
         found[0] = fit.original_coefficients if fit and fit.basis.rank == solution.basis.rank else np.nan
         found[1] = np.nan if fit and len(fit.separation_directions) else 0
         return found
@@ -92,31 +93,37 @@ def _in_batches(label: str, numbers: Ints, size: int, work: Callable[[Ints], Flo
 def _resampled_weights(refitter: Refitter, clusters: Groups | None, seed: int, replicates: Ints) -> Floats:
     """Each replicate has its own stretch of one random stream, so neither threads nor batches change it."""
     data = refitter.solution.data
-    if data.counted and not clusters:
+    if data.frequency_weighted and not clusters:
         shares = refitter.weights / data.n
         return np.array([np.random.default_rng([seed, r]).multinomial(int(data.n), shares) for r in replicates], float)
-    units, stream, position = clusters.count if clusters else len(data), np.random.PCG64(seed), 0
+    units = clusters.count if clusters else len(data)
+    # Reading raw bits, rather than seeding a generator for each replicate, saves a fifth of a small sample's bootstrap.
+    stream, position = np.random.PCG64(seed), 0
     words = np.empty((len(replicates), (units + 1) // 2), np.uint64)  # each holds two draws
     for row, replicate in zip(words, replicates.tolist(), strict=True):
         row[:] = stream.advance((replicate - position) * len(row)).random_raw(len(row))
         position = replicate + 1
     picks = words.view(np.uint32)[:, :units] * np.int64(units)
-    picks >>= 32
+    picks >>= 32  # a 32-bit draw times `units`, over 2³², is one of the units
     picks += units * np.arange(len(replicates))[:, None]
     times = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
     return (times[:, clusters.codes] if clusters else times) * refitter.weights
 
 
 def bootstrap(refitter: Refitter, clusters: Groups | None, reps: int, seed: int) -> Covariance:
+    """The pairs bootstrap: `reps` refits to rows, or whole clusters, drawn with replacement."""
+
     def refit(replicates: Ints, most_steps: int) -> Floats:
         def of_batch(batch: Ints) -> Floats:
-            return refitter.many(_resampled_weights(refitter, clusters, seed, batch), _BOOTSTRAP_REACH, most_steps)
+            weights = _resampled_weights(refitter, clusters, seed, batch)
+            return refitter.refit_batch(weights, _BOOTSTRAP_TOLERANCE, most_steps)
 
         return _in_batches("Bootstrap", replicates, refitter.batch, of_batch)
 
     require_room(16 * reps * refitter.sample.width, "The bootstrap", "Use fewer replicates or terms.")
     found = refit(np.arange(reps), _USUAL_STEPS)
-    if (slow := np.flatnonzero(np.nan_to_num(found[:, 1]).any(axis=1))).size:  # together, so that they hold up no batch
+    slow = np.flatnonzero(np.nan_to_num(found[:, 1]).any(axis=1))
+    if slow.size:  # refitted together, so that they hold up no batch
         found[slow] = refit(slow, _MOST_STEPS)
     draws, directions = found.transpose(1, 0, 2)
     estimated = np.isfinite(draws).all(axis=1)
@@ -137,7 +144,7 @@ def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
     """CR3: centred on the full estimate. Without clusters each observation is left out in turn."""
     solution, data = refitter.solution, refitter.solution.data
     groups = clusters or Groups(np.arange(len(data)), len(data))
-    one_of_many = data.counted and not clusters
+    one_of_many = data.frequency_weighted and not clusters
     removed = np.ones(len(data)) if one_of_many else refitter.weights
 
     def without(batch: Ints) -> Floats:
@@ -149,20 +156,23 @@ def jackknife(refitter: Refitter, clusters: Groups | None) -> Covariance:
         cause = f"The jackknife would refit {len(data):,} rows {groups.count:,} times."
         raise UserError(cause, "With so many clusters `cluster` gives the same answer; without any, use HC3.")
     else:
-        found = _in_batches(
-            "Jackknife", np.arange(groups.count), refitter.batch, lambda b: refitter.many(without(b), _JACKKNIFE_REACH)
-        )
+
+        def of_batch(batch: Ints) -> Floats:
+            return refitter.refit_batch(without(batch), _JACKKNIFE_TOLERANCE)
+
+        found = _in_batches("Jackknife", np.arange(groups.count), refitter.batch, of_batch)
         estimates = np.where(found[:, 1].any(axis=1, keepdims=True), np.nan, found[:, 0])
-    lost = []
+    unestimable = []
     for group in np.flatnonzero(np.isnan(estimates).any(axis=1)):
-        fit = refitter.one(without(np.array([group]))[0])
+        fit = refitter.refit(without(np.array([group]))[0])
         if not fit:
             raise UserError("The model cannot be fitted without one of its clusters.", "Use `cluster` errors.")
         estimates[group] = fit.original_coefficients
-        lost.append(fit.basis.null[solution.basis.kept[~fit.basis.kept]])
+        unestimable.append(fit.basis.null_space[solution.basis.kept[~fit.basis.kept]])
     total, copies = (data.n, refitter.weights[:, None]) if one_of_many else (groups.count, 1)
     deviations = (estimates - solution.original_coefficients) * np.sqrt(copies * (total - 1) / total)
-    return replace(from_deviations(solution, deviations), unestimable_directions=np.vstack(lost) if lost else None)
+    directions = np.vstack(unestimable) if unestimable else None
+    return replace(from_deviations(solution, deviations), unestimable_directions=directions)
 
 
 def _downdated(

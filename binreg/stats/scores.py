@@ -32,7 +32,7 @@ class Scores:
 
         def of_block(block: Block) -> tuple[Floats]:
             weight = block.weighted(self.residuals[block.span] ** 2)
-            return (gram(block.x, weight if self.columns.counted else block.weighted(weight)),)
+            return (gram(block.x, weight if self.columns.frequency_weighted else block.weighted(weight)),)
 
         return self.columns.sum(of_block)[0]
 

@@ -1,7 +1,7 @@
 """Finds the rows that a direction of the coefficients predicts perfectly.
 
 Each row found comes with such a direction, so none is found falsely. None is missed, because the fit to the rest
-must then converge, which proves that the rest are not separated (see `newton.climb`).
+must then converge, which proves that the rest are not separated (see `newton.newton_raphson`).
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from binreg.errors import UserError
 from binreg.stats.basis import find_basis, moves_along, parts_along
 from binreg.stats.blocks import Block, Blocks, require_room
 from binreg.stats.families import Family
-from binreg.stats.newton import Climb, not_converged
+from binreg.stats.newton import Maximisation, not_converged
 
 _STRICT = 1e-7  # a margin, between vectors of unit length
 
@@ -26,8 +26,11 @@ class CompleteSeparation(UserError):
         self.columns = columns
 
 
-def separated_rows(data: Blocks, family: Family, stalled: Climb) -> Bools:
-    """`stalled` only narrows the search: a direction must leave alone the rows that it still fits imperfectly."""
+def separated_rows(data: Blocks, family: Family, stalled: Maximisation) -> Bools:
+    """The rows predicted perfectly, found by linear programming.
+
+    `stalled` only narrows the search: a direction must leave alone the rows that it still fits imperfectly.
+    """
 
     def is_suspect(block: Block) -> Bools:
         score = family.likelihood(block.index(stalled.coefficients), block.y)[1]
@@ -36,7 +39,7 @@ def separated_rows(data: Blocks, family: Family, stalled: Climb) -> Bools:
     if classifies_all(data, family, stalled.coefficients):
         return np.ones(len(data), bool)
     suspects: Bools = data.per_row(is_suspect, bool)
-    free = np.eye(data.width) if suspects.all() else find_basis(data.subset(~suspects)).null
+    free = np.eye(data.width) if suspects.all() else find_basis(data.subset(~suspects)).null_space
     found = np.zeros(len(data), bool)
     if not (len(free) and suspects.any()):
         return found
@@ -75,12 +78,15 @@ def _strictly_separable(signed: Floats, guess: Floats) -> Bools:
         return np.ones(signed.shape[1], bool)
     # Whitening leaves the answer alone and makes one tolerance fit every scale.
     signed = signed[signed.any(axis=1)]
-    left, sizes, _ = np.linalg.svd(signed / np.linalg.norm(signed, axis=1, keepdims=True), full_matrices=False)
-    signed = (left / sizes).T[sizes > 1e-10] @ (signed / np.linalg.norm(signed, axis=1, keepdims=True))
+    vectors, sizes, _ = np.linalg.svd(signed / np.linalg.norm(signed, axis=1, keepdims=True), full_matrices=False)
+    signed = (vectors / sizes).T[sizes > 1e-10] @ (signed / np.linalg.norm(signed, axis=1, keepdims=True))
     signed /= np.linalg.norm(signed, axis=0)
     found = np.zeros(signed.shape[1], bool)
     # Rows once found need no constraint: a large multiple of their direction outweighs any later one.
-    while not found.all() and (strict := _best_margins(signed[:, ~found]) > _STRICT).any():
+    while not found.all():
+        strict = _best_margins(signed[:, ~found]) > _STRICT
+        if not strict.any():
+            break
         found[~found] = strict
     return found
 
@@ -100,6 +106,7 @@ def _best_margins(signed: Floats) -> Floats:
             options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
         )
         margins = result.x @ signed if result.success else np.zeros(len(active))
-        if not (broken := np.flatnonzero((margins < -1e-10) & ~active)).size:
+        violated = np.flatnonzero((margins < -1e-10) & ~active)
+        if not violated.size:
             return margins
-        active[broken[np.argsort(margins[broken])[:batch]]] = True
+        active[violated[np.argsort(margins[violated])[:batch]]] = True

@@ -55,6 +55,7 @@ class Solution:
 
     @property
     def original_coefficients(self) -> Floats:
+        """On the design's own columns, with zero for those omitted."""
         return self.coefficients @ self.basis.transform
 
     @property
@@ -71,26 +72,30 @@ class Solution:
 
     @cached_property
     def bread_root(self) -> Floats:
+        """C such that C C' is the inverse information."""
         if (root := inverse_root(self.information, 1e-15)) is None:
             raise not_converged()
         return root
 
     @cached_property
     def best_value(self) -> float:
+        """The objective at the estimate."""
         assert self.objective
         return self.objective.derivatives(self.coefficients)[0]
 
     @property
     def collinear(self) -> Basis:
+        """The basis of the whole sample, which omits columns for collinearity alone and not for separation."""
         return self.before_separation or self.basis
 
     @property
     def separation_directions(self) -> Floats:
         """The directions in which separation sends the coefficients to infinity."""
-        return self.basis.null[self.collinear.kept[~self.basis.kept]]
+        return self.basis.null_space[self.collinear.kept[~self.basis.kept]]
 
     @property
     def infinite(self) -> Bools:
+        """Which coefficients separation sends to infinity."""
         return np.count_nonzero(self.separation_directions, axis=0) > 0
 
     def row_curvature(self, block: Block) -> Floats:
@@ -113,6 +118,7 @@ Estimator = Callable[[Blocks], Solution]
 
 
 def require_enough_rows(data: Blocks, parameters: int) -> None:
+    """Refuses a model with no parameters, or with no residual degrees of freedom."""
     if not parameters:
         raise UserError("No term of the formula is left to estimate.", "Add a term that varies in this sample.")
     if data.n <= parameters:

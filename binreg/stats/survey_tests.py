@@ -23,7 +23,7 @@ class SurveyDesign:
     strata: Ints  # of each row
     weights: Floats
     psus_in_stratum: Ints  # in the whole design, with or without a row here
-    counted: bool = False  # whether a weight is a count of identical rows
+    frequency_weighted: bool = False  # whether a weight is a count of identical rows
 
     def subset(self, rows: Ints) -> SurveyDesign:
         """A subpopulation: the PSUs that it leaves empty still count in the variance."""
@@ -50,7 +50,7 @@ class SurveyDesign:
             totals = sparse.csr_array((scores, (units.codes, groups.codes)), (units.count, groups.count))
             return (totals.T @ totals).toarray()
 
-        return cross_product(psus, factors) - cross_product(strata, (sizes > 1) * factors / sizes)
+        return cross_product(psus, factors) - cross_product(strata, np.where(sizes > 1, factors / sizes, 0))
 
     def means(self, x: Floats, groups: Groups) -> tuple[Floats, Floats]:
         """The groups' means and their covariance by Taylor linearisation, as svyby with svymean."""
@@ -81,7 +81,7 @@ def wald_test(design: SurveyDesign, x: Floats, groups: Groups) -> GroupTest | No
 
 def design_rank_test(design: SurveyDesign, x: Floats, groups: Groups) -> GroupTest | None:
     """Lumley and Scott's test, svyranktest: Wald's test on the estimated ranks in the population."""
-    if design.counted:
+    if design.frequency_weighted:
         ranks = midranks(x, design.weights)
     else:  # as in R, tied rows take the plain mean of their ranks, whatever their weights
         order, ties = np.argsort(x, kind="stable"), Groups.of(x)

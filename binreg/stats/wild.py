@@ -13,7 +13,7 @@ from binreg.progress import tracked
 from binreg.stats.basis import solve
 from binreg.stats.blocks import require_room
 from binreg.stats.groups import Groups, group_grams
-from binreg.stats.inference import Inference, Restrictions, invert
+from binreg.stats.inference import Inference, Restrictions, invert_test
 from binreg.stats.parallel import map_ordered
 from binreg.stats.profile import restricted_fit
 from binreg.stats.solution import Solution
@@ -25,8 +25,8 @@ Statistics = Callable[[float], tuple[float, Floats]]  # of a null value: the sam
 
 
 @dataclass(frozen=True)
-class Wild:
-    """Works in whitened coordinates, where the information is the identity."""
+class WildReplicates:
+    """Rademacher's signs, or Webb's six points for few clusters, in coordinates where the information is one."""
 
     solution: Solution
     clusters: Groups
@@ -46,7 +46,8 @@ class Wild:
 
         def of_batch(first: int) -> Floats:
             if self.clusters.count < WEBB_BELOW:
-                return function(multipliers := _WEBB[choices[first : first + size]], multipliers**2)
+                multipliers = _WEBB[choices[first : first + size]]
+                return function(multipliers, multipliers**2)
             return function((2 * choices[first : first + size] - 1).astype(float), np.ones((1, self.clusters.count)))
 
         return np.concatenate(list(map_ordered(of_batch, range(0, self.reps, size))))
@@ -92,7 +93,8 @@ class Wild:
                 critical = np.partition(replicates, -most_beyond - 1)[-most_beyond - 1] if most_beyond >= 0 else np.inf
                 return float(np.minimum(critical, 1e300) ** 0.5 - (_TIE * observed) ** 0.5)
 
-            return _p_value(*statistics(0.0)), *invert(margin, estimate, std_error, 1e-3 if by_scores else 1e-7)
+            low, high = invert_test(margin, estimate, std_error, precision=1e-3 if by_scores else 1e-7)
+            return _p_value(*statistics(0.0)), low, high
 
         tests = list(zip(wald.p_value, wald.conf_low, wald.conf_high, strict=True))
         for i in tracked("Wild bootstrap", np.flatnonzero(~exempt), int(np.sum(~exempt))):
@@ -115,10 +117,10 @@ class Wild:
         totals, width = self._over_replicates(sums), len(direction)
         moves, own_response, extra_response = self._moves, totals[:, width : 2 * width], totals[:, 2 * width : -3]
         shifts, cross = totals[:, :width], response.T @ response
-        moves_left, shifts_left = moves @ cross - own_response, shifts @ cross - extra_response
-        constant = totals[:, -3] + _dots(moves, moves_left - own_response)
-        linear = totals[:, -2] + _dots(shifts, moves_left) - _dots(moves, extra_response)
-        quadratic = totals[:, -1] + _dots(shifts, shifts_left - extra_response)
+        moves_residual, shifts_residual = moves @ cross - own_response, shifts @ cross - extra_response
+        constant = totals[:, -3] + _dots(moves, moves_residual - own_response)
+        linear = totals[:, -2] + _dots(shifts, moves_residual) - _dots(moves, extra_response)
+        quadratic = totals[:, -1] + _dots(shifts, shifts_residual - extra_response)
         level, slope = moves @ direction, shifts @ direction
 
         def statistics(value: float) -> tuple[float, Floats]:
@@ -135,10 +137,11 @@ class Wild:
         def statistics(value: float) -> tuple[float, Floats]:
             fit = restricted_fit(self.solution, matrix, np.full(len(matrix), value) + offsets)
             assert self.solution.objective and self.solution.scores_at
-            hessian = whiten.T @ self.solution.objective.derivatives(at := fit.coefficients)[2] @ whiten
+            hessian = whiten.T @ self.solution.objective.derivatives(fit.coefficients)[2] @ whiten
             if not fit.converged or (directions := solve(hessian, self._whitened(matrix).T)) is None:
                 return np.nan, np.full(self.reps, np.nan)
-            efficient = np.linalg.qr(self.solution.scores_at(at).sums(self.clusters).T @ whiten @ directions)[0]
+            cluster_scores = self.solution.scores_at(fit.coefficients).sums(self.clusters)
+            efficient = np.linalg.qr(cluster_scores.T @ whiten @ directions)[0]
 
             def replicate(multipliers: Floats, squared: Floats) -> Floats:
                 return _quadratic_forms(multipliers @ efficient, (squared[:, None] * efficient.T) @ efficient)
@@ -148,6 +151,7 @@ class Wild:
         return statistics
 
     def joint_p_value(self, restrictions: Restrictions) -> float:
+        """Of several restrictions at once: by Wald's statistic in a linear model, and else the score statistic."""
         if not self.is_linear:
             return _p_value(*self._score_test(restrictions.matrix, restrictions.target)(0.0))
         directions = self._whitened(restrictions.matrix)
@@ -157,8 +161,8 @@ class Wild:
 
         def replicate(multipliers: Floats, _: Floats) -> Floats:
             moves = multipliers @ scores
-            left = multipliers[:, :, None] * (scores @ directions.T) - np.tensordot(moves, responses, (1, 1))
-            return _quadratic_forms(moves @ directions.T, left.transpose(0, 2, 1) @ left)
+            residual_scores = multipliers[:, :, None] * (scores @ directions.T) - np.tensordot(moves, responses, (1, 1))
+            return _quadratic_forms(moves @ directions.T, residual_scores.transpose(0, 2, 1) @ residual_scores)
 
         observed = replicate(np.ones((1, self.clusters.count)), np.ones(1))[0]
         return _p_value(observed, self._over_replicates(replicate, len(directions)))

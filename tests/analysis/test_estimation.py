@@ -153,10 +153,8 @@ def test_a_warm_start_from_some_blocks_ends_at_the_same_maximum(monkeypatch):
     assert_allclose(binreg.fit(data, "y ~ x + z", family="probit").coefficients().estimate, book.coefficients, 1e-8)
 
 
-@pytest.mark.parametrize("in_tiles", [True, False])
 @pytest.mark.parametrize(("width", "rows"), [(1, 4096), (8, 4097), (9, 5000), (23, 6143), (100, 4608)])
-def test_cross_products_are_the_same_on_any_processor(monkeypatch, in_tiles, width, rows):
-    monkeypatch.setattr(gram, "has_small_matrix_kernels", lambda: in_tiles)
+def test_cross_products_take_weights_of_either_sign(width, rows):
     random = np.random.default_rng(width)
     x = random.normal(size=(width, rows))
     for weights in (None, random.random(rows), random.normal(size=rows)):
@@ -166,7 +164,7 @@ def test_cross_products_are_the_same_on_any_processor(monkeypatch, in_tiles, wid
 
 @pytest.mark.parametrize("family", ["logit", "poisson"])
 @pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1, 300), (1e-60, 0), (1e60, 0)])
-def test_first_steps_in_single_precision_leave_no_trace(family, scale, shift):
+def test_a_large_fit_is_exact_at_any_scale_of_a_column(family, scale, shift):
     data = people(50_000, seed=5)
     book = Textbook(matrix(data, "z", "x"), data.y, family)
     slope = binreg.fit(data.assign(x=scale * data.x + shift), "y ~ z + x", family=family).coefficients().iloc[-1]

@@ -131,7 +131,7 @@ def test_batched_replicates_equal_refits_one_by_one():
     weights = np.random.default_rng(0).poisson(1, (5, N)).astype(float)
     expected = [Textbook(X[w > 0], DATA.y[w > 0], "cloglog", w[w > 0]).coefficients for w in weights]
     assert_allclose(
-        Refitter(setup.solve(), setup.estimator, setup.blocks()).many(weights, 1e-2)[:, 0], expected, atol=1e-4
+        Refitter(setup.solve(), setup.estimator, setup.blocks()).refit_batch(weights, 1e-2)[:, 0], expected, atol=1e-4
     )
 
 

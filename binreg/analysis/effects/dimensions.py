@@ -142,7 +142,7 @@ class Dimensions:
             return bool(factor.coding)
         sample, constants = self.lineage.sample, self.lineage.design.constants
         for rows in (slice(0, _GLANCE), slice(None)):
-            array = evaluate(factor.node, Scope.of(sample.frame, sample.located(rows), constants)).array
+            array = evaluate(factor.node, Scope.of(sample.frame, sample.in_frame(rows), constants)).array
             if not np.all((array == 0) | (array == 1)):
                 return False
         return True

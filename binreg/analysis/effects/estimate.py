@@ -75,7 +75,7 @@ def _status(fit: Fit, quantity: Quantity) -> Status:
     """A variable none of whose columns was estimated has no effect to report, which is not an effect of zero."""
     if not quantity.variable:
         return "ok"
-    terms = fit.lineage.terms_reached(frozenset([quantity.variable]))
+    terms = fit.lineage.terms_affected_by(frozenset([quantity.variable]))
     statuses = {row.status for row in fit.rows_of(fit.design.columns_of(terms))}
     if statuses & {"ok", "separated", "not_estimable"} or any(term in fit.design.offsets for term in terms):
         return "ok"

@@ -114,7 +114,7 @@ def _marginal_effects(profiles: Profiles, effect: Effect) -> Iterator[Quantity]:
     unnamed = [name for name in lineage.design.variables if name in lineage.own_variables + thresholds.variables]
     found: dict[str, list[Quantity]] = {}
     for name in filter(lineage.depends_on, effect.variables or unnamed):
-        step, reached = effect.step_for(name), lineage.reached(frozenset([name]))
+        step, reached = effect.step_for(name), lineage.affected_by(frozenset([name]))
         if step or lineage.is_categorical(name) or thresholds.other_factors(name):
             found[name] = _variable_effects(profiles, thresholds, name, step)
         elif effect.variables:  # it enters through derived thresholds alone, which answer for it

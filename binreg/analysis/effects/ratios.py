@@ -25,7 +25,7 @@ def coefficient_effect(fit: Fit, block: str, effect: Effect) -> tuple[list[Estim
     """A row for each coefficient, then the contrasts that stand for those which cannot be read alone."""
     rows = list(_crude(fit, effect)) if effect.crude else _with_contrasts(fit, effect)
     if effect.variables:
-        reached = fit.lineage.reached(frozenset(effect.variables))
+        reached = fit.lineage.affected_by(frozenset(effect.variables))
         rows = [row for row in rows if any(not reached.isdisjoint(piece.variables) for piece in row.pieces)]
     rows = [_stepped(fit, row, effect) for row in rows]
     if effect.type != "coefficient":
@@ -44,7 +44,7 @@ def _crude(fit: Fit, effect: Effect) -> Iterator[Estimate]:
     formula, sample = fit.design.formula, _kept_sample(fit)
     adjusted = fit.findings.parameters
     for name in fit.lineage.own_variables:
-        alone = {name} | fit.lineage.reached(frozenset([name])) & fit.lineage.followers
+        alone = {name} | fit.lineage.affected_by(frozenset([name])) & fit.lineage.followers
         if not (terms := tuple(term for term in formula.terms if alone.issuperset(variables_of(*term)))):
             continue
         own = [row for row in adjusted if row.pieces and all(alone.issuperset(p.variables) for p in row.pieces)]
@@ -75,7 +75,7 @@ def _kept_sample(fit: Fit) -> Sample:
     if kept is None:
         return sample
     weights = None if sample.fit_weights is None else sample.fit_weights[kept]
-    return replace(sample, rows=sample.located(kept), outcome=sample.outcome[kept], fit_weights=weights)
+    return replace(sample, rows=sample.in_frame(kept), outcome=sample.outcome[kept], fit_weights=weights)
 
 
 def _with_references_of(adjusted: Design, crude: Design) -> Design:

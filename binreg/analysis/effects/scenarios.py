@@ -118,7 +118,7 @@ class BaseRows:
         for position, scenario in enumerate(scenarios):
             by_moved[scenario.moved].append(position)
         for moved, positions in by_moved.items():
-            terms = self.lineage.terms_reached(moved)
+            terms = self.lineage.terms_affected_by(moved)
             edges = [0, *(edge for term in terms for edge in (term.span.start, term.span.stop)), len(self.base)]
             held = _HeldColumns(self, [(slice(a, b), self.base[a:b]) for a, b in list(pairwise(edges))[::2] if a < b])
             for position in positions:
@@ -153,8 +153,8 @@ class BaseRows:
         """The term averaged over its categorical variables, each at its shares and independent of the others."""
         lineage, weights, grid = self.lineage, np.ones(1), dict[str, Values]()
         for name in lineage.own_variables:
-            reaches = not lineage.reached(frozenset([name])).isdisjoint(term.variables)
-            if lineage.is_categorical(name) and reaches and name not in lineage.reached(scenario.moved):
+            reaches = not lineage.affected_by(frozenset([name])).isdisjoint(term.variables)
+            if lineage.is_categorical(name) and reaches and name not in lineage.affected_by(scenario.moved):
                 distinct, shares = self.population.profiles.shares(name)
                 grid = {key: Values(np.repeat(v.array, len(shares)), v.coding) for key, v in grid.items()}
                 grid[name] = Values(np.tile(distinct.array, len(weights)), distinct.coding)

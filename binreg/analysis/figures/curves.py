@@ -187,7 +187,7 @@ def _data_style(figure: Curve | Marginal, x: str, fit: Fit, along: Stops, by: St
         return "none"
     if figure.data != "auto":
         return figure.data
-    shown = fit.lineage.reached(frozenset(filter(None, [x, figure.by])))
+    shown = fit.lineage.affected_by(frozenset(filter(None, [x, figure.by])))
     is_adjusted = not shown.issuperset(fit.lineage.own_variables) or fit.model.absorb or fit.model.iv
     return "histogram" if is_adjusted or figure.scale == "link" or (by and not by.are_levels) else "bins"
 

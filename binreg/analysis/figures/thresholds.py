@@ -74,8 +74,8 @@ def in_whole_seconds(x: Floats, is_date: bool) -> Floats:
 def _steps(lineage: Lineage, name: str) -> Iterator[tuple[Call, Constants]]:
     """Each part of the model that is a step function of the variable, with the constants that it has learnt."""
     moved = frozenset([name])
-    reached, frame = lineage.reached(moved), lineage.sample.frame
-    factors = dict.fromkeys(factor.node for term in lineage.terms_reached(moved) for factor in term.factors)
+    reached, frame = lineage.affected_by(moved), lineage.sample.frame
+    factors = dict.fromkeys(factor.node for term in lineage.terms_affected_by(moved) for factor in term.factors)
     expressions = [(node, lineage.design.constants) for node in factors]
     for column in (frame[derived] for derived in sorted(reached - moved)):
         if column.rule:

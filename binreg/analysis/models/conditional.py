@@ -37,7 +37,7 @@ class ConditionalLogit(Binary):
         if data.offset is not None:
             return None
         groups = self.fixed_effects.ways[0].within(data)
-        copies = data.weights if data.counted and data.weights is not None else np.ones(len(data))
+        copies = data.weights if data.frequency_weighted and data.weights is not None else np.ones(len(data))
         sizes, events = groups.sizes(copies), groups.sizes(data.y * copies)
         shares = groups.sizes(data.weights) / sizes
         return float(shares @ (gammaln(events + 1) + gammaln(sizes - events + 1) - gammaln(sizes + 1)))

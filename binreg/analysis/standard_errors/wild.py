@@ -11,7 +11,7 @@ from binreg.results import Note
 from binreg.stats.covariance import Covariance
 from binreg.stats.inference import Inference, Restrictions
 from binreg.stats.solution import Solution
-from binreg.stats.wild import WEBB_BELOW, Wild
+from binreg.stats.wild import WEBB_BELOW, WildReplicates
 
 if TYPE_CHECKING:
     from binreg.analysis.fit import Fit
@@ -26,11 +26,12 @@ class WildBootstrap(Cluster):
     def reps(self) -> int:
         return self.model.se.reps or DEFAULT_REPLICATES
 
-    def _replicates(self, fit: Fit) -> Wild:
+    def _replicates(self, fit: Fit) -> WildReplicates:
         """One set for all the quantities of a fit."""
 
-        def draw() -> Wild:
-            return Wild(fit.solution, self.kept_clusters(fit.solution)[0], self.reps, self.seed, self.model.is_linear)
+        def draw() -> WildReplicates:
+            clusters = self.kept_clusters(fit.solution)[0]
+            return WildReplicates(fit.solution, clusters, self.reps, self.seed, self.model.is_linear)
 
         return fit.once("wild bootstrap", draw)
 

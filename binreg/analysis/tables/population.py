@@ -187,7 +187,7 @@ def _with_design(rows: Population, models: Iterable[Model]) -> Population:
         return rows
     weights = np.ones(rows.size) if rows.weights is None else rows.weights
     survey = survey_design(sampling, rows.frame, rows.rows, weights)
-    return replace(rows, survey=replace(survey, counted=rows.counts is not None) if survey else None)
+    return replace(rows, survey=replace(survey, frequency_weighted=rows.counts is not None) if survey else None)
 
 
 def _weighting(model: Model) -> tuple[Weighting | None, str | None, object]:
