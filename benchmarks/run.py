@@ -12,6 +12,7 @@ from pathlib import Path
 
 import builds
 import fits
+import outcomes
 import readers
 import wide
 from harness import Row
@@ -20,6 +21,7 @@ import binreg
 
 GROUPS = {
     "fits": fits.large_fits,
+    "outcomes": outcomes.outcomes,
     "effects": fits.effects,
     "absorb": fits.absorbed_fit,
     "resampling": fits.resampling,

@@ -33,7 +33,7 @@ def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
             if inference.draws is not None and len(inference.estimate) <= _MOST_WITH_DRAWS:
                 ranks = np.linspace(0, len(inference.draws) - 1, min(len(inference.draws), _DRAWS_KEPT)).round()
                 draws = inference.draws[ranks.astype(int), i]
-                numbers["draws"] = draws[np.isfinite(draws)].tolist()
+                numbers["draws"] = tuple(draws[np.isfinite(draws)].tolist())
         yield numbers
 
 

@@ -207,7 +207,7 @@ def test_the_sample_counts_dropped_rows_by_cause(build):
     [
         ("{keep: pirate}", "Did you mean `pirat`"),
         ("{models: logt}", "Did you mean `logit`"),
-        ("{models: probit, show: odds_ratio}", "Only a logit"),
+        ("{models: probit, show: odds_ratio}", "log odds ratios only in"),
         ("{show: marginal, crude: true}", "crude estimates"),
         ("{rows: {Sample: [a, b]}}", "2 values, but the table has 3 columns"),
         ("{measures: aicc}", "Did you mean"),
