@@ -18,41 +18,14 @@ CSV_COLUMNS = (
 )
 _csv_numbers = attrgetter(*CSV_COLUMNS[4:])
 
-MEASURE_LABELS = {
-    "n": "Observations",
-    "events": "Events",
-    "clusters": "Clusters",
-    "loglik": "Log-likelihood",
-    "null_loglik": "Null log-likelihood",
-    "deviance": "Deviance",
-    "null_deviance": "Null deviance",
-    "aic": "AIC",
-    "bic": "BIC",
-    "mcfadden_r2": "McFadden R²",
-    "deviance_r2": "Deviance R²",
-    "tjur_r2": "Tjur R²",
-    "nagelkerke_r2": "Nagelkerke R²",
-    "lr_chi2": "LR χ²",
-    "proportional_odds": "Brant χ²",
-    "dispersion": "Pearson dispersion",
-    "correct": "Share correctly predicted (in-sample)",
-    "auc": "AUC (in-sample)",
-    "brier": "Brier score (in-sample)",
-    "r2": "R²",
-    "adj_r2": "Adjusted R²",
-    "within_r2": "Within R²",
-    "rmse": "RMSE",
-    "sigma": "Residual standard error",
-    "f": "F statistic",
-    "outside_unit": "Predictions outside [0, 1]",
-    "first_stage_f": "First-stage F",
-    "hansen_j": "Hansen J",
-    "lambda": "Penalty λ",
-    "selected": "Terms selected",
-    "strata": "Strata",
-    "replicates": "Replicates",
-    "failed_replicates": "Failed replicates",
-}
+# The terms of the block `fit`, in their order. The catalogue's `measures` has their labels.
+MEASURES = (
+    "n", "events", "clusters", "loglik", "null_loglik", "deviance", "null_deviance", "aic", "bic", "mcfadden_r2",
+    "deviance_r2", "tjur_r2", "nagelkerke_r2", "lr_chi2", "proportional_odds", "dispersion", "correct", "auc",
+    "brier", "r2", "adj_r2", "within_r2", "rmse", "sigma", "f", "outside_unit", "first_stage_f", "hansen_j", "lambda",
+    "selected", "strata", "replicates", "failed_replicates",
+)  # fmt: skip
+MEASURE_LABELS = MEASURES
 COUNT_MEASURES = frozenset(
     {"n", "events", "clusters", "outside_unit", "selected", "strata", "replicates", "failed_replicates"}
 )

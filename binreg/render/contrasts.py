@@ -4,52 +4,50 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from binreg.messages import Message, message
 from binreg.render.labels import Labels
+from binreg.render.wording import say, worded
 from binreg.results import Condition, Estimate
-
-_MODERATED = "A variable in an interaction is shown at each level, or at a typical value, of the other variable."
-_CURVED = (
-    "A variable that enters as a curve is compared between two stated values, by default its rounded upper and lower "
-    "quartiles."
-)
-_JOINT = "A joint test is of all the variable’s terms."
-_RATIO_OF_RATIOS = (
-    "A ratio of ratios is the factor by which one variable’s ratio is multiplied at the other’s level, or with each "
-    "step in it."
-)
 
 
 def conditions(estimate: Estimate) -> list[Condition]:
     """The moderators of a contrast, with their values."""
     is_conditional = estimate.replaces and not estimate.is_joint_test
-    return [own for own in estimate.conditions if is_conditional and own.baseline is None]
+    return [own for own in estimate.at if is_conditional and own.baseline is None]
 
 
 def qualified(labels: Labels, name: str, estimate: Estimate, is_ratio: bool = False) -> str:
     """`name` with all that a reader needs beside it: `Weight, 80 vs. 60, at Smoker = yes`."""
     if estimate.is_joint_test:
-        return f"{name}, joint test" if name else "Joint test"
-    parts = [name + " (ratio of ratios)" * (is_ratio and estimate.is_interaction)]
+        return say("labels.joint_test_of", term=name) if name else say("labels.joint_test")
+    parts = [say("labels.ratio_of_ratios", term=name) if is_ratio and estimate.is_interaction else name]
     for span in estimate.spans:
-        parts.append(f"{labels.expression(span.variable)} " * estimate.is_interaction + labels.condition_value(span))
+        values = labels.condition_value(span)
+        parts.append(f"{labels.expression(span.variable)} {values}" if estimate.is_interaction else values)
     if held := [_held(labels, own.variable, own.value) for own in conditions(estimate)]:
-        parts.append(f"at {', '.join(held)}")
+        parts.append(say("labels.held_at", conditions=", ".join(held)))
     return ", ".join(filter(None, parts))
 
 
 def _held(labels: Labels, moderator: str, value: str) -> str:
     name, shown = labels.expression(moderator), labels.value(moderator, value)
     if labels.is_dummy(moderator) and shown == value:
-        shown = "yes" if value == "1" else "no"
+        shown = say("labels.yes" if value == "1" else "labels.no")
     return f"({name}) = {shown}" if moderator.startswith("I(") else f"{name} = {shown}"
 
 
-def contrast_notes(shown: Iterable[tuple[Estimate, bool]]) -> list[str]:
+def contrast_messages(shown: Iterable[tuple[Estimate, bool]]) -> list[Message]:
     """How to read these estimates, each given with whether it is shown as a ratio."""
-    notes = dict.fromkeys([_MODERATED, _CURVED, _JOINT, _RATIO_OF_RATIOS], False)
-    for estimate, is_ratio in shown:
-        notes[_MODERATED] |= bool(conditions(estimate))
-        notes[_CURVED] |= bool(estimate.spans)
-        notes[_JOINT] |= estimate.is_joint_test
-        notes[_RATIO_OF_RATIOS] |= is_ratio and estimate.is_interaction
-    return [text for text, applies in notes.items() if applies]
+    shown = list(shown)
+    needed = {
+        "moderated": any(conditions(estimate) for estimate, _ in shown),
+        "curved": any(estimate.spans for estimate, _ in shown),
+        "joint_test": any(estimate.is_joint_test for estimate, _ in shown),
+        "ratio_of_ratios": any(is_ratio and estimate.is_interaction for estimate, is_ratio in shown),
+    }
+    return [message(f"labels.how_to_read_{name}") for name, is_needed in needed.items() if is_needed]
+
+
+def contrast_notes(shown: Iterable[tuple[Estimate, bool]]) -> list[str]:
+    """`contrast_messages` in words."""
+    return list(map(worded, contrast_messages(shown)))

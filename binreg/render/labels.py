@@ -14,44 +14,64 @@ from functools import cached_property
 from binreg.errors import UserError
 from binreg.language.nodes import Call, Name, Node, Number, String, variables_of
 from binreg.language.parser import Parser
-from binreg.messages import Labelled, Message
+from binreg.messages import Labelled, Message, message
 from binreg.render.numbers import MINUS, value_text
-from binreg.render.text import NO_BREAK, authored, capitalised, italic, literal, raised
-from binreg.render.wording import series, worded
-from binreg.results import MEASURE_LABELS, Condition, Estimate, ModelResult, Piece, Step
+from binreg.render.text import NO_BREAK, authored, capitalised, literal, raised
+from binreg.render.wording import say, worded
+from binreg.results import MEASURES, Category, Condition, Estimate, ModelResult, Piece, Step
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
+from binreg.spec.families import FAMILIES, OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 
-_FAMILIES = {
-    **{"logit": "Logit", "probit": "Probit", "cloglog": "Cloglog"},
-    **{"lpm": "LPM", "ols": "OLS", "poisson": "Poisson"},
-}
-_ESTIMATORS = {
-    **{"mle": "{}", "nls": "{} (NLS)", "firth": "Firth logit", "conditional": "Conditional logit"},
-    **{"2sls": "2SLS", "gmm": "GMM", "deming": "Deming"},
-}
-_OPERATORS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "*": "×", "-": "−", "&": "and", "|": "or", "%in%": "in"}
+_OPERATORS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "*": "×", "-": "−"}
 _TRANSFORMS = {
-    **{"I": "{}", "factor": "{}", "poly": "{}", "ns": "{}", "(": "({})", "!": "not {}", "-": "−{}", "+": "{}"},
-    **{"scale": "{} (standardised)", "winsorize": "{} (winsorised)", "log1p": "log(1 + {})", "abs": "|{}|"},
+    **{"I": "{}", "factor": "{}", "poly": "{}", "ns": "{}", "(": "({})", "-": "−{}", "+": "{}"},
+    **{"log1p": "log(1 + {})", "abs": "|{}|"},
 }
+_SCALES = {OutcomeType.NUMERIC: "outcome", OutcomeType.COUNT: "mean", OutcomeType.SHARE: "share"}
 _BIN = re.compile(r"[\[(]-?([\d.]+|Inf),-?([\d.]+|Inf)[\])]")
-_STATISTICS = {"min": "minimum", "mean": "mean", "median": "median", "max": "maximum"}
 _NO_YES = {("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1")}
 
 
 def is_no_yes(levels: Sequence[str]) -> bool:
+    """Whether these are the levels of a yes/no variable, with no first."""
     return tuple(level.lower() for level in levels) in _NO_YES
 
 
 def is_yes(level: str) -> bool:
+    """Whether this is how data files write yes."""
     return any(level.lower() == yes for _, yes in _NO_YES)
 
 
 def steps_text(steps: Iterable[Step]) -> str:
     """`+10`, or `+1 SD`."""
-    return value_text(", ".join(f"{size:+g} {unit}" if unit else f"{size:+g}" for size, unit in steps))
+    texts = (say(f"labels.step_{unit}", size=f"{size:+g}") if unit else f"{size:+g}" for size, unit in steps)
+    return value_text(", ".join(texts))
+
+
+def scale_of(effect: Effect, outcome_types: Iterable[OutcomeType]) -> str:
+    """What such models predict: `index`, `probability`, `mean`, `share`, or else `outcome`."""
+    if effect.scale == "link":
+        return "index"
+    scales = {_SCALES.get(outcome_type, "probability") for outcome_type in outcome_types}
+    return scales.pop() if len(scales) == 1 else "outcome"
+
+
+def quantity_name(effect: Effect, outcome_types: Iterable[OutcomeType], count: int = 1) -> Message:
+    """`rate ratio`, `predicted share`: what an effect is in such models. Titles give `count=2`."""
+    kind: str = effect.type
+    if effect.type == "difference":
+        kind = effect.measure
+    elif effect.type == "marginal" and effect.at == "observed":
+        kind = "average_marginal"
+    elif effect.type == "prediction":
+        kind = f"predicted_{scale_of(effect, outcome_types)}"
+    elif effect.type == "risk_ratio":
+        are_risks = {outcome_type == OutcomeType.BINARY for outcome_type in outcome_types}
+        if False in are_risks:
+            kind = "risk_or_rate_ratio" if True in are_risks else "rate_ratio"
+    return message(f"labels.quantity_{kind}", count=count)
 
 
 def _level_text(level: str) -> str:
@@ -62,11 +82,13 @@ def _level_text(level: str) -> str:
 
 
 def _statistic(text: str) -> str | None:
-    """`p25` as `25th percentile`."""
+    """`p25` as `its 25th percentile`."""
+    if text in ("min", "mean", "median", "max"):
+        return say(f"labels.statistic_{text}")
     if not re.fullmatch(r"p[\d.]+", text):
-        return _STATISTICS.get(text)
-    ending = "th" if text[-2] == "1" else {"1": "st", "2": "nd", "3": "rd"}.get(text[-1], "th")
-    return f"{text[1:]}{ending} percentile"
+        return None
+    ending = text[-1] if text[-1] in "123" and text[-2] != "1" else "other"
+    return say(f"labels.percentile_{ending}", number=text[1:])
 
 
 def _parsed(text: str) -> Node | None:
@@ -131,7 +153,7 @@ class Labels:
         value = self.value(condition.variable, condition.value)
         if condition.baseline is None:
             return value
-        return f"{value} vs. {self.value(condition.variable, condition.baseline)}"
+        return say("labels.versus", value=value, baseline=self.value(condition.variable, condition.baseline))
 
     def expression(self, text: str) -> str:
         """`I(age^2)` as `Age²`."""
@@ -154,7 +176,8 @@ class Labels:
     def piece(self, piece: Piece) -> str:
         name = self.expression(piece.expression)
         if piece.degree is not None:
-            return f"{name} ({'degree' if piece.expression.startswith('poly') else 'spline'} {piece.degree})"
+            is_polynomial = piece.expression.startswith("poly")
+            return say("labels.polynomial" if is_polynomial else "labels.spline", variable=name, degree=piece.degree)
         piece = self.levelled(piece)
         if piece.level is None or self.stands_alone(piece):
             return name
@@ -175,7 +198,7 @@ class Labels:
         if estimate.term in self._own:
             return self._own[estimate.term] + self.step(estimate)
         if estimate.term == "(Intercept)":
-            return "Constant"
+            return say("labels.constant")
         if not estimate.pieces:
             return self.effect(estimate.block) if self._is_unnamed(estimate) else self.expression(estimate.term)
         return " × ".join(map(self.piece, estimate.pieces)) + self.step(estimate)
@@ -191,13 +214,17 @@ class Labels:
     def outcome(self, result: ModelResult) -> str:
         return self.expression(result.outcome.expression)
 
+    def category(self, category: Category) -> str:
+        """A level of an ordered or multinomial outcome."""
+        return self.level(*category)
+
     def event(self, result: ModelResult, brief: bool = False) -> str:
         """`Denied = yes`; if `brief`, without a yes that goes without saying."""
         outcome = self.outcome(result)
         if result.event is None or (brief and self._spec.models[result.name].trials):
             return outcome
         if self._spec.models[result.name].trials:
-            return f"counted by {outcome}"
+            return say("labels.counted_by", outcome=outcome)
         event = self.piece_level(result.outcome, result.event)
         is_condition = result.outcome.expression == f"I({result.event})"
         return outcome if is_condition or (brief and is_yes(event)) else f"{outcome} = {event}"
@@ -205,11 +232,12 @@ class Labels:
     def family(self, model: str) -> str:
         """`Probit`, `2SLS`, `Lasso logit`."""
         keys = self._spec.models[model]
-        name = _ESTIMATORS[keys.estimator].format(_FAMILIES[keys.family])
-        if not keys.penalty:
-            return name
-        penalty = ("post-" * keys.penalty.refit + keys.penalty.type.replace("_", "-")).capitalize()
-        return f"{penalty} {name if name.isupper() else name.lower()}"
+        name = say(f"model_names.estimator_{keys.estimator}", family=say(f"model_names.family_{keys.family}"))
+        if keys.penalty:
+            name = say(f"model_names.penalty_{keys.penalty.type}", model=name)
+        if keys.penalty and keys.penalty.refit:
+            name = say("model_names.refitted", model=name)
+        return capitalised(name)
 
     def own_model(self, name: str, without: Sequence[str] = ()) -> str | None:
         """The model's `label`, and for a member of an `each` set the values that make it, but for those `without`."""
@@ -219,7 +247,7 @@ class Labels:
 
     def choice(self, model: str, key: str, value: str) -> str:
         """A value as the user named it, or else the terms or condition that it is."""
-        if key == "family" and value in _FAMILIES:
+        if key == "family" and value in FAMILIES:
             return self.family(model)
         is_expression = (node := _parsed(value)) and self._columns.issuperset(variables_of(node) or [""])
         return self.expression(value) if is_expression or value in self._columns else authored(value)
@@ -236,45 +264,52 @@ class Labels:
         effect = self._spec.document.effects[name]
         return authored(effect.label) if effect.label else self.quantity(effect)
 
-    def quantity(self, effect: Effect) -> str:
-        """What an effect measures, whatever it is labelled."""
-        if effect.compare:
-            own = self.quantity(effect.model_copy(update={"compare": None}))
-            return f"{own}, compared across {self.variable(effect.compare)}"
+    def quantity(self, effect: Effect, results: Iterable[ModelResult] = ()) -> str:
+        """What an effect measures, whatever it is labelled, in these models or else in all that have it."""
+        outcome_types = [result.outcome_type for result in results] or self._outcome_types(effect)
+        name = worded(quantity_name(effect, outcome_types))
+        if effect.crude:
+            name = say("labels.crude", quantity=name)
         if effect.type == "difference":
-            measure = {"difference": "Difference", "ratio": "Ratio", "odds_ratio": "Odds ratio"}[effect.measure]
-            return f"{measure}, {self.contrast(effect)}"
-        if effect.type == "marginal":
-            return "Average marginal effect" if effect.at == "observed" else "Marginal effect"
-        if effect.type == "prediction":
-            is_numeric = any(self._spec.models[name].family == "ols" for name in self._spec.candidates(effect))
-            what = "index" if effect.scale == "link" else "outcome" if is_numeric else "probability"
-            return f"Predicted {what}"
-        return ("crude " * effect.crude + effect.type.replace("_", " ")).capitalize()
+            name = say("labels.of_contrast", quantity=name, contrast=self.contrast(effect))
+        if effect.compare:
+            name = say("labels.compared", quantity=name, variable=self.variable(effect.compare))
+        return capitalised(name)
+
+    def _outcome_types(self, effect: Effect) -> list[OutcomeType]:
+        fitted = {result.name: result.outcome_type for result in self._results}
+        models = self._spec.models
+        return [fitted.get(name, models[name].family_traits.outcome) for name in self._spec.candidates(effect)]
 
     def changes(self, effect: Effect) -> list[tuple[str, str, str]]:
         """Each variable that a difference moves, with its new and its old value."""
 
         def value(name: str, text: str) -> str:
             statistic = None if text in self._levels.get(name, ()) else _statistic(text)
-            return f"its {statistic}" if statistic else self.value(name, text)
+            return statistic or self.value(name, text)
 
         return [(name, value(name, new), value(name, effect.start[name])) for name, new in effect.to.items()]
 
     def contrast(self, effect: Effect) -> str:
         """`Smoker: yes vs. no`."""
         if effect.start.keys() != effect.to.keys():
-            return f"{self.at(effect.to.items())} vs. {self.at(effect.start.items())}"
-        return "; ".join(f"{self.variable(name)}: {new} vs. {old}" for name, new, old in self.changes(effect))
+            return say("labels.versus", value=self.at(effect.to.items()), baseline=self.at(effect.start.items()))
+        return "; ".join(
+            f"{self.variable(name)}: {say('labels.versus', value=new, baseline=old)}"
+            for name, new, old in self.changes(effect)
+        )
 
     def test(self, name: str) -> str:
         test = self._spec.document.tests[name]
         if test.label:
             return authored(test.label)
         if test.against:
-            return f"Likelihood ratio against {self.model(test.against)}"
-        if test.terms:
-            return f"All terms in {series([self.expression(term) for term in test.terms])}"
+            return say("labels.likelihood_ratio", model=self.model(test.against))
+        terms = [self.expression(term) for term in test.terms]
+        if test.type == "proportional_odds":
+            return say("labels.proportional_odds_of", terms=terms) if terms else say("labels.proportional_odds")
+        if terms:
+            return say("labels.all_terms", terms=terms)
         return "; ".join(map(self._restriction, test.hypothesis))
 
     def _restriction(self, text: str) -> str:
@@ -293,10 +328,9 @@ class Labels:
     def measure(self, term: str) -> str:
         if term in self._own:
             return self._own[term]
-        label = MEASURE_LABELS.get(term, term)
-        return label.replace("R²", italic("R") + "²").replace("F statistic", italic("F") + " statistic")
+        return say(f"measures.of_{term}") if term in MEASURES else term
 
-    def worded(self, message: Message, terms: Mapping[str, Estimate] | None = None) -> str:
+    def worded(self, said: Message, terms: Mapping[str, Estimate] | None = None) -> str:
         """`terms`: the model's estimates by term, since a message may name terms as well as variables."""
 
         def label(named: Labelled) -> str:
@@ -307,7 +341,7 @@ class Labels:
             by_kind = {"model": self.model, "effect": self.effect, "test": self.test, "measure": self.measure}
             return by_kind.get(named.kind, self.expression)(named.name)
 
-        return worded(message, label)
+        return worded(said, label)
 
     def _is_unnamed(self, estimate: Estimate) -> bool:
         effect = self._spec.document.effects.get(estimate.block)
@@ -326,6 +360,18 @@ class Labels:
                 return self._node(base) + raised(power)
             case Call("==" | "!=" as operator, (Name(name), String(value) | Number(text=value))):
                 return f"{self.variable(name)} {_OPERATORS[operator]} {self.level(name, value)}"
+            case Call("&", (left, right)):
+                return say("labels.and", left=self._node(left), right=self._node(right))
+            case Call("|", (left, right)):
+                return say("labels.or", left=self._node(left), right=self._node(right))
+            case Call("%in%", (left, right)):
+                return say("labels.in", left=self._node(left), right=self._node(right))
+            case Call("!", (operand,)):
+                return say("labels.not", operand=self._node(operand))
+            case Call("scale", (operand, *_)):
+                return say("labels.standardised", operand=self._node(operand))
+            case Call("winsorize", (operand, *_)):
+                return say("labels.winsorised", operand=self._node(operand))
             case Call(function, (left, right)) if not function[0].isalpha() and function != "(":
                 sign = function if function in "^/:" else f" {_OPERATORS.get(function, function)} "
                 return f"{self._node(left)}{sign}{self._node(right)}"

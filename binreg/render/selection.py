@@ -36,6 +36,7 @@ def _bare(name: str) -> str:
 
 
 def require_matches(estimates: Sequence[Estimate], names: Sequence[str], *key: str) -> None:
+    """Raises for a name that means none of the estimates."""
     for name in names:
         if not any(matches(estimate, name) for estimate in estimates):
             known = [*(v for e in estimates for p in e.pieces for v in p.variables), *(e.term for e in estimates)]
@@ -68,7 +69,7 @@ def speaks_of(spec: Spec, note: Note, result: ModelResult, block: str | None) ->
     if note.block == block or note.block != ResultBlock.COEFFICIENTS or note.kind != "inference":
         return note.block in (block, ResultBlock.COEFFICIENTS)
     effect, model = spec.document.effects.get(block or ""), spec.models[result.name]
-    if model.se.type == "bootstrap" and any(own.kind == "inference" and own.block == block for own in result.notes):
+    if model.se.traits.has_draws and any(own.kind == "inference" and own.block == block for own in result.notes):
         return False
     if block and (effect is None or effect.reads_coefficients):
         return True

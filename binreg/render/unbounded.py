@@ -8,7 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from math import inf
 
+from binreg.messages import Message, message
 from binreg.render import numbers
+from binreg.render.wording import worded
 from binreg.results import Estimate, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.result_blocks import ResultBlock
@@ -36,15 +38,23 @@ def _closed(estimate: Estimate, least: float) -> Estimate:
     )
 
 
-def unbounded_note(estimates: Iterable[Estimate]) -> str:
+def unbounded_messages(estimates: Iterable[Estimate]) -> list[Message]:
+    """The note on infinite limits, if any of these has one."""
     is_needed = any(estimate.conf_low == -inf or estimate.conf_high == inf for estimate in estimates)
-    return "An interval that reaches ∞ has no limit on that side." * is_needed
+    return [message("labels.note_unbounded")] if is_needed else []
+
+
+def outside_unit_messages(result: ModelResult) -> list[Message]:
+    """For an LPM or a Poisson model, which do not keep a probability within its range."""
+    count = next((row.estimate for row in result.block(ResultBlock.FIT) if row.term == "outside_unit"), None)
+    return [message("labels.note_outside_unit", count=numbers.count(count))] if count else []
+
+
+def unbounded_note(estimates: Iterable[Estimate]) -> str:
+    """`unbounded_messages` in words."""
+    return "".join(map(worded, unbounded_messages(estimates)))
 
 
 def outside_unit_note(result: ModelResult) -> str:
-    """For an LPM or a Poisson model, which do not keep a probability within its range."""
-    count = next((row.estimate for row in result.block(ResultBlock.FIT) if row.term == "outside_unit"), None)
-    if not count:
-        return ""
-    rest = "fitted value lies" if count == 1 else "fitted values lie"
-    return f"{numbers.count(count)} {rest} outside [0,\u00a01]."
+    """`outside_unit_messages` in words."""
+    return "".join(map(worded, outside_unit_messages(result)))

@@ -9,12 +9,12 @@ from itertools import count
 from binreg.errors import Problems, UserError, blame, suggest
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
+from binreg.spec.families import OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.tables import Panel, TableColumn, TableSpec, UnaskedTable
 
 _IMPLIED = {"ame": "marginal", "odds_ratio": "odds_ratio", "risk_ratio": "risk_ratio"}
 _SYNONYMS = {"marginal": "ame", "coefficient": ResultBlock.COEFFICIENTS, "coefficients": ResultBlock.COEFFICIENTS}
-_RATIOS = {"logit": "odds_ratio", "poisson": "risk_ratio"}
 _CRUDE = "crude_"
 _STYLED_BY_DECIMALS = ("summary", "correlation", "loadings", "fit", "vif")  # they have no p-values or intervals
 
@@ -59,7 +59,8 @@ def _columns(spec: Spec, table: TableSpec, panel: Panel) -> Iterator[Shown]:
 
 def _usual_block(spec: Spec, table: TableSpec, model: str) -> str:
     is_clinical = (table.style or spec.document.style) == "clinical"
-    return _RATIOS.get(spec.models[model].family, ResultBlock.COEFFICIENTS) if is_clinical else ResultBlock.COEFFICIENTS
+    ratio = spec.models[model].family_traits.ratio
+    return ratio if is_clinical and ratio else ResultBlock.COEFFICIENTS
 
 
 def _block(spec: Spec, word: str) -> str:
@@ -217,7 +218,11 @@ def _check_names(spec: Spec, table: TableSpec) -> None:
 def classifiers(spec: Spec, table: TableSpec) -> tuple[str, ...]:
     """The table's models that predict the probability of an event."""
     models = {name: spec.models[name] for name in spec.chosen(table.model_names)}
-    return tuple(name for name, model in models.items() if model.family != "ols" and model.estimator != "conditional")
+    return tuple(
+        name
+        for name, model in models.items()
+        if model.family_traits.outcome != OutcomeType.NUMERIC and model.has_predictions
+    )
 
 
 def _with_default_tables(spec: Spec) -> Spec:

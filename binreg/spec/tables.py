@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 from pydantic import BeforeValidator, Field, model_validator
 
 from binreg.errors import suggest
-from binreg.results import MEASURE_LABELS
+from binreg.results import MEASURES
 from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid
 from binreg.spec.exhibit_hints import TABLE_HINTS, refuse_borrowed
 from binreg.spec.report import Style
@@ -155,7 +155,7 @@ class TableSpec(Section):
             raise invalid(f"`model` has no meaning for a table of type {self.type}.", "Write `models`.", "model")
         self.check_keys(f"a table of type {self.type}", [*allowed, *_EVERY_TABLE], required)
         _check_choices("show", self.show, SHOWN.get(self.type, self.show))
-        _check_choices("measures", self.measures or (), tuple(MEASURE_LABELS))
+        _check_choices("measures", self.measures or (), MEASURES)
         if len(self.by) > (most := 3 if self.type == "means" else 1):
             raise invalid(f"A table of type {self.type} takes at most {most} in `by`.", "Name fewer columns.", "by")
         if self.type == "fit" and self.measures == ():

@@ -11,7 +11,7 @@ from binreg.render.table import EMPTY, Row, Table
 from binreg.render.tables import descriptive, grouped, models, regression
 from binreg.render.tables.context import Context
 from binreg.render.text import authored
-from binreg.results import MEASURE_LABELS, ModelResult
+from binreg.results import MEASURES, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.tables import TableType
@@ -54,7 +54,7 @@ def _check_labels(context: Context) -> None:
     """A mistyped name would otherwise go unnoticed."""
     if not context.keys.labels:
         return
-    known = dict.fromkeys([*MEASURE_LABELS, *(context.spec.columns() or ()), *context.spec.document.data.variables])
+    known = dict.fromkeys([*MEASURES, *(context.spec.columns() or ()), *context.spec.document.data.variables])
     for result in context.results.values():
         known |= dict.fromkeys([*result.variables, result.outcome.expression, *(e.term for e in result.estimates)])
         known |= dict.fromkeys(piece.expression for e in result.block(ResultBlock.COEFFICIENTS) for piece in e.pieces)

@@ -15,7 +15,7 @@ from binreg.render.tables.grid import Grid
 from binreg.render.tables.small_groups import withholds_events
 from binreg.render.tables.terms import Line, Lines, in_order, unfactored
 from binreg.render.text import authored, italic
-from binreg.results import COUNT_MEASURES, MEASURE_LABELS, Estimate, ModelResult
+from binreg.results import COUNT_MEASURES, MEASURES, Estimate, ModelResult
 from binreg.spec.result_blocks import ResultBlock
 
 _DECIMALS = {
@@ -25,7 +25,7 @@ _DECIMALS = {
 }
 _ANY_SIZE = ("rmse", "sigma", "lambda")
 _OF_ANY_COLUMN = ("n", "events", "clusters")  # the rest describe the whole model, so not a crude column or first stage
-_ORDER = tuple(dict.fromkeys([*_OF_ANY_COLUMN, "r2", "adj_r2", "within_r2", "mcfadden_r2", *MEASURE_LABELS]))
+_ORDER = tuple(dict.fromkeys([*_OF_ANY_COLUMN, "r2", "adj_r2", "within_r2", "mcfadden_r2", *MEASURES]))
 _TESTED = ("hansen_j",)  # its p-value is what readers look for
 
 
