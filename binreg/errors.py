@@ -101,8 +101,10 @@ def listed(names: Iterable[object], most: int = MOST_CHOICES) -> str:
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
+    """`1 row` or `1,200 rows`, for an error message."""
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
 def shorten(text: str, width: int = 80) -> str:
+    """A user's text, cut to fit in a message."""
     return text if len(text) <= width else text[: width - 1] + "…"

@@ -17,11 +17,11 @@ from binreg.stats.absorbed import sweep
 from binreg.stats.basis import find_basis
 from binreg.stats.blocks import spans_of
 
-_GLANCE = 256  # rows, which show most variables to be neither 0/1 nor rare
+_GLANCE = 256  # rows, which show most variables to have many values, or none that is rare
 
 
 def lone_rows(design: Design, sample: Sample) -> Bools:
-    """The rows that are alone in a level, in one value of a 0/1 regressor, or in a cell of an interaction."""
+    """The rows that are alone in a level, in one value of a two-valued regressor, or in a cell of an interaction."""
     lone = np.zeros(len(sample), bool)
     for term in design.terms:
         lone[_alone_in_cells(term.factors, design, sample)] = True
@@ -33,9 +33,10 @@ def _alone_in_cells(factors: Sequence[Factor], design: Design, sample: Sample) -
         return np.zeros(0, int)
     sizes = [len(factor.coding.levels) if factor.coding else 2 for factor in factors]
     observations, last_row = np.zeros(prod(sizes)), np.zeros(prod(sizes), int)
+    first_row = Scope.of(sample.frame, sample.in_frame(slice(0, 1)), design.constants)
     for span in [slice(0, _GLANCE), *spans_of(len(sample), 1, _GLANCE)]:
         scope = Scope.of(sample.frame, sample.in_frame(span), design.constants)
-        levels = {factor: found for factor in factors if (found := _levels(scope, factor)) is not None}
+        levels = {factor: found for factor in factors if (found := _levels(factor, scope, first_row)) is not None}
         if len(levels) < len(factors):
             return _alone_in_cells(list(levels), design, sample)
         cells = np.ravel_multi_index(list(levels.values()), sizes)
@@ -46,14 +47,16 @@ def _alone_in_cells(factors: Sequence[Factor], design: Design, sample: Sample) -
     return last_row[observations == 1]
 
 
-def _levels(scope: Scope, factor: Factor) -> Ints | None:
-    """Each row's level, or None if the factor is neither categorical nor 0/1."""
+def _levels(factor: Factor, scope: Scope, first_row: Scope) -> Ints | None:
+    """Each row's level: for a number, whether it differs from the first row's. None if it has over two values."""
     if factor.degree:
         return None
     values = evaluate(factor.node, scope)
     if factor.coding:
         return factor.positions(values)
-    return values.array.astype(int) if np.all((values.array == 0) | (values.array == 1)) else None
+    differs = values.array != evaluate(factor.node, first_row).array
+    others = values.array[differs]
+    return differs.astype(int) if np.all(others == others[:1]) else None
 
 
 def lone_directions(setup: Setup, lone: Bools, kept_rows: Ints | None) -> Floats:

@@ -51,7 +51,9 @@ def _terms(coefficients: Sequence[Estimate], status: Status) -> list[str]:
 
 def _product_note(name: str, product: Product) -> Note:
     first, *others = map(Labelled, dict.fromkeys(product.sources))
-    if others:
+    if product.curve:
+        what = message(f"fitting.curve_{product.curve}", variable=first)
+    elif others:
         what = message("fitting.product", first=first, second=others[0])
     else:
         what = message("fitting.square" if len(product.sources) == 2 else "fitting.cube", variable=first)

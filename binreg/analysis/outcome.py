@@ -94,6 +94,7 @@ def _with_categories(sample: Sample, node: Node, values: Values, kind: OutcomeTy
 
 
 def count_events(node: Node, sample: Sample, trials: Floats) -> Floats:
+    """The outcome of a model with `trials`: whole numbers from zero up to them."""
     events = _checked(numeric(node, Scope(sample.values)), node, sample).array
     if (wrong := (events != np.round(events)) | (events < 0) | (events > trials)).any():
         raise UserError(
@@ -139,6 +140,9 @@ def _from_levels(name: str, values: Values, stated: tuple[str, ...]) -> tuple[Fl
             "answer under `missing`; or use another `family`: `ordered_logit`, `multinomial`, `poisson` for counts, "
             "`fractional` for shares, or `ols`.",
         )
+    if coding.reference in events and not stated:  # in R that would make the other value the event
+        fix = "Name the value that counts as yes with `event`."
+        raise UserError(f"`reference` does not choose the event of the outcome `{name}`.", fix)
     names = {coding.levels[position].casefold(): coding.levels[position] for position in reversed(events)}
     is_event = np.isin(np.arange(len(coding.levels)), events).astype(float)
     return is_event[values.array], " or ".join(reversed(names.values()))

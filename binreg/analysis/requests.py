@@ -21,6 +21,7 @@ def effect_applies(lineage: Lineage, effect: Effect) -> bool:
 
 
 def check_effect(effect: Effect, lineages: Sequence[Lineage]) -> None:
+    """Raises if an effect names a variable, level or step that none of its models can use."""
     steps = effect.step if isinstance(effect.step, dict) else {}
     named = {"variables": effect.variables, "set": effect.set, "from": effect.start, "to": effect.to, "step": steps}
     for key, names in named.items():
@@ -49,7 +50,7 @@ def _check_step(effect: Effect, lineages: Sequence[Lineage]) -> None:
     for name in effect.step if isinstance(effect.step, dict) else ():
         if name not in reported:
             raise UserError(f"`{name}` has a step, but this effect does not report it.", "Add it to `variables`.")
-        if name not in numeric:
+        if name not in numeric and effect.step_for(name) != "1":  # which is what a dummy gets
             raise UserError(f"`{name}` has no amount to step by.", levels)
     if not numeric:
         raise UserError("None of this effect's variables has an amount to step by.", levels)
@@ -78,6 +79,7 @@ def objection_to_test(setup: Setup, test: Test, setups: Callable[[str], Setup]) 
 
 
 def check_test(test: Test, models: Sequence[str], setups: Callable[[str], Setup]) -> None:
+    """Raises if a test suits none of these models, or fails one that the user named."""
     objections = [objection_to_test(setups(name), test, setups) for name in models]
     if (found := [objection for objection in objections if objection]) and (test.models or all(objections)):
         raise found[-1]

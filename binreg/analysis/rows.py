@@ -18,6 +18,7 @@ _NUMBERS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_h
 
 
 def finite(value: float | None) -> float | None:
+    """The value, or None where results.csv has an empty cell."""
     return float(value) if value is not None and math.isfinite(value) else None
 
 
@@ -38,6 +39,7 @@ def numbers_of(inference: Inference) -> Iterator[dict[str, Any]]:
 
 
 def measure(model: str, term: str, value: float | None, block: str = ResultBlock.FIT, **others: Any) -> Estimate:
+    """A row that holds one statistic, with its degrees of freedom and p-value if it is a test."""
     numbers = {name: finite(item) if isinstance(item, float) else item for name, item in others.items()}
     return Estimate(model=model, block=block, term=term, estimate=finite(value), **numbers)
 

@@ -22,6 +22,7 @@ from binreg.stats.parallel import map_ordered
 
 
 def draw_sample(spec: Spec, name: str, frame: Frame) -> Sample:
+    """The sample of one of a spec's models."""
     common = common_columns(spec, frame)
     with blame("models", name):
         return model_sample(spec.models[name], frame, common)
@@ -53,6 +54,7 @@ def needed_columns(model: Model, formula: Formula, frame: Frame) -> dict[str, st
 
 
 def model_sample(model: Model, frame: Frame, common: Iterable[str] = (), formula: Formula | None = None) -> Sample:
+    """The rows that pass the model's filter and have every column that it, or `common`, names."""
     formula, rows = formula or model.expanded(frame.names), _Rows(frame)
     needed = needed_columns(model, formula, frame)
     if model.filter:

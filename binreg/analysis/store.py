@@ -22,6 +22,7 @@ _ARRAYS = (
 
 
 def save_fit(fit: Fit, path: Path) -> None:
+    """In numpy's own format, without pickles."""
     arrays: dict[str, Any] = {name: getattr(fit, name) for name in _ARRAYS} | {"selected": fit.setup.selected}
     arrays["references"] = [factor.reference for factor in fit.design.factors]
     arrays |= vars(fit.covariance) if fit.covariance else {}
@@ -31,6 +32,7 @@ def save_fit(fit: Fit, path: Path) -> None:
 
 
 def load_fit(path: Path, spec: Spec, name: str, frame: Frame) -> Fit:
+    """What `save_fit` wrote, on the same frame and spec."""
     with np.load(path, allow_pickle=False) as file:
         stored: dict[str, Any] = {key: array if array.ndim else array.item() for key, array in file.items()}
     parts = {field.name: stored[field.name] for field in fields(Covariance) if field.name in stored}

@@ -89,6 +89,7 @@ def _name_in_hypothesis(row: Estimate) -> list[str]:
 
 
 def zero_restrictions(chosen: Bools) -> Restrictions:
+    """The hypothesis that each chosen parameter is zero."""
     return Restrictions(np.eye(len(chosen))[chosen], np.zeros(chosen.sum()))
 
 
@@ -182,6 +183,7 @@ def _is_nested(larger: Setup, smaller: Setup) -> bool:
 
 
 def require_same_rows(larger: Setup, smaller: Setup) -> None:
+    """Raises unless two models, whose likelihoods are to be compared, have one sample."""
     if not _has_same_rows(larger.sample, smaller.sample):
         raise UserError(
             f"`{larger.name}` and `{smaller.name}` are fitted on different rows ({larger.sample.n:,.0f} and "

@@ -57,7 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
         if build.was_terminated:
             return 128 + signal.SIGTERM
         statuses = {_conclude(build, plan, console, was_stale=plan in stale) for plan in build.plans}
-    if not succeeded and statuses == {0}:
+    unexplained = [plan for plan in stale if not (plan.record(plan.goal).exists() or build.failures_of(plan))]
+    if not succeeded and (statuses == {0} or unexplained):
         # A wrong argument comes after a hundred lines of usage.
         said = re.sub(r"^usage: .*?^\S+ error:", "Snakemake:", log.getvalue(), flags=re.M | re.S)
         console.complain(f"{said}Snakemake did not finish the build.")

@@ -1,4 +1,4 @@
-"""Finds regressors that were saved as the square or cube of another, or as the product of two.
+"""Finds regressors that were saved as the square or cube of another, as the product of two, or as a curve in one.
 
 `age2` cannot stay put while `age` moves, whether the spec derived it or the file came with it.
 """
@@ -13,13 +13,14 @@ import numpy as np
 
 from binreg.arrays import Floats, Rows
 from binreg.data.expressions import BLOCK_ROWS, Scope, numeric
+from binreg.design.curves import LARGEST_MISS, LINE, Curve, likely_curves
 from binreg.design.sample import Sample
 from binreg.language.nodes import Call, Name, Node, Number, String, number_text
 
 _SCREENED_ROWS = 256
 _MOST_DECIMALS = 7
 _RELATIVE_PRECISION = 2e-5  # of six significant digits, as programs write 4-byte floats, cubed
-_LARGEST_MISS = 0.05  # in standard deviations of the column; coarser rounding would let anything match
+_COARSEST = 0.05  # in standard deviations of the column; coarser rounding would let anything match
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Product:
     sources: tuple[str, ...]
     multiple: float
     rule: Node
+    curve: str | None = None  # if it is instead this kind of curve in its one source
 
 
 def find_products(sample: Sample, regressors: Sequence[str]) -> dict[str, Product]:
@@ -58,7 +60,27 @@ def find_products(sample: Sample, regressors: Sequence[str]) -> dict[str, Produc
                 rule = reduce(lambda left, right: Call("*", (left, right)), factors, constant)
                 found[target] = Product(sources, multiple, rule)
                 break
+    amounts = {name: values for name, values in screen.columns.items() if not columns[name].coding}
+    for target, source, curve in likely_curves(amounts):
+        is_free = target in targets and target not in found and not rests_on(source, target)
+        if is_free and (rule_found := _curve_rule(sample, target, source, curve)):
+            found[target] = Product((source,), 1.0, rule_found, curve.name)
     return {name: found[name] for name in targets if name in found}
+
+
+@np.errstate(all="ignore")
+def _curve_rule(sample: Sample, target: str, source: str, curve: Curve) -> Node | None:
+    """The curve that gives `target` to its stored precision in every row, if a straight line does not."""
+    x, stored = sample.values(source).array, sample.values(target).array
+    if not np.isfinite(curve.terms(x)).all():
+        return None
+    coefficients, residuals = curve.fitted(x, stored)
+    # The source may have been rounded since, unless it is a whole number.
+    moved = np.array(curve.terms(x + _rounding(x) % 1)) - np.array(curve.terms(x))
+    allowed = _rounding(stored) + _RELATIVE_PRECISION * np.abs(stored).max() + np.abs(coefficients[1:] @ moved)
+    allowed = np.minimum(allowed, LARGEST_MISS * stored.std())
+    is_line = np.all(np.abs(LINE.fitted(x, stored)[1]) <= allowed)
+    return curve.rule(source, coefficients) if np.all(np.abs(residuals) <= allowed) and not is_line else None
 
 
 def _as_number(sample: Sample, name: str) -> Node | None:
@@ -89,6 +111,7 @@ class _Screen:
             nonzero = [np.flatnonzero(_numbers(sample, node, slice(None)))[:3] for node in rare]
             self.rows = np.unique(np.concatenate([self.rows, *nonzero]))
             x = np.array([_numbers(sample, node, self.rows) for node in nodes.values()])
+        self.columns = dict(zip(nodes, x, strict=True))
         x = x / np.maximum(np.abs(x).max(axis=1, keepdims=True), 1e-300)
         vectors = np.random.default_rng(0).standard_normal((6, len(self.rows)))
         self.first, self.second = np.triu_indices(len(x))
@@ -101,7 +124,7 @@ class _Screen:
         self.pairs = np.abs(pairs[:, self.order])
 
     def candidates(self, target: str) -> Iterator[tuple[str, ...]]:
-        own, near = self.own[:, [self.names.index(target)]], 2 * _LARGEST_MISS
+        own, near = self.own[:, [self.names.index(target)]], 2 * _COARSEST
         for source in np.flatnonzero(np.abs(self.cubes - own).max(axis=0) < near):
             yield (self.names[source],) * 3
         start, end = np.searchsorted(self.pairs[0], [own[0, 0] - near, own[0, 0] + near])
@@ -133,7 +156,7 @@ def _multiple(sample: Sample, rows: Rows, target: str, factors: Sequence[Node]) 
         widest = np.prod([np.abs(part) + _rounding(part) % 1 / 2 for part in parts], axis=0)
         scale = np.linalg.norm(values) / max(float(np.linalg.norm(product)), 1e-300)
         allowed = _rounding(values) + _RELATIVE_PRECISION * np.abs(values) + scale * (widest - np.abs(product))
-        allowed = np.minimum(allowed, _LARGEST_MISS * spread)
+        allowed = np.minimum(allowed, _COARSEST * spread)
         is_zero = product == 0
         if np.any(np.abs(values[is_zero]) > allowed[is_zero]):
             return None

@@ -63,6 +63,9 @@ def test_a_request_that_names_a_follower_sets_it_directly():
         (lambda d: -(d.z**3) / 1000, "I(-z^3 / 1000)", 1e-9),
         (lambda d: (d.z**2).astype(np.float32), "I(z^2)", 1e-4),
         (lambda d: (d.z**2 / 10).round(2), "I(z^2 / 10)", 2e-2),
+        (lambda d: np.log(d.z), "log(z)", 1e-9),
+        (lambda d: np.log10(d.z + 1).round(5), "log1p(z)", 1e-3),
+        (lambda d: (d.z - 3) ** 2 / 10, "I(z^2)", 1e-9),
         (lambda d: d.z * d.d, "z:d", 1e-9),
         (lambda d: d.z * d.x, "z:x", 1e-9),
         (lambda d: d.d * (d.wave > 3), "d:late", 1e-9),
@@ -75,6 +78,13 @@ def test_a_product_in_the_file_follows_its_sources(stored, term, tolerance):
     written = binreg.fit(data, f"y ~ z + d + x + late + sex + {term}")
     assert_same_tables(fit.effects(), written.effects(), tolerance, ["estimate", "std_error"])
     assert any(note.startswith("saved is") for note in fit.notes)
+
+
+@pytest.mark.parametrize("formula", ["y ~ age + saved", "y ~ saved + age"])
+@pytest.mark.parametrize("stored", [lambda age: np.log(age).round(3), lambda age: (age - 30) ** 2, lambda age: age**2])
+def test_the_curve_follows_whole_years_and_not_the_other_way_round(formula, stored):
+    data = DATA.assign(age=30 + DATA.t % 25)
+    assert list(binreg.fit(data.assign(saved=stored(data.age)), formula).effects().term) == ["age"]
 
 
 def test_a_square_is_found_after_both_columns_were_rounded():

@@ -66,11 +66,12 @@ def test_the_lone_row_stays_in_the_fit():
     assert by_term(fit.measures())["n"] == len(data)
 
 
-@pytest.mark.parametrize("rare", [0, 1])
-def test_a_dummy_that_one_row_sets_apart_gets_no_number(rare):
-    data = DATA.assign(dummy=np.where(DATA.index == 5, rare, 1 - rare))
+@pytest.mark.parametrize("row", [0, 5, 399])
+@pytest.mark.parametrize(("rare", "usual"), [(0, 1), (1, 0), (37.25, 0), (2, 1)])
+def test_a_column_that_one_row_sets_apart_gets_no_number(rare, usual, row):
+    data = DATA.assign(dummy=np.where(DATA.index == row, rare, usual))
     table = by_term(binreg.fit(data, "y ~ x + dummy", family="lpm").coefficients())
-    assert table.isna().to_dict() == {"(Intercept)": rare == 0, "x": False, "dummy": True}
+    assert table.isna().to_dict() == {"(Intercept)": usual != 0, "x": False, "dummy": True}
     assert binreg.fit(data, "y ~ x + dummy", family="lpm").test(terms="dummy").estimate.isna().all()
 
 
@@ -108,3 +109,10 @@ def test_a_poisson_risk_above_one_keeps_its_true_interval():
     expected = np.exp(row @ book.coefficients + np.array([0, -half_width, half_width]))
     assert expected[0] > 1
     assert_allclose(found.loc[0, ["estimate", "conf_low", "conf_high"]].astype(float), expected, rtol=1e-6)
+
+
+def test_a_reference_cannot_turn_the_event_round_unnoticed():
+    with pytest.raises(binreg.UserError, match="does not choose the event"):
+        binreg.fit(DATA, "y ~ x", variables={"y": {"reference": 1}})
+    stated = binreg.fit(DATA, "y ~ x", variables={"y": {"reference": 1, "event": 0}})
+    assert_allclose(stated.coefficients().estimate, -binreg.fit(DATA, "y ~ x").coefficients().estimate)

@@ -239,11 +239,12 @@ def test_too_few_clusters_give_no_joint_test_and_no_false_star(family):
 
 @pytest.mark.parametrize("se", ["HC0", "HC2", "HC3"])
 def test_a_row_with_leverage_one_gets_the_models_variance(se):
-    table = binreg.fit(DATA.assign(one=2.0 * (DATA.index == 0)), "y ~ x + z + one", family="lpm", se=se).coefficients()
+    data = DATA.assign(one=DATA.z + (DATA.index == 0))
+    table = binreg.fit(data, "y ~ x + z + one", family="lpm", se=se).coefficients()
     rest = binreg.fit(DATA[1:], "y ~ x + z", family="lpm", se=se)
-    assert_allclose(table.std_error[:3], rest.coefficients().std_error)
+    assert_allclose(table.std_error[:2], rest.coefficients().std_error[:2])
     predicted = rest.effects(type="prediction", set={"x": DATA.x[0], "z": DATA.z[0]}).std_error[0]
-    assert_allclose(2 * table.std_error[3], np.hypot(predicted, by_term(rest.measures())["sigma"]))
+    assert_allclose(table.std_error[3], np.hypot(predicted, by_term(rest.measures())["sigma"]))
 
 
 @pytest.mark.parametrize(

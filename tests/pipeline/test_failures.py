@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -234,3 +235,15 @@ def test_a_really_full_output_disk(project):
 @pytest.mark.parametrize("folder", ["specs/study.yaml", "specs/study.yaml/below", ".binreg/reports"])
 def test_a_folder_that_cannot_keep_reports_is_the_users_mistake(project, option, folder):
     assert project.run("build", option, folder).status == 2
+
+
+def test_a_spec_with_a_mistake_is_named_among_many_that_workers_build(project):
+    for number in range(5):
+        (project.spec.parent / f"copy{number}.yaml").write_text(project.spec.read_text())
+    (project.spec.parent / "typo.yaml").write_text(project.spec.read_text() + "titel: x\n")
+    command = [sys.executable, "-m", "binreg", "build", "--cores", "2", "--quiet"]
+    run = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=False)
+    assert run.returncode == 2
+    assert "typo.yaml was not built" in run.stderr
+    assert "Traceback" not in run.stderr
+    assert len(list((project.root / "reports").glob("*/report.html"))) == 6

@@ -138,4 +138,5 @@ class Profiles:
 
 
 def too_many_cells() -> UserError:
+    """The refusal of a grid beyond the limit."""
     return UserError(f"The grid has more than {limits.GRID_CELLS:,} cells.", "Use fewer values or groups.")

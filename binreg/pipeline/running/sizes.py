@@ -22,8 +22,10 @@ def is_big(plan: Plan, step: Step) -> bool:
 
 def may_be_small(plan: Plan, step: Step) -> bool:
     """Before the table is prepared, a wide file may yet turn out to give few columns."""
+    if not is_big(plan, step):  # as is the only step of a spec with a mistake
+        return True
     is_prepared = plan.record(plan.steps["prepare", ""]).exists()
-    return not is_big(plan, step) or (not is_prepared and _size(plan, step)[0] <= 16 * _BIG_BYTES)
+    return not is_prepared and _size(plan, step)[0] <= 16 * _BIG_BYTES
 
 
 def is_long(plan: Plan, step: Step) -> bool:
