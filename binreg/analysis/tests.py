@@ -16,7 +16,7 @@ from binreg.design.design import piece_names
 from binreg.design.lineage import Lineage
 from binreg.design.sample import Sample
 from binreg.errors import UserError, blame
-from binreg.language.hypothesis import parse_restrictions, squeezed
+from binreg.language.hypothesis import canonical_name, parse_restrictions
 from binreg.messages import Message, message
 from binreg.results import Estimate, Note
 from binreg.spec.effects import Test
@@ -38,15 +38,15 @@ def coefficients_of(lineage: Lineage, name: str) -> Bools:
     entered = np.logical_and.reduce([_entered_by(lineage, factor) for factor in factors])
     if entered.any():
         return entered
-    wanted = set(map(squeezed, factors))
-    return np.array([set(map(squeezed, piece_names(pieces))) == wanted for pieces in lineage.design.pieces])
+    wanted = set(map(canonical_name, factors))
+    return np.array([set(map(canonical_name, piece_names(pieces))) == wanted for pieces in lineage.design.pieces])
 
 
 def _entered_by(lineage: Lineage, factor: str) -> Bools:
     reached = lineage.terms_affected_by(frozenset([factor])) if lineage.depends_on(factor) else []
     entered = np.zeros(lineage.design.width, bool)
     for term in lineage.design.terms:
-        entered[term.span] = any(squeezed(str(own.node)) == squeezed(factor) for own in term.factors)
+        entered[term.span] = any(canonical_name(str(own.node)) == canonical_name(factor) for own in term.factors)
     for term in reached:
         entered[term.span] = True
     return entered

@@ -33,10 +33,12 @@ _ROUNDS = 25
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the specs to check."""
     parser.add_argument("specs", nargs="*", type=Path, metavar="SPEC", help="spec files or folders (default: specs/)")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints each spec's problems. The exit status is 2 if any has one."""
     status = 0
     for path in project.find_specs(arguments.specs):
         if problems := find_problems(path, project.config_file()):
@@ -48,6 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def find_problems(path: Path, config: Path | None = None) -> list[Problem]:
+    """All of a spec's problems that need no fit, in the order of its lines."""
     try:
         given, written = read_yaml(path)
     except UserError as error:
@@ -55,11 +58,15 @@ def find_problems(path: Path, config: Path | None = None) -> list[Problem]:
     remainder, found = Remainder(given), []
     for _ in range(_ROUNDS):
         places = {remainder.spelt(key): place for key, place in written.places.items()}
-        source, keys = _TracingSource(dict(places)), {id(place): key for key, place in places.items()}
+        source = _TracingSource(dict(places))
+        keys = {id(place): key for key, place in places.items()}
         problems, is_complete = _attempt(remainder.given, source, path, config)
         faults = [(problem, keys.get(id(source.blamed.get(problem)), ())) for problem in problems]
         found += [problem for problem, key in faults if remainder.can_trust(problem, key)]
-        if is_complete or not any([remainder.set_aside(problem, key) for problem, key in faults]):  # noqa: C419
+        if is_complete:
+            break
+        were_set_aside = [remainder.set_aside(problem, key) for problem, key in faults]
+        if not any(were_set_aside):
             break
     return sorted(dict.fromkeys(found), key=lambda problem: (problem.file != str(path), problem.line or 0))
 
@@ -79,7 +86,8 @@ def _attempt(given: Any, source: Source, path: Path, config: Path | None) -> tup
 
 
 def _checks(spec: Spec, frame: Frame) -> Iterator[Callable[[], object]]:
-    yield from (partial(frame.__getitem__, name) for name in frame.columns if spec.columns() is not None)
+    if spec.columns() is not None:  # reading a column raises its problems
+        yield from (partial(frame.__getitem__, name) for name in frame.columns)
     yield from (partial(check_model, spec, name, frame) for name in spec.models)
     yield partial(check_level_labels, spec.document.data, frame)
     yield partial(check_requests, spec, frame)

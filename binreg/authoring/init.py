@@ -19,6 +19,7 @@ Files = dict[Path, bytes]  # by their place in the project
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the folder, and the example or data file to start from."""
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="default: this folder")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--example", metavar="NAME", help=f"start from an example: {', '.join(_examples())}")
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Writes the starter spec, an example, or a draft for the user's data, with the project's other files."""
     folder: Path = arguments.folder
     if arguments.data:
         from binreg.authoring.draft import draft_spec
@@ -87,12 +89,9 @@ def _write(folder: Path, files: Files) -> None:
     }
     try:
         for path, content in files.items():
-            if (
-                path != project.SPECS / _CREDITS
-                and (folder / path).exists()
-                and (folder / path).read_bytes() != content
-            ):
-                raise UserError(f"`{folder / path}` is there already.", "Choose another folder, or move that file.")
+            target = folder / path
+            if path != project.SPECS / _CREDITS and target.exists() and target.read_bytes() != content:
+                raise UserError(f"`{target}` is there already.", "Choose another folder, or move that file.")
         for path, content in (files | extras).items():
             if not (folder / path).exists():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)

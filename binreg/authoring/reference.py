@@ -19,6 +19,7 @@ _WORDS = {"integer": "whole number", "number": "number", "boolean": "true or fal
 
 
 def reference_page(schema: Schema) -> str:
+    """The page in Markdown: a table of keys for each section, with the keys that all figures share given once."""
     sections = dict(_sections("Spec", schema, schema["$defs"], set()))
     figures = list(dict.fromkeys(_references(schema["properties"]["figures"])))
     first, *others = (sections[name]["properties"] for name in figures)
@@ -28,9 +29,8 @@ def reference_page(schema: Schema) -> str:
         keys, description = section["properties"], " ".join(section.get("description", "").split())
         if name == figures[0]:
             kinds = ", ".join(map(_link, figures))
-            parts.append(
-                _table("Figure", f"The keys that every figure takes. Its `type` adds those of {kinds}.", shared)
-            )
+            opening = f"The keys that every figure takes. Its `type` adds those of {kinds}."
+            parts.append(_table("Figure", opening, shared))
         if name in figures:
             keys = {key: rule for key, rule in keys.items() if key not in shared}
         parts.append(_table(name, description, keys, section.get("required", ())))
@@ -39,7 +39,8 @@ def reference_page(schema: Schema) -> str:
 
 def _sections(name: str, schema: Schema, definitions: Schema, seen: set[str]) -> Iterator[tuple[str, Schema]]:
     """Each section in its full form, followed by those that it holds."""
-    yield name, (full := schema.get("anyOf", [schema])[0])
+    full = schema.get("anyOf", [schema])[0]
+    yield name, full
     for inner in _references(full):
         if inner not in seen:
             seen.add(inner)
@@ -70,7 +71,8 @@ def _default(rule: Schema) -> str:
     default = rule.get("default")
     if default is None or default in ([], {}, [None, None]):
         return ""
-    return f"`{default if isinstance(default, str) else json.dumps(default).replace(chr(34), '')}`"
+    text = default if isinstance(default, str) else json.dumps(default).replace('"', "")
+    return f"`{text}`"
 
 
 def _kind(rule: Schema) -> str:
@@ -86,6 +88,7 @@ def _kind(rule: Schema) -> str:
     if rule.get("type") == "array":
         return f"list: {_kind(rule['items'])}" if "items" in rule else "pair"
     if rule.get("type") == "object":
-        return f"by name: {_kind(inner) if isinstance(inner := rule.get('additionalProperties'), dict) else 'any'}"
+        inner = rule.get("additionalProperties")
+        return f"by name: {_kind(inner)}" if isinstance(inner, dict) else "by name: any"
     bounds = ", ".join(f"{sign} {rule[word]:,}" for word, sign in _BOUNDS.items() if abs(rule.get(word, 1e9)) < 1e9)
     return f"{_WORDS.get(str(rule.get('type')), 'text')} {bounds}".strip()

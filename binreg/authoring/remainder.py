@@ -23,6 +23,8 @@ def _copied(value: Any) -> Any:
 
 
 class Remainder:
+    """A copy of a spec's keys, with a record of those that were removed or respelt."""
+
     def __init__(self, given: Any) -> None:
         self.given = _copied(given)
         self.gone: list[KeyPath] = []

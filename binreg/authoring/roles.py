@@ -44,6 +44,7 @@ NAMES = {
 
 
 def is_named(name: str, role: str) -> bool:
+    """Whether a name's words, split at capitals, digits and signs, are those usual for a role in `NAMES`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name[:200])
     words = " ".join(re.findall(r"[^\W\d_]+|\d+", spaced.lower()))
     return bool(re.fullmatch(NAMES[role], words))
@@ -139,13 +140,15 @@ class Tally:
         return bool(is_scale) and not has_thin_tail(self.distinct, self.counts)
 
     def description(self) -> str:
+        """What the column holds, for a comment in the draft."""
         if len(self.distinct) < 2:
             return "one value" if len(self.distinct) else "empty"
         if self.is_identifier:
             text = counted(len(self.distinct), "different value")
         elif self.values.coding:
             text = counted(len(self.distinct), "level")
-            text += f": {shorten(', '.join(self.texts))}" if self.has_few_values else ""
+            if self.has_few_values:
+                text += f": {shorten(', '.join(self.texts))}"
         elif self.values.is_date:
             text = f"dates from {self.values.text(self.distinct[0])} to {self.values.text(self.distinct[-1])}"
         else:  # without separators, as the file has them: 1970 may be a year

@@ -26,10 +26,12 @@ _TRUTH_WORD: Schema = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the choice between JSON and Markdown."""
     parser.add_argument("--markdown", action="store_true", help="print the reference of all keys instead")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints the schema, or the reference page that is written from it."""
     from binreg.authoring.reference import reference_page
 
     print(reference_page(spec_schema()) if arguments.markdown else schema_text(), end="")
@@ -37,11 +39,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def spec_schema() -> Schema:
+    """The JSON Schema of all that may be typed in a spec."""
     schema = Document.model_json_schema(schema_generator=_AsTyped)
     return {"$schema": _AsTyped.schema_dialect, **schema, "title": "binreg spec"}
 
 
 def schema_text() -> str:
+    """The schema as the text of `binreg.schema.json`."""
     return json.dumps(spec_schema(), indent=2) + "\n"
 
 
@@ -77,11 +81,13 @@ class _AsTyped(GenerateJsonSchema):
         if tidier is as_text or hasattr(tidier, "__self__"):  # the latter is a section's own; see `model_schema`
             return strict
         lists = [option for option in strict.get("anyOf", [strict]) if isinstance(option.get("items"), dict)]
-        options = [strict, *(option["items"] for option in lists), *([_NULL] if lists else [])]
+        options = [strict, *(option["items"] for option in lists)]
+        if lists:
+            options.append(_NULL)
         if declared := schema.get("json_schema_input_schema"):
             options.append(self.generate_inner(declared))
         if tidier is not as_list and strict.get("type") != "object":  # it may know synonyms that no type lists
-            options += [SCALAR, *([_SCALARS] if lists else [])]
+            options += [SCALAR, _SCALARS] if lists else [SCALAR]
         return _any_of(*options) if len(options) > 1 else _any_of(strict, _NULL)
 
     def tagged_union_schema(self, schema: Any) -> Schema:
@@ -95,15 +101,20 @@ class _AsTyped(GenerateJsonSchema):
             key = field.alias or name
             notes = {word: keys[key].pop(word) for word in ("description", "default") if word in keys[key]}
             is_rewritten = (_stands_for(section, {key: _PROBE}) or {}).get(key, _PROBE) != _PROBE
-            options = [keys[key], *[_NULL] * may_be_blank(field), *[SCALAR, _SCALARS] * is_rewritten]
+            options = [keys[key]]
+            if may_be_blank(field):
+                options.append(_NULL)
+            if is_rewritten:
+                options += [SCALAR, _SCALARS]
             if key in OPTIONAL_PARTS:
                 options.append(_NONE)
             keys[key] = _any_of(*options) | notes
-        forms = [full, *[_NULL] * (_stands_for(section, None) == {})]
-        if isinstance(meant := _stands_for(section, _PROBE), dict):
+        forms = [full, _NULL] if _stands_for(section, None) == {} else [full]
+        meant = _stands_for(section, _PROBE)
+        if isinstance(meant, dict):
             lone = {word: rule for word, rule in keys[next(iter(meant))].items() if word != "default"}
             forms.append(lone | {"not": {"type": "object"}})
-        return {"description": full.get("description", ""), "anyOf": forms} if forms[1:] else full
+        return {"description": full.get("description", ""), "anyOf": forms} if len(forms) > 1 else full
 
 
 def _stands_for(section: type[Section], given: Any) -> Any:

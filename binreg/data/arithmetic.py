@@ -15,13 +15,14 @@ from binreg.data.frame import Values
 
 
 @dataclass(frozen=True)
-class Sloped(Values):
+class WithDerivative(Values):
     """Values with their derivative in the one variable that is being moved."""
 
     slope: Floats = field(default_factory=lambda: np.ones(1))
 
 
 def months_since_1970(days: Floats) -> Floats:
+    """The calendar month of each date, counted from January 1970."""
     whole = np.floor(np.where(np.isfinite(days), days, 0)).astype(np.int64)
     return np.where(np.isfinite(days), whole.astype("datetime64[D]").astype("datetime64[M]").astype(float), np.nan)
 
@@ -42,8 +43,10 @@ def with_gaps(result: NDArray[Any], *inputs: NDArray[Any]) -> Floats:
 def chain(result: Floats, *inputs: tuple[Values, Callable[[], Any]]) -> Values:
     """A result, with the chain rule applied to the partial derivatives of whichever inputs move."""
     array = with_gaps(result, *(values.array for values, _ in inputs))
-    slopes = [np.where(v.slope == 0, 0.0, v.slope * partial()) for v, partial in inputs if isinstance(v, Sloped)]
-    return Sloped(array, slope=sum(slopes[1:], slopes[0])) if slopes else Values(array)
+    slopes = [
+        np.where(v.slope == 0, 0.0, v.slope * partial()) for v, partial in inputs if isinstance(v, WithDerivative)
+    ]
+    return WithDerivative(array, slope=sum(slopes[1:], slopes[0])) if slopes else Values(array)
 
 
 Function = Callable[..., Any]

@@ -25,6 +25,7 @@ def learn_polynomial(x: Floats, counts: Floats | None, degree: int) -> list[floa
 
 
 def polynomial(x: Floats, constants: list[float]) -> tuple[Floats, Floats]:
+    """R's poly(): orthonormal polynomials by the three-term recurrence, and their derivatives."""
     degree = len(constants) // 2
     centres, norms = constants[:degree], constants[degree:]
     values, slopes = np.zeros((2, degree + 2, len(x)))
@@ -36,6 +37,7 @@ def polynomial(x: Floats, constants: list[float]) -> tuple[Floats, Floats]:
 
 
 def powers(x: Floats, degree: int) -> tuple[Floats, Floats]:
+    """x, x² and so on, as poly() with `raw = TRUE`, and their derivatives."""
     exponents = np.arange(1, degree + 1)[:, None]
     return x**exponents, exponents * x ** (exponents - 1)
 
@@ -49,6 +51,7 @@ def learn_spline(x: Floats, counts: Floats | None, df: int) -> list[float]:
 
 
 def natural_spline(x: Floats, knots: list[float]) -> tuple[Floats, Floats]:
+    """R's ns(): cubic B-splines that are linear beyond the outer knots, and their derivatives."""
     from scipy.interpolate import BSpline
 
     ends = [knots[0], knots[-1]]

@@ -35,6 +35,7 @@ MONTH_FORMATS = ["%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%Ym%m", "%Y%m%d"]
 
 
 def looks_like_date(text: str) -> bool:
+    """Whether a text has the shape of a whole date in some usual format; it may still be no real day."""
     return bool(_SHAPE.fullmatch(text))
 
 

@@ -17,17 +17,24 @@ _INFINITIES = {"inf": "Inf", ".inf": "Inf", "+inf": "Inf", "-inf": "-Inf", "-.in
 
 
 def derive(derived: Derived, frame: Frame) -> tuple[Column, Loadings | None]:
+    """The column that an entry of `derive` defines, and its loadings if it is a `pca` or `factor` score."""
     if derived.by or derived.time:
-        values = (group_mean if derived.mean else shifted)(derived, frame)
+        values = group_mean(derived, frame) if derived.mean else shifted(derived, frame)
         return Column(values.array, values.coding, values.is_date, definition=getattr(derived, derived.form)), None
     if measures := derived.pca or derived.factor:
         rule, loadings = learn_score(derived.form, measures, frame)
         return follow_rule(rule, {}, frame), loadings
-    rule = derived.expression or (_cases_rule(derived) if derived.cases else _cut_rule(derived, frame))
+    if derived.cases:
+        rule = _cases_rule(derived)
+    elif derived.cut:
+        rule = _cut_rule(derived, frame)
+    else:
+        rule = str(derived.expression)
     return follow_rule(rule, {}, frame), None
 
 
 def follow_rule(rule: str, constants: Constants, frame: Frame) -> Column:
+    """The column that a row-wise expression makes. What it learns from the rows is added to `constants`."""
     values = _evaluate_in_blocks(parse_expression(rule), constants, frame)
     return Column(values.array, values.coding, values.is_date, rule=rule, constants=constants, definition=rule)
 

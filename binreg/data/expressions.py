@@ -15,10 +15,9 @@ from binreg import limits
 from binreg.arrays import Bools, Floats, Rows
 from binreg.data import bases, moments
 from binreg.data.arithmetic import SMOOTH, STEPPED, Function, by_level, chain, with_gaps
-from binreg.data.arithmetic import Sloped as Sloped
+from binreg.data.arithmetic import WithDerivative as WithDerivative
 from binreg.data.frame import (
     ALL,
-    MISSING_LEVEL,
     UNDEFINED_LEVEL,
     Coding,
     Constants,
@@ -64,10 +63,12 @@ class Scope:
 
     @classmethod
     def of(cls, frame: Frame, rows: Rows = ALL, constants: Constants | None = None) -> Scope:
+        """For some rows of a frame, as they are."""
         return cls(lambda name: frame[name].take(rows), {} if constants is None else constants)
 
 
 def evaluate(node: Node, scope: Scope) -> Values:
+    """An expression's values in the scope's rows, with R's rules for missing values."""
     if isinstance(node, Name):
         return scope.lookup(node.name)
     if isinstance(node, Number):
@@ -102,9 +103,8 @@ def undefined_error(node: Node, frame: Frame, rows: NDArray[Any]) -> UserError:
     """Names the first step that had no value, which may lie several derived columns back."""
     subject, sources = f"`{shorten(str(node))}`", variables_of(node)
     fix = "Filter those rows out, or change the expression: `log1p` and `asinh` are defined at 0."
-    while culprit := next(
-        (name for name in sources if name in frame.columns and frame[name].take(rows).undefined.any()), None
-    ):
+    while culprits := [name for name in sources if name in frame.columns and frame[name].take(rows).undefined.any()]:
+        culprit = culprits[0]
         column = frame[culprit]
         rows, sources = rows[column.take(rows).undefined], column.sources
         if column.definition:
@@ -171,9 +171,11 @@ def _stepped(call: Call, scope: Scope) -> Values:
 
 
 def _date(call: Call, scope: Scope) -> Values:
-    if isinstance(written := bind(call)[0], String):
+    written = bind(call)[0]
+    if isinstance(written, String):
         return Values(np.array([day_number(written.value)]), is_date=True)
-    if not (values := evaluate(written, scope)).is_date:
+    values = evaluate(written, scope)
+    if not values.is_date:
         raise UserError(f"`{shorten(str(written))}` holds no dates.", "Give it `type: date` in `data: variables`.")
     return values
 
@@ -304,14 +306,13 @@ def _choose(call: Call, scope: Scope) -> Values:
         categories = [branch.categorical() for branch in branches]
         levels = dict.fromkeys(level for c in categories if c.coding for level in c.coding.levels)
         coding = Coding(tuple(levels), is_ordered=True) if call.function == "cases" else Coding(alphabetical(levels))
-        arrays = [
-            by_level(c, np.array([coding.positions[level] for level in c.coding.levels]))
-            for c in categories
-            if c.coding
-        ]
+        arrays = []
+        for category in categories:
+            assert category.coding
+            arrays.append(by_level(category, np.array([coding.positions[level] for level in category.coding.levels])))
     else:
         arrays = [numeric(node, scope).array for node in (*arguments[1::2], otherwise)]
-    slopes = [branch.slope if isinstance(branch, Sloped) else np.zeros(1) for branch in branches]
+    slopes = [branch.slope if isinstance(branch, WithDerivative) else np.zeros(1) for branch in branches]
     result, slope = arrays[-1], slopes[-1]
     for test, array, branch_slope in reversed(list(zip(tests, arrays, slopes, strict=False))):
         result = np.where(test == 1, array, np.where(test == 0, result, test))
@@ -319,27 +320,27 @@ def _choose(call: Call, scope: Scope) -> Values:
     if coding:
         return Values(result).with_positions(np.where(np.isfinite(result), result, 0), coding)
     is_date = any(branch.is_date for branch in branches)
-    moves = any(isinstance(branch, Sloped) for branch in branches)
-    return Sloped(result, is_date=is_date, slope=slope) if moves else Values(result, is_date=is_date)
+    moves = any(isinstance(branch, WithDerivative) for branch in branches)
+    return WithDerivative(result, is_date=is_date, slope=slope) if moves else Values(result, is_date=is_date)
 
 
 def _cut(call: Call, scope: Scope) -> Values:
     subject, breaks_node, *option = bind(call)
-    values, right = numeric(subject, scope), bool(_constant(option[0])) if option else True
+    values = numeric(subject, scope)
+    right = bool(_constant(option[0])) if option else True
     breaks = np.array([day_number(m.value) if isinstance(m, String) else _bound(m) for m in _members(breaks_node)])
     if len(breaks) < 2 or not np.all(np.diff(breaks) > 0):
         raise UserError("The breaks must be two or more ascending numbers.", "List each once, from low to high.")
     ends = [values.text(end) if np.isfinite(end) else str(end).replace("inf", "Inf") for end in breaks.tolist()]
     names = tuple(f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(ends))
-    if option[1:]:
+    if len(option) > 1:
         labels = tuple(m.value if isinstance(m, String) else str(m) for m in _members(option[1]))
         if not len(labels) == len(set(labels)) == len(names):
             raise UserError(f"The breaks make {len(names)} bins, each of which needs its own label.", "List that many.")
         names = labels
     bins = np.searchsorted(breaks, values.array, side="left" if right else "right") - 1
-    return values.with_positions(
-        np.where((bins > MISSING_LEVEL) & (bins < len(names)), bins, UNDEFINED_LEVEL), Coding(names, is_ordered=True)
-    )
+    is_inside = (bins >= 0) & (bins < len(names))
+    return values.with_positions(np.where(is_inside, bins, UNDEFINED_LEVEL), Coding(names, is_ordered=True))
 
 
 def _bound(node: Node) -> float:
@@ -359,18 +360,21 @@ def _learnt(
 
 
 def _summary(call: Call, scope: Scope) -> Values:
-    """One figure from all rows that have a value, such as their mean, repeated in every row."""
-    arguments = bind(call)
-    if call.function != "quantile":
-        learn = _SUMMARIES[call.function]
-    elif 0 <= (share := _constant(arguments[1])) <= 1:
-        learn = lambda x, counts: moments.quantiles(x, [share], counts)[0]  # noqa: E731
-    else:
+    """One statistic of all rows that have a value, such as their mean, repeated in every row."""
+    is_quantile = call.function == "quantile"
+    share = _constant(bind(call)[1]) if is_quantile else 0.5
+    if not 0 <= share <= 1:
         raise UserError(f"`{shorten(str(call))}` needs a share from 0 to 1.", "For the 90th percentile, write 0.9.")
-    if len(call.arguments) > 1 + (call.function == "quantile"):
+    if len(call.arguments) > (2 if is_quantile else 1):
         raise UserError(f"`{shorten(str(call))}` summarises one column.", "Within rows, use `pmin`, `pmax` or `+`.")
-    x, (figure,) = _learnt(call, scope, lambda x, counts: [float(learn(x, counts))])
-    return Values(np.full(len(x.array), figure), is_date=x.is_date and call.function != "sd")
+
+    def learn(x: Floats, counts: Floats | None) -> list[float]:
+        if is_quantile:
+            return moments.quantiles(x, [share], counts).tolist()
+        return [float(_SUMMARIES[call.function](x, counts))]
+
+    x, (statistic,) = _learnt(call, scope, learn)
+    return Values(np.full(len(x.array), statistic), is_date=x.is_date and call.function != "sd")
 
 
 def _scale(call: Call, scope: Scope) -> Values:
@@ -379,17 +383,22 @@ def _scale(call: Call, scope: Scope) -> Values:
 
 
 def _winsorize(call: Call, scope: Scope) -> Values:
-    if not 0 <= (share := _constant(bind(call)[1])) < 0.5:
+    share = _constant(bind(call)[1])
+    if not 0 <= share < 0.5:
         raise UserError(f"`{shorten(str(call))}` needs a share below 0.5.", "For 1% at each end, write 0.01.")
     x, (low, high) = _learnt(call, scope, lambda x, w: moments.quantiles(x, [share, 1 - share], w).tolist())
-    inside = lambda: np.heaviside(x.array - low, 0.5) - np.heaviside(x.array - high, 0.5)  # noqa: E731
+
+    def inside() -> Floats:
+        return np.heaviside(x.array - low, 0.5) - np.heaviside(x.array - high, 0.5)
+
     return chain(np.clip(x.array, low, high), (x, inside))
 
 
 def _basis(call: Call, scope: Scope) -> Values:
     """Several columns, stacked as the rows of one array."""
     subject, size_node, *raw = bind(call)
-    if (size := _constant(size_node)) not in range(1, limits.BASIS_DEGREE + 1):
+    size = _constant(size_node)
+    if size not in range(1, limits.BASIS_DEGREE + 1):
         raise UserError(f"`{shorten(str(call))}` needs a whole number from 1 to {limits.BASIS_DEGREE}.", "Change it.")
     if raw and _constant(raw[0]):
         x = numeric(subject, scope)

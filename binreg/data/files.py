@@ -16,7 +16,7 @@ from binreg.spec.data import Preparation
 
 
 class Files:
-    """Problems are keyed within the `data` section."""
+    """The main file and those joined to it. Problems are keyed within the `data` section."""
 
     def __init__(self, main: NamedTable, options: Preparation, folder: Path = Path()) -> None:
         self.main, self.options = main, options
@@ -50,7 +50,9 @@ class Files:
             check(("select", index), [name])
         for name in options.variables:
             check(("variables", name), [name])
-            for key in ("date_format", "case", "values") if name in options.derive and name not in self.names else ():
+            if name not in options.derive or name in self.names:
+                continue
+            for key in ("date_format", "case", "values"):
                 with problems.under("variables", name, key):
                     if getattr(options.variables[name], key):
                         cause = f"`{key}` says how to read a file's column, but `{name}` is derived."
@@ -61,19 +63,23 @@ class Files:
         """Say which columns will be read. Returns the number of rows."""
         self.planned = list(names)
         self.main.plan(self.planned)
-        if not (n_rows := len(self.main.table)):
+        n_rows = len(self.main.table)
+        if not n_rows:
             raise UserError(f"`{self.main.file}` has no rows of data.", "Check that it is complete.")
         return n_rows
 
     def match(self, column: Callable[[str], Column]) -> None:
+        """Pairs each joined file's rows with the main file's, whose key columns `column` gives."""
         for index, joined in enumerate(self.joined):
             keys = [column(name).take() for name in joined.join.by]
             with blame("join", index):
                 joined.match(keys, self.options.variable, self.planned)
 
     def read(self, name: str) -> Column:
+        """A column from whichever file holds it, aligned with the main file's rows."""
         holders: list[NamedTable | JoinedTable] = [joined for joined in self.joined if name in joined.names]
-        holders += [self.main] if name in self.main.positions else []
+        if name in self.main.positions:
+            holders.append(self.main)
         if not holders:
             raise unknown_column(name, self.names)
         variable = self.options.variable(name)
@@ -92,4 +98,5 @@ class Files:
 
 
 def variables_in(expression: str | None) -> tuple[str, ...]:
+    """The columns that an expression names; none if there is no expression."""
     return variables_of(parse_expression(expression)) if expression else ()

@@ -80,9 +80,10 @@ class Coding:
         """The position of the level with this name, or else with this number behind it."""
         if text in self.positions:
             return self.positions[text]
-        if self.numbers is not None and (matches := np.flatnonzero(self.numbers == as_number(text))).size:
-            return int(matches[0])
-        return None
+        if self.numbers is None:
+            return None
+        matches = np.flatnonzero(self.numbers == as_number(text))
+        return int(matches[0]) if matches.size else None
 
     def meant_by(self, text: str, variable: str) -> int | None:
         """As `find`, for what a user wrote: a number that is one level's code and another's label is refused."""
@@ -160,6 +161,8 @@ class Values:
 
 @dataclass(frozen=True)
 class Column:
+    """One variable's values in every row, with its type and how it was derived."""
+
     vector: Vector
     coding: Coding | None = None
     is_date: bool = False
@@ -175,6 +178,7 @@ class Column:
         return variables_of(parse_expression(self.rule)) if self.rule else ()
 
     def has_gaps(self) -> bool:
+        """Whether any row is missing or undefined."""
         arrays = (self.vector[start : start + _GAP_ROWS] for start in range(0, len(self.vector), _GAP_ROWS))
         return any(array.min() < 0 if self.coding else not np.isfinite(array).all() for array in arrays)
 
@@ -194,6 +198,8 @@ class Loadings:
 
 @dataclass(frozen=True)
 class JoinCount:
+    """How many rows found a match in a joined file."""
+
     file: str
     matched: int  # among the rows that the `data` section's filter kept
     unmatched: int
@@ -209,6 +215,8 @@ class Learnt:
 
 @dataclass(frozen=True)
 class Frame:
+    """The prepared data: typed columns by name, and where their rows came from."""
+
     columns: Mapping[str, Column]  # a lazy mapping may raise a UserError for a column that cannot be read
     n_rows: int
     file_rows: Vector | None = None  # each row's position among the file's data rows, once a filter has removed some
@@ -258,10 +266,14 @@ class Frame:
     def rows_text(self, rows: Ints) -> str:
         """`row 7`, or `12 rows (7, 9, 30, ...)`."""
         numbers = ", ".join(map(str, self.row_numbers(rows[:5])))
-        return f"row {numbers}" if len(rows) == 1 else f"{len(rows):,} rows ({numbers}{', ...' * (len(rows) > 5)})"
+        if len(rows) == 1:
+            return f"row {numbers}"
+        more = ", ..." if len(rows) > 5 else ""
+        return f"{len(rows):,} rows ({numbers}{more})"
 
 
 def unknown_column(name: str, known: Iterable[str]) -> UserError:
+    """The error for a name that is no column, with the nearest that is."""
     columns = list(known)
     fix = column_hint(name, columns) or suggest(name, columns, "columns")
     return UserError(f"The data have no column `{shorten(name)}`.", fix)
@@ -282,6 +294,7 @@ def alphabetical(levels: Iterable[str]) -> tuple[str, ...]:
 
 
 def day_number(text: str) -> float:
+    """An ISO 8601 date or time as days since 1970."""
     try:
         return (datetime.fromisoformat(text).replace(tzinfo=None) - datetime(1970, 1, 1)).total_seconds() / 86_400
     except ValueError:

@@ -30,9 +30,8 @@ def table_in_memory(data: Any) -> Table:
 
         return ArrowTable(data)
     fix = "Call its `collect()` first." if hasattr(data, "collect") else "Convert it first."
-    raise UserError(
-        f"The data must be a pandas DataFrame, or a polars or Arrow table, not a {type(data).__name__}.", fix
-    )
+    cause = f"The data must be a pandas DataFrame, or a polars or Arrow table, not a {type(data).__name__}."
+    raise UserError(cause, fix)
 
 
 def frame_in_memory(data: Any, options: Mapping[str, Any] | None = None, earlier: Frame | None = None) -> Frame:

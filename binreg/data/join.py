@@ -19,7 +19,7 @@ from binreg.spec.data import Join, Variable
 
 
 class JoinedTable:
-    """Problems are keyed within the join's own section."""
+    """A second file, and which of its rows each row of the main file takes. Problems are keyed within the join."""
 
     def __init__(self, join: Join, folder: Path) -> None:
         self.join = join
@@ -39,7 +39,8 @@ class JoinedTable:
             n_ours, n_theirs = len(ours[0].array), len(theirs[0].array)
             require_memory(n_ours + n_theirs, "A join")
             keys = group_numbers(map(_stacked, ours, theirs), n_ours + n_theirs)
-            if (twice := repeated_rows(keys[n_ours:])).size:
+            twice = repeated_rows(keys[n_ours:])
+            if twice.size:
                 raise UserError(
                     f"The key {_key_text(theirs, twice[0])} is in {self.source.rows_text(twice)}.",
                     "A joined file has one row for each key. Remove the repeats, or add a column to `by`.",
@@ -70,11 +71,9 @@ def _stacked(ours: Values, theirs: Values) -> Values:
     parts = []
     for side in (ours.categorical(), theirs.categorical()):
         coding = side.coding or Coding(())
-        texts = (
-            map(number_text, coding.codes)
-            if coding.codes and not (by_label or ours.is_date or theirs.is_date)
-            else coding.levels
-        )
+        texts = coding.levels
+        if coding.codes and not (by_label or ours.is_date or theirs.is_date):
+            texts = tuple(map(number_text, coding.codes))
         table = [seen.setdefault(text.lstrip("0") if text.isdigit() else text, len(seen)) for text in texts]
         parts.append(np.array([*table, MISSING_LEVEL, MISSING_LEVEL])[side.array])
     return Values(np.concatenate(parts), Coding(tuple(seen)))

@@ -17,7 +17,9 @@ def check_level_labels(data: Preparation, frame: Frame) -> None:
     """Refuse a label that would go unused by mistake. One for a level that these rows happen to lack may stay."""
     problems = Problems()
     for name, variable in data.variables.items():
-        for key in variable.labels if name in frame.columns else ():
+        if name not in frame.columns:
+            continue
+        for key in variable.labels:
             with problems.under("data", "variables", name, "labels", key):
                 if coding := frame[name].coding:
                     _check_level(name, key, coding, variable.labels)

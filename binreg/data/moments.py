@@ -10,6 +10,7 @@ from binreg.arrays import Floats
 
 
 def mean(x: Floats, weights: Floats | None = None) -> float:
+    """The arithmetic mean, as a plain float."""
     return float(np.average(x, weights=weights))
 
 

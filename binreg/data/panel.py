@@ -59,7 +59,9 @@ def _partner_rows(derived: Derived, frame: Frame) -> Ints:
         occurs = np.append(distinct, np.nan)[ranks] == times
         return np.where(occurs & (groups >= 0), groups * np.int64(len(distinct)) + ranks, -1)
 
-    if (twice := repeated_rows(own := keys(periods))).size:
+    own = keys(periods)
+    twice = repeated_rows(own)
+    if twice.size:
         raise UserError(
             f"{frame.rows_text(twice)} have the same {listed([*derived.by, derived.time])}.",
             "Each group needs one row for each period. Name the groups with `by`, or remove the repeated rows.",
@@ -79,7 +81,8 @@ def _periods(name: str, frame: Frame) -> tuple[Floats, str]:
     time = numeric(Name(name), Scope.of(frame))
     if time.is_date:
         return as_periods(time.array)
-    if (rows := np.flatnonzero(np.isfinite(time.array) & (time.array != np.floor(time.array)))).size:
+    rows = np.flatnonzero(np.isfinite(time.array) & (time.array != np.floor(time.array)))
+    if rows.size:
         cause = f"`{name}` is not a whole number in {frame.rows_text(rows)}."
         raise UserError(cause, _PERIODS)
     _refuse_packed_dates(name, np.unique(time.array[np.isfinite(time.array)]))
@@ -90,11 +93,8 @@ def _refuse_packed_dates(name: str, times: Floats) -> None:
     """Counted as numbers, 202101 would not follow 202012, and every January would silently lose its lag."""
     for form, digits in (("%Y%m", 6), ("%Y%m%d", 8)):
         is_near = len(times) > 0 and 18 <= times[0] / 10 ** (digits - 2) <= times[-1] / 10 ** (digits - 2) < 22
-        if (
-            is_near
-            and times[0] // 100 < times[-1] // 100
-            and all(read_date(f"{t:.0f}", form) is not None for t in times)
-        ):
+        passes_a_boundary = is_near and times[0] // 100 < times[-1] // 100
+        if passes_a_boundary and all(read_date(f"{t:.0f}", form) is not None for t in times):
             raise UserError(
                 f"`{name}` holds numbers such as {times[-1]:.0f}, which stand for dates and do not count periods.",
                 f"In `data: variables`, give `{name}` the key `date_format: '{form}'`.",

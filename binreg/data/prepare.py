@@ -24,9 +24,10 @@ def prepare(spec: Spec, scratch: Path | None = None, table: Table | None = None)
     A `table` in memory takes the place of the main file.
     """
     frame, problems = prepare_lazily(spec, scratch, table), Problems()
-    for name in frame.columns if spec.columns() is not None else ():
-        with problems.under():
-            frame[name]
+    if spec.columns() is not None:
+        for name in frame.columns:
+            with problems.under():
+                frame[name]  # reading it raises its problems
     problems.raise_any()
     return frame
 
@@ -42,9 +43,8 @@ def prepare_lazily(spec: Spec, scratch: Path | None = None, table: Table | None 
             table = open_table(data, folder)
         files = Files(NamedTable(table, data.path, data.rename, data.decimal), data, folder)
         named = (name for model in spec.models.values() for name in model.columns())
-        files.main.check_header(
-            dict.fromkeys(name for name in named if name not in files.known and name not in data.rename)
-        )
+        absent = dict.fromkeys(name for name in named if name not in files.known and name not in data.rename)
+        files.main.check_header(absent)
         if spec.columns() is None and (count := len(selected_names(files))) > limits.DESIGN_COLUMNS:
             cause = f"`.` would stand for {count:,} columns, and a model takes at most {limits.DESIGN_COLUMNS:,}."
             raise UserError(cause, "Name the columns in the formula, or under `select`.")

@@ -23,7 +23,7 @@ def learn_score(method: str, names: Sequence[str], frame: Frame) -> tuple[str, L
     if constant := [name for name, flat in zip(names, spreads <= 1e-14 * np.abs(means), strict=True) if flat]:
         raise UserError(f"{listed(constant)} cannot be standardised, having one value only.", "Leave it out.")
     correlation = covariance / np.outer(spreads, spreads)
-    loadings, weights, variance = (_component if method == "pca" else _factor)(correlation)
+    loadings, weights, variance = _component(correlation) if method == "pca" else _factor(correlation)
     sign = np.sign(loadings[np.abs(loadings) > 1e-12][0])
     terms = zip(names, (sign * weights / spreads).tolist(), means.tolist(), strict=True)
     rule = " + ".join(f"{weight!r} * ({Name(name)} - {mean!r})" for name, weight, mean in terms)
@@ -76,7 +76,6 @@ def _factor(correlation: Floats) -> tuple[Floats, Floats, float]:
     loadings = fit(uniqueness)[0]
     is_free = (uniqueness > _LEAST_UNIQUENESS) & (uniqueness < 1)
     if not loadings.any() or np.abs(loadings**2 + uniqueness - 1)[is_free].max(initial=0) > 1e-4:
-        raise UserError(
-            "No common factor could be fitted to these measures.", "Check their correlations, or use `pca`."
-        )
+        cause = "No common factor could be fitted to these measures."
+        raise UserError(cause, "Check their correlations, or use `pca`.")
     return loadings, np.linalg.solve(correlation, loadings).astype(float), float(loadings @ loadings)

@@ -12,7 +12,7 @@ import numpy as np
 from binreg.arrays import Floats, Ints
 from binreg.data.frame import Column, Frame, unknown_column
 from binreg.data.readers.table import Raw, RawNumbers, RawTexts, Table, tidy
-from binreg.data.variables import understood
+from binreg.data.variables import typed_column
 from binreg.errors import Problems, UserError, listed, shorten
 from binreg.language.nodes import number_text
 from binreg.messages import Verbatim, message
@@ -20,7 +20,7 @@ from binreg.spec.data import Variable
 
 
 class NamedTable:
-    """Problems of `rename` are keyed within the section that names the file."""
+    """A table with its columns renamed. Problems of `rename` are keyed within the section that names the file."""
 
     def __init__(self, table: Table, file: str, rename: Mapping[str, str], decimal: str | None = None) -> None:
         self.table, self.file, self.decimal = table, file, decimal or table.decimal
@@ -44,9 +44,12 @@ class NamedTable:
 
     def check_header(self, absent: Collection[str]) -> None:
         """Several names that the table lacks, but that stand in one line of the file, show that it was misjudged."""
-        for number, line in enumerate(self.table.top if len(absent) > 1 else (), 1):
+        if len(absent) < 2:
+            return
+        for number, line in enumerate(self.table.top, 1):
             cells = {cell.strip(' "') for cell in re.split(r"[,;:|\t\r\n]", line)}
-            if len(found := [name for name in absent if name in cells]) > 1:
+            found = [name for name in absent if name in cells]
+            if len(found) > 1:
                 raise UserError(
                     f"{listed(found, 3)} are in row {number} of `{self.file}`, "
                     f"but its columns were taken to be {listed(self.positions, 3)}.",
@@ -62,16 +65,17 @@ class NamedTable:
         position, *others = self.copies[name]
         raw = self._raw(name, position, variable)
         for other in others:
-            if (rows := _differing_rows(raw, self._raw(name, other, variable))).size:
+            rows = _differing_rows(raw, self._raw(name, other, variable))
+            if rows.size:
                 raise UserError(
                     f"`{self.file}` has {len(others) + 1} columns named `{shorten(name)}`, "
                     f"which differ in {self.rows_text(rows)}.",
                     f"Give the later one a name of its own under `rename`, as in `{self.numbered[other]}: other`.",
                 )
         if (ticked := _ticked(raw, self.table.ticks.get(position, ()))) is not None:
-            column = understood(name, RawNumbers(ticked), variable, self.decimal, self.rows_text)
+            column = typed_column(name, RawNumbers(ticked), variable, self.decimal, self.rows_text)
             return replace(column, note=message("reading.tick_box", column=Verbatim(name)))
-        return understood(name, raw, variable, self.decimal, self.rows_text)
+        return typed_column(name, raw, variable, self.decimal, self.rows_text)
 
     def _raw(self, name: str, position: int, variable: Variable) -> Raw:
         try:

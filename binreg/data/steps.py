@@ -15,7 +15,7 @@ from binreg.data.expressions import evaluate_condition
 from binreg.data.files import Files, variables_in
 from binreg.data.frame import ALL, Column, Frame, Learnt, Loadings, Vector
 from binreg.data.store import LazyColumns, spilled
-from binreg.data.variables import finished, with_levels_of, without_codes
+from binreg.data.variables import with_declared_type, with_levels_of, without_codes
 from binreg.errors import UserError, blame, shorten
 from binreg.spec.data import Preparation
 
@@ -23,6 +23,7 @@ MEMORY_CELLS = 5_000_000  # the columns of a larger table wait in temporary file
 
 
 def selected_names(files: Files) -> tuple[str, ...]:
+    """The columns that `select` keeps; without it, all that are read or derived."""
     return tuple(dict.fromkeys(files.options.select or files.known))
 
 
@@ -45,7 +46,7 @@ def run_steps(
     named = [name for name in (known if needed is None else needed) if name in known]
     design = [name for name in design if name in known and options.filter]
     allowed = {*selected, *options.derive}
-    work = _Work.towards([name for name in named if name in allowed], design, options)
+    work = _Work.needed_for([name for name in named if name in allowed], design, options)
     table = _AllRows(files, work, scratch, earlier)
     sources = [source for name in work.derived for source in variables_in(table.lasting_rule(name))]
     allowed.update(sources)
@@ -59,7 +60,7 @@ def run_steps(
         column = replace(unfiltered.get(name) or table.column(name), rule=table.lasting_rule(name))
         if kept is not None:
             column = replace(column, vector=column.vector[ALL][kept])
-        return table.put_by(column) if name in unfiltered else table.typed(name, column, shape)
+        return table.spilled_if_large(column) if name in unfiltered else table.typed(name, column, shape)
 
     columns = LazyColumns([*named, *sources], final)
     return replace(shape, columns=columns, unfiltered=unfiltered or None, selected=selected)
@@ -84,7 +85,7 @@ class _Work:
     inputs: dict[str, None]  # those, and the rest that is read
 
     @classmethod
-    def towards(cls, wanted: list[str], design: list[str], options: Preparation) -> _Work:
+    def needed_for(cls, wanted: list[str], design: list[str], options: Preparation) -> _Work:
         keys = [name for join in options.join for name in join.by]
         pending, derived = dict.fromkeys([*wanted, *variables_in(options.filter)]), []
         reused = dict.fromkeys([*keys, *variables_in(options.filter), *design])
@@ -107,7 +108,7 @@ class _AllRows:
         self.order = {name: position for position, name in enumerate(self.options.derive)}
         self.loadings: dict[str, Loadings] = {}
         self.learnt = Learnt()
-        self.reused = LazyColumns(work.reused, lambda name: self.put_by(self._read(name)))
+        self.reused = LazyColumns(work.reused, lambda name: self.spilled_if_large(self._read(name)))
         self.derived = LazyColumns(work.derived, self._derive)
         files.match(self._file_column)
         for name in work.derived:  # in order, so that a long chain needs no deep recursion
@@ -134,8 +135,10 @@ class _AllRows:
         """The filtered frame, as yet without columns."""
         file_rows, n_rows = self.file_rows, self.n_rows
         if kept is not None:
-            file_rows, n_rows = np.flatnonzero(kept) if file_rows is None else file_rows[kept], int(kept.sum())
-        vector, joins = None if file_rows is None else self._stored(file_rows), self.files.join_counts(kept)
+            file_rows = np.flatnonzero(kept) if file_rows is None else file_rows[kept]
+            n_rows = int(kept.sum())
+        vector = None if file_rows is None else self._stored(file_rows)
+        joins = self.files.join_counts(kept)
         return Frame({}, n_rows, vector, self.n_rows - n_rows, loadings=self.loadings, joins=joins, learnt=self.learnt)
 
     def typed(self, name: str, column: Column, rows: Frame) -> Column:
@@ -143,9 +146,9 @@ class _AllRows:
         if self.earlier and variable.reference is not None:  # new rows need not have that level
             variable = variable.model_copy(update={"reference": None, "type": "categorical"})
         with blame("variables", name):
-            return self.put_by(finished(name, column, variable, rows.rows_text))
+            return self.spilled_if_large(with_declared_type(name, column, variable, rows.rows_text))
 
-    def put_by(self, column: Column) -> Column:
+    def spilled_if_large(self, column: Column) -> Column:
         return replace(column, vector=self._stored(column.vector)) if self.scratch else column
 
     def _stored(self, vector: Vector) -> Vector:
@@ -172,4 +175,4 @@ class _AllRows:
             self.learnt.rules[name] = column.rule, column.constants
         if name not in self.files.names and self.options.variable(name).missing:
             column = replace(without_codes(name, column, self.options.variable(name)), rule=None)
-        return self.put_by(column)
+        return self.spilled_if_large(column)

@@ -106,6 +106,7 @@ def spilled(array: NDArray[Any], folder: Path | None) -> DiskVector:
 
 
 def save_frame(frame: Frame, folder: Path) -> None:
+    """Writes every column. One that cannot be read is saved as its problems, to be raised when it is used."""
     folder.mkdir(parents=True, exist_ok=True)
     description = {
         "columns": _save_columns(frame.columns, folder, "column"),
@@ -150,6 +151,7 @@ def _save_vector(vector: Vector, path: Path) -> dict[str, Any]:
 
 
 def load_frame(folder: Path) -> Frame:
+    """The frame that `save_frame` wrote. Each column is read when it is first asked for."""
     saved = json.loads((folder / "frame.json").read_text(encoding="utf-8"))
 
     def columns(key: str) -> LazyColumns:

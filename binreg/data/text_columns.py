@@ -33,13 +33,16 @@ Readings = dict[str, tuple[float, str]]  # each text's number and unit sign
 
 @dataclass(frozen=True)
 class TextColumn:
+    """A file's column of text, with all that helps to decide its type."""
+
     name: str
     raw: RawTexts
     variable: Variable
     decimal: str | None  # the mark that settles `1,500`
     rows_text: Callable[[Ints], str]
 
-    def understood(self) -> Column:
+    def typed(self) -> Column:
+        """As numbers, dates or levels."""
         return _Reader(self).column()
 
 
@@ -111,7 +114,7 @@ class _Reader:
         readings = self._readings()
         odd = [text for text in self.filled if text not in readings] if readings else self.filled
         insists = self.variable.type == "numeric"
-        if odd and (insists or (self._mostly(readings) and not self._is_honest_category(readings, odd))):
+        if odd and (insists or (self._mostly(readings) and not self._mixes_numbers_and_levels(readings, odd))):
             fix = f"correct the file, or list it under `missing` for `{self.name}` in `data: variables`."
             raise self._odd_cell(odd, "numbers", f"If it is a slip or stands for a missing value, {fix}")
         numbers = {text: number for text, (number, _) in readings.items()}
@@ -139,7 +142,7 @@ class _Reader:
     def _read_with(self, mark: str) -> Readings:
         return {text: reading for text in self.with_digits if (reading := read_number(text, mark))}
 
-    def _is_honest_category(self, readings: Readings, odd: list[str]) -> bool:
+    def _mixes_numbers_and_levels(self, readings: Readings, odd: list[str]) -> bool:
         """As `0, 1, 2, 3+` is: a few whole numbers, beside ranges or words too common to be slips."""
         if self.variable.is_categorical:
             return True
@@ -215,7 +218,9 @@ class _Reader:
             groups[text.casefold()].append(text)
         named = {*self.variable.levels, *self.variable.event, self.variable.reference}
         merged: dict[str, str] = {}
-        for group in (group for group in groups.values() if len(group) > 1 and not named.issuperset(group)):
+        for group in groups.values():
+            if len(group) == 1 or named.issuperset(group):
+                continue
             if not (self.variable.case or self.variable.levels or _are_one_word(group)):
                 raise UserError(
                     f"`{self.name}` has {listed(group)}, which differ only in letter case.",

@@ -29,10 +29,12 @@ def read_number(text: str, mark: str) -> tuple[float, str] | None:
     if bracket and sign:
         return None
     number = float((digits.replace(gap, "") if gap else digits).replace(mark, "."))
-    return -number if bracket or late or sign not in (None, "+") else number, before or after or ""
+    is_negative = bracket or late or sign not in (None, "+")
+    return -number if is_negative else number, before or after or ""
 
 
 def looks_numeric(text: str) -> bool:
+    """Whether a text spells a number with either decimal mark."""
     return any(read_number(text.strip(), mark) for mark in _PATTERNS)
 
 

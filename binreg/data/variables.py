@@ -22,14 +22,14 @@ RowsText = Callable[[Ints], str]
 _SEVERAL_CODES = re.compile(r"[<>]=? ?-?[\d.]+|-?[\d.]+ ?([-:/,; ]|\.\.|to|thru) ?-?\d[-\d.,; ]*")
 
 
-def understood(name: str, raw: Raw, variable: Variable, decimal: str | None, rows_text: RowsText) -> Column:
+def typed_column(name: str, raw: Raw, variable: Variable, decimal: str | None, rows_text: RowsText) -> Column:
     """A file's column as numbers, dates or levels, with its missing codes made gaps."""
     raw = by_codes_or_labels(name, raw, variable)
     if isinstance(raw, RawNumbers) and not raw.is_date and (variable.type == "date" or variable.date_format):
         distinct, positions = np.unique(raw.array, return_inverse=True)
         raw = RawTexts(positions, list(map(number_text, distinct.tolist())), label=raw.label)
     if isinstance(raw, RawTexts):
-        column = TextColumn(name, raw, variable, decimal, rows_text).understood()
+        column = TextColumn(name, raw, variable, decimal, rows_text).typed()
         return column if column.coding else without_codes(name, column, variable, decimal, raw.texts)
     if variable.case:
         raise UserError(f"`{name}` is stored as numbers, so `case` has no meaning.", "Remove it.", key=("case",))
@@ -57,7 +57,8 @@ def without_codes(
         return replace(column, vector=np.where(np.isin(values.array, gone), MISSING_LEVEL, values.array))
     codes = {text: _day(text) if values.is_date else _number(text, decimal) for text in variable.missing}
     ranges = [text for text, code in codes.items() if code is None and _SEVERAL_CODES.fullmatch(text)]
-    if not values.is_date and (idle := ranges and sorted(set(ranges) - set(map(tidy, texts)))):
+    idle = sorted(set(ranges) - set(map(tidy, texts))) if ranges else []
+    if idle and not values.is_date:
         raise UserError(
             f"`missing` takes single codes, and no cell is `{shorten(idle[0])}`.",
             "List each code, as in `missing: [-9, -8]`. For a range, use `derive`, as in `x: ifelse(x < 0, NA, x)`.",
@@ -97,7 +98,7 @@ def with_levels_of(column: Column, earlier: Coding | None) -> Column:
     return replace(column, coding=Coding((*column.coding.levels, *absent), is_ordered=earlier.is_ordered))
 
 
-def finished(name: str, column: Column, variable: Variable, rows_text: RowsText) -> Column:
+def with_declared_type(name: str, column: Column, variable: Variable, rows_text: RowsText) -> Column:
     """The column with the type, levels, reference and event that the spec gives it."""
     column = replace(column, event=variable.event)
     with blame("event"):
@@ -140,7 +141,8 @@ def _in_order(name: str, values: Values, levels: tuple[str, ...], rows_text: Row
     exact = [coding.meant_by(level, name) for level in levels]
     found = [folded.get(level.casefold()) if at is None else at for level, at in zip(levels, exact, strict=True)]
     order = list(dict.fromkeys(position for position in found if position is not None))
-    if (rows := np.flatnonzero((values.array >= 0) & ~np.isin(values.array, order))).size:
+    rows = np.flatnonzero((values.array >= 0) & ~np.isin(values.array, order))
+    if rows.size:
         first = values.array[rows[0]]
         where = rows_text(rows[values.array[rows] == first])
         raise UserError(

@@ -11,7 +11,7 @@ from math import prod
 import numpy as np
 
 from binreg.arrays import Bools, Floats, Ints
-from binreg.data.expressions import Scope, Sloped, evaluate
+from binreg.data.expressions import Scope, WithDerivative, evaluate
 from binreg.data.frame import Coding, Constants, Values
 from binreg.errors import UserError, listed, shorten
 from binreg.language.formula import Formula
@@ -73,7 +73,7 @@ class Factor:
         if values.coding:
             raise UserError(f"`{self.node}` was numeric when the model was fitted, but is text here.", "Give numbers.")
         array = values.array if self.degree else values.array[None]
-        return array, np.atleast_2d(values.slope) if isinstance(values, Sloped) else None
+        return array, np.atleast_2d(values.slope) if isinstance(values, WithDerivative) else None
 
     def positions(self, values: Values) -> Ints:
         """Values as positions among the sample's levels, matched by name; negative where missing."""

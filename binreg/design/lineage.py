@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from binreg.data.expressions import Scope, Sloped, evaluate, numeric, stepped_variables
+from binreg.data.expressions import Scope, WithDerivative, evaluate, numeric, stepped_variables
 from binreg.data.frame import Values
 from binreg.design.design import Design, Term
 from binreg.design.products import Product, find_products
@@ -152,7 +152,7 @@ class Lineage:
                 return values
             array = numeric(Name(name), Scope(lambda _: values)).array
             if scenario.shift is None:
-                return Sloped(array, is_date=values.is_date, slope=np.ones(1))
+                return WithDerivative(array, is_date=values.is_date, slope=np.ones(1))
             return replace(values, array=array + scenario.shift)
 
         def lookup(name: str) -> Values:

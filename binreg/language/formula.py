@@ -21,6 +21,8 @@ DOT = Name(".")
 
 @dataclass(frozen=True)
 class Formula:
+    """A formula with its operators multiplied out: terms of lower order first, as in R."""
+
     outcome: Node
     intercept: bool
     terms: tuple[Term, ...]
@@ -28,20 +30,24 @@ class Formula:
 
     @property
     def regressors(self) -> tuple[str, ...]:
+        """The columns that the right-hand side names."""
         return variables_of(*chain.from_iterable(self.terms), *self.offsets)
 
     def __str__(self) -> str:
-        terms = ([] if self.intercept else ["0"]) + [term_text(term) for term in self.terms]
+        terms = [] if self.intercept else ["0"]
+        terms += map(term_text, self.terms)
         terms += map(str, self.offsets)
         return f"{self.outcome} ~ {' + '.join(terms) or '1'}"
 
 
 def term_text(term: Term) -> str:
+    """A term as R writes it: `a:b`."""
     return ":".join(map(str, term))
 
 
 @lru_cache(maxsize=4096)
 def parse_formula(text: str) -> tuple[Node, Summands]:
+    """The outcome and the unexpanded right-hand side of `outcome ~ terms`."""
     parser = Parser(text)
     outcome = None if parser.accept("~") else parser.expression()
     if outcome is None or not variables_of(outcome) or not parser.accept("~"):
@@ -68,7 +74,8 @@ def _summands(parser: Parser) -> Summands:
         sign = parser.accept("+", "-")
     if parser.accept("|"):
         fix = "Beside the formula, write `absorb: [g]` for fixed effects"
-        fix += ". " + hint if (hint := construct_hint(parser.text)) else ", or `iv` for instruments."
+        hint = construct_hint(parser.text)
+        fix += f". {hint}" if hint else ", or `iv` for instruments."
         raise UserError("A formula has no `|` part.", fix)
     if operator := parser.accept("==", "!=", "<", "<=", ">", ">=", "&"):
         raise UserError(f"`{operator}` has no meaning between the terms of a formula.", "Wrap it, as in `I(x > 3)`.")
@@ -88,6 +95,7 @@ class Expansion:
         self.products = 0
 
     def add(self, summands: Summands) -> None:
+        """Adds each `+` summand's terms and removes each `-` summand's, present or not."""
         for sign, node in summands:
             terms = self._expand(node, sign == "+")
             for term in terms:
@@ -102,6 +110,7 @@ class Expansion:
                     self.terms.pop(term, None)
 
     def drop(self, summands: Summands) -> None:
+        """Removes terms, each of which must be present."""
         for _, node in summands:
             for term in self._expand(node, False):
                 if term not in self.terms:
@@ -119,12 +128,13 @@ class Expansion:
         return tuple(sorted(term, key=self.order.__getitem__))
 
     def _expand(self, node: Node, adding: bool) -> _Terms:
+        """The terms that a node stands for. `adding` says whether a `1` in it adds or removes the intercept."""
         match node:
             case Number(value=0 | 1):
-                self.intercept = adding == bool(node.value)
+                self.intercept = adding if node.value == 1 else not adding
                 return []
             case Name(name="."):
-                self._spend(len(self.dot))
+                self._count_products(len(self.dot))
                 return [self._term(Name(name)) for name in self.dot]
             case Name():
                 return [self._term(node)]
@@ -159,10 +169,10 @@ class Expansion:
         return terms
 
     def _combined(self, operator: str, left: _Terms, right: _Terms) -> _Terms:
-        self._spend(len(left) * len(right) if operator in ("*", ":") else len(left) + len(right))
+        self._count_products(len(left) * len(right) if operator in ("*", ":") else len(left) + len(right))
         return _combine(operator, left, right)
 
-    def _spend(self, products: int) -> None:
+    def _count_products(self, products: int) -> None:
         self.products += products
         if self.products > limits.FORMULA_PRODUCTS:
             cause = f"The formula multiplies more than {limits.FORMULA_PRODUCTS:,} pairs of terms."
@@ -195,6 +205,7 @@ def _is_offset(node: Node) -> bool:
 
 
 def uses_dot(summands: Summands) -> bool:
+    """Whether a right-hand side has `.`, which stands for all other columns."""
     return any(DOT.name in node.variables for _, node in summands)
 
 
@@ -205,7 +216,8 @@ def _combine(operator: str, left: _Terms, right: _Terms) -> _Terms:
         return _bounded(left + [frozenset().union(*left, term) for term in right])
     if operator == "%in%":
         return _bounded(term.union(*right) for term in left)
-    return _bounded(chain(left + right if operator == "*" else [], (a | b for a in left for b in right)))
+    interactions = (a | b for a in left for b in right)
+    return _bounded(chain(left, right, interactions) if operator == "*" else interactions)
 
 
 def _bounded(terms: Iterable[frozenset[Node]]) -> _Terms:

@@ -72,6 +72,7 @@ _CONSTRUCTS = {
 
 
 def construct_hint(text: str) -> str | None:
+    """What to write instead, if the text shows another program's syntax for weights, instruments or factors."""
     return next((hint for pattern, hint in _CONSTRUCTS.items() if re.search(pattern, text[:300])), None)
 
 

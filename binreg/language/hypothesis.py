@@ -34,26 +34,26 @@ def parse_restrictions(text: str, coefficients: Sequence[Sequence[str]]) -> list
         ) from None
     restrictions = [_sum(left, right, -1) for left, right in pairwise(linear)] or linear
     for restriction in restrictions:
-        if not (
-            any(restriction[key] for key in restriction.keys() - {None}) and math.isfinite(sum(restriction.values()))
-        ):
+        has_coefficient = any(restriction[key] for key in restriction.keys() - {None})
+        if not (has_coefficient and math.isfinite(sum(restriction.values()))):
             raise UserError(f"`{shorten(text)}` restricts no coefficient.", "Name one, as in `x1 = 0`.")
     return restrictions
 
 
-def squeezed(text: str) -> str:
+def canonical_name(text: str) -> str:
     """A name without the differences of spelling that do not matter."""
     return re.sub(r"[\s`]", "", text).replace("'", '"').replace("**", "^")
 
 
 def _with_placeholders(text: str, coefficients: Sequence[Sequence[str]]) -> list[str]:
     """Levels may hold any character, so names are recognised by looking them up, not by a grammar."""
-    positions = {frozenset(map(squeezed, factors)): position for position, factors in enumerate(coefficients)}
+    positions = {frozenset(map(canonical_name, factors)): position for position, factors in enumerate(coefficients)}
     factor = "|".join(map(re.escape, sorted(frozenset().union(*positions), key=lambda name: (-len(name), name))))
     name = re.compile(rf"({factor})(?![\w.\[])(:)?")
-    rest, tokens = squeezed(text), []
+    rest, tokens = canonical_name(text), []
     while rest:
-        if not (syntax := _SYNTAX.match(rest)) or (name.match(rest) and not syntax[0][0].isdigit()):
+        syntax = _SYNTAX.match(rest)
+        if not syntax or (name.match(rest) and not syntax[0][0].isdigit()):
             factors, end, more = set(), 0, True
             while more and (match := name.match(rest, end)):
                 factors.add(match[1])
@@ -66,9 +66,8 @@ def _with_placeholders(text: str, coefficients: Sequence[Sequence[str]]) -> list
             if more or frozenset(factors) not in positions:
                 word = re.sub(r"(?s)^((?:\[.*?\]|\(.*?\)|[^-+*/=)])*).*", r"\1", rest[:200]) or rest[:30]
                 known = [":".join(names) for names in coefficients]
-                raise UnknownCoefficient(
-                    f"There is no coefficient `{shorten(word)}`.", suggest(word, known, "coefficients")
-                )
+                fix = suggest(word, known, "coefficients")
+                raise UnknownCoefficient(f"There is no coefficient `{shorten(word)}`.", fix)
             tokens.append(f"b{positions[frozenset(factors)]}")
         else:
             tokens.append(syntax[0])
@@ -78,6 +77,7 @@ def _with_placeholders(text: str, coefficients: Sequence[Sequence[str]]) -> list
 
 
 def _sum(left: Linear, right: Linear, times: float) -> Linear:
+    """`left + times × right`."""
     return {key: left.get(key, 0) + times * right.get(key, 0) for key in left | right}
 
 

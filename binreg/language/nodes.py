@@ -18,6 +18,8 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "%in%")
 
 @dataclass(frozen=True)
 class Name:
+    """A column's name."""
+
     name: str
 
     @property
@@ -31,6 +33,8 @@ class Name:
 
 @dataclass(frozen=True)
 class Number:
+    """A number or a constant such as `TRUE`, with the text that it was written as."""
+
     value: float = field(compare=False)
     text: str
     variables: ClassVar[tuple[str, ...]] = ()
@@ -41,6 +45,8 @@ class Number:
 
 @dataclass(frozen=True)
 class String:
+    """Text in quotes, such as a level's name."""
+
     value: str
     variables: ClassVar[tuple[str, ...]] = ()
 
@@ -65,10 +71,12 @@ class Call:
         if self.function == "(":
             return f"({texts[0]})"
         if self.function[0].isalpha():
-            return f"{self.function}({', '.join(texts + [f'{key} = {value}' for key, value in self.keywords])})"
+            texts += [f"{key} = {value}" for key, value in self.keywords]
+            return f"{self.function}({', '.join(texts)})"
         if len(texts) == 1:
             return self.function + texts[0]
-        return (self.function if self.function in "^/:" else f" {self.function} ").join(texts)
+        separator = self.function if self.function in "^/:" else f" {self.function} "
+        return separator.join(texts)
 
 
 Node = Name | Number | String | Call
@@ -78,18 +86,21 @@ def walk(node: Node) -> Iterator[Node]:
     """The node and all below it, in reading order."""
     pending = [node]
     while pending:
-        yield (current := pending.pop())
+        current = pending.pop()
+        yield current
         if isinstance(current, Call):
             pending += reversed([*current.arguments, *(value for _, value in current.keywords)])
 
 
 def variables_of(*nodes: Node) -> tuple[str, ...]:
+    """The columns that these expressions name, each once, in reading order."""
     if len(nodes) == 1:
         return nodes[0].variables
     return tuple(dict.fromkeys(name for node in nodes for name in node.variables))
 
 
 def calls_to(node: Node, *functions: str) -> list[Call]:
+    """Every call of these functions or operators in an expression, itself included."""
     return [part for part in walk(node) if isinstance(part, Call) and part.function in functions]
 
 

@@ -15,6 +15,8 @@ from binreg.language.nodes import CONSTANTS, NAME_PATTERN, WORD_OPERATORS, Call,
 
 @dataclass(frozen=True)
 class Signature:
+    """A function's parameters, of which the last `optional` may be left out."""
+
     parameters: tuple[str, ...] = ("x",)
     optional: int = 0
     variadic: bool = False
@@ -86,6 +88,7 @@ class Parser:
         self.nesting = 0
 
     def accept(self, *operators: str) -> str | None:
+        """Takes the next token if it is one of these operators, and returns it."""
         kind, word = self.tokens[self.position]
         if kind != "operator" or word not in operators:
             return None
@@ -93,23 +96,26 @@ class Parser:
         return word
 
     def finish(self) -> None:
+        """Refuses any text that is left over."""
         if self.tokens[self.position][0] != "end":
             raise self._unexpected()
 
     def expression(self, binding: int = 0) -> Node:
         """The longest expression ahead whose operators bind more tightly than `binding`."""
-        return self._climb(binding)[0]
+        return self._expression_and_depth(binding)[0]
 
-    def _climb(self, binding: int) -> tuple[Node, int]:
+    def _expression_and_depth(self, binding: int) -> tuple[Node, int]:
         self.nesting += 1
         if self.nesting > 2 * limits.EXPRESSION_NESTING:
             raise self._too_deep()
         node, depth = self._operand()
         while (operator := self._operator_ahead()) and _BINDING[operator] > binding:
-            if _BINDING[operator] == _COMPARISON == _BINDING.get(getattr(node, "function", "")):
+            follows_comparison = isinstance(node, Call) and _BINDING.get(node.function) == _COMPARISON
+            if follows_comparison and _BINDING[operator] == _COMPARISON:
                 raise UserError(f"`{self.text}` chains two comparisons.", "Join them with &, as in `a < x & x < b`.")
             self.position += 1
-            right, right_depth = self._climb(_PREFIX_BINDING["-"] if operator == "^" else _BINDING[operator])
+            right_binding = _PREFIX_BINDING["-"] if operator == "^" else _BINDING[operator]  # `^` groups rightwards
+            right, right_depth = self._expression_and_depth(right_binding)
             node, depth = Call(operator, (node, right)), max(depth, right_depth) + 1
             if depth > limits.EXPRESSION_DEPTH:
                 raise self._too_deep()
@@ -122,7 +128,7 @@ class Parser:
 
     def _operand(self) -> tuple[Node, int]:
         if operator := self.accept("(", *_PREFIX_BINDING):
-            inner, depth = self._climb(_PREFIX_BINDING.get(operator, 0))
+            inner, depth = self._expression_and_depth(_PREFIX_BINDING.get(operator, 0))
             if operator == "(":
                 self._close()
             return Call(operator, (inner,)), depth + 1
@@ -136,7 +142,9 @@ class Parser:
             return String(re.sub(r"\\(.)", r"\1", word[1:-1])), 1
         if kind == "name" and self.accept("("):
             return self._call(word)
-        return Number(CONSTANTS[word], word) if kind == "name" and word in CONSTANTS else Name(word), 1
+        if kind == "name" and word in CONSTANTS:
+            return Number(CONSTANTS[word], word), 1
+        return Name(word), 1
 
     def _call(self, function: str) -> tuple[Node, int]:
         if function not in FUNCTIONS:
@@ -147,8 +155,9 @@ class Parser:
         while True:
             kind, word = self.tokens[self.position]
             named = kind == "name" and self.tokens[self.position + 1] == ("operator", "=")
-            self.position += 2 * named
-            node, depth = self._climb(0)
+            if named:
+                self.position += 2  # the name and its `=`
+            node, depth = self._expression_and_depth(0)
             depths.append(depth)
             if named:
                 keywords.append((word, node))
@@ -212,9 +221,10 @@ def bind(call: Call) -> tuple[Node, ...]:
 
 @lru_cache(maxsize=4096)
 def parse_expression(text: str) -> Node:
+    """The tree of an expression that makes one column, as in `derive` or `filter`."""
     parser = Parser(text)
     node = parser.expression()
     parser.finish()
-    for call in calls_to(node, "poly", "ns"):
-        raise UserError(f"`{shorten(str(call))}` makes several columns.", "Use it as a term of a formula.")
+    if bases := calls_to(node, "poly", "ns"):
+        raise UserError(f"`{shorten(str(bases[0]))}` makes several columns.", "Use it as a term of a formula.")
     return node

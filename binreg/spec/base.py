@@ -25,6 +25,8 @@ OPTIONAL_PARTS = {
 
 
 class Section(BaseModel):
+    """A frozen mapping of a spec. It refuses unknown keys, and may have a short form."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
     display_keys: ClassVar[frozenset[str]] = frozenset()  # they change no number, so no digest of numbers sees them
@@ -37,7 +39,7 @@ class Section(BaseModel):
             return given
         fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         return {
-            key: _switched(key, value, fields[key]) if key in fields else UnknownKey(tuple(fields))
+            key: _read_switch(key, value, fields[key]) if key in fields else UnknownKey(tuple(fields))
             for key, value in given.items()
             if not (value is None and key in fields and may_be_blank(fields[key]))
         }
@@ -57,9 +59,8 @@ class Section(BaseModel):
         given = {spelt[name] for name in self.model_fields_set if getattr(self, name) not in (None, (), {})}
         if foreign := sorted(given - {"type", *allowed, *required}):
             takes = listed([*required, *allowed]) or "no other key"
-            raise invalid(
-                f"`{foreign[0]}` has no meaning for {kind}.", f"Remove it. This type takes {takes}.", foreign[0]
-            )
+            cause = f"`{foreign[0]}` has no meaning for {kind}."
+            raise invalid(cause, f"Remove it. This type takes {takes}.", foreign[0])
         if missing := [key for key in required if key not in given]:
             raise invalid(f"{kind[0].upper()}{kind[1:]} needs {listed(missing)}.", f"Add {listed(missing)}.")
 
@@ -75,7 +76,7 @@ def _means_none(value: Any) -> bool:
     return _truth(value) is False or (isinstance(value, Unquoted) and value == "none")
 
 
-def _switched(key: str, value: Any, field: FieldInfo) -> Any:
+def _read_switch(key: str, value: Any, field: FieldInfo) -> Any:
     """`false` switches a key off, so that neither it nor `true` is ever printed or taken for a name."""
     if key in OPTIONAL_PARTS and _means_none(value) and not field.is_required():
         default = field.get_default(call_default_factory=True)
@@ -132,6 +133,7 @@ def as_text(value: Any) -> Any:
 
 
 def as_list(value: Any) -> Any:
+    """Where a list is wanted, a single value needs no brackets."""
     if value is None:
         return ()
     return [value] if isinstance(value, str | int | float | Mapping) or getattr(value, "shape", None) == () else value
@@ -154,6 +156,7 @@ S = TypeVar("S", bound=Section)
 
 
 def validate(section: type[S], given: Any) -> S:
+    """The section that `given` describes, or a UserError with all its mistakes."""
     try:
         return section.model_validate(given)
     except ValidationError as error:

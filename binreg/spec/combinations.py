@@ -39,14 +39,14 @@ def _estimator(model: Model) -> Refusals:
 
 def _errors(model: Model) -> Refusals:
     kind, method, family = model.se.type, model.se.traits.method, model.family_traits
-    if method not in (methods := model.estimator_traits.error_methods):
+    methods = model.estimator_traits.error_methods
+    if method not in methods:
         kinds = [name for name, traits in STANDARD_ERRORS.items() if traits.method in methods]
         cause = f"The {model.estimator} estimator has no {kind} standard errors."
         yield "se", cause, f"Choose among {listed(kinds, 20)}."
     if method == Method.MODEL_BASED and not family.has_likelihood:
-        cause = (
-            f"Classical errors would take the variance of {model.family_phrase} from its mean, which is seldom right."
-        )
+        phrase = model.family_phrase
+        cause = f"Classical errors would take the variance of {phrase} from its mean, which is seldom right."
         yield "se", cause, _USE_ROBUST
     if method == Method.LEVERAGE and not family.has_one_index:
         cause = f"{kind} errors need one leverage for each row, and {model.family_phrase} has several equations."
@@ -66,7 +66,8 @@ def _intervals(model: Model) -> Refusals:
 
 
 def _weights(model: Model) -> Refusals:
-    weights, errors = model.weights.type if model.weights else None, model.se.traits
+    weights = model.weights.type if model.weights else None
+    errors = model.se.traits
     if weights == "probability" and errors.method == Method.MODEL_BASED:
         yield "se", "Classical errors are wrong with probability weights.", _USE_ROBUST
     if weights == "probability" and not model.estimator_traits.takes_probability_weights:
@@ -101,11 +102,8 @@ def _fixed_effects(model: Model) -> Refusals:
     if not model.estimator_traits.can_absorb:
         yield "absorb", f"The {model.estimator} estimator cannot absorb fixed effects.", _USE_DUMMIES
     if not model.family_traits.has_one_index:
-        yield (
-            "absorb",
-            f"Fixed effects are absorbed from one equation, and {model.family_phrase} has several.",
-            _USE_DUMMIES,
-        )
+        cause = f"Fixed effects are absorbed from one equation, and {model.family_phrase} has several."
+        yield "absorb", cause, _USE_DUMMIES
     if model.se.traits.method in (Method.LEVERAGE, Method.RESTRICTED_FITS):
         cause = f"{model.se.type} errors need the dummy columns that `absorb` avoids."
         yield "se", cause, "Use cluster or jackknife errors, or put `factor(group)` in the formula."

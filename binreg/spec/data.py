@@ -127,7 +127,8 @@ class Derived(Section):
         self.check_keys(f"a column derived by `{self.form}`", [self.form, *allowed], required)
         if self.cut and bool(self.breaks) == bool(self.quantiles):
             raise invalid("`cut` needs either `breaks` or `quantiles`.", "Add `breaks: [0, 18, 65, Inf]`, say.")
-        measures, fewest = self.pca or self.factor, 3 if self.factor else 2
+        measures = self.pca or self.factor
+        fewest = 3 if self.factor else 2
         if measures and not fewest <= len(set(measures)) == len(measures) <= limits.SCORE_COLUMNS:
             cause = f"`{self.form}` takes from {fewest} to {limits.SCORE_COLUMNS} different columns."
             raise invalid(cause, "Change the list.", self.form)
@@ -135,6 +136,7 @@ class Derived(Section):
 
     @property
     def form(self) -> str:
+        """The key that defines it, such as `cut` or `lag`."""
         return next(form for form in _FORMS if getattr(self, form))
 
     def sources(self) -> tuple[str, ...]:
@@ -179,7 +181,8 @@ class DataFile(Section):
             return None
         with suppress(LookupError, ValueError):
             "".encode(name)  # refuses the codecs that are not for text, such as zip
-            if (known := codecs.lookup(name).name) not in ("idna", "punycode", "unicode-escape", "raw-unicode-escape"):
+            known = codecs.lookup(name).name
+            if known not in ("idna", "punycode", "unicode-escape", "raw-unicode-escape"):
                 return known
         raise invalid(f"`{name}` is not a text encoding.", "Common ones are utf-8, cp1252 and utf-16.")
 
@@ -230,6 +233,7 @@ class Preparation(Section):
     _selects_something = field_validator("select", mode="before")(_not_empty)
 
     def variable(self, name: str) -> Variable:
+        """What the spec says of a column, which may be nothing."""
         return self.variables.get(name) or _nothing_said()
 
 

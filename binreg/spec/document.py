@@ -52,6 +52,8 @@ class Document(Prose, Settings):
 
 @dataclass(frozen=True)
 class Spec:
+    """A loaded spec: its keys, where each was written, and every model with all that it inherits."""
+
     path: Path
     source: Source
     document: Document  # with the project's settings and the default outputs filled in

@@ -37,7 +37,8 @@ class Grid(Section):
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         is_range = any(part is not None for part in (self.start, self.to, self.by, self.n))
-        if bool(self.values) + bool(self.quantiles) + is_range != 1 or (self.by and self.n):
+        forms = [bool(self.values), bool(self.quantiles), is_range]
+        if forms.count(True) != 1 or (self.by and self.n):
             raise invalid(
                 "These are not values, a range or quantiles.",
                 "Write `[1, 2]`, `{from: 0, to: 1, by: 0.1}`, `{from: 0, to: 1, n: 11}` or `{quantiles: [0.1, 0.9]}`.",
@@ -114,6 +115,7 @@ class Effect(Section):
 
     @property
     def reads_coefficients(self) -> bool:
+        """Whether it is read off the coefficients, rather than averaged over predictions."""
         return self.type in ("odds_ratio", "risk_ratio", "coefficient")
 
     @property
@@ -191,15 +193,14 @@ class Test(Section):
         return self
 
     def objection(self, model: Model) -> tuple[str, str] | None:
+        """Why the test has no meaning for this model, and the fix."""
         if model.is_penalised:
             return "Penalised estimates have no standard errors or likelihood to test with.", "Test another model."
         if self.type == "proportional_odds" and model.family_traits.outcome != OutcomeType.ORDERED:
             return f"Only an ordered model assumes proportional odds; this is {model.family_phrase}.", "Test another."
         if self.type == "lr" and model.penalty:
-            return (
-                "The data chose this model's terms, which a likelihood ratio cannot allow for.",
-                "Test another model.",
-            )
+            cause = "The data chose this model's terms, which a likelihood ratio cannot allow for."
+            return cause, "Test another model."
         if self.type == "lr" and not model.has_likelihood:
             return "This model has no true likelihood to compare.", "Use `type: wald`."
         return None

@@ -13,6 +13,8 @@ _EVERY_METHOD = frozenset(Method)
 
 @dataclass(frozen=True)
 class EstimatorTraits:
+    """What an estimator goes with and can give; the defaults are those of most estimators."""
+
     implementation: str | None  # its class in `analysis.models`, as `module.Class`; None for the family's own
     fits: Callable[[FamilyTraits], bool]
     error_methods: frozenset[Method] = _EVERY_METHOD

@@ -32,6 +32,9 @@ FIGURE_HINTS = by_word(
 
 
 def refuse_borrowed(given: Any, hints: Mapping[str, str]) -> None:
-    for key in given if isinstance(given, Mapping) else ():
+    """Refuses a key that another program uses, and says what to write instead."""
+    if not isinstance(given, Mapping):
+        return
+    for key in given:
         if hint := hints.get(str(key).replace(".", "_")):
             raise invalid(f"Unknown key `{key}`.", hint, key)

@@ -10,6 +10,8 @@ Link = Literal["identity", "logit", "probit", "cloglog", "log"]
 
 
 class OutcomeType(StrEnum):
+    """The kind of values that a family explains."""
+
     BINARY = "binary"
     NUMERIC = "numeric"
     COUNT = "count"  # or any other amount that is never negative
@@ -25,6 +27,8 @@ class OutcomeType(StrEnum):
 
 @dataclass(frozen=True)
 class FamilyTraits:
+    """A family's outcome and link, from which the rules for its keys follow."""
+
     implementation: str  # its class in `analysis.models`, as `module.Class`
     outcome: OutcomeType  # a model of counts or shares also takes a yes/no outcome, and its result then says so
     link: Link

@@ -27,7 +27,7 @@ class _Layers:
     values: dict[str, Any] = field(default_factory=dict)
     origins: dict[KeyPath, KeyPath] = field(default_factory=dict)
 
-    def then(self, keys: ModelKeys, origin: KeyPath, is_member: bool = False) -> _Layers:
+    def overridden_by(self, keys: ModelKeys, origin: KeyPath, is_member: bool = False) -> _Layers:
         given = keys.model_fields_set - {"extends", "add", "drop"}
         values = {key: value for key, value in self.values.items() if key != "label" or is_member}
         # A new formula starts afresh, unless it is the first: edits in `defaults` are meant for that one.
@@ -75,17 +75,17 @@ def resolve_alone(keys: ModelKeys) -> Model:
     """A model that has no others beside it, as `binreg.fit` gives it."""
     if keys.extends or keys.each:
         raise UserError("`extends` and `each` need a spec.", "Call `binreg.fit` once for each model.")
-    return _complete(_Layers().then(keys, ()).values)
+    return _complete(_Layers().overridden_by(keys, ()).values)
 
 
 def _inherit(written: dict[str, ModelKeys], defaults: ModelKeys) -> dict[str, _Layers]:
+    """Each model's keys, laid over those of the models that it extends and of `defaults`."""
     if defaults.extends:
-        raise UserError(
-            "`defaults` cannot extend a model.", "Put `extends` on the models.", key=("defaults", "extends")
-        )
+        fix = "Put `extends` on the models."
+        raise UserError("`defaults` cannot extend a model.", fix, key=("defaults", "extends"))
     if defaults.label:
         raise UserError("One label cannot name every model.", "Give each model its own.", key=("defaults", "label"))
-    done: dict[str | None, _Layers] = {None: _Layers().then(defaults, ("defaults",))}
+    done: dict[str | None, _Layers] = {None: _Layers().overridden_by(defaults, ("defaults",))}
     for start in written:
         chain: dict[str, None] = {}
         name: str | None = start
@@ -93,18 +93,18 @@ def _inherit(written: dict[str, ModelKeys], defaults: ModelKeys) -> dict[str, _L
             chain[name] = None
             parent, key = written[name].extends, ("models", name, "extends")
             if parent in chain:
-                raise UserError(
-                    f"{listed(chain)} extend each other in a circle.", "Give one a formula instead.", key=key
-                )
+                cause = f"{listed(chain)} extend each other in a circle."
+                raise UserError(cause, "Give one a formula instead.", key=key)
             if parent is not None and parent not in written:
                 raise UserError(f"There is no model `{parent}` to extend.", suggest(parent, written, "models"), key=key)
             name = parent
         for link in reversed(chain):
-            done[link] = done[written[link].extends].then(written[link], ("models", link))
+            done[link] = done[written[link].extends].overridden_by(written[link], ("models", link))
     return {name: done[name] for name in written}
 
 
 def _members(name: str, layers: _Layers, room: int) -> dict[str, _Layers]:
+    """The models of an `each` set, one for each combination of its values; without `each`, the model itself."""
     each, origin = layers.values.get("each", {}), layers.origins.get(("each",), ("models", name))
     if prod(map(len, each.values())) > room:
         raise UserError(f"The spec has more than {limits.MODELS:,} models.", "Split it.", key=origin)
@@ -114,9 +114,11 @@ def _members(name: str, layers: _Layers, room: int) -> dict[str, _Layers]:
     for combination in product(*options):
         member = layers
         for key, (_, keys) in zip(each, combination, strict=True):
-            member = member.then(_within(keys, member.values.get("filter")), (*origin, key), is_member=True)
+            narrowed = _within(keys, member.values.get("filter"))
+            member = member.overridden_by(narrowed, (*origin, key), is_member=True)
         choices = {key: label for key, (label, _) in zip(each, combination, strict=True)}
-        if (member_name := ".".join([name, *map(_suffix, choices.values())])) in members:
+        member_name = ".".join([name, *map(_suffix, choices.values())])
+        if member_name in members:
             fix = "Name the values, as in `filter: {young: age < 40, old: age >= 40}`."
             raise UserError(f"Two of these models would be named `{member_name}`.", fix, key=origin)
         origins = member.origins | {(key,): (*origin, key) for key in each}
@@ -139,7 +141,8 @@ def _suffix(label: str) -> str:
 
 
 def _options(key: str, values: list[Any] | dict[str, Any]) -> list[tuple[str, ModelKeys]]:
-    if key not in (known := [*Estimation.model_fields, "add", "drop"]):
+    known = [*Estimation.model_fields, "add", "drop"]
+    if key not in known:
         raise UserError(f"`each` cannot vary `{key}`.", suggest(key, known, "keys it can vary"), key=(key,))
     if not values:
         raise UserError(f"`each` has no values for `{key}`.", "List at least one.", key=(key,))

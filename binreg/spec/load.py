@@ -21,10 +21,12 @@ TABLE_IN_MEMORY = "the data"  # stands where the data file's name would
 
 
 def load_spec(path: Path, config: Path | None = None) -> Spec:
+    """A spec file, checked and resolved, over the project's settings in `config`."""
     return spec_from(*read_yaml(path), path, config)
 
 
 def spec_from(given: Any, source: Source, path: Path, config: Path | None = None) -> Spec:
+    """As `load_spec`, from keys that have been read already."""
     with source.locating():
         if not isinstance(given, dict):
             raise UserError("This is not a spec.", "A spec has the keys `data:` and `models:`, each on its own line.")

@@ -56,7 +56,8 @@ class StandardErrors(Section):
     @model_validator(mode="after")
     def _keys_fit_type(self) -> Self:
         self.check_keys(f"`se` of type {self.type}", self.traits.keys, self.traits.required_keys)
-        if len(self.by) > (most := self.traits.most_ways):
+        most = self.traits.most_ways
+        if len(self.by) > most:
             raise invalid(f"`se` of type {self.type} takes at most {most} in `by`.", "Name fewer columns.", "by")
         if len(set(self.by)) < len(self.by):
             raise invalid("`by` names a column twice.", "Name each once.", "by")
@@ -126,13 +127,19 @@ class Penalty(Section):
 
     @model_validator(mode="after")
     def _keys_fit_type(self) -> Self:
-        allowed = ["lambda", "steps"] + ["folds", "rule"] * (self.strength == "cv")
-        allowed += {"lasso": ["refit"], "ridge": [], "elastic_net": ["alpha", "refit"]}[self.type]
+        allowed = ["lambda", "steps"]
+        if self.strength == "cv":
+            allowed += ["folds", "rule"]
+        if self.type == "elastic_net":
+            allowed.append("alpha")
+        if self.type != "ridge":
+            allowed.append("refit")
         self.check_keys(f"a {self.type} penalty with lambda {self.strength}", allowed)
         return self
 
     @property
     def lasso_share(self) -> float:
+        """glmnet's alpha."""
         return {"lasso": 1.0, "ridge": 0.0}.get(self.type, self.alpha)
 
 
@@ -241,6 +248,7 @@ class Model(Estimation):
 
     @property
     def is_penalised(self) -> bool:
+        """Whether the reported coefficients are shrunk, which those of a refit are not."""
         return self.penalty is not None and not self.penalty.refit
 
     @property
@@ -264,7 +272,8 @@ class Model(Estimation):
     def columns(self) -> tuple[str, ...]:
         """Every column that the model names. A `.` in the formula adds all the others."""
         nodes = [self.outcome_node, *(node for summands in self._summands() for _, node in summands)]
-        nodes += [parse_expression(self.filter)] if self.filter else []
+        if self.filter:
+            nodes.append(parse_expression(self.filter))
         auxiliary = [name for names in self.auxiliary_columns().values() for name in names]
         return tuple(name for name in dict.fromkeys([*variables_of(*nodes), *auxiliary]) if name != ".")
 
@@ -277,7 +286,8 @@ class Model(Estimation):
             expansion.add(parse_formula(self.formula)[1])
         for index, (action, terms) in enumerate(self.edits):
             with blame("edits", index):
-                (expansion.add if action == "add" else expansion.drop)(parse_terms(terms))
+                edit = expansion.add if action == "add" else expansion.drop
+                edit(parse_terms(terms))
         return expansion.formula(self.outcome_node)
 
     def key_naming(self, column: str) -> KeyPath:
@@ -288,6 +298,7 @@ class Model(Estimation):
         return ("formula",)
 
     def instrument_formula(self) -> Formula:
+        """The outcome on the excluded instruments alone."""
         expansion = Expansion([])
         expansion.add(parse_terms(self.iv.instruments) if self.iv else ())
         return expansion.formula(self.outcome_node)

@@ -32,6 +32,8 @@ class Unquoted(str):
 
 @dataclass(frozen=True)
 class Place:
+    """The line on which a key was written."""
+
     file: str
     line: int
     text: str
@@ -68,6 +70,7 @@ class Source:
 
 
 def read_yaml(path: Path) -> tuple[Any, Source]:
+    """A YAML file as plain values, and the place of each of its keys."""
     try:
         with path.open("rb") as file:
             content = file.read(limits.SPEC_BYTES + 1)

@@ -19,6 +19,8 @@ class Method(Enum):
 
 @dataclass(frozen=True)
 class ErrorTraits:
+    """The keys that a kind of standard error takes, and what it assumes of the rows."""
+
     implementation: str  # its class in `analysis.standard_errors`, as `module.Class`
     method: Method
     keys: tuple[str, ...] = ()

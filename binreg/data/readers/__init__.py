@@ -54,6 +54,8 @@ def _check_path(path: Path, written: str) -> None:
         cause = f"Cannot read {listed([written])}: {getattr(error, 'strerror', error)}."
         raise UserError(cause, "Check its path and permissions.", key=("path",)) from None
     near = suggest(path.name, beside, "files")
-    hint = "Separate folders with `/`." if "\\" in written else near if near.startswith("Did") else ""
+    hint = near if near.startswith("Did") else ""
+    if "\\" in written:
+        hint = "Separate folders with `/`."
     fix = f"{hint} A path is relative to the spec's folder.".strip()
     raise UserError(f"There is no file `{written}`.", fix, key=("path",))

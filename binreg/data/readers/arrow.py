@@ -21,6 +21,7 @@ def _bits(buffer: Any, chunk: Any) -> Bools:
 
 
 def present(chunk: Any) -> Bools:
+    """Which of a chunk's cells are not null."""
     return _bits(chunk.buffers()[0], chunk) if chunk.null_count else np.ones(len(chunk), bool)
 
 
@@ -29,10 +30,14 @@ def view(chunk: Any) -> NDArray[Any]:
     kind = chunk.type
     if pa.types.is_boolean(kind):
         return _bits(chunk.buffers()[1], chunk)
-    letter = "f" if pa.types.is_floating(kind) else "u" if pa.types.is_unsigned_integer(kind) else "i"
-    return np.frombuffer(chunk.buffers()[1], f"{letter}{kind.bit_width // 8}", chunk.offset + len(chunk))[
-        chunk.offset :
-    ]
+    if pa.types.is_floating(kind):
+        letter = "f"
+    elif pa.types.is_unsigned_integer(kind):
+        letter = "u"
+    else:
+        letter = "i"
+    from_start = np.frombuffer(chunk.buffers()[1], f"{letter}{kind.bit_width // 8}", chunk.offset + len(chunk))
+    return from_start[chunk.offset :]
 
 
 def gather(chunks: Iterable[Any], length: int, dtype: Any = np.float64, gap: float = np.nan) -> NDArray[Any]:

@@ -33,6 +33,7 @@ _UNITS_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
 def open_table(path: Path, file: DataFile) -> Table:
+    """A Parquet or Feather file, of which only the schema and length are read yet."""
     with _reading(file):
         with path.open("rb") as stream:
             feather = _FirstFeather if stream.read(4) == b"FEA1" else _Feather
@@ -153,7 +154,8 @@ class _Feather(Columnar):
         return pa.ipc.open_file(self.source, options=pa.ipc.IpcReadOptions(included_fields=columns))
 
     def scan(self, columns: list[int]) -> list[Any]:
-        found = dict(zip(in_order := sorted(columns), self._reader(in_order).read_all().columns, strict=True))
+        in_order = sorted(columns)
+        found = dict(zip(in_order, self._reader(in_order).read_all().columns, strict=True))
         return [found[column] for column in columns]
 
     def pieces(self, column: int) -> Iterator[Any]:

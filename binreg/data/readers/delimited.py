@@ -23,7 +23,7 @@ from binreg.data.absent import MISSING_NUMBERS
 from binreg.data.readers import aligned, arrow, layout
 from binreg.data.readers.table import Raw, RawNumbers, RawTexts, ScannedTable, Table, check_length, exceeds_floats
 from binreg.data.readers.text_sample import read_sample
-from binreg.data.readers.text_shape import find_delimiter, split_rows, study
+from binreg.data.readers.text_shape import find_delimiter, find_shape, split_rows
 from binreg.data.readers.text_source import TextSource
 from binreg.errors import UserError, counted, shorten
 from binreg.spec.data import DataFile
@@ -38,6 +38,7 @@ _NULLS = [*MISSING_NUMBERS, *(f" {text}" for text in MISSING_NUMBERS)]
 
 
 def open_table(path: Path, file: DataFile) -> Table:
+    """A text file, with its encoding, delimiter, header and footer found from its two ends."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     with _reading(file):
         return _Delimited(path, file)
@@ -66,7 +67,7 @@ class _Delimited(ScannedTable):
             source = sample.source.rewritten(aligned.with_tabs(sample, file))
             sample, delimiter = read_sample(source, file.model_copy(update={"encoding": "utf-8"})), "\t"
         self.sample = sample
-        self.shape = shape = study(sample, delimiter, file)
+        self.shape = shape = find_shape(sample, delimiter, file)
         self.names, self.decimal, self.ticks = shape.names, shape.decimal, shape.ticks
         self.top = sample.lines[: layout.EDGE_ROWS]
         self.is_simple = not sample.has_open_quotes  # every line is a whole row, which is quicker to read
@@ -118,7 +119,8 @@ class _Delimited(ScannedTable):
                 try:
                     return read(self.sample.source.open(), *self._arrow_options(types))
                 except pa.ArrowInvalid as error:
-                    if (match := re.match(r"In CSV column #(\d+)", str(error))) and types[int(match[1])] != _TEXT:
+                    match = re.match(r"In CSV column #(\d+)", str(error))
+                    if match and types[int(match[1])] != _TEXT:
                         types = types | {int(match[1]): _TEXT}
                     elif self.is_simple:
                         self.is_simple = False

@@ -20,6 +20,8 @@ _WHOLE_ANSWERS = ("Response", "Open-Ended Response")  # SurveyMonkey's second he
 
 @dataclass(frozen=True)
 class Header:
+    """A table's column names, and where its data begin."""
+
     names: list[str]
     first_row: int  # the position of the first row of data
     ticks: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by column, what it holds if it is a ticked box
@@ -93,7 +95,8 @@ def _fullness(row: Cells, below: Cells) -> int:
     if _is_comment(row, below):
         return 0
     names_all_others = len(row) > 2 and not row[0].strip() and filled(row) == len(row) - 1
-    return filled(row) + (names_all_others and any(cell.strip().isdigit() for cell in below[:1]))
+    has_row_numbers = names_all_others and any(cell.strip().isdigit() for cell in below[:1])
+    return len(row) if has_row_numbers else filled(row)
 
 
 def _is_comment(row: Cells, below: Cells) -> bool:

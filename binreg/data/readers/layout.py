@@ -19,6 +19,7 @@ _TOTAL = re.compile(
 
 
 def filled(row: Cells) -> int:
+    """The number of cells that hold more than white space."""
     return sum(map(bool, map(str.strip, row)))
 
 
@@ -47,19 +48,20 @@ def _names_totals(last: Cells, above: Sequence[Cells]) -> bool:
 def _sums_up(last: Cells, above: Sequence[Cells]) -> bool:
     """Whatever its label. One column may add up by chance, so it takes two, and most of those with numbers."""
     totals = {column: total for column, cell in enumerate(last[:_SUMMED_COLUMNS]) if (total := as_number(cell))}
-    sums = sum(
-        _adds_up_to(total, (row[column] for row in above if column < len(row))) for column, total in totals.items()
-    )
+    sums = 0
+    for column, total in totals.items():
+        if _adds_up_to(total, (row[column] for row in above if column < len(row))):
+            sums += 1
     return sums >= max(2, 0.6 * len(totals))
 
 
 def _adds_up_to(total: float, cells: Iterable[str]) -> bool:
-    reached, parts = 0.0, 0
+    running_sum, parts = 0.0, 0
     for part in filter(None, map(as_number, cells)):
-        reached, parts = reached + part, parts + 1
-        if part < 0 or reached > 2 * total:
+        running_sum, parts = running_sum + part, parts + 1
+        if part < 0 or running_sum > 2 * total:
             return False
-    return parts > 2 and isclose(reached, total)
+    return parts > 2 and isclose(running_sum, total)
 
 
 def _is_note(row: Cells, rows: Sequence[Cells]) -> bool:

@@ -40,6 +40,7 @@ _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AssertionError
 
 
 def open_table(path: Path, file: DataFile) -> Table:
+    """The data frame in an .rds file or a workspace, which is read whole."""
     with _reading(file):
         content = _unpacked(path, file)
         parsed = parse_data(content, extension=".rda" if content.startswith(b"RD") else ".rds")

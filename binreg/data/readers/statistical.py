@@ -44,6 +44,7 @@ _STATA_MONTHS = {"m": 1, "q": 3, "h": 6}
 
 
 def open_table(path: Path, file: DataFile) -> Table:
+    """A Stata, SPSS or SAS file, of which only the names, labels and formats are read yet."""
     return _Statistical(path, file)
 
 
@@ -105,7 +106,8 @@ class _Statistical(ScannedTable):
         if self._is_text(name):
             raw = from_cells(cells, declared=True, label=label)
             return replace(raw, value_labels=labels)
-        if (days := self._days(cells, self.meta.original_variable_types.get(name) or "")) is not None:
+        days = self._days(cells, self.meta.original_variable_types.get(name) or "")
+        if days is not None:
             return RawNumbers(days, is_date=True, label=label, clock=cells)
         if self.meta.readstat_variable_types[name] == "float":
             cells = shortest_decimals(cells.astype(np.float32))

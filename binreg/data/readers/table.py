@@ -24,6 +24,8 @@ _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\
 
 @dataclass(frozen=True)
 class RawNumbers:
+    """A column that the file stores as numbers or dates; NaN where it has none."""
+
     array: Floats
     is_date: bool = False
     value_labels: Mapping[float, str] = field(default_factory=dict)
@@ -104,11 +106,13 @@ class ScannedTable(Table):
 
 
 def check_length(rows: float, file: str) -> None:
+    """Refuses a file of more rows than the limit."""
     if rows > limits.FILE_ROWS:
         raise UserError(f"`{file}` has more than {limits.FILE_ROWS:,} rows.", "Count equal rows, and give `weights`.")
 
 
 def not_single_values(what: str) -> UserError:
+    """The error for a column of lists, matrices or the like."""
     return UserError(f"It holds {what}, not single values.", "Flatten it, or leave it out.")
 
 
@@ -131,6 +135,7 @@ def cell_text(cell: Any) -> str:
 
 
 def from_cells(cells: Iterable[Any], declared: bool = False, label: str | None = None) -> RawTexts:
+    """Cells of any type as the distinct texts that a text file would hold."""
     seen: dict[Any, int] = {}
     positions = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.int32)
     return RawTexts(positions, [cell_text(cell) for cell in seen], declared, label=label)
@@ -143,5 +148,6 @@ def from_integers(integers: NDArray[Any], present: NDArray[Any]) -> RawTexts:
 
 
 def exceeds_floats(array: NDArray[Any]) -> bool:
+    """Whether a number is so large that a float could not tell it from the next whole number."""
     extremes = (np.fmin.reduce(array), np.fmax.reduce(array)) if len(array) else ()
     return any(EXACT_INTEGERS <= abs(float(extreme)) < np.inf for extreme in extremes)

@@ -22,6 +22,8 @@ _LETTER = re.compile(rb"[A-Za-z\x80-\xff]")
 
 @dataclass(frozen=True)
 class TextSample:
+    """The decoded lines at both ends of a text file."""
+
     source: TextSource
     encoding: str
     lines: list[str]
@@ -35,6 +37,7 @@ class TextSample:
 
 
 def read_sample(source: TextSource, file: DataFile) -> TextSample:
+    """Guesses the encoding unless the spec gives it, and refuses a file that is not text."""
     with io.BufferedReader(source.open()) as stream:
         head = _head(stream, file)
     check_length(head.count(b"\n") * source.size / max(len(head), 1), file.path)
@@ -44,9 +47,8 @@ def read_sample(source: TextSource, file: DataFile) -> TextSample:
     if lines and "\0" in lines[0]:
         raise _not_text(file)
     last_lines = lines if skim.size == len(head) else _lines(skim.tail.decode(encoding, "replace"))[1:]
-    return TextSample(
-        source, encoding, lines, last_lines, len(lines) * skim.size / max(len(head), 1), skim.has_open_quotes
-    )
+    estimated_lines = len(lines) * skim.size / max(len(head), 1)
+    return TextSample(source, encoding, lines, last_lines, estimated_lines, skim.has_open_quotes)
 
 
 def _head(stream: io.BufferedReader, file: DataFile) -> bytes:
@@ -54,7 +56,8 @@ def _head(stream: io.BufferedReader, file: DataFile) -> bytes:
     if head.count(b"\n") < layout.EDGE_ROWS:
         head += stream.read(3 * _HEAD_BYTES)
     for _ in range(5):  # a few whole rows more, however long they are
-        head += (line := stream.readline(limits.LINE_BYTES))
+        line = stream.readline(limits.LINE_BYTES)
+        head += line
         if len(line) == limits.LINE_BYTES and b"\r" not in line:
             raise UserError(f"`{file.path}` has a line of more than {limits.LINE_BYTES:,} bytes.", "Check its format.")
     return head + stream.read(1 if stream.peek(1).startswith(b"\0") else 0)  # the rest of a UTF-16 line end

@@ -24,6 +24,8 @@ _LINE_START = re.compile(r'(?:[^"\r\n\0]|"[^"\0]*"){0,3000}')  # never cut insid
 
 @dataclass(frozen=True)
 class TextShape:
+    """Where a text file's table begins and ends, and how its cells and numbers are written."""
+
     delimiter: str
     names: list[str]
     ticks: dict[int, tuple[str, ...]]
@@ -36,10 +38,12 @@ class TextShape:
 
 
 def split_rows(lines: Iterable[str], delimiter: str) -> Any:
+    """A CSV reader that skips the spaces after each delimiter."""
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def study(sample: TextSample, delimiter: str, file: DataFile) -> TextShape:
+def find_shape(sample: TextSample, delimiter: str, file: DataFile) -> TextShape:
+    """Finds the header, the footer and the decimal mark, and refuses a quote that swallows rows."""
     header, skipped_lines, body = _top(sample.lines, delimiter, file)
     names = _as_wide_as_rows(header.names, body, is_quoted=sample.lines[skipped_lines].startswith('"'))
     if sample.has_open_quotes:
@@ -63,9 +67,11 @@ def study(sample: TextSample, delimiter: str, file: DataFile) -> TextShape:
 
 
 def find_delimiter(lines: list[str], file: DataFile) -> str:
+    """The delimiter that CleverCSV finds among comma, semicolon, tab, bar and space."""
     import clevercsv
 
-    if not (dialect := clevercsv.Sniffer().sniff(_telling_lines(lines) or " ", delimiters=list(",;\t| "))):
+    dialect = clevercsv.Sniffer().sniff(_telling_lines(lines) or " ", delimiters=list(",;\t| "))
+    if not dialect:
         raise UserError(f"It is not plain what separates the columns of `{file.path}`.", "Give its `delimiter`.")
     are_spaced = [" " in line.strip() for line in lines[: layout.EDGE_ROWS] if line.strip()]
     if dialect.delimiter == " " and not any(are_spaced[:1]) and 10 * are_spaced[1:].count(False) > len(are_spaced):
@@ -80,7 +86,8 @@ def _whole_rows(lines: list[str]) -> list[str]:
     is_open = False
     for line in lines:
         spanned.append(line)
-        is_open ^= line.count('"') % 2 == 1
+        if line.count('"') % 2:
+            is_open = not is_open
         if not is_open:
             rows.append(" ".join(part.rstrip("\r\n") for part in spanned) + "\n")
             spanned = []
@@ -105,7 +112,8 @@ def _top(lines: list[str], delimiter: str, file: DataFile) -> tuple[Header, int,
         ends.append(reader.line_num)
     header = read_header(rows, file)
     first = header.first_row
-    if not (body := list(filter(layout.filled, rows[first:]))):
+    body = list(filter(layout.filled, rows[first:]))
+    if not body:
         raise UserError(f"`{file.path}` has column names but no rows.", "Check that the file is complete.")
     return header, ends[first - 1] if first else 0, body
 

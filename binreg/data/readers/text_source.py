@@ -22,6 +22,8 @@ _BLOCK_BYTES, _TAIL_BYTES = 1 << 19, 1 << 16
 
 
 class TextSource:
+    """Opens a text file's bytes again for each pass. A small compressed file is unpacked only once."""
+
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name, self.size = path, name, path.stat().st_size
         self._codec, self._unpacked = _CODECS.get(path.suffix.lower()), None
@@ -46,16 +48,19 @@ class TextSource:
         return pa.input_stream(self.path, compression=self._codec)
 
     def blocks(self) -> Iterator[bytes]:
-        left = max(10**8, limits.COMPRESSION_RATIO * self.size)
+        allowance = max(10**8, limits.COMPRESSION_RATIO * self.size)
         with self.open() as stream:
             while block := stream.read(_BLOCK_BYTES):
-                if (left := left - len(block)) < 0:
+                allowance -= len(block)
+                if allowance < 0:
                     cause = f"`{self.name}` unpacks to more than {limits.COMPRESSION_RATIO} times its size."
                     raise UserError(cause, "If it is what you expect, unpack it first.")
                 yield block
 
 
 class Skim:
+    """What one pass over all the bytes shows: their size and end, the first accents, and any open quote."""
+
     def __init__(self, source: TextSource) -> None:
         self.size = 0
         self.has_open_quotes = False  # whether some line has an odd number of quotes
@@ -85,7 +90,10 @@ def _bits(block: bytes, character: str) -> NDArray[np.uint64]:
 
 
 def _running_parity(words: NDArray[np.uint64], is_odd: bool) -> NDArray[np.uint64]:
-    """Each bit, set where an odd number are set up to it: first within each word, then across them."""
+    """Each bit, set where an odd number are set up to it: first within each word, then across them.
+
+    Working on 64 bytes at once is six times as quick as `logical_xor.accumulate`, and every quoted file is skimmed.
+    """
     for shift in (1, 2, 4, 8, 16, 32):
         words ^= words << shift
     flips = np.bitwise_xor.accumulate(np.append(np.uint64(is_odd), words[:-1] >> 63))

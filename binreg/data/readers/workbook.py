@@ -26,6 +26,7 @@ _TOO_LARGE = "A sheet is read whole. Save it as CSV or Parquet, which are read c
 
 
 def open_table(path: Path, file: DataFile) -> Table:
+    """The sheet that the spec names, or else the first that holds a table. It is read whole."""
     try:
         _check_unpacked_size(path, file)
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:

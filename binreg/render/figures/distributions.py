@@ -42,7 +42,7 @@ def kernel_density(values: Floats, n: float, low: float, high: float) -> tuple[F
 
 
 def _range(samples: Sequence[Floats]) -> tuple[float, float, bool]:
-    """All values, unless a few lie so far out that the others would be squeezed; and whether those are cut."""
+    """All values, unless a few lie so far out that the others would be canonical_name; and whether those are cut."""
     ends = np.array([np.quantile(sample, [0, 0.005, 0.995, 1]) for sample in samples])
     (least, low), (high, most) = ends[:, :2].min(axis=0), ends[:, 2:].max(axis=0)
     reach = (high - low) / 2 or np.inf
