@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import struct
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -66,6 +67,13 @@ def test_a_damaged_r_file_gives_no_traceback(tmp_path):
         damaged[draw.randrange(len(content))] = draw.randrange(32)
         with suppress(UserError):
             assert len(read_all(tmp_path, bytes(damaged), "d.rds")) <= 12
+
+
+@pytest.mark.parametrize("r_type", [24, 250, 252], ids=["raw vector", "base namespace", "unbound value"])
+def test_a_workspace_with_more_than_data_is_not_called_damaged(tmp_path, r_type):
+    versions, member = struct.pack(">3i", 2, 0x40500, 0x20300), struct.pack(">2i", 2, r_type)
+    message = refusal(read_all, tmp_path, b"RDX2\nX\n" + versions + member, "d.RData")
+    assert "such as a fitted model" in message and "saveRDS" in message
 
 
 def test_an_r_file_beyond_the_limit(tmp_path, monkeypatch):

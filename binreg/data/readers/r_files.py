@@ -5,6 +5,7 @@ from __future__ import annotations
 import bz2
 import gzip
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,6 +38,8 @@ _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7
 _NUMBERS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL)
 # The parser has no error of its own for a damaged file.
 _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AssertionError, RuntimeError, MemoryError)
+# Its words for the types of R's that it lacks: raw vectors, weak references and the special environments of closures.
+_UNKNOWN_TYPE = re.compile(r"(24[78]|25[02]) is not a valid RObjectType|Type RObjectType\.(RAW|WEAKREF) not impl")
 
 
 def open_table(path: Path, file: DataFile) -> Table:
@@ -52,6 +55,11 @@ def _reading(file: DataFile) -> Iterator[None]:
     try:
         yield
     except (*_DAMAGE, lzma.LZMAError, zlib.error) as error:
+        if _UNKNOWN_TYPE.match(str(error)):
+            raise UserError(
+                f"`{file.path}` holds an R object that binreg cannot read, such as a fitted model or a raw vector.",
+                'In R, save the data frame alone, as in `saveRDS(d, "data.rds")`.',
+            ) from None
         cause = f"Cannot read `{file.path}` as one of R's files: {shorten(str(error) or 'it is damaged', 200)}."
         raise UserError(cause, "Check that it is complete, or save the data frame alone with `saveRDS`.") from None
 
