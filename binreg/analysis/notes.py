@@ -8,7 +8,6 @@ import numpy as np
 
 from binreg.analysis.fit import Fit
 from binreg.analysis.setup import Setup
-from binreg.design.lineage import Lineage
 from binreg.design.products import Product
 from binreg.messages import Formatted, Labelled, labelled_terms, message
 from binreg.results import Dropped, Estimate, Note, Status
@@ -37,8 +36,6 @@ def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note
     for factor in setup.design.factors:
         if factor.has_moved:
             yield Note(kind="omitted", message=message("fitting.moved_reference", variable=Labelled(factor.expression)))
-    for name, found in Lineage(setup.design, setup.sample).products.items():
-        yield _product_note(name, found)
     if not model.is_penalised and (bare := [r.term for r in coefficients if r.status == "ok" and r.std_error is None]):
         said = message("fitting.no_standard_error", terms=labelled_terms(dict.fromkeys(bare), MOST_NAMES))
         yield Note(kind="caution", message=said)
@@ -47,6 +44,11 @@ def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note
 def _terms(coefficients: Sequence[Estimate], status: Status) -> list[str]:
     """Each once, in however many equations it has that status."""
     return list(dict.fromkeys(row.term for row in coefficients if row.status == status))
+
+
+def all_notes(fit: Fit) -> list[Note]:
+    """Those of fitting, and of the columns that follow others, which are only looked for once effects may be near."""
+    return [*fit.findings.notes, *(_product_note(name, found) for name, found in fit.lineage.products.items())]
 
 
 def _product_note(name: str, product: Product) -> Note:

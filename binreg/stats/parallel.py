@@ -57,6 +57,12 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
+@cache
+def has_small_matrix_kernels() -> bool:
+    """Whether BLAS can multiply small matrices without copying them, as OpenBLAS does on processors with AVX-512."""
+    return any(blas.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids") for blas in _blas().info())
+
+
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """BLAS's own threads would fight ours and reorder sums. The limit is global, so its last user lifts it."""
