@@ -54,13 +54,20 @@ def _logit_derivatives(index: Floats) -> Triple:
 
 
 def _logit_likelihood(index: Floats, y: Floats) -> Triple:
+    """Each result overwrites an array that is done with: new ones nearly double the time of a large bootstrap."""
     sign = 2 * y - 1
     log_odds_against = -sign * index  # against the outcome that was observed
     capped = log_odds_against.clip(-np.inf, 700)  # so that the odds do not overflow
-    odds_against = np.exp(capped)
-    p_observed = 1 / (odds_against + 1)
-    p_other = odds_against * p_observed
-    return np.log(p_observed) + (capped - log_odds_against), sign * p_other, p_observed * p_other
+    lost_to_cap = np.subtract(capped, log_odds_against, out=log_odds_against)
+    odds_against = np.exp(capped, out=capped)
+    denominator = odds_against + 1
+    p_observed = np.reciprocal(denominator, out=denominator)
+    p_other = np.multiply(odds_against, p_observed, out=odds_against)
+    curvature = p_observed * p_other
+    log_likelihood = np.log(p_observed, out=p_observed)
+    log_likelihood += lost_to_cap
+    score = np.multiply(p_other, sign, out=p_other)
+    return log_likelihood, score, curvature
 
 
 def _probit_derivatives(index: Floats) -> Triple:
