@@ -13,6 +13,7 @@ from binreg.analysis.effects.estimate import effect_gradients, estimate_effect
 from binreg.analysis.fit import Fit
 from binreg.analysis.influence import influence
 from binreg.analysis.measures import fit_measures, variance_inflation
+from binreg.analysis.notes import all_notes
 from binreg.analysis.predict import predict_new
 from binreg.analysis.requests import check_effect, objection_to_test
 from binreg.analysis.tests import ratio_test, single_model_test
@@ -152,7 +153,7 @@ class FittedModel:
 
         event = self._fit.sample.event
         notes = [f"The event is {self._fit.design.formula.outcome} = {event}."] if event else []
-        for note in self._fit.findings.notes:
+        for note in all_notes(self._fit):
             notes.append(plain(worded(note.message, lambda named: named.level or named.name)))
         return notes
 
