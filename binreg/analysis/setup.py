@@ -117,10 +117,11 @@ class Setup:
             columns = (self.design.pieces[column] for column in np.flatnonzero(error.columns))
             names = dict.fromkeys(name for pieces in columns for piece in pieces for name in piece.variables)
             verb = "predicts" if len(names) == 1 else "predict"
+            firth = ", or use a logit with `estimator: firth`" if self.sample.event is not None else ""
             raise UserError(
                 f"{listed(names)} {verb} `{self.design.formula.outcome}` perfectly in every row (complete separation), "
                 "so maximum likelihood has no finite estimates.",
-                "Leave out what gives the outcome away, or use a logit with `estimator: firth`.",
+                f"Leave out what gives the outcome away{firth}.",
                 key=("formula",),
             ) from None
 
@@ -162,7 +163,8 @@ class Setup:
 
     def parameters_of(self, columns: Bools) -> Bools:
         """The parameters that go with these columns, in every equation. Those of no column go with the intercept."""
-        chosen = np.full(max(int(equation.positions.max()) for equation in self.equations) + 1, columns[0])
+        in_equations = sum(int(np.sum(equation.positions >= 0)) for equation in self.equations)
+        chosen = np.full(in_equations + len(self.other_parameters()), columns[0])
         for equation in self.equations:
             has_one = equation.positions >= 0
             chosen[equation.positions[has_one]] = columns[has_one]

@@ -77,6 +77,8 @@ class _Problem:
     @np.errstate(all="ignore")  # a trial step may put the cutpoints out of order, and is then halved
     def derivatives(self, at: Floats, block: Block) -> tuple[float, Floats, Floats]:
         value, gradient, hessian = self.likelihood.derivatives(at @ self.free, block, self.finite[:, block.span])
+        if not np.isfinite(value):
+            return -np.inf, np.zeros(len(at)), np.zeros((len(at), len(at)))
         if len(self.free) == self.free.shape[1]:
             return value, gradient, hessian
         return value, self.free @ gradient, self.free @ hessian @ self.free.T

@@ -99,7 +99,7 @@ class OrderedLikelihood:
         cross = -rows.by_cutpoint(count, at_near, at_far).dot(x.T)
         hessian = np.block([[np.diag(diagonal) + between + between.T, cross], [cross.T, gram(x, at_near + at_far)]])
         value = float(block.weighted(rows.log_probability).sum())
-        return value if np.isfinite(value) else -np.inf, np.append(d_cuts, -x.dot(d_a + d_b)), hessian
+        return value, np.append(d_cuts, -x.dot(d_a + d_b)), hessian
 
     def scores(self, parameters: Floats, block: Block, finite: Bools) -> Floats:
         rows = self._intervals(parameters, block, finite)

@@ -390,3 +390,10 @@ def test_brants_test_is_the_wald_test_of_the_binary_fits(clustered):
 def test_what_has_no_meaning_is_refused_with_the_reason(keys, words):
     with pytest.raises(UserError, match=words):
         binreg.fit(DATA, **{"formula": "level ~ x", "family": "multinomial"} | keys)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_model_without_regressors_gives_the_shares(family):
+    fit = binreg.fit(DATA, "level ~ 1", family=family)
+    assert_allclose(fit.effects(type="prediction").estimate, DATA.level.value_counts(normalize=True).sort_index())
+    assert by_term(fit.measures())["mcfadden_r2"] == 0
