@@ -154,7 +154,9 @@ def test_a_warm_start_from_some_blocks_ends_at_the_same_maximum(monkeypatch):
 
 
 @pytest.mark.parametrize(("width", "rows"), [(1, 4096), (8, 4097), (9, 5000), (23, 6143), (100, 4608)])
-def test_cross_products_take_weights_of_either_sign(width, rows):
+@pytest.mark.parametrize("in_tiles", [True, False])
+def test_cross_products_are_the_same_on_any_processor(monkeypatch, in_tiles, width, rows):
+    monkeypatch.setattr(gram, "has_small_matrix_kernels", lambda: in_tiles)
     random = np.random.default_rng(width)
     x = random.normal(size=(width, rows))
     for weights in (None, random.random(rows), random.normal(size=rows)):

@@ -54,6 +54,7 @@ BEYOND = {
     "DESIGN_COLUMNS": spec("y ~ " + "*".join(f"log(x+{number})" for number in range(1, 60))),
     "DESIGN_COLUMNS by levels": spec("y ~ factor(g %% 1000) * factor(g %/% 3)"),
     "DESIGN_COLUMNS by the dot": spec("y ~ .", data="wide.csv"),
+    "OUTCOME_LEVELS": spec("g ~ x", "family: multinomial"),
     "GRID_CELLS": effect("set: {x: {from: 0, to: 1, by: 1e-12}}"),
     "REPLICATES": spec(model="se: {type: bootstrap, reps: 1000000000}"),
     "DERIVED_COLUMNS": spec(data=f"{{path: d.csv, derive: {{{numbered('v{}: x', 2_001)}}}}}"),

@@ -117,9 +117,11 @@ class TwoStageLeastSquares(LeastSquares):
         terms = [(design.names[i], design.pieces[i]) for i in exogenous]
         terms += zip(self.instruments.names, self.instruments.pieces, strict=True)
         at, rows = (Condition("endogenous", design.names[column]),), []
+        references = {f.expression: f.coding.levels[f.reference] for f in self.instruments.factors if f.coding}
         for (term, pieces), numbers in zip(terms, numbers_of(inference), strict=True):
+            reference = references.get(pieces[0].expression) if len(pieces) == 1 else None
             row = Estimate(model=self.name, block=ResultBlock.FIRST_STAGE, term=term, pieces=pieces, at=at)
-            rows.append(row.model_copy(update=numbers or {"status": "omitted"}))
+            rows.append(row.model_copy(update={"reference": reference} | (numbers or {"status": "omitted"})))
         excluded = identity[len(exogenous) :][kept[len(exogenous) :]]
         count, df2 = len(excluded), covariance.denominator_df
         restrictions = Restrictions(excluded, np.zeros(count)).independent(covariance)
