@@ -53,11 +53,19 @@ class Presentation(Section):
         tuple[Format, ...], BeforeValidator(_extensions, json_schema_input_type=Format | list[Format])
     ] = Field(
         (),
-        description="Beside HTML, LaTeX and CSV: `pdf` of the report; `docx`, `xlsx`, `md` and `txt` of each table; "
-        "`png` of each figure.",
+        description="Beside HTML, LaTeX and CSV: `pdf` and `docx` of the report; `docx`, `xlsx`, `md` and `txt` of "
+        "each table; `png` of each figure.",
     )
     paper: Literal["a4", "letter"] = Field("a4", description="The paper size in LaTeX, PDF and Word.")
+    pdf_engine: Literal["typst", "latex"] | None = Field(
+        None,
+        description="What sets the PDF: `typst`, which comes with binreg, or `latex`, which needs TeX. The default is "
+        "`typst`, unless the project has its own templates/report.tex and no report.typ.",
+    )
     style: Style = Field("stargazer", description="The style of every table that names none.")
+    word_template: Text | None = Field(
+        None, description="A Word file whose styles, page setup, headers and footers the Word files take."
+    )
 
 
 class Prose(Section):
