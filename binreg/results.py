@@ -209,6 +209,12 @@ class ModelResult(Record):
         return tuple(sorted(shown, key=place))
 
     @property
+    def reference_category(self) -> str | None:
+        """The level that a multinomial model compares the others with: the one that has no coefficients."""
+        compared = {row.category.level for row in self.block(ResultBlock.COEFFICIENTS) if row.category}
+        return next((level for level in self.categories if level not in compared), None) if compared else None
+
+    @property
     def references(self) -> dict[str, str]:
         """The level that the others are compared with, by the expression of each piece in `levels`."""
         return {name: own.level for name, counts in self.levels.items() for own in counts if own.is_reference}

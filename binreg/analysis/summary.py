@@ -33,6 +33,7 @@ _GLANCE = 32  # rows, which show most numeric variables not to be 0/1
 
 @single_threaded_blas()
 def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelResult:
+    """All that render may know of a fit. `fits` gives the models that a likelihood ratio compares it with."""
     design, sample, findings, outcome = fit.design, fit.sample, fit.findings, fit.design.formula.outcome
     measures = fit_measures(fit)
     inflation = variance_inflation(fit) if "vif" in fit.model.diagnostics else []

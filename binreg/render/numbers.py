@@ -67,6 +67,7 @@ def count(value: float | None) -> str:
 
 
 def percent(share: float | None, digits: int = 1) -> str:
+    """A share from 0 to 1 as `12.3%`."""
     if share is None or isnan(share):
         return NO_NUMBER
     nearest_end = min(abs(share), abs(1 - share))  # neither 0% nor 100% unless it is so
@@ -74,6 +75,7 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 
 def p_value(value: float | None, digits: int = 3) -> str:
+    """`0.032`, or `<0.001`."""
     if value is None or isnan(value):
         return NO_NUMBER
     return f"<{fixed(10**-digits, digits)}" if value < 10**-digits else fixed(value, digits)
@@ -86,6 +88,7 @@ def interval(
     brackets: str = "[]",
     show: Callable[[float | None, int], str] = fixed,
 ) -> str:
+    """`[0.1, 0.2]`, each limit written by `show`."""
     return (
         NO_NUMBER if low is None and high is None else bracketed([show(low, decimals), show(high, decimals)], brackets)
     )
@@ -97,10 +100,12 @@ def bracketed(ends: Sequence[str], brackets: str) -> str:
 
 
 def unbroken(text: str) -> str:
+    """With spaces at which no line breaks."""
     return text.replace(" ", NO_BREAK)
 
 
 def stars(p: float | None, thresholds: Sequence[float]) -> str:
+    """One for each threshold that the p-value is below."""
     return "" if p is None else "*" * sum(p < threshold for threshold in thresholds)
 
 

@@ -26,6 +26,7 @@ class Shown:
     model: str
     block: str
     label: str | None = None
+    reads_as_effects: bool = False  # a clinical table sets even coefficients against reference rows
 
 
 def panels_of(spec: Spec, table: TableSpec) -> dict[str, tuple[Shown, ...]]:
@@ -48,19 +49,15 @@ def _columns(spec: Spec, table: TableSpec, panel: Panel) -> Iterator[Shown]:
             members = spec.chosen([column.model])
         for model in members:
             own = column.show or panel.show
-            for word in [own] if own else table.show or [_usual_block(spec, table, model)]:
+            is_clinical = (table.style or spec.document.style) == "clinical"
+            usual = (is_clinical and spec.models[model].family_traits.ratio) or ResultBlock.COEFFICIENTS
+            for word in [own] if own else table.show or [usual]:
                 block = _block(spec, word)
                 for part in [_CRUDE + block, block] if table.crude else [block]:
                     if not (objection := _objection(spec, model, part)):
-                        yield Shown(model, part, column.label)
+                        yield Shown(model, part, column.label, is_clinical and not own and not table.show)
                     elif named and (own or len(table.show) < 2):
                         raise UserError(f"Model `{model}`: {objection[0]}", objection[1], key=("show",))
-
-
-def _usual_block(spec: Spec, table: TableSpec, model: str) -> str:
-    is_clinical = (table.style or spec.document.style) == "clinical"
-    ratio = spec.models[model].family_traits.ratio
-    return ratio if is_clinical and ratio else ResultBlock.COEFFICIENTS
 
 
 def _block(spec: Spec, word: str) -> str:
@@ -115,6 +112,7 @@ def with_tables(spec: Spec) -> Spec:
                 if not models:
                     raise UserError(f"None of these models has `{block}`.", "Remove it.", key=("effects",))
                 implied.setdefault(block, {}).update(dict.fromkeys(models))
+            _check_outcome_keys(spec, table)
             if clash := [block for block in implied if block in spec.document.tests]:
                 raise UserError(f"This table's `{clash[0]}` is also the name of a test.", "Rename the test.")
     problems.raise_any()
@@ -180,6 +178,33 @@ def _check_columns(spec: Spec, table: TableSpec, columns: Collection[Shown]) -> 
             raise UserError(f"No model in this table has `{word}`. {first[0]}", first[1], key=("show",))
 
 
+def _check_outcome_keys(spec: Spec, table: TableSpec) -> None:
+    """The keys for ordered and multinomial outcomes need estimates to act on."""
+    if not table.levels and not table.levels_as and table.cutpoints is None:
+        return
+    panels = panels_of(spec, table) if table.type == "regression" else {}
+    columns = [shown for panel in panels.values() for shown in panel]
+    models = [shown.model for shown in columns] or spec.chosen(table.model_names)
+    effects = [Shown(m, e) for m in models for e in _completed(spec, table).effects if not _objection(spec, m, e)]
+    for key, given, among in (
+        ("levels", table.levels, columns + effects),
+        ("levels_as", table.levels_as, columns or effects),
+    ):
+        if given and not any(_is_by_level(spec, shown) for shown in among):
+            fix = "Remove it, or show a multinomial model or an ordered model's effects."
+            raise UserError("No estimate in this table is for one level of the outcome.", fix, key=(key,))
+    coefficients = [spec.models[shown.model] for shown in columns if shown.block == ResultBlock.COEFFICIENTS]
+    if table.cutpoints and all(model.family_traits.outcome != OutcomeType.ORDERED for model in coefficients):
+        fix = "Remove it, or show an ordered model with `show: coef`."
+        raise UserError("Cutpoints stand beneath an ordered model's coefficients.", fix, key=("cutpoints",))
+
+
+def _is_by_level(spec: Spec, shown: Shown) -> bool:
+    outcome, effect = spec.models[shown.model].family_traits.outcome, _effect(spec, shown.block)
+    is_of_probabilities = effect is not None and not effect.reads_coefficients and effect.scale != "link"
+    return outcome == OutcomeType.NOMINAL or (outcome == OutcomeType.ORDERED and is_of_probabilities)
+
+
 def _scores(spec: Spec) -> tuple[str, ...]:
     return tuple(name for name, rule in spec.document.data.derive.items() if rule.pca or rule.factor)
 
@@ -210,19 +235,32 @@ def _check_names(spec: Spec, table: TableSpec) -> None:
         fix = "Name the one whose weights to use, under `model`."
         raise UserError("The models differ in their weights.", fix, key=("weighted",))
     _check_models(spec, table, chosen)
-    if table.type == "confusion" and (not (able := classifiers(spec, table)) or (table.models and able != chosen)):
-        fix = "Leave out ols and conditional models."
-        raise UserError("A confusion matrix needs models that predict a probability.", fix, key=("models",))
+    if table.type == "confusion":
+        able = classifiers(spec, table)
+        if "threshold" in table.model_fields_set and all(
+            spec.models[m].family_traits.outcome.has_categories for m in able
+        ):
+            cause = "Among several levels the likeliest is predicted, so there is no threshold."
+            raise UserError(cause, "Remove it.", key=("threshold",))
 
 
-def classifiers(spec: Spec, table: TableSpec) -> tuple[str, ...]:
-    """The table's models that predict the probability of an event."""
-    models = {name: spec.models[name] for name in spec.chosen(table.model_names)}
-    return tuple(
+def classifiers(spec: Spec, table: TableSpec, amounts: Collection[str] = ()) -> tuple[str, ...]:
+    """The table's models that predict probabilities. It must have one, and may name no other.
+
+    `amounts`: the models whose outcome the data show to be a count or a share.
+    """
+    chosen = spec.chosen(table.model_names)
+    able = tuple(
         name
-        for name, model in models.items()
-        if model.family_traits.outcome != OutcomeType.NUMERIC and model.has_predictions
+        for name in chosen
+        if spec.models[name].has_predictions
+        and spec.models[name].family_traits.outcome != OutcomeType.NUMERIC
+        and name not in amounts
     )
+    if not able or (table.models and able != chosen):
+        fix = "Leave out conditional models, and those of counts, shares or other numbers."
+        raise UserError("A confusion matrix needs models that predict a probability.", fix, key=("models",))
+    return able
 
 
 def _with_default_tables(spec: Spec) -> Spec:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from binreg.errors import suggest
+from binreg.errors import UserError, suggest
 from binreg.results import MEASURES
 from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid
 from binreg.spec.exhibit_hints import TABLE_HINTS, refuse_borrowed
@@ -23,12 +23,12 @@ TableType = Literal[
 Statistic = Literal["se", "t", "p", "ci"]
 
 _EVERY_TABLE = ["title", "notes", "digits", "labels", "style"]
-_ESTIMATES = ["models", "statistic", "beside", "stars", "keep", "drop", "order"]
+_ESTIMATES = ["models", "statistic", "beside", "stars", "keep", "drop", "order", "levels", "levels_as"]
 _FOOT = ["controls", "effects", "tests", "rows", "measures"]
 _ROWS = ["model", "weighted"]
 # For each type, the keys that it may have and those that it must have.
 _TABLE_KEYS: dict[str, tuple[list[str], list[str]]] = {
-    "regression": ([*_ESTIMATES, "show", "crude", "groups", "panels", "references", *_FOOT], []),
+    "regression": ([*_ESTIMATES, "show", "crude", "groups", "panels", "references", "cutpoints", *_FOOT], []),
     "effects": ([*_ESTIMATES, "effects"], []),
     "tests": (["models", "tests"], []),
     "fit": (["models", "measures"], []),
@@ -125,6 +125,13 @@ class TableSpec(Section):
     drop: Texts = Field((), description="Leave out these variables or terms.")
     order: Texts = Field((), description="Variables or terms to put first.")
     references: bool | None = Field(None, description="Give each reference level a row.")
+    levels: Texts = Field((), description="Show only these levels of an ordered or multinomial outcome, in this order.")
+    levels_as: Literal["columns", "panels"] | None = Field(
+        None, description="Give each level of the outcome a column or a panel; by default columns, where they fit."
+    )
+    cutpoints: bool | None = Field(
+        None, description="Show an ordered model's cutpoints; by default yes, unless with `keep` or the clinical style."
+    )
     controls: dict[Text, Texts] = Field({}, description="Yes/No rows, each standing in for some variables.")
     measures: Texts | None = Field(None, description="Fit measures, by their names in results.csv.")
     effects: Texts = Field((), description="`regression`: effects to add as rows. `effects`: those to show.")
@@ -197,6 +204,19 @@ class TableSpec(Section):
 
     def columns(self) -> tuple[str, ...]:
         return (*self.variables, *self.by)
+
+    def require_levels(self, known: Sequence[str]) -> None:
+        """Raises if `levels` names one that the table has no estimates for."""
+        for level in self.levels:
+            if level not in known:
+                cause = f"This table has no estimates for a level `{level}` of the outcome."
+                raise UserError(cause, suggest(level, known, "levels"), key=("levels",))
+
+    def require_odds(self, by: str, columns: int) -> None:
+        """Raises if a cross-tabulation shows odds, but has not two columns to make them of."""
+        if columns != 2 and {"odds", "log_odds", "odds_ratio"}.intersection(self.show):
+            cause = f"Odds need two columns, and `{by}` has {columns}."
+            raise UserError(cause, "Remove them from `show`.", key=("show",))
 
 
 class UnaskedTable(TableSpec):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +11,12 @@ import numpy as np
 from binreg import limits
 from binreg.analysis.bins import quantile_bin_notes
 from binreg.analysis.fit import Fit
+from binreg.analysis.sample import draw_sample
 from binreg.analysis.tables import associations, comparisons, summaries
 from binreg.analysis.tables.population import Population, model_variables, population
 from binreg.analysis.tables.significance import difference_test, with_test
 from binreg.data.frame import Frame
+from binreg.design.sample import Sample
 from binreg.errors import Problems, UserError, blame
 from binreg.spec.document import Spec
 from binreg.spec.table_plans import classifiers
@@ -153,8 +155,19 @@ def _sample(job: _Job) -> TableData:
 
 
 def _confusion(job: _Job) -> TableData:
-    models = classifiers(job.spec, job.table)
-    return TableData(statistics=tuple(associations.confusion(job.fits(name), job.table.threshold) for name in models))
+    fits = {name: job.fits(name) for name in classifiers(job.spec, job.table)}
+    found: list[Statistics] = []
+    for name in classifiers(job.spec, job.table, _amounts({name: fit.sample for name, fit in fits.items()})):
+        if fits[name].sample.categories:
+            found += associations.confusion_of_levels(fits[name])
+        else:
+            found.append(associations.confusion(fits[name], job.table.threshold))
+    return TableData(statistics=tuple(found))
+
+
+def _amounts(samples: Mapping[str, Sample]) -> list[str]:
+    """The models whose outcome has neither an event nor levels."""
+    return [name for name, sample in samples.items() if sample.event is None and not sample.categories]
 
 
 _DESCRIBERS = {
@@ -165,7 +178,8 @@ _DESCRIBERS = {
 
 @single_threaded_blas()
 def describe_table(spec: Spec, name: str, frame: Frame, fits: Callable[[str], Fit]) -> TableData:
-    check_table(spec, name, frame)
+    """The statistics that a table of data shows."""
+    _require_columns(spec, name, frame)
     table = spec.document.tables[name]
     modelled = model_variables(spec, table, frame)  # a model's own mistakes are not the table's to be blamed for
     job = _Job(spec, table, frame, fits, population(spec, table, frame), modelled)
@@ -174,6 +188,33 @@ def describe_table(spec: Spec, name: str, frame: Frame, fits: Callable[[str], Fi
 
 
 def check_table(spec: Spec, name: str, frame: Frame) -> None:
+    """Raises for what the data rule out, without fitting or describing anything."""
+    _require_columns(spec, name, frame)
+    table = spec.document.tables[name]
+    if not table.levels and table.type not in ("confusion", "crosstab", "means", "correlation"):
+        return
+    try:
+        samples = {model: draw_sample(spec, model, frame) for model in spec.chosen(table.model_names)}
+    except UserError:  # the model's own check reports it
+        return
+    outcomes, rows = model_variables(spec, table, frame)[0], population(spec, table, frame)
+    with blame("tables", name):
+        table.require_levels([level for own in samples.values() if own.categories for level in own.categories.levels])
+        if table.type == "confusion":
+            classifiers(spec, table, _amounts(samples))
+        elif table.type == "crosstab":
+            by = (*table.by, *outcomes)[0]
+            with blame("by"):
+                columns = rows.levels(by)[1]
+            table.require_odds(by, len(columns))
+        elif table.type in ("means", "correlation"):
+            for variable in table.variables or (outcomes if table.type == "means" else ()):
+                if variable not in table.by:
+                    with blame("variables"):
+                        rows.as_number(variable)
+
+
+def _require_columns(spec: Spec, name: str, frame: Frame) -> None:
     """Raises for the columns that the table names and the data lack."""
     table, problems = spec.document.tables[name], Problems()
     for key, names in (("variables", table.variables), ("by", table.by)):

@@ -88,6 +88,32 @@ def correlate(rows: Population, names: Sequence[str], ranked: bool) -> tuple[lis
     return found, int(complete.sum())
 
 
+def confusion_of_levels(fit: Fit) -> Iterator[Statistics]:
+    """Each observed level against the likeliest one, with the share correct of each level and of all."""
+    sample, used, views = fit.sample, ~fit.perfectly_predicted, fit.by_category()
+    assert sample.categories
+    levels, size = sample.categories.levels, len(views)
+    likeliest, highest = np.zeros(len(sample), np.intp), np.zeros(len(sample))
+    for position, view in enumerate(views):
+        probability = view.predictions()
+        likeliest[probability > highest] = position
+        highest = np.maximum(highest, probability)
+    cells = (size * sample.outcome.astype(np.intp) + likeliest)[used]
+    counts, weights = (
+        np.bincount(cells, None if w is None else w[used], size**2).reshape(size, size)
+        for w in (sample.counts, sample.weights)
+    )
+    yield Statistics(variable=fit.name, values={"correct": quotient(weights.trace(), weights.sum())})
+    for i, observed in enumerate(levels):
+        yield Statistics(
+            variable=fit.name, level=observed, values={"correct": quotient(weights[i, i], weights[i].sum())}
+        )
+        for j, predicted in enumerate(levels):
+            yield Statistics(
+                variable=fit.name, level=observed, group=(predicted,), values={"count": float(counts[i, j])}
+            )
+
+
 def confusion(fit: Fit, threshold: float) -> Statistics:
     """On the rows that the model's other measures of fit use."""
     sample, used = fit.sample, ~fit.perfectly_predicted

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from math import sqrt
 
 import numpy as np
@@ -43,7 +44,13 @@ def compare(rows: Population, name: str, groups: Groups, reference: int, centres
 
 
 def _difference(groups: Sequence[Figures], centre: str, reference: int) -> Figures:
-    """One of two groups against the reference, also in units of their pooled standard deviation."""
+    """One of two groups against the reference, also in units of their pooled standard deviation.
+
+    Of more groups, the largest such standardised difference between any two, without its sign.
+    """
+    if len(groups) > 2:
+        pairs = (_difference(pair, centre, 0).get("smd") for pair in combinations(groups, 2))
+        return {"smd": max((abs(smd) for smd in pairs if smd is not None), default=None)}
     centres = [value for group in groups if (value := group.get(centre)) is not None]
     if len(groups) != 2 or len(centres) != 2:
         return {}

@@ -106,7 +106,7 @@ class Population:
             return None, None
         levels = self.levels(name, most=len(coding.levels))[1]
         if len(levels) > 2:
-            fix = "Leave it out, or derive a yes/no column from it."
+            fix = "Leave it out, derive a yes/no column from it, or show its shares in a `crosstab`."
             raise UserError(f"`{name}` is neither a number nor yes/no: it has the levels {listed(levels)}.", fix)
         level = levels[self.event(name, levels)]
         return np.array([*(own == level for own in coding.levels), np.nan, np.nan]), level
@@ -166,10 +166,13 @@ def population(spec: Spec, table: TableSpec, frame: Frame) -> Population:
 
 
 def _factors(models: Mapping[str, Model], frame: Frame) -> frozenset[str]:
-    """Numeric columns that the models use only through `factor`: codes, whose mean would say nothing."""
+    """Numeric columns that the models use only through `factor` or as an outcome's levels: codes, with no mean."""
     nodes = {node for model in models.values() for term in model.expanded(frame.names).terms for node in term}
     coded = {node for node in nodes if node == Call("factor", tuple(map(Name, variables_of(node))))}
-    names = set(variables_of(*coded)) - set(variables_of(*nodes - coded))
+    outcomes = (model.outcome_node for model in models.values() if model.family_traits.outcome.has_categories)
+    names = set(variables_of(*coded, *(node for node in outcomes if isinstance(node, Name)))) - set(
+        variables_of(*nodes - coded)
+    )
     return frozenset(name for name in names if not (frame[name].coding or frame[name].is_date))
 
 

@@ -21,6 +21,7 @@ _BARS = 14
 
 
 def quotient(top: float | None, bottom: float | None) -> float | None:
+    """None where it is not defined."""
     return float(top / bottom) if top is not None and bottom else None
 
 
@@ -68,6 +69,7 @@ def _moments(rows: Population, x: Floats, weights: Floats | None) -> Figures:
 
 
 def of_numbers(rows: Population, x: Floats, part: Ints) -> Figures:
+    """The statistics of a numeric variable in these rows."""
     figures, ordered, weights = _sorted(rows, x[part], part)
     figures |= _moments(rows, ordered, weights)
     if rows.survey:

@@ -11,6 +11,7 @@ from binreg.render.table import EMPTY, Row, Table
 from binreg.render.tables import descriptive, grouped, models, regression
 from binreg.render.tables.context import Context
 from binreg.render.text import authored
+from binreg.render.wording import say
 from binreg.results import MEASURES, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.result_blocks import ResultBlock
@@ -38,13 +39,14 @@ _BUILDERS: dict[TableType, Callable[[Context], Table]] = {
 def build_table(
     spec: Spec, name: str, labels: Labels, results: Mapping[str, ModelResult], data: TableData | None = None
 ) -> Table:
+    """The spec's table of this name, with its own title and notes. `data` is for tables that describe rows."""
     keys = spec.document.tables[name]
     context = Context(spec, keys, labels.overridden(keys.labels), results, data or TableData(statistics=()))
     with blame("tables", name):
         _check_labels(context)
         table = _BUILDERS[keys.type](context)
     if not any(row.cells for row in table.rows):  # such as the VIFs of a model without regressors
-        table = Table(table.title, (("",),), ((Row("There is nothing to show.", (EMPTY,)),),))
+        table = Table(table.title, (("",),), ((Row(say("tables.empty"), (EMPTY,)),),))
     title = table.title if keys.title is None else authored(keys.title)
     notes = () if keys.notes is False else (*table.notes, *map(authored, keys.notes))
     return replace(table, name=name, title=title, notes=notes)
@@ -56,6 +58,7 @@ def _check_labels(context: Context) -> None:
         return
     known = dict.fromkeys([*MEASURES, *(context.spec.columns() or ()), *context.spec.document.data.variables])
     for result in context.results.values():
+        known |= dict.fromkeys(result.offsets)
         known |= dict.fromkeys([*result.variables, result.outcome.expression, *(e.term for e in result.estimates)])
         known |= dict.fromkeys(piece.expression for e in result.block(ResultBlock.COEFFICIENTS) for piece in e.pieces)
         known |= dict.fromkeys(f"{name}[{own.level}]" for name, counts in result.levels.items() for own in counts)

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, number_cell
 from binreg.render.tables.context import Context, Style
 from binreg.render.text import italic, styled
-from binreg.results import Estimate, ModelResult
+from binreg.render.wording import say
+from binreg.results import Category, Estimate, ModelResult
 from binreg.spec.effects import Effect
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.table_plans import Shown
 from binreg.spec.tables import Statistic
 
 _MOST_IN_RATIO = 7  # decimals; a ratio closer to one needs a `step`
-_STATUS = {"omitted": "omitted", "separated": "separated", "unselected": "not selected"}
 
 
 @dataclass(frozen=True)
-class Source:
+class EstimateColumn:
     """The estimates of one column."""
 
     shown: Shown
@@ -28,6 +28,8 @@ class Source:
     effect: Effect | None
     estimates: tuple[Estimate, ...]
     endogenous: str | None = None  # the term that a first stage explains
+    category: Category | None = None  # the level of the outcome that all its estimates are for
+    continues: bool = False  # it is a further level of the column before it, which has their model's foot
 
     @property
     def is_ratio(self) -> bool:
@@ -42,88 +44,94 @@ class Source:
         return any(e.std_error is not None or e.conf_low is not None for e in self.estimates)
 
 
-def tabulated(result: ModelResult, block: str, effect: Effect | None) -> tuple[Estimate, ...]:
+Panels = Mapping[str, Sequence[EstimateColumn]]  # by heading; a table without panels has one whose heading is empty
+
+
+def tabulated(result: ModelResult, shown: Shown, effect: Effect | None) -> tuple[Estimate, ...]:
     """Coefficients stand as they are. Ratios are read as effects, so contrasts replace those that are none."""
-    if effect and effect.is_ratio:
+    block = shown.block
+    if shown.reads_as_effects or (effect and effect.is_ratio):
         return result.readable(block)
     if effect and effect.type == "prediction" and not effect.compare:  # that a level is not zero is no finding
         return tuple(own.model_copy(update={"statistic": None, "p_value": None}) for own in result.block(block))
     return tuple(own for own in result.block(block) if not own.replaces)
 
 
-def sources(context: Context, columns: Sequence[Shown]) -> list[Source]:
+def estimate_columns(context: Context, columns: Sequence[Shown]) -> list[EstimateColumn]:
     """A first stage gives a column for each endogenous term."""
     found = []
     for shown in columns:
         result = context.results[shown.model]
         effect = context.spec.document.effects.get(shown.block)
-        estimates = tabulated(result, shown.block, effect)
+        estimates = tabulated(result, shown, effect)
         if shown.block != ResultBlock.FIRST_STAGE:
-            found.append(Source(shown, result, effect, estimates))
+            found.append(EstimateColumn(shown, result, effect, estimates))
             continue
         for at in dict.fromkeys(estimate.at for estimate in estimates):
             own = tuple(estimate.model_copy(update={"at": ()}) for estimate in estimates if estimate.at == at)
-            found.append(Source(shown, result, None, own, endogenous=at[0].value if at else None))
+            found.append(EstimateColumn(shown, result, None, own, endogenous=at[0].value if at else None))
     return found
 
 
 @dataclass(frozen=True)
-class Format:
+class EstimateFormat:
     """How a table prints an estimate and what goes with it."""
 
     style: Style
     level: float
 
     @classmethod
-    def of(cls, context: Context, **usual: object) -> Format:
+    def of(cls, context: Context, **usual: object) -> EstimateFormat:
         """The table's own keys, over `usual` (what suits this kind of table), over the style."""
         keys = context.keys
         own = {"statistics": keys.statistic, "beside": keys.beside, "stars": keys.stars, "digits": keys.digits}
         given = usual | {name: value for name, value in own.items() if value is not None}
         return cls(replace(context.style, **given), context.spec.document.level)  # type: ignore[arg-type]
 
-    def statistics(self, source: Source) -> tuple[Statistic, ...]:
-        if not source.has_uncertainty:
+    def statistics(self, column: EstimateColumn) -> tuple[Statistic, ...]:
+        if not column.has_uncertainty:
             return ()
         if self.style.statistics is None:
-            return ("ci",) if source.is_ratio or all(e.std_error is None for e in source.estimates) else ("se",)
-        has_p = any(estimate.p_value is not None for estimate in source.estimates)
+            return ("ci",) if column.is_ratio or all(e.std_error is None for e in column.estimates) else ("se",)
+        has_p = any(estimate.p_value is not None for estimate in column.estimates)
         return tuple(name for name in self.style.statistics if has_p or name in ("se", "ci"))
 
-    def heading(self, statistic: Statistic, source: Source) -> str:
+    def heading(self, statistic: Statistic, column: EstimateColumn) -> str:
         if statistic == "t":
-            return italic("t" if any(e.df is not None and not e.is_joint_test for e in source.estimates) else "z")
-        return {"se": "SE", "p": italic("p"), "ci": f"{numbers.level_text(self.level)} CI"}[statistic]
+            return italic("t" if any(e.df is not None and not e.is_joint_test for e in column.estimates) else "z")
+        if statistic == "ci":
+            return say("tables.interval", level=numbers.level_text(self.level))
+        return italic("p") if statistic == "p" else say("tables.standard_error")
 
-    def _shown(self, estimate: Estimate, source: Source) -> tuple[Callable[[float | None, int], str], int]:
+    def _shown(self, estimate: Estimate, column: EstimateColumn) -> tuple[Callable[[float | None, int], str], int]:
         """Ratios span many powers of ten, so each number has the decimals that its own size asks for."""
         decimals = numbers.estimate_decimals(estimate, self.style.digits)
-        if not source.is_ratio:
+        if not column.is_ratio:
             return numbers.fixed, decimals
         return _ratio, min(max(decimals, self.style.digits), max(self.style.digits, _MOST_IN_RATIO))
 
-    def estimate(self, estimate: Estimate | None, source: Source) -> Cell:
+    def estimate(self, estimate: Estimate | None, column: EstimateColumn) -> Cell:
         if estimate is None:
             return EMPTY
         if estimate.is_joint_test and estimate.p_value is not None:
-            has_column = self.style.beside and "p" in self.statistics(source)
+            has_column = self.style.beside and "p" in self.statistics(column)
             text = stated(italic("p"), self.p_value(estimate.p_value))
             return EMPTY if has_column else Cell(text, value=estimate.p_value)
         if estimate.status == "unselected" and estimate.estimate is not None:  # exactly 0, or 1 as a ratio
             return number_cell(numbers.fixed(estimate.estimate, 0), estimate.estimate)
-        if estimate.status in _STATUS:
-            return Cell(italic(_STATUS[estimate.status]))
-        show, decimals = self._shown(estimate, source)
+        if estimate.status in ("omitted", "separated", "unselected"):
+            return Cell(say(f"tables.status_{estimate.status}"))
+        show, decimals = self._shown(estimate, column)
         text = show(estimate.estimate, decimals)
         stars = numbers.stars(estimate.p_value, self.style.stars) if estimate.estimate is not None else ""
         return number_cell(text + styled(stars, "sup"), estimate.estimate)
 
-    def statistic(self, statistic: Statistic, estimate: Estimate | None, source: Source) -> Cell:
+    def statistic(self, statistic: Statistic, estimate: Estimate | None, column: EstimateColumn) -> Cell:
         if estimate and estimate.is_joint_test and statistic == "p" and self.style.beside and estimate.status == "ok":
             return number_cell(self.p_value(estimate.p_value), estimate.p_value)
         if estimate is None or estimate.estimate is None:
             return EMPTY
-        show, decimals = self._shown(estimate, source)
+        show, decimals = self._shown(estimate, column)
         if statistic == "ci":
             if estimate.conf_low is None and estimate.conf_high is None:
                 return EMPTY
@@ -135,24 +143,30 @@ class Format:
         text = self.p_value(value) if statistic == "p" else numbers.fixed(value, decimals if statistic == "se" else 2)
         if self.style.beside:
             return number_cell(text, value)
-        if statistic == self.in_parentheses(source):
+        if statistic == self.in_parentheses(column):
             return number_cell(f"({text})", value)
-        return Cell(stated(self.heading(statistic, source), text), value=value)
+        return Cell(stated(self.heading(statistic, column), text), value=value)
 
-    def in_parentheses(self, source: Source) -> Statistic | None:
+    def in_parentheses(self, column: EstimateColumn) -> Statistic | None:
         """Below an estimate, one statistic stands in parentheses and any others are named."""
-        statistics = self.statistics(source)
+        statistics = self.statistics(column)
         return next((name for name in ("se", "t", "p") if name in statistics), None)
 
     def p_value(self, value: float | None) -> str:
         text = numbers.p_value(value)
-        return text if self.style.leading_zero else text.replace("0.", ".")
+        if self.style.leading_zero:
+            return text
+        return ">.999" if text == numbers.p_value(1) else text.replace("0.", ".")
 
 
 def _ratio(value: float | None, decimals: int) -> str:
-    return (numbers.fixed if value and value < 10 and round(value, decimals) else numbers.number)(value, decimals)
+    if value and value < 10 and round(value, decimals):
+        return numbers.fixed(value, decimals)
+    return numbers.number(value, decimals)
 
 
 def stated(symbol: str, number: str) -> str:
     """`p = 0.03`, or `p < 0.001`."""
-    return numbers.unbroken(f"{symbol} < {number[1:]}" if number.startswith("<") else f"{symbol} = {number}")
+    if number.startswith(("<", ">")):
+        return numbers.unbroken(f"{symbol} {number[0]} {number[1:]}")
+    return numbers.unbroken(f"{symbol} = {number}")

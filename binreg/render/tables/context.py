@@ -56,4 +56,5 @@ class Context:
 
 
 def by_term(estimates: Sequence[Estimate]) -> dict[str, Estimate]:
+    """For estimates that differ in nothing but their term; else the last of each term stands."""
     return {estimate.term: estimate for estimate in estimates}

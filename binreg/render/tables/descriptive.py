@@ -9,11 +9,11 @@ from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables.context import Context
 from binreg.render.tables.statistics import (
-    HEADINGS,
     Key,
     by_variable,
     count_cell,
     decimals_of,
+    heading_of,
     is_plain_yes,
     level_rows,
     levels_of,
@@ -29,22 +29,21 @@ from binreg.table_results import Statistics
 
 _SUMMARY = ("n", "missing", "distinct", "mean", "sd", "min", "median", "max", "histogram")
 _STAND_IN_SIGNS = {"min": "≤", "median": "≈", "max": "≥"}
-_LOADINGS = {
-    "Component": "A component’s loadings are the first eigenvector of the measures’ correlations.",
-    "Factor": "A factor’s loadings are its correlations with the measures.",
-}
 
 
 def summary(context: Context) -> Table:
+    """A row for each variable, and one beneath it for each of its levels."""
     variables, shown = by_variable(context), context.keys.show or _SUMMARY
     rows = [row for name, found in variables.items() for row in _summary_rows(context, name, found, shown)]
     has_levels = any(levels_of(found) for found in variables.values())
-    headings = tuple(("Mean or %" if name == "mean" and has_levels else HEADINGS[name],) for name in shown)
+    headings = tuple(
+        (say("data_tables.mean_or_share") if name == "mean" and has_levels else heading_of(name),) for name in shown
+    )
     filled = [index for index in range(len(shown)) if any(row.cells[index] != EMPTY for row in rows)] or [0]
     rows = [Row(row.label, tuple(row.cells[index] for index in filled), indented=row.indented) for row in rows]
     read = [_reading_note(context, found) for found in variables.values()]
     notes = notes_with(context, *_withheld_notes(context), *read)
-    return Table("Summary statistics", tuple(headings[index] for index in filled), (tuple(rows),), notes)
+    return Table(say("data_tables.summary"), tuple(headings[index] for index in filled), (tuple(rows),), notes)
 
 
 def _summary_rows(
@@ -123,17 +122,20 @@ def correlation(context: Context) -> Table:
         cells = [number_cell(numbers.fixed(value, context.digits(2)), value) for value in values]
         cells += [number_cell("1", 1), *[EMPTY] * (len(found) - index - 1)]
         rows.append(Row(f"({index + 1}) {numeric_label(context, statistics)}", tuple(cells)))
-    said = f"{context.keys.method.title()} correlations, on the {context.data.rows:,} rows with all of these values."
+    said = say(f"data_tables.method_{context.keys.method}", count=context.data.rows)
     columns = tuple((f"({index + 1})",) for index in range(len(found)))
-    return Table("Correlations", columns, (tuple(rows),), notes_with(context, said))
+    return Table(say("data_tables.correlations"), columns, (tuple(rows),), notes_with(context, said))
 
 
 def preview(context: Context) -> Table:
+    """The first rows of the data."""
     row_numbers, *found = context.data.statistics
     cells = zip(*(_preview_cells(context, statistics) for statistics in found), strict=True)
     rows = tuple(map(Row, row_numbers.texts, cells))
-    title = f"The first {len(rows):,} of {context.data.rows:,} rows"
-    return Table(title, tuple((context.labels.variable(s.variable),) for s in found), (rows,), stub="Row")
+    title = say("data_tables.preview", count=len(rows), total=context.data.rows)
+    return Table(
+        title, tuple((context.labels.variable(s.variable),) for s in found), (rows,), stub=say("data_tables.row_number")
+    )
 
 
 def _preview_cells(context: Context, column: Statistics) -> Iterator[Cell]:
@@ -164,9 +166,15 @@ def loadings(context: Context) -> Table:
         )
         for source in dict.fromkeys(level for found in variables.values() for level in levels_of(found))
     )
-    explained = Row("Share of variance", tuple(map(share_cell, cells(None, "share"))))
-    methods = ["Component" if context.spec.document.data.derive[name].pca else "Factor" for name in variables]
-    columns = tuple((context.labels.variable(name), method) for name, method in zip(variables, methods, strict=True))
+    explained = Row(say("data_tables.explained"), tuple(map(share_cell, cells(None, "share"))))
+    methods = ["component" if context.spec.document.data.derive[name].pca else "factor" for name in variables]
+    columns = tuple(
+        (context.labels.variable(name), say(f"data_tables.score_{method}"))
+        for name, method in zip(variables, methods, strict=True)
+    )
     return Table(
-        "Loadings", columns, (rows, (explained,)), tuple(_LOADINGS[method] for method in dict.fromkeys(methods))
+        say("data_tables.loadings"),
+        columns,
+        (rows, (explained,)),
+        tuple(say(f"data_tables.loadings_of_{method}") for method in dict.fromkeys(methods)),
     )

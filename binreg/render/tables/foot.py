@@ -4,86 +4,114 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from binreg.errors import UserError, counted
+from binreg.messages import message
 from binreg.render import numbers
 from binreg.render.selection import matches
 from binreg.render.table import EMPTY, Cell, Row
-from binreg.render.tables.columns import Source, stated, tabulated
+from binreg.render.tables.columns import EstimateColumn, EstimateFormat, stated, tabulated
 from binreg.render.tables.context import Context, by_term
-from binreg.render.tables.grid import Grid
+from binreg.render.tables.grid import EstimateGrid
+from binreg.render.tables.outcome_levels import chosen_categories
 from binreg.render.tables.small_groups import withholds_events
-from binreg.render.tables.terms import Line, Lines, in_order, unfactored
+from binreg.render.tables.terms import TermLine, TermLines, in_order, unfactored
 from binreg.render.text import authored, italic
+from binreg.render.wording import say
 from binreg.results import COUNT_MEASURES, MEASURES, Estimate, ModelResult
 from binreg.spec.result_blocks import ResultBlock
+from binreg.spec.table_plans import Shown
 
 _DECIMALS = {
     **dict.fromkeys(("loglik", "null_loglik", "deviance", "null_deviance", "aic", "bic"), 1),
-    **dict.fromkeys(("lr_chi2", "f", "first_stage_f", "hansen_j"), 2),
+    **dict.fromkeys(("lr_chi2", "f", "first_stage_f", "hansen_j", "proportional_odds"), 2),
     "lambda": 4,
 }
 _ANY_SIZE = ("rmse", "sigma", "lambda")
 _OF_ANY_COLUMN = ("n", "events", "clusters")  # the rest describe the whole model, so not a crude column or first stage
 _ORDER = tuple(dict.fromkeys([*_OF_ANY_COLUMN, "r2", "adj_r2", "within_r2", "mcfadden_r2", *MEASURES]))
-_TESTED = ("hansen_j",)  # its p-value is what readers look for
+TESTED_MEASURES = ("hansen_j", "proportional_odds")  # their p-value is what readers look for
 
 
-def control_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
+def control_rows(context: Context, grid: EstimateGrid, columns: Sequence[EstimateColumn]) -> Iterator[Row]:
+    """Yes or No for each set of controls, and for each absorbed variable."""
     for label, names in context.keys.controls.items():
         yield grid.row(authored(label), (_has_controls(column, names) for column in columns))
     for name in dict.fromkeys(name for column in columns for name in column.result.absorbed):
-        cells = (Cell("Yes" if name in column.result.absorbed else "No") for column in columns)
-        yield grid.row(f"Fixed effects: {context.labels.variable(name)}", cells)
+        cells = (Cell(say("tables.yes" if name in column.result.absorbed else "tables.no")) for column in columns)
+        yield grid.row(say("tables.fixed_effects", variable=context.labels.variable(name)), cells)
 
 
-def _has_controls(column: Source, names: Sequence[str]) -> Cell:
+def _has_controls(column: EstimateColumn, names: Sequence[str]) -> Cell:
     terms = column.result.block(ResultBlock.COEFFICIENTS)
     held = [unfactored(name) in column.result.absorbed or any(matches(term, name) for term in terms) for name in names]
-    return Cell("No" if column.is_crude or not any(held) else "Yes" if all(held) else "Some")
+    if column.is_crude or not any(held):
+        return Cell(say("tables.no"))
+    return Cell(say("tables.yes" if all(held) else "tables.some"))
 
 
-def own_rows(context: Context, grid: Grid) -> Iterator[Row]:
+def own_rows(context: Context, grid: EstimateGrid) -> Iterator[Row]:
+    """The table's `rows`. The columns of one model's levels share a value, unless each is given its own."""
+    owners = list(accumulate(not stack[0].continues for stack in grid.stacks))
     for label, values in context.keys.rows.items():
-        if len(values) not in (1, size := len(grid.stacks)):
-            cause = f"The row has {counted(len(values), 'value')}, but the table has {counted(size, 'column')}."
+        if len(values) == 1:
+            values *= len(owners)
+        elif len(values) == owners[-1]:
+            values = tuple(values[owner - 1] for owner in owners)
+        elif len(values) != len(owners):
+            cause = f"The row has {counted(len(values), 'value')}, but the table has {counted(owners[-1], 'column')}."
             raise UserError(cause, 'Give one for each column (`""` for none), or one for all.', key=("rows", label))
-        yield grid.row(authored(label), (Cell(authored(value)) for value in values * (size // len(values))))
+        yield grid.row(authored(label), (Cell(authored(value)) for value in values))
 
 
-def _is_whole(column: Source) -> bool:
-    return not column.is_crude and column.endogenous is None
+def _is_whole(column: EstimateColumn) -> bool:
+    """Whether what is true of the whole model stands in this column."""
+    return not column.is_crude and column.endogenous is None and not column.continues
 
 
-def effect_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
+def effect_rows(context: Context, grid: EstimateGrid, columns: Sequence[EstimateColumn]) -> Iterator[Row]:
+    """The table's `effects`, each under its label."""
     for name in context.keys.effects:
-        own = effect_sources(context, name, columns)
-        lines = list(Lines(own, context.labels, references=False).of(in_order(own)))
+        own = [_with_levels_as_conditions(context, column) for column in effect_columns(context, name, columns)]
+        lines = list(TermLines(own, context.labels, references=False).of(in_order(own)))
         label = context.labels.effect(name)
         if len(lines) == 1 and lines[0].label == label:
             yield from grid.rows(lines, own)
         elif lines:
-            yield from grid.rows([Line(label), *_indented(lines)], own)
+            yield from grid.rows([TermLine(label), *_indented(lines)], own)
 
 
-def require_rows(context: Context, columns: Sequence[Source]) -> None:
+def require_rows(context: Context, columns: Sequence[EstimateColumn]) -> None:
+    """Raises for an effect or test that no column's model has."""
     for key, names in (("effects", context.keys.effects), ("tests", context.keys.tests)):
         for name in names:
             if not any(column.result.block(name) for column in columns):
                 raise UserError(f"No model in this table has `{name}`.", "Remove it, or add its model.", key=(key,))
 
 
-def effect_sources(context: Context, name: str, columns: Sequence[Source]) -> list[Source]:
-    effect = context.spec.document.effects[name]
-    return [
-        Source(
-            replace(c.shown, block=name), c.result, effect, tabulated(c.result, name, effect) if _is_whole(c) else ()
-        )
-        for c in columns
-    ]
+def effect_columns(context: Context, name: str, columns: Sequence[EstimateColumn]) -> list[EstimateColumn]:
+    """An effect of each column's model."""
+    effect, found = context.spec.document.effects[name], []
+    for column in columns:
+        shown = Shown(column.shown.model, name, column.shown.label)
+        estimates = tabulated(column.result, shown, effect) if _is_whole(column) else ()
+        found.append(EstimateColumn(shown, column.result, effect, estimates))
+    return found
 
 
-def _indented(lines: Sequence[Line]) -> Iterator[Line]:
+def _with_levels_as_conditions(context: Context, column: EstimateColumn) -> EstimateColumn:
+    """The foot has no column for some levels, such as the reference, so each level has a row."""
+    estimates = (
+        estimate.model_copy(update={"at": estimate.conditions, "category": None})
+        for category in chosen_categories(context, [column])
+        for estimate in column.estimates
+        if estimate.category == category
+    )
+    return replace(column, estimates=tuple(estimates))
+
+
+def _indented(lines: Sequence[TermLine]) -> Iterator[TermLine]:
     """There is one level of indentation, so a heading among these lines moves into their labels."""
     heading = ""
     for line in lines:
@@ -100,10 +128,12 @@ def headline(result: ModelResult, test: str) -> Estimate | None:
 
 
 def symbol(test: Estimate) -> str:
+    """F or χ²."""
     return italic("F") if test.term == "F" else "χ²"
 
 
-def rows_of_tests(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
+def rows_of_tests(context: Context, grid: EstimateGrid, columns: Sequence[EstimateColumn]) -> Iterator[Row]:
+    """The table's `tests`: a statistic, with its p-value below."""
     for name in context.keys.tests:
         tests = [headline(column.result, name) if _is_whole(column) else None for column in columns]
         if any(tests):
@@ -118,15 +148,24 @@ def _test_cell(test: Estimate | None) -> Cell:
     return Cell(stated(symbol(test), numbers.fixed(test.estimate, 2)), value=test.estimate)
 
 
-def _p_row(grid: Grid, label: str, tests: Sequence[Estimate | None]) -> Row:
-    values = (test and test.p_value for test in tests)
-    cells = (
-        Cell(stated(italic("p"), grid.form.p_value(p)), value=p) if isinstance(p, float) else EMPTY for p in values
-    )
-    return grid.row(f"{label}, p-value", cells, "under")
+def _p_row(grid: EstimateGrid, label: str, tests: Sequence[Estimate | None]) -> Row:
+    return grid.row(p_value_label(label), (p_value_cell(grid.form, test) for test in tests), "under")
 
 
-def measure_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Iterator[Row]:
+def p_value_cell(form: EstimateFormat, test: Estimate | None) -> Cell:
+    """`p = 0.03`, below a test's statistic."""
+    if test is None or test.p_value is None:
+        return EMPTY
+    return Cell(stated(italic("p"), form.p_value(test.p_value)), value=test.p_value)
+
+
+def p_value_label(label: str) -> str:
+    """For the row below a test's statistic."""
+    return say("tables.below", row=label, statistics=message("tables.spelt_p"))
+
+
+def measure_rows(context: Context, grid: EstimateGrid, columns: Sequence[EstimateColumn]) -> Iterator[Row]:
+    """The table's `measures`, or else those that each model's readers expect."""
     asked = context.keys.measures
     fits = [by_term(column.result.block(ResultBlock.FIT)) for column in columns]
     usual = [_usual_measures(context, column) for column in columns]
@@ -142,17 +181,19 @@ def measure_rows(context: Context, grid: Grid, columns: Sequence[Source]) -> Ite
                 if term == "events" and withholds_events(column.result, context.keys.is_unasked):
                     cells[index] = grid.withheld()
             yield grid.row(label, cells)
-            if term in _TESTED:
+            if term in TESTED_MEASURES:
                 yield _p_row(grid, label, found)
 
 
-def _usual_measures(context: Context, column: Source) -> set[str]:
+def _usual_measures(context: Context, column: EstimateColumn) -> set[str]:
     if context.style.clinical:
-        return {"n", "events", "clusters"}
+        return {"n", "events", "clusters", "proportional_odds"}
     return {"n", "clusters", *(() if context.keys.panels else column.result.headline_measures)}
 
 
-def _measure(column: Source, fit: dict[str, Estimate], term: str) -> Estimate | None:
+def _measure(column: EstimateColumn, fit: dict[str, Estimate], term: str) -> Estimate | None:
+    if column.continues:
+        return None
     if term == "first_stage_f":  # one for each endogenous term: a first stage has its own, and the model the weakest
         found = [e for e in column.result.block(ResultBlock.FIT) if e.term == term and e.estimate is not None]
         own = [e for e in found if any(condition.value == column.endogenous for condition in e.at)]
@@ -161,6 +202,7 @@ def _measure(column: Source, fit: dict[str, Estimate], term: str) -> Estimate | 
 
 
 def measure_decimals(term: str, digits: int) -> int:
+    """The measure's usual decimals, or else `digits`."""
     return _DECIMALS.get(term, digits)
 
 
@@ -171,7 +213,6 @@ def measure_cell(measure: Estimate | None, digits: int, decimals: int | None = N
     term, value = measure.term, measure.estimate
     if term in COUNT_MEASURES:
         return Cell(numbers.count(value), value=value)
-    text = (numbers.number if term in _ANY_SIZE else numbers.fixed)(
-        value, measure_decimals(term, digits) if decimals is None else decimals
-    )
+    decimals = measure_decimals(term, digits) if decimals is None else decimals
+    text = numbers.number(value, decimals) if term in _ANY_SIZE else numbers.fixed(value, decimals)
     return Cell(text, value=value)

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from binreg.errors import UserError
+from binreg.messages import message
 from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables.context import Context
 from binreg.render.tables.significance import errors_note, has_errors, p_cell, tests_note
 from binreg.render.tables.statistics import (
-    HEADINGS,
     Key,
     by_variable,
     count_cell,
     decimals_of,
+    heading_of,
     is_plain_yes,
     level_heading,
     level_rows,
@@ -28,10 +28,8 @@ from binreg.render.tables.statistics import (
     value_cell,
 )
 from binreg.render.text import italic
-from binreg.render.wording import say, series
+from binreg.render.wording import say
 from binreg.table_results import Statistics
-
-_CELLS = {"count": "counts", "row": "shares of the row", "column": "shares of the column", "cell": "shares of all"}
 
 
 def _groups(context: Context) -> list[tuple[str, ...]]:
@@ -39,21 +37,26 @@ def _groups(context: Context) -> list[tuple[str, ...]]:
 
 
 def balance(context: Context) -> Table:
+    """A column for each group, and a row for each variable or level."""
     (by,), variables, groups = context.data.by, by_variable(context), _groups(context)
     shown = context.keys.show or ("overall", "smd")
-    if len(groups) > 2 and (paired := [name for name in context.keys.show if name in ("difference", "smd")]):
-        cause = f"`{paired[0]}` compares two groups, and `{by}` has {len(groups)}."
-        raise UserError(cause, "Remove it from `show`; `p` compares any number of groups.", key=("show",))
-    compared = [name for name in ("difference", "smd", "p") if name in shown and (len(groups) == 2 or name == "p")]
-    compared = [name for name in compared if name != "p" or has_errors(context)]
-    groups += [()] * ("overall" in shown)
+    is_pair = len(groups) == 2
+    can_compare = {
+        "difference": is_pair,
+        "smd": is_pair or (len(groups) > 2 and bool(context.keys.show)),
+        "p": has_errors(context),
+    }
+    compared = [name for name, is_possible in can_compare.items() if name in shown and is_possible]
+    if "overall" in shown:
+        groups.append(())
     sizes = variables.pop(by)
     columns = [
-        (context.labels.variable(by), level_heading(context, by, g[0])) if g else ("", "Overall") for g in groups
+        (context.labels.variable(by), level_heading(context, by, g[0])) if g else ("", heading_of("overall"))
+        for g in groups
     ]
-    columns += [("", HEADINGS[name]) for name in compared]
+    columns += [("", heading_of(name)) for name in compared]
     size_row = Row(
-        HEADINGS["n"],
+        heading_of("n"),
         (*(Cell(numbers.count(n := sizes[None, g].values["n"]), value=n) for g in groups), *[EMPTY] * len(compared)),
     )
     centres = [name for name in ("mean", "median") if name in shown] or ["mean"]
@@ -62,19 +65,24 @@ def balance(context: Context) -> Table:
         for name, found in variables.items()
         for row in _balance_rows(context, name, found, groups, compared, centres)
     ]
-    spelt = {"mean": "mean (SD)", "median": "median [quartiles]"}
-    said = [
-        f"Cells show {' and '.join(spelt[name] for name in centres)}, or count (share of the group’s known values)."
-    ]
-    if {"difference", "smd"} & set(compared):
+    said = [say("data_tables.balance_cells", centres=[message(f"data_tables.centre_{name}") for name in centres])]
+    if is_pair and {"difference", "smd"} & set(compared):
         pair = sorted((group[0] for group in groups[:2]), key=lambda level: level != context.data.reference)
-        first, second = (f"“{level_heading(context, by, level)}”" for level in pair)
+        first, second = (level_heading(context, by, level) for level in pair)
         said.append(
-            f"Differences are {second} minus {first}" + "; SMD divides by the pooled SD" * ("smd" in compared) + "."
+            say(
+                "data_tables.differences_and_smd" if "smd" in compared else "data_tables.differences",
+                first=first,
+                second=second,
+            )
         )
+    if not is_pair and "smd" in compared:
+        said.append(say("data_tables.largest_smd"))
+    if not is_pair and "difference" in shown:
+        said.append(say("data_tables.no_difference"))
     if "p" in shown:
         said.append(tests_note(context))
-    title = f"Characteristics by {context.labels.variable(by)}"
+    title = say("data_tables.balance", variable=context.labels.variable(by))
     return Table(title, tuple(columns), ((size_row,), tuple(rows)), notes_with(context, *said), spanners=1)
 
 
@@ -97,7 +105,7 @@ def _balance_rows(
         for centre in centres:
             is_first = centre == centres[0]
             own = cells(None, centre, whole if is_first else {"p": whole["median_p"]})
-            yield Row(label, own) if is_first else Row(f"{label}, {centre}", own, "under")
+            yield Row(label, own) if is_first else Row(say("data_tables.median_below", variable=label), own, "under")
     elif is_plain_yes(context, variable, levels):
         yield Row(label, cells(levels[1], "share", {**whole, **found[levels[1], ()].values}))
     else:
@@ -105,12 +113,12 @@ def _balance_rows(
         yield from level_rows(context, variable, {k: cells(k, "share", found[k, ()].values) for k in levels})
     if whole["missing"]:
         missing = (Cell(numbers.count(n := found[None, group].values["missing"]), "pair", n) for group in groups)
-        yield Row(italic("Missing"), (*missing, *[EMPTY] * len(compared)), indented=True)
+        yield Row(italic(heading_of("missing")), (*missing, *[EMPTY] * len(compared)), indented=True)
 
 
 def _group_cell(values: Mapping[str, float | None], centre: str, decimals: int, is_year: bool) -> Cell:
     if values.get(centre) is None:
-        return Cell(numbers.NO_NUMBER * bool(centre))
+        return Cell(numbers.NO_NUMBER) if centre else EMPTY
     if centre == "share":
         return Cell(f"{numbers.count(values['n'])} ({numbers.percent(values['share'], decimals)})", "pair")
     middle, sd, low, high = (value_cell(values, name, decimals, is_year).text for name in (centre, "sd", "p25", "p75"))
@@ -125,29 +133,27 @@ def _compared_cell(
     if (value := values.get(name)) is None:
         return EMPTY
     if name == "difference" and is_share:
-        return number_cell(numbers.fixed(100 * value, decimals) + " pp", 100 * value)
+        return number_cell(say("data_tables.points", number=numbers.fixed(100 * value, decimals)), 100 * value)
     return number_cell(numbers.fixed(value, max(context.digits(2), 2) if name == "smd" else decimals), value)
 
 
 def crosstab(context: Context) -> Table:
+    """The levels of each variable against those of `by`."""
     (by,), groups, shown = context.data.by, _groups(context), context.keys.show or ("count", "row")
     if shown == ("p",):
         shown = ("count", "row", "p")
     within = [name for name in shown if name in ("count", "row", "column", "cell")]
     odds = [name for name in shown if name not in within and name != "p"]
-    beside = odds + ["p"] * ("p" in shown and has_errors(context))
-    if odds and len(groups) != 2:
-        raise UserError(
-            f"Odds need two columns, and `{by}` has {len(groups)}.", "Remove them from `show`.", key=("show",)
-        )
-    event, groups = context.data.event or "", [*groups, ()] * bool(within)
-    levels = {group: level_heading(context, by, group[0]) if group else "Total" for group in groups}
+    beside = [*odds, "p"] if "p" in shown and has_errors(context) else odds
+    context.keys.require_odds(by, len(groups))
+    groups = [*groups, ()] if within else []
+    levels = {group: level_heading(context, by, group[0]) if group else say("data_tables.total") for group in groups}
     cells = [(group, name) for group in groups for name in within if group or name != "row"]
     name_of_by = context.labels.variable(by)
     columns: list[tuple[str, ...]] = [
-        (name_of_by * bool(group), levels[group], HEADINGS[name]) for group, name in cells
+        (name_of_by if group else "", levels[group], heading_of(name)) for group, name in cells
     ]
-    columns += [("", "", HEADINGS[name]) for name in beside]
+    columns += [("", "", heading_of(name)) for name in beside]
     if len(within) < 2:
         columns = [(top, level or last) for top, level, last in columns]
     columns = columns if within else [column[1:] for column in columns]
@@ -155,15 +161,23 @@ def crosstab(context: Context) -> Table:
         tuple(_crosstab_rows(context, name, found, [*cells, *(((), name) for name in beside)]))
         for name, found in by_variable(context).items()
     )
-    said = [f"Cells show {_CELLS[within[0]]}."] if len(within) == 1 else []
-    against = "; ratios are against each variable’s reference level" * ("odds_ratio" in odds)
-    said += [f"Odds are of {name_of_by} = {context.labels.level(by, event)}{against}."] * bool(odds)
-    said += ["Rows with a missing value are left out."] * any(
-        s.values.get("missing", 0) != 0 for s in context.data.statistics
-    )
+    said = [say(f"data_tables.cells_{within[0]}")] if len(within) == 1 else []
+    if odds:
+        event = context.labels.level(by, context.data.event or "")
+        said.append(
+            say(
+                "data_tables.odds_and_ratios" if "odds_ratio" in odds else "data_tables.odds",
+                variable=name_of_by,
+                level=event,
+            )
+        )
+    if any(statistics.values.get("missing", 0) != 0 for statistics in context.data.statistics):
+        said.append(say("data_tables.missing_left_out"))
     if "p" in shown:
         said.append(tests_note(context))
-    title = f"{name_of_by} by {series([context.labels.variable(name) for name in by_variable(context)])}"
+    title = say(
+        "data_tables.crosstab", outcome=name_of_by, variables=list(map(context.labels.variable, by_variable(context)))
+    )
     stub = ""
     if len(sections) == 1:  # a lone variable heads the stub
         heading, *rows, total = (replace(row, indented=False) for row in sections[0])
@@ -186,17 +200,18 @@ def _crosstab_rows(
 
     yield Row(context.labels.variable(variable), kind="heading")
     yield from level_rows(context, variable, {k: tuple(cell(k, *own) for own in cells) for k in levels_of(found)})
-    yield Row(italic("Total"), tuple(cell(None, *own) for own in cells), indented=True)
+    yield Row(italic(say("data_tables.total")), tuple(cell(None, *own) for own in cells), indented=True)
 
 
 def means(context: Context) -> Table:
+    """A row for each group, and the statistics of each variable across the top."""
     by = context.data.by
     variables = [{group: own for (_, group), own in found.items()} for found in by_variable(context).values()]
     asked = [name for name in context.keys.show if name != "p"]
     asked = asked or (["n", "mean", "sd", "se"] if len(variables) < 3 else ["n", "mean", "sd"])
     shown = [name for name in asked if name != "se" or has_errors(context)] or ["mean"]
     names = [numeric_label(context, found[()]) for found in variables]
-    columns = tuple((name, HEADINGS[statistic]) for name in names for statistic in shown)
+    columns = tuple((name, heading_of(statistic)) for name in names for statistic in shown)
 
     def cells(group: tuple[str, ...]) -> tuple[Cell, ...]:
         return tuple(_means_cell(context, found, group, name) for found in variables for name in shown)
@@ -206,14 +221,15 @@ def means(context: Context) -> Table:
         if group[:-1] and group[:-1] != heading:
             rows.append(Row(context.labels.at(zip(by, heading := group[:-1], strict=False)), kind="heading"))
         rows.append(Row(level_heading(context, by[-1], group[-1]), cells(group), indented=len(by) > 1))
-    title = f"Means by {series([context.labels.variable(name) for name in by])}"
+    title = say("data_tables.means", variables=list(map(context.labels.variable, by)))
     said = [errors_note(context)] if "se" in asked else []
-    foot = [Row("All", cells(()))]
+    foot = [Row(say("tables.all"), cells(()))]
     if "p" in context.keys.show:
         said.append(tests_note(context, follows_errors=bool(said)))
         under = "mean" if "mean" in shown else shown[0]
         tests = (p_cell(context, found[()].values) if name == under else EMPTY for found in variables for name in shown)
-        foot += [Row(say("group_tests.all_equal"), tuple(tests))] * has_errors(context)
+        if has_errors(context):
+            foot.append(Row(say("group_tests.all_equal"), tuple(tests)))
     sections, stub = (tuple(rows), tuple(foot)), context.labels.variable(by[-1])
     return Table(title, columns, sections, notes_with(context, *said), stub=stub, spanners=1)
 

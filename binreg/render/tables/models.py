@@ -4,31 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
+from typing import get_args
 
 from binreg.errors import UserError
+from binreg.messages import Formatted, Labelled, Message, Verbatim, message
 from binreg.render import numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables import foot, notes
-from binreg.render.tables.columns import Format
+from binreg.render.tables.columns import EstimateFormat
 from binreg.render.tables.context import Context, by_term
+from binreg.render.tables.notes import ColumnName, TableNotes
 from binreg.render.tables.small_groups import withheld_note, withholds_events
 from binreg.render.tables.statistics import count_cell, share_cell
-from binreg.render.text import italic, literal, styled
-from binreg.render.wording import series
-from binreg.results import VIF_FLAG, Estimate, ModelResult
+from binreg.render.text import italic, styled
+from binreg.render.wording import say, series
+from binreg.results import VIF_FLAG, Dropped, Estimate, ModelResult
+from binreg.spec.families import OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 
-_CAUSES = {
-    "data_filter": "Outside the data’s filter",
-    "filter": "Outside the model’s filter",
-    "missing": "Missing",
-    "common": "Incomplete for another model",
-    "zero_weight": "Weight of zero",
-    "singleton": "Alone in their group",
-    "constant": "No variation in their group’s outcome",
-    "separated": "Predicted perfectly",
-}
+_CAUSES = get_args(Dropped.model_fields["cause"].annotation)
 _COMPARED = ("n", "loglik", "aic", "bic", "mcfadden_r2", "tjur_r2", "r2", "adj_r2", "auc", "brier", "correct")
+_COMPARED_FOR = {OutcomeType.COUNT: ("deviance_r2", "dispersion"), OutcomeType.ORDERED: ("proportional_odds",)}
 
 
 def _measure(result: ModelResult, term: str) -> float | None:
@@ -43,53 +39,64 @@ def sample(context: Context) -> Table:
         alike.setdefault((result.sample_digest, result.outcome, result.dropped, sizes), []).append(result)
     results = [group[0] for group in alike.values()]
     headings = [series([context.model_heading(result.name) for result in group], 4) for group in alike.values()]
-    read = Row("Rows in the data", tuple(count_cell(result.rows_read) for result in results))
+    rows = [Row(say("model_tables.rows_read"), tuple(count_cell(result.rows_read) for result in results))]
     dropped = list(_dropped_rows(context, results))
-    gone = (
-        [Row("Rows dropped", kind="heading"), *dropped]
-        if dropped
-        else [Row("Rows dropped", (count_cell(0),) * len(results))]
-    )
-    said = notes.Notes()
-    said.add((name, notes.event_note(context.labels, r)) for name, r in zip(headings, results, strict=True) if r.event)
-    said.say("A dropped row is counted under the first cause that applies." * (len(dropped) > 1), *_joins(context))
+    if dropped:
+        rows += [Row(say("model_tables.rows_dropped"), kind="heading"), *dropped]
+    else:
+        rows.append(Row(say("model_tables.rows_dropped"), (count_cell(0),) * len(results)))
+    said = TableNotes(context)
+    named = zip(map(ColumnName, headings), results, strict=True)
+    said.of_each((name, notes.event_notes(context, result)) for name, result in named if result.event)
+    if len(dropped) > 1:
+        said.of_all([message("model_tables.first_cause")])
+    said.of_all(_joins(context))
     withheld = [withholds_events(result, context.keys.is_unasked) for result in results]
-    said.say(withheld_note(context.keys.is_unasked) * any(withheld))
-    columns = tuple((name if len(results) > 1 or _has_labels(context) else "Count",) for name in headings)
-    return Table("Sample", columns, ((read, *gone), tuple(_used_rows(results, withheld))), said.written())
+    if any(withheld):
+        said.of_all([withheld_note(context.keys.is_unasked)])
+    columns = tuple(
+        (name if len(results) > 1 or _has_labels(context) else say("model_tables.count"),) for name in headings
+    )
+    sections = (tuple(rows), tuple(_used_rows(results, withheld)))
+    return Table(say("model_tables.sample"), columns, sections, said.written())
 
 
 def _has_labels(context: Context) -> bool:
     return any(column.label for column in context.keys.models)
 
 
-def _joins(context: Context) -> Iterator[str]:
+def _joins(context: Context) -> Iterator[Message]:
     for join in context.data.statistics:
         matched, unmatched = (numbers.count(join.values[key]) for key in ("matched", "unmatched"))
-        yield f"Joined to {literal(PurePath(join.variable).name)}: {matched} rows matched and {unmatched} did not."
+        file = Verbatim(PurePath(join.variable).name)
+        yield message("model_tables.join", file=file, matched=matched, unmatched=unmatched)
 
 
 def _used_rows(results: Sequence[ModelResult], withheld: Sequence[bool]) -> Iterator[Row]:
     used = [result.rows_read - sum(dropped.rows for dropped in result.dropped) for result in results]
     sizes, events = ([_measure(result, term) for result in results] for term in ("n", "events"))
-    yield Row("Rows used", tuple(map(count_cell, used)))
+    yield Row(say("model_tables.rows_used"), tuple(map(count_cell, used)))
     if sizes != used:
-        yield Row("Observations that they stand for", tuple(map(count_cell, sizes)))
+        yield Row(say("model_tables.observations"), tuple(map(count_cell, sizes)))
     if any(count is not None for count in events):
         pairs = zip(events, withheld, strict=True)
-        yield Row("Events", tuple(Cell(numbers.NO_NUMBER) if hidden else count_cell(count) for count, hidden in pairs))
+        yield Row(
+            say("measures.of_events"),
+            tuple(Cell(numbers.NO_NUMBER) if hidden else count_cell(count) for count, hidden in pairs),
+        )
 
 
 def _dropped_rows(context: Context, results: Sequence[ModelResult]) -> Iterator[Row]:
     counts = [{(gone.cause, gone.variable): gone.rows for gone in r.dropped if gone.rows} for r in results]
-    causes = sorted(dict.fromkeys(key for own in counts for key in own), key=lambda key: list(_CAUSES).index(key[0]))
+    causes = sorted(dict.fromkeys(key for own in counts for key in own), key=lambda key: _CAUSES.index(key[0]))
     for cause, variable in causes:
-        label = _CAUSES[cause] + (f": {context.labels.expression(variable)}" if variable else "")
+        label = say(f"model_tables.dropped_{cause}") + (f": {context.labels.expression(variable)}" if variable else "")
         yield Row(label, tuple(count_cell(own.get((cause, variable), 0)) for own in counts), indented=True)
 
 
 def joint_tests(context: Context) -> Table:
-    form, rows, named = Format.of(context), [], []
+    """A row for each test of each model."""
+    form, rows, named, has_wald = EstimateFormat.of(context), [], [], False
     for name in context.keys.tests or context.spec.document.tests:
         found = [(result, test) for result in context.chosen() if (test := foot.headline(result, name))]
         for result, test in found:
@@ -101,38 +108,61 @@ def joint_tests(context: Context) -> Table:
                 number_cell(numbers.fixed(test.estimate, context.digits(2)), test.estimate),
                 number_cell(form.p_value(test.p_value), test.p_value),
             )
-            rows.append(Row(context.labels.test(name) * (test is found[0][1]), cells))
-            named += [(model, result, name)] * (context.spec.document.tests[name].type == "wald")
+            rows.append(Row(context.labels.test(name) if test is found[0][1] else "", cells))
+            kind = context.spec.document.tests[name].type
+            has_wald |= kind == "wald"
+            if kind != "lr":  # which owes nothing to the standard errors
+                named.append((ColumnName(model), result, name))
         if not found and context.keys.tests:
             raise UserError(f"No model in this table has `{name}`.", "Remove it, or add its model.", key=("tests",))
-    columns = (("Model",), ("Statistic",), ("Value",), (italic("p"),))
-    said = notes.Notes()
-    said.say("Wald tests use each model’s own covariance." * bool(named))
-    notes.add_model_notes(said, context, named, ("errors", "inference", "caution"))
-    return Table("Joint tests", columns, (tuple(rows),), said.written(), stub="Hypothesis")
+    columns = ((say("tables.model"),), (say("model_tables.statistic"),), (say("model_tables.value"),), (italic("p"),))
+    said = TableNotes(context)
+    if has_wald:
+        said.of_all([message("model_tables.own_covariance")])
+    said.of_models(named, ("errors", "inference", "caution"))
+    return Table(
+        say("model_tables.tests"), columns, (tuple(rows),), said.written(), stub=say("model_tables.hypothesis")
+    )
 
 
 def fit(context: Context) -> Table:
+    """Measures of fit, with a column for each model."""
     results = context.chosen()
     fits = [by_term(result.block(ResultBlock.FIT)) for result in results]
-    rows, terms = [], _COMPARED if context.keys.measures is None else context.keys.measures
-    for term in terms:
-        found = (foot.measure_cell(own.get(term), 3, context.keys.digits) for own in fits)
-        cells = tuple(number_cell(cell.text, cell.value) for cell in found)
-        rows += [Row(context.labels.measure(term), cells)] * any(cell.text for cell in cells)
-    named = [(context.model_heading(result.name), result) for result in results]
-    said = notes.Notes()
-    said.say(notes.different_rows(named), notes.absent_measures(context, results))
-    notes.add_model_notes(
-        said, context, [(name, result, ResultBlock.FIT) for name, result in named], ("weights", "separated")
+    terms = context.keys.measures or (
+        *_COMPARED,
+        *dict.fromkeys(t for r in results for t in _COMPARED_FOR.get(r.outcome_type, ())),
     )
+    rows = [row for term in terms for row in _fit_rows(context, term, [own.get(term) for own in fits])]
+    named = [(ColumnName(context.model_heading(result.name)), result) for result in results]
+    said = TableNotes(context)
+    said.of_all([*notes.different_rows(named), *notes.absent_measures(context, results)])
+    said.of_models([(name, result, ResultBlock.FIT) for name, result in named], ("weights", "separated"))
     has_likelihood = {"loglik", "aic", "bic"} & set(terms)
     if has_likelihood and len({context.spec.models[result.name].is_linear for result in results}) > 1:
-        said.say("A linear model’s likelihood, AIC and BIC cannot be compared with those of the other families.")
-    return Table("Model fit", tuple((name,) for name, _ in named), (tuple(rows),), said.written())
+        said.of_all([message("model_tables.linear_likelihood")])
+    if len({r.categories or r.outcome_type for r in results if r.outcome_type != OutcomeType.NUMERIC}) > 1:
+        said.of_all([message("model_tables.other_outcomes")])
+    if {"brier", "correct"} & set(terms) and any(result.categories for result in results):
+        said.of_all([message("model_tables.summed_brier")])
+    return Table(say("model_tables.fit"), tuple((name.heading,) for name, _ in named), (tuple(rows),), said.written())
+
+
+def _fit_rows(context: Context, term: str, found: Sequence[Estimate | None]) -> Iterator[Row]:
+    label, cells = context.labels.measure(term), [foot.measure_cell(own, 3, context.keys.digits) for own in found]
+    if not any(cell.text for cell in cells):
+        return
+    yield Row(label, tuple(number_cell(cell.text, cell.value) for cell in cells))
+    if term in foot.TESTED_MEASURES:
+        yield Row(
+            foot.p_value_label(label),
+            tuple(foot.p_value_cell(EstimateFormat.of(context), own) for own in found),
+            "under",
+        )
 
 
 def vif(context: Context) -> Table:
+    """Variance inflation factors, with a column for each model that computes them."""
     results = [result for result in context.chosen() if context.spec.models[result.name].diagnostics]
     factors = [by_term(result.block(ResultBlock.VIF)) for result in results]
     terms = {term: own for result in results for term, own in by_term(result.block(ResultBlock.COEFFICIENTS)).items()}
@@ -140,46 +170,69 @@ def vif(context: Context) -> Table:
         Row(context.labels.term(terms.get(term, first)), tuple(_vif_cell(own.get(term), context) for own in factors))
         for term, first in {term: first for own in factors for term, first in own.items()}.items()
     ]
-    said = [f"Each factor is 1/(1 − {italic('R')}²) from regressing the term on the others."]
+    said = [say("model_tables.vif_meaning")]
     if any((estimate.estimate or 0) > VIF_FLAG for own in factors for estimate in own.values()):
-        said.append(f"† Above {VIF_FLAG:g}: the term is nearly collinear with others.")
+        said.append(say("model_tables.vif_flag", limit=VIF_FLAG))
     is_named = len(context.results) > 1 or _has_labels(context)
-    columns = tuple((context.model_heading(result.name) if is_named else "VIF",) for result in results)
-    return Table("Variance inflation factors", columns, (tuple(rows),), tuple(said))
+    columns = tuple(
+        (context.model_heading(result.name) if is_named else say("model_tables.vif_heading"),) for result in results
+    )
+    return Table(say("model_tables.vif"), columns, (tuple(rows),), tuple(said))
 
 
 def _vif_cell(factor: Estimate | None, context: Context) -> Cell:
     if factor is None:
         return EMPTY
-    flag = styled("†", "sup") * ((factor.estimate or 0) > VIF_FLAG)
+    flag = styled("†", "sup") if (factor.estimate or 0) > VIF_FLAG else ""
     return number_cell(numbers.fixed(factor.estimate, context.digits(2)) + flag, factor.estimate)
 
 
 def confusion(context: Context) -> Table:
     """Observed outcomes down the side, and each model's predictions across the top."""
-    found = {statistics.variable: statistics.values for statistics in context.data.statistics}
-    named = [(context.model_heading(name), context.results[name]) for name in found]
-    columns = tuple((name, last) for name, _ in named for last in ("Predicted no", "Predicted yes", "Correct"))
+    results = [context.results[name] for name in dict.fromkeys(own.variable for own in context.data.statistics)]
+    named = [(ColumnName(context.model_heading(result.name)), result) for result in results]
+    matrices = [_confusion_matrix(context, result) for result in results]
+    columns = tuple(
+        (name.heading, last)
+        for (name, _), matrix in zip(named, matrices, strict=True)
+        for last in (
+            *(say("model_tables.predicted", level=own) for own in matrix if own is not None),
+            say("model_tables.correct"),
+        )
+    )
 
-    def row(label: str, no: Sequence[str], yes: Sequence[str], rate: str) -> Row:
-        cells = []
-        for values in found.values():
-            cells += [count_cell(sum(values[key] or 0 for key in keys)) for keys in (no, yes)]
-            cells.append(share_cell(values[rate], context.digits(1)))
-        return Row(label, tuple(cells))
+    def row(label: str, level: str | None) -> Row:
+        return Row(label, tuple(cell for matrix in matrices for cell in matrix.get(level, [EMPTY] * len(matrix))))
 
-    observed = (
-        row("Observed no", ["true_negatives"], ["false_positives"], "specificity"),
-        row("Observed yes", ["false_negatives"], ["true_positives"], "sensitivity"),
-    )
-    total = row("All", ["true_negatives", "false_negatives"], ["false_positives", "true_positives"], "correct")
-    said = notes.Notes()
-    said.add((name, notes.event_note(context.labels, result)) for name, result in named)
-    said.say(
-        f"Yes is predicted where the fitted probability is above {context.keys.threshold:g}, in the model’s own sample."
-    )
-    said.say("The shares correct are the specificity, the sensitivity and the accuracy.")
-    notes.add_model_notes(
-        said, context, [(name, result, ResultBlock.FIT) for name, result in named], ("weights", "separated")
-    )
-    return Table("Observed and predicted outcomes", columns, (observed, (total,)), said.written(), spanners=1)
+    levels = dict.fromkeys(level for matrix in matrices for level in matrix if level is not None)
+    observed = tuple(row(say("model_tables.observed", level=level), level) for level in levels)
+    said = TableNotes(context)
+    said.of_each((name, _confusion_notes(context, result)) for name, result in named)
+    said.of_models([(name, result, ResultBlock.FIT) for name, result in named], ("weights", "separated"))
+    sections = (observed, (row(say("tables.all"), None),))
+    return Table(say("model_tables.confusion"), columns, sections, said.written(), spanners=1)
+
+
+def _confusion_matrix(context: Context, result: ModelResult) -> dict[str | None, list[Cell]]:
+    """By the label of each observed level, and None for all: the counts by predicted level, and the share correct."""
+    found = {(own.level, own.group): own.values for own in context.data.statistics if own.variable == result.name}
+    whole = found[None, ()]
+    if levels := result.categories:
+        labels = [context.labels.level(result.outcome.expression, level) for level in levels]
+        counts = [[found[observed, (predicted,)]["count"] or 0 for predicted in levels] for observed in levels]
+        shares = [found[observed, ()]["correct"] for observed in levels]
+    else:
+        labels = [say("labels.no"), say("labels.yes")]
+        keys = (("true_negatives", "false_positives"), ("false_negatives", "true_positives"))
+        counts = [[whole[key] or 0 for key in observed] for observed in keys]
+        shares = [whole["specificity"], whole["sensitivity"]]
+    totals = [sum(predicted) for predicted in zip(*counts, strict=True)]
+    rows = zip([*labels, None], [*counts, totals], [*shares, whole["correct"]], strict=True)
+    return {label: [*map(count_cell, own), share_cell(share, context.digits(1))] for label, own, share in rows}
+
+
+def _confusion_notes(context: Context, result: ModelResult) -> list[Message]:
+    if result.categories:
+        return [message("model_tables.likeliest_level", outcome=Labelled(result.outcome.expression))]
+    threshold = message("model_tables.threshold", threshold=Formatted(context.keys.threshold, "g"))
+    return [*notes.event_notes(context, result), threshold, message("model_tables.shares_correct")]

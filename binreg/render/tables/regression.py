@@ -2,47 +2,65 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from binreg.errors import UserError, blame
+from binreg.messages import Listed, Message, message
+from binreg.render.labels import quantity_name
 from binreg.render.selection import INTERCEPT, matches, require_matches, select
 from binreg.render.table import Row, Table
-from binreg.render.tables import foot, notes
-from binreg.render.tables.columns import Format, Source, sources
+from binreg.render.tables import foot
+from binreg.render.tables.columns import EstimateColumn, EstimateFormat, Panels, estimate_columns
 from binreg.render.tables.context import Context
-from binreg.render.tables.grid import Grid
-from binreg.render.tables.headings import Headings, Panels
-from binreg.render.tables.terms import Lines, in_order, unfactored
-from binreg.render.text import authored, italic
-from binreg.render.wording import caption, series
+from binreg.render.tables.estimate_notes import estimate_notes
+from binreg.render.tables.grid import EstimateGrid
+from binreg.render.tables.headings import Headings
+from binreg.render.tables.notes import ColumnName
+from binreg.render.tables.outcome_levels import (
+    chosen_categories,
+    cutpoint_lines,
+    level_notes,
+    of_category,
+    spread_levels,
+)
+from binreg.render.tables.terms import TermLines, in_order, unfactored
+from binreg.render.text import authored, capitalised, italic
+from binreg.render.wording import say, worded
 from binreg.results import Estimate
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.table_plans import Shown, panels_of
 
 
 def regression(context: Context) -> Table:
-    panels = {authored(name): sources(context, shown) for name, shown in panels_of(context.spec, context.keys).items()}
+    """A column for each model, or for each thing shown of it, with a foot of effects, tests and measures."""
+    panels: Panels = {
+        authored(name): estimate_columns(context, shown)
+        for name, shown in panels_of(context.spec, context.keys).items()
+    }
     if not all(panels.values()):
         raise UserError("These models have no first stage to show.", "Remove `show`.", key=("show",))
-    columns_of_all = [source for columns in panels.values() for source in columns]
+    columns_of_all = [column for columns in panels.values() for column in columns]
     foot.require_rows(context, columns_of_all)
-    grid = Grid(list(panels.values()), Format.of(context), context.keys.is_unasked)
+    in_foot = [own for name in context.keys.effects for own in foot.effect_columns(context, name, columns_of_all)]
+    hidden_levels = list(level_notes(context, columns_of_all + in_foot))
+    form = EstimateFormat.of(context)
+    panels = spread_levels(context, panels, form)
+    grid = EstimateGrid(list(panels.values()), form, context.keys.is_unasked)
     headings = Headings(context, grid)
     sections = tuple(filter(None, _sections(context, grid, headings, panels)))
     named = _with_effects(context, list(headings.named(panels)))
-    said = [headings.note(), *_control_notes(context), _hidden_note(context, panels), *grid.notes()]
+    said = [*headings.notes(), *_control_notes(context), *_hidden_notes(context, panels), *hidden_levels, *grid.notes()]
     return Table(
         _title(context, columns_of_all),
         headings.columns(),
         sections,
-        notes.estimate_notes(context, named, grid.form, said),
+        estimate_notes(context, named, grid.form, said),
         spanners=headings.spanners,
     )
 
 
-def _sections(context: Context, grid: Grid, headings: Headings, panels: Panels) -> Iterator[tuple[Row, ...]]:
+def _sections(context: Context, grid: EstimateGrid, headings: Headings, panels: Panels) -> Iterator[tuple[Row, ...]]:
     """Rules part the panels; without panels, they part the estimates, the effects and tests, and the facts."""
     own = tuple(foot.own_rows(context, grid))
     for (name, columns), terms in zip(panels.items(), _term_rows(context, grid, panels), strict=True):
@@ -54,13 +72,15 @@ def _sections(context: Context, grid: Grid, headings: Headings, panels: Panels) 
         yield own
 
 
-def _with_effects(context: Context, named: list[tuple[str, Source]]) -> list[tuple[str, Source]]:
+def _with_effects(
+    context: Context, named: list[tuple[ColumnName, EstimateColumn]]
+) -> list[tuple[ColumnName, EstimateColumn]]:
     """The notes speak of the effects in the foot too."""
     names, columns = zip(*named, strict=True)
     in_foot = (
-        zip(names, foot.effect_sources(context, effect, columns), strict=True) for effect in context.keys.effects
+        zip(names, foot.effect_columns(context, effect, columns), strict=True) for effect in context.keys.effects
     )
-    return named + [(name, source) for pairs in in_foot for name, source in pairs if source.estimates]
+    return named + [(name, column) for pairs in in_foot for name, column in pairs if column.estimates]
 
 
 def effects(context: Context) -> Table:
@@ -70,20 +90,30 @@ def effects(context: Context) -> Table:
     if not models:
         return Table(context.labels.effect(names[0]), (), ())
     own_labels = {column.model: column.label for column in context.keys.models}
-    panels = {
-        heading: sources(context, [Shown(model, name, own_labels.get(model)) for model in models])
+    panels: Panels = {
+        heading: estimate_columns(context, [Shown(model, name, own_labels.get(model)) for model in models])
         for name, heading in _effect_headings(context).items()
     }
-    is_roomy = len(models) == 1 and context.style.statistics is None and context.keys.beside is not False
+    columns_of_all = [column for columns in panels.values() for column in columns]
+    hidden_levels = list(level_notes(context, columns_of_all))
+    has_level_columns = context.keys.levels_as != "panels" and len(chosen_categories(context, columns_of_all)) > 1
+    is_roomy = (
+        len(models) == 1
+        and not has_level_columns
+        and context.style.statistics is None
+        and context.keys.beside is not False
+    )
     usual = {"beside": True, "statistics": ("se", "ci", "p"), "stars": ()} if is_roomy else {}
-    grid = Grid(list(panels.values()), Format.of(context, **usual), context.keys.is_unasked)
+    form = EstimateFormat.of(context, **usual)
+    panels = spread_levels(context, panels, form)
+    grid = EstimateGrid(list(panels.values()), form, context.keys.is_unasked)
     headings = Headings(context, grid, numbered_as=list(context.spec.chosen(context.keys.model_names)))
-    named = [(name, source) for name, source in headings.named(panels, by_panel=False) if source.estimates]
+    named = [(name, column) for name, column in headings.named(panels, by_panel=False) if column.estimates]
     return Table(
-        _title(context, [source for _, source in named]) if len(names) == 1 else "Estimated effects",
+        _title(context, [column for _, column in named]) if len(names) == 1 else say("tables.estimated_effects"),
         headings.columns(),
         tuple(filter(None, _term_rows(context, grid, panels))),
-        notes.estimate_notes(context, named, grid.form, [headings.note(), *grid.notes()]),
+        estimate_notes(context, named, grid.form, [*headings.notes(), *hidden_levels, *grid.notes()]),
         spanners=headings.spanners,
     )
 
@@ -97,10 +127,16 @@ def _effect_headings(context: Context) -> dict[str, str]:
     return {name: label if uses[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
 
 
-def _term_rows(context: Context, grid: Grid, panels: Panels) -> Iterator[tuple[Row, ...]]:
+def _term_rows(context: Context, grid: EstimateGrid, panels: Panels) -> Iterator[tuple[Row, ...]]:
+    """For each panel its estimates: first those for no one level of the outcome, then any panels of levels."""
     keys, is_clinical = context.keys, grid.form.style.clinical
-    orders = [in_order(columns) for columns in panels.values()]
-    every = {id(estimate): estimate for order in orders for estimate in order}  # panels may share a model
+    parts = {
+        (name, category): [of_category(column, category) for column in columns]
+        for name, columns in panels.items()
+        for category in chosen_categories(context, columns)
+    }
+    orders = {key: in_order(columns) for key, columns in parts.items()}
+    every = {id(estimate): estimate for order in orders.values() for estimate in order}  # panels may share a model
     chosen = select(list(every.values()), keys.keep, keys.drop, keys.order)
     controls = _controls(context, panels)
 
@@ -110,11 +146,23 @@ def _term_rows(context: Context, grid: Grid, panels: Panels) -> Iterator[tuple[R
         return not (is_clinical if estimate.term == INTERCEPT else _is_control(estimate, controls))
 
     references = is_clinical if keys.references is None else keys.references
-    for (name, columns), order in zip(panels.items(), orders, strict=True):
-        own = set(map(id, order))
-        lines = list(Lines(columns, context.labels, references).of([e for e in chosen if id(e) in own and is_shown(e)]))
-        is_headed = bool(name) and [line.label for line in lines] != [name]
-        yield (*[Row(italic(name), kind="panel")] * is_headed, *grid.rows(lines, columns))
+    has_cutpoints = not (is_clinical or keys.keep) if keys.cutpoints is None else keys.cutpoints
+    for name, whole in panels.items():
+        rows: list[Row] = []
+        for category in dict.fromkeys([None, *chosen_categories(context, whole)]):
+            columns, own = parts.get((name, category), whole), set(map(id, orders.get((name, category), ())))
+            lines = list(
+                TermLines(columns, context.labels, references).of([e for e in chosen if id(e) in own and is_shown(e)])
+            )
+            if category:
+                outcome = context.labels.expression(category.outcome)
+                rows.append(Row(italic(f"{outcome} = {context.labels.category(category)}"), kind="panel"))
+            elif has_cutpoints:
+                lines += cutpoint_lines(context, whole)
+            rows += grid.rows(lines, columns)
+        if name and [row.label for row in rows if row.kind != "under"] != [name]:
+            rows.insert(0, Row(italic(name), kind="panel"))
+        yield tuple(rows)
 
 
 def _is_control(estimate: Estimate, controls: Sequence[str]) -> bool:
@@ -131,19 +179,19 @@ def _is_control(estimate: Estimate, controls: Sequence[str]) -> bool:
     return bool(parts) and all(any(matches(part, name) for name in controls) for part in parts)
 
 
-def _hidden_note(context: Context, panels: Panels) -> str:
+def _hidden_notes(context: Context, panels: Panels) -> list[Message]:
     keys, controls = context.keys, _controls(context, panels)
     if not keys.keep and not keys.drop:
-        return ""
+        return []
     terms = [estimate for columns in panels.values() for estimate in in_order(columns)]
     shown = set(map(id, select(terms, keys.keep, keys.drop)))
     hidden = [e for e in terms if id(e) not in shown and e.pieces and not _is_control(e, controls)]
     names = dict.fromkeys(" × ".join(context.labels.expression(p.expression) for p in e.pieces) for e in hidden)
-    return f"Not shown: {series(list(names), 8)}." if names else ""
+    return [message("table_notes.not_shown", terms=Listed(tuple(names), most=8))] if names else []
 
 
 def _controls(context: Context, panels: Panels) -> list[str]:
-    results = [source.result for columns in panels.values() for source in columns]
+    results = [column.result for columns in panels.values() for column in columns]
     absorbed = {name for result in results for name in result.absorbed}
     for label, names in context.keys.controls.items():
         with blame("controls", label):
@@ -152,39 +200,52 @@ def _controls(context: Context, panels: Panels) -> list[str]:
     return [name for names in context.keys.controls.values() for name in names]
 
 
-def _control_notes(context: Context) -> Iterator[str]:
+def _control_notes(context: Context) -> Iterator[Message]:
     """A short list is spelt out; a long run of indicators goes by the variables behind it."""
-    terms = [term for result in context.results.values() for term in result.block(ResultBlock.COEFFICIENTS)] * bool(
-        context.keys.controls
-    )
     for label, names in context.keys.controls.items():
+        terms = [term for result in context.results.values() for term in result.block(ResultBlock.COEFFICIENTS)]
         shown = list(map(context.labels.expression, names))
         behind = dict.fromkeys(v for t in terms for p in t.pieces if p.expression in names for v in p.variables)
         if 0 < 2 * len(behind) < len(names) and all(name.startswith("I(") for name in names):
-            shown = [f"terms in {series(list(map(context.labels.variable, behind)))}"]
+            shown = [say("table_notes.terms_in", variables=list(map(context.labels.variable, behind)))]
         if len(names) > 1:
-            yield f"{authored(label)}: {series(shown, 20)}."
+            yield message("table_notes.controls", label=authored(label), terms=Listed(tuple(shown), most=20))
 
 
-def _varied(columns: Sequence[Source]) -> list[str]:
-    conditions = dict.fromkeys(own for e in columns[0].estimates if not e.replaces for own in e.conditions)
+def _varied(columns: Sequence[EstimateColumn]) -> list[str]:
+    conditions = dict.fromkeys(own for e in columns[0].estimates if not e.replaces for own in e.at)
     return [name for name, count in Counter(own.variable for own in conditions).items() if count > 1]
 
 
-def _title(context: Context, columns: Sequence[Source]) -> str:
-    blocks = list(dict.fromkeys(source.shown.block for source in columns if not source.is_crude))
-    effect = next((source.effect for source in columns if not source.is_crude), columns[0].effect)
-    by = ""
+def _title(context: Context, columns: Sequence[EstimateColumn]) -> str:
+    blocks = list(dict.fromkeys(column.shown.block for column in columns if not column.is_crude))
+    effect = next((column.effect for column in columns if not column.is_crude), columns[0].effect)
     if blocks == [ResultBlock.FIRST_STAGE]:
-        return "First-stage regressions"
+        return say("tables.first_stages")
+    kind, varied = "", []
     if len(blocks) > 1 or effect is None:
-        what = "Regression results"
+        what = message("tables.regression_results")
     elif effect.label or effect.type == "difference" or effect.compare:
-        return authored(effect.label) if effect.label else context.labels.quantity(effect)
+        return authored(effect.label) if effect.label else context.labels.quantity(effect, [c.result for c in columns])
     else:
-        what = re.sub("(effect|ratio|ficient|outcome)$", r"\1s", context.labels.quantity(effect))
-        by = f", by {series(list(map(context.labels.variable, varied)))}" if (varied := _varied(columns)) else ""
-    if blocks and any(source.is_crude for source in columns):
-        what = f"Crude and adjusted {what.lower() if effect else 'coefficients'}"
-    outcomes = list(dict.fromkeys(context.labels.event(source.result, brief=True) for source in columns))
-    return caption(what, outcomes) + by
+        kind, varied = effect.type, _varied(columns)
+        what = quantity_name(effect, [column.result.outcome_type for column in columns], count=2)
+    if not blocks:
+        what = message("labels.crude", quantity=what)
+    elif any(column.is_crude for column in columns):
+        what = message(
+            "tables.crude_and_adjusted", what=what if effect else message("labels.quantity_coefficient", count=2)
+        )
+    outcome, *others = dict.fromkeys(context.labels.event(column.result, brief=True) for column in columns)
+    if others:
+        title = capitalised(worded(what))
+    elif kind == "prediction":
+        is_by_level = effect and effect.scale != "link" and all(column.result.categories for column in columns)
+        title = say("tables.levels_of" if is_by_level else "exhibits.predictions_of", what=what, outcome=outcome)
+    else:
+        title = say(
+            "exhibits.effects_on" if kind == "marginal" else "exhibits.estimates_for", what=what, outcome=outcome
+        )
+    return (
+        say("tables.varied_by", title=title, variables=list(map(context.labels.variable, varied))) if varied else title
+    )

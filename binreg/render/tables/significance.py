@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import get_args
 
 from binreg.render.table import EMPTY, Cell, number_cell
-from binreg.render.tables.columns import Format
+from binreg.render.tables.columns import EstimateFormat
 from binreg.render.tables.context import Context
 from binreg.render.wording import say
 from binreg.table_results import TestName
@@ -19,7 +19,7 @@ def has_errors(context: Context) -> bool:
 
 def p_cell(context: Context, values: Mapping[str, float | None]) -> Cell:
     """Empty where no test belongs, and a dash where none could be made."""
-    return number_cell(Format.of(context).p_value(values["p"]), values["p"]) if "p" in values else EMPTY
+    return number_cell(EstimateFormat.of(context).p_value(values["p"]), values["p"]) if "p" in values else EMPTY
 
 
 def errors_note(context: Context) -> str:

@@ -4,15 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from binreg.results import SMALL_GROUP, LevelCount, ModelResult
+from binreg.messages import Message, message
+from binreg.results import SMALL_GROUP, Dropped, LevelCount, ModelResult
 from binreg.spec.result_blocks import ResultBlock
 
-_SINGLE = "Counts are withheld where they would reveal a single row’s outcome."
-_SMALL = f"Counts are withheld where they would reveal a group of fewer than {SMALL_GROUP} rows."
+
+def withheld_note(is_unasked: bool) -> Message:
+    """Why a count is withheld."""
+    if is_unasked:
+        return message("table_notes.withheld_small_group", count=SMALL_GROUP)
+    return message("table_notes.withheld_single_row")
 
 
-def withheld_note(is_unasked: bool) -> str:
-    return _SMALL if is_unasked else _SINGLE
+def left_out(result: ModelResult) -> list[Dropped]:
+    """The rows of its sample that a fit dropped."""
+    return [gone for gone in result.dropped if gone.cause in ("singleton", "constant", "separated")]
+
+
+def leaves_out_few(result: ModelResult) -> bool:
+    """Whether its events, taken from those of the whole sample, would give the outcomes of a small group."""
+    return 0 < sum(gone.rows for gone in left_out(result)) < SMALL_GROUP
 
 
 def _reveals(n: float, events: float, is_unasked: bool) -> bool:
@@ -31,4 +42,6 @@ def withheld_levels(counts: Sequence[LevelCount], is_unasked: bool) -> list[Leve
 def withholds_events(result: ModelResult, is_unasked: bool) -> bool:
     """Whether the model's total of events is itself revealing."""
     measures = {row.term: row.estimate or 0 for row in result.block(ResultBlock.FIT)}
-    return "events" in measures and _reveals(measures["n"], measures["events"], is_unasked)
+    if "events" not in measures:
+        return False
+    return _reveals(measures["n"], measures["events"], is_unasked) or (is_unasked and leaves_out_few(result))

@@ -9,28 +9,20 @@ from binreg.render import numbers
 from binreg.render.labels import is_no_yes, is_yes
 from binreg.render.table import EMPTY, Cell, Row, number_cell
 from binreg.render.tables.context import Context
-from binreg.render.text import italic
-from binreg.render.wording import worded
+from binreg.render.wording import say, worded
 from binreg.table_results import Statistics
 
-HEADINGS = {
-    **{"n": italic("N"), "missing": "Missing", "distinct": "Distinct"},
-    **{"mean": "Mean", "sd": "SD", "se": "SE", "min": "Min"},
-    **{"p25": "P25", "median": "Median", "p75": "P75", "max": "Max", "histogram": "", "difference": "Difference"},
-    **{"smd": "SMD", "p": italic("p"), "odds": "Odds", "log_odds": "Log odds", "odds_ratio": "Odds ratio"},
-    **{"count": "Count", "row": "Row %", "column": "Column %", "cell": "Total %"},
-}
 _ORDERED = ("min", "p25", "median", "p75", "max")
-_WEIGHTING = {
-    "frequency": "Each row stands for the number of observations in “{}”.",
-    "trials": "Each row stands for the number of trials in “{}”.",
-    "probability": "Weighted by {}; counts are of rows, unweighted.",
-    "ignored": "Not weighted, unlike some of the models.",
-}
 Key = tuple[str | None, tuple[str, ...]]  # a level and a group
 
 
+def heading_of(statistic: str) -> str:
+    """For a word of `show`."""
+    return say(f"data_tables.heading_{statistic}")
+
+
 def by_variable(context: Context) -> dict[str, dict[Key, Statistics]]:
+    """The table's statistics by variable, and then by level and group."""
     found: dict[str, dict[Key, Statistics]] = {}
     for statistics in context.data.statistics:
         found.setdefault(statistics.variable, {})[statistics.level, statistics.group] = statistics
@@ -38,13 +30,19 @@ def by_variable(context: Context) -> dict[str, dict[Key, Statistics]]:
 
 
 def levels_of(found: Mapping[Key, Statistics]) -> list[str]:
+    """One variable's levels; none if it is numeric."""
     return [level for level, group in found if level is not None and not group]
 
 
 def notes_with(context: Context, *own: str) -> tuple[str, ...]:
+    """A table's own notes, and then those on bins, the sample and weights."""
     data, model = context.data, context.keys.model
-    sample = f"The sample is that of the model {context.labels.model(model)}." if model else ""
-    weights = _WEIGHTING[data.weighting].format(context.labels.variable(data.weights or "")) if data.weighting else ""
+    sample = say("data_tables.model_sample", model=context.labels.model(model)) if model else ""
+    weights = (
+        say(f"data_tables.weighting_{data.weighting}", variable=context.labels.variable(data.weights or ""))
+        if data.weighting
+        else ""
+    )
     bins = (worded(note, lambda variable: context.labels.variable(variable.name)) for note in data.bins)
     return tuple(filter(None, (*own, *bins, sample, weights)))
 
@@ -62,10 +60,12 @@ def is_whole(values: Mapping[str, float | None], name: str) -> bool:
 
 
 def count_cell(value: float | None) -> Cell:
+    """Empty for None."""
     return EMPTY if value is None else number_cell(numbers.count(value), value)
 
 
 def share_cell(value: float | None, digits: int = 1) -> Cell:
+    """As a percentage."""
     return number_cell(numbers.percent(value, digits), value)
 
 
@@ -75,6 +75,7 @@ def may_be_years(values: Mapping[str, float | None]) -> bool:
 
 
 def value_cell(values: Mapping[str, float | None], name: str, decimals: int, is_year: bool) -> Cell:
+    """One statistic of a numeric variable."""
     if (value := values.get(name)) is None:
         return EMPTY
     text = numbers.fixed(value, 0 if is_whole(values, name) else decimals)
@@ -88,10 +89,12 @@ def share_digits(context: Context) -> int:
 
 
 def level_heading(context: Context, variable: str, level: str) -> str:
+    """A level's label, at the head of a row or column."""
     return context.labels.heading(context.labels.level(variable, level))
 
 
 def level_rows(context: Context, variable: str, cells: Mapping[str, tuple[Cell, ...]]) -> Iterator[Row]:
+    """An indented row for each level."""
     for level, own in cells.items():
         yield Row(level_heading(context, variable, level), own, indented=True)
 

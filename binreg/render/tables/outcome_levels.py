@@ -1,0 +1,98 @@
+"""Ordered and multinomial outcomes in a table of estimates: a column or a panel for each level, and the cutpoints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise, zip_longest
+
+from binreg.messages import Message, message
+from binreg.render.tables.columns import EstimateColumn, EstimateFormat, Panels
+from binreg.render.tables.context import Context
+from binreg.render.tables.terms import TermLine
+from binreg.render.wording import say
+from binreg.results import Category, Estimate
+from binreg.spec.families import OutcomeType
+from binreg.spec.result_blocks import ResultBlock
+
+_MOST_COLUMNS = 8  # that fit a page upright
+
+
+def _categories(columns: Iterable[EstimateColumn]) -> list[Category | None]:
+    """The levels that these columns have estimates for, in the outcome's order. None, for no level, comes first."""
+    columns = list(columns)
+    found = {estimate.category for column in columns for estimate in column.estimates}
+    every = (Category(c.result.outcome.expression, level) for c in columns for level in c.result.categories)
+    return [category for category in dict.fromkeys([None, *every]) if category in found]
+
+
+def chosen_categories(context: Context, columns: Iterable[EstimateColumn]) -> list[Category | None]:
+    """Those that the table's `levels` names, in that order. An outcome of which it names none keeps them all."""
+    found, levels = _categories(columns), context.keys.levels
+    named = [own for level in dict.fromkeys(levels) for own in found if own and own.level == level]
+    outcomes = {category.outcome for category in named}
+    return [own for own in found if own is None or own.outcome not in outcomes] + [*named]
+
+
+def of_category(column: EstimateColumn, category: Category | None) -> EstimateColumn:
+    """The column with one level's estimates, which then match those of any other level or model."""
+    if not column.result.categories:
+        return replace(column, estimates=()) if category else column
+    own = (e.model_copy(update={"category": None}) for e in column.estimates if e.category == category)
+    return replace(column, estimates=tuple(own), category=category)
+
+
+def spread_levels(context: Context, panels: Panels, form: EstimateFormat) -> Panels:
+    """With a column for each level, unless the levels are to be panels. Stacked panels keep the same columns."""
+    stacks = [[column for column in stack if column] for stack in zip_longest(*panels.values())]
+    categories = [chosen_categories(context, stack) or [None] for stack in stacks]
+    if (context.keys.levels_as or _usual_layout(categories, form)) == "panels":
+        return panels
+    return {
+        heading: [
+            replace(of_category(column, category), continues=category != own[0])
+            for column, own in zip(columns, categories, strict=False)
+            for category in own
+        ]
+        for heading, columns in panels.items()
+    }
+
+
+def _usual_layout(categories: Sequence[Sequence[Category | None]], form: EstimateFormat) -> str:
+    """Columns, unless panels would make the table narrow enough or spare it columns that are half empty."""
+    width = sum(map(len, categories)) * (3 if form.style.beside else 1)
+    is_too_wide = width > _MOST_COLUMNS and (len(categories) > 1 or form.style.beside)
+    is_mixed = any(None in own and len(own) > 1 for own in categories)
+    return "panels" if is_too_wide or is_mixed else "columns"
+
+
+def level_notes(context: Context, columns: Sequence[EstimateColumn]) -> Iterator[Message]:
+    """Names the levels that `levels` leaves out. One that the table could not show is an error."""
+    found = [category for category in _categories(columns) if category]
+    context.keys.require_levels([category.level for category in found])
+    shown = chosen_categories(context, columns)
+    hidden: dict[str, list[str]] = {}
+    for category in found:
+        if category not in shown:
+            hidden.setdefault(category.outcome, []).append(context.labels.category(category))
+    for outcome, levels in hidden.items():
+        yield message("table_notes.levels_not_shown", outcome=context.labels.expression(outcome), levels=levels)
+
+
+def cutpoint_lines(context: Context, columns: Sequence[EstimateColumn]) -> list[TermLine]:
+    """Under the coefficients of ordered models. That a cutpoint is not zero is no finding, so it has no p-value."""
+    by_column = [_cutpoints(context, column) for column in columns]
+    labels = dict.fromkeys(label for cutpoints in by_column for label in cutpoints)
+    lines = [TermLine(label, tuple(own.get(label) for own in by_column), indented=True) for label in labels]
+    return [TermLine(say("tables.cutpoints")), *lines] if lines else []
+
+
+def _cutpoints(context: Context, column: EstimateColumn) -> dict[str, Estimate]:
+    result = column.result
+    if result.outcome_type != OutcomeType.ORDERED or column.shown.block != ResultBlock.COEFFICIENTS or column.category:
+        return {}
+    levels = [context.labels.level(result.outcome.expression, level) for level in result.categories]
+    return {
+        f"{lower} | {upper}": cutpoint.model_copy(update={"p_value": None})
+        for (lower, upper), cutpoint in zip(pairwise(levels), result.block(ResultBlock.CUTPOINTS), strict=True)
+    }
