@@ -14,6 +14,7 @@ from binreg.analysis.effects.estimate import effect_with_notes
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
 from binreg.analysis.measures import fit_measures, headline_measures, variance_inflation
+from binreg.analysis.notes import all_notes
 from binreg.analysis.requests import check_effect, check_test, effect_applies, objection_to_test
 from binreg.analysis.tests import ratio_test, single_model_test
 from binreg.data.expressions import Scope, evaluate
@@ -66,7 +67,7 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
         levels=_levels(fit),
         headline_measures=headline_measures(fit, {row.term for row in measures}),
         estimates=(*coefficients, *others, *measures, *inflation, *requested, *contrasts),
-        notes=(*findings.notes, *notes),
+        notes=(*all_notes(fit), *notes),
         bins=quantile_bin_notes(spec, fit.frame, design.variables),
         path=findings.path,
     )
