@@ -27,7 +27,7 @@ from binreg.spec.result_blocks import ResultBlock
 _OPERATORS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "*": "×", "-": "−"}
 _TRANSFORMS = {
     **{"I": "{}", "factor": "{}", "poly": "{}", "ns": "{}", "(": "({})", "-": "−{}", "+": "{}"},
-    **{"log1p": "log(1 + {})", "abs": "|{}|"},
+    **{"offset": "{}", "log1p": "log(1 + {})", "abs": "|{}|"},
 }
 _SCALES = {OutcomeType.NUMERIC: "outcome", OutcomeType.COUNT: "mean", OutcomeType.SHARE: "share"}
 _BIN = re.compile(r"[\[(]-?([\d.]+|Inf),-?([\d.]+|Inf)[\])]")

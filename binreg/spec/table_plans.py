@@ -182,27 +182,47 @@ def _check_outcome_keys(spec: Spec, table: TableSpec) -> None:
     """The keys for ordered and multinomial outcomes need estimates to act on."""
     if not table.levels and not table.levels_as and table.cutpoints is None:
         return
-    panels = panels_of(spec, table) if table.type == "regression" else {}
-    columns = [shown for panel in panels.values() for shown in panel]
-    models = [shown.model for shown in columns] or spec.chosen(table.model_names)
-    effects = [Shown(m, e) for m in models for e in _completed(spec, table).effects if not _objection(spec, m, e)]
-    for key, given, among in (
-        ("levels", table.levels, columns + effects),
-        ("levels_as", table.levels_as, columns or effects),
-    ):
-        if given and not any(_is_by_level(spec, shown) for shown in among):
+    columns, effects = _shown(spec, table)
+    spread = columns if table.type == "regression" else effects  # effects in a foot always have a row for each level
+    for key, among in {"levels": columns + effects, "levels_as": spread}.items():
+        if getattr(table, key) and not any(_is_by_level(spec, shown) for shown in among):
             fix = "Remove it, or show a multinomial model or an ordered model's effects."
             raise UserError("No estimate in this table is for one level of the outcome.", fix, key=(key,))
     coefficients = [spec.models[shown.model] for shown in columns if shown.block == ResultBlock.COEFFICIENTS]
-    if table.cutpoints and all(model.family_traits.outcome != OutcomeType.ORDERED for model in coefficients):
+    if table.cutpoints is not None and all(
+        model.family_traits.outcome != OutcomeType.ORDERED for model in coefficients
+    ):
         fix = "Remove it, or show an ordered model with `show: coef`."
         raise UserError("Cutpoints stand beneath an ordered model's coefficients.", fix, key=("cutpoints",))
 
 
+def _shown(spec: Spec, table: TableSpec) -> tuple[list[Shown], list[Shown]]:
+    """The columns of a regression table, and the blocks that a table's `effects` add."""
+    panels = panels_of(spec, table) if table.type == "regression" else {}
+    columns = [shown for panel in panels.values() for shown in panel]
+    models = [shown.model for shown in columns] or spec.chosen(table.model_names)
+    effects = [Shown(model, name) for model in models for name in _completed(spec, table).effects]
+    return columns, [shown for shown in effects if not _objection(spec, shown.model, shown.block)]
+
+
 def _is_by_level(spec: Spec, shown: Shown) -> bool:
-    outcome, effect = spec.models[shown.model].family_traits.outcome, _effect(spec, shown.block)
-    is_of_probabilities = effect is not None and not effect.reads_coefficients and effect.scale != "link"
-    return outcome == OutcomeType.NOMINAL or (outcome == OutcomeType.ORDERED and is_of_probabilities)
+    outcome = spec.models[shown.model].family_traits.outcome
+    return outcome == OutcomeType.NOMINAL or (outcome == OutcomeType.ORDERED and not _is_of_index(spec, shown))
+
+
+def _is_of_index(spec: Spec, shown: Shown) -> bool:
+    effect = _effect(spec, shown.block)
+    return effect is None or effect.reads_coefficients or effect.scale == "link"
+
+
+def models_by_level(spec: Spec, table: TableSpec) -> dict[str, bool]:
+    """The models that the table shows by level of the outcome, each with whether that takes in the reference level."""
+    columns, effects = _shown(spec, table)
+    found: dict[str, bool] = {}
+    for shown in columns + effects:
+        if _is_by_level(spec, shown):
+            found[shown.model] = found.get(shown.model) or not _is_of_index(spec, shown)
+    return found
 
 
 def _scores(spec: Spec) -> tuple[str, ...]:

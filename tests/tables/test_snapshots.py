@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from binreg import bundled
+
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 SPEC = r"""
     title: Denial & race
@@ -91,3 +93,18 @@ def test_a_report_in_html_and_latex(built):
         paper = paper.replace("[H]", "[!htbp]").replace(built.text(f"tables/{name}.tex"), f"[table {name}]")
     check("report.html", between(page, "<body>", "</html>"))
     check("report.tex", paper[paper.index(r"\begin{document}") :])
+
+
+@pytest.mark.parametrize("family", ["ordered_logit", "multinomial"])
+def test_a_table_of_an_outcome_with_levels(build, family):
+    spec = f"""
+        data:
+          path: {bundled.SPECS / "data" / "mroz.csv"}
+          derive: {{work: {{cases: {{None: hours == 0, Part-time: hours < 1500}}, else: Full-time}}}}
+          variables: {{work: {{label: Work}}, educ: {{label: Education}}, kidslt6: {{label: Young children}}}}
+        models: {{m: {{family: {family}, formula: work ~ educ + kidslt6}}}}
+        tables: {{t: {{show: [coef, marginal]}}}}
+    """
+    built = build(spec).write()
+    check(f"{family}.html", between(built.text("tables/t.html"), "<figure", "</main>"))
+    check(f"{family}.tex", built.text("tables/t.tex"))

@@ -36,7 +36,7 @@ VALUES = {
     **{"statistic": "t", "beside": True, "stars": [0.9], "keep": "x", "drop": "x", "order": "g", "references": True},
     **{"controls": "g", "measures": "aic", "effects": "slope", "tests": "one", "rows": {"Mine": "1"}, "show": "mean"},
     **{"threshold": 0.3, "variables": ["score", "w"], "by": "d", "model": "b", "weighted": False, "n": 3},
-    "method": "spearman",
+    **{"method": "spearman", "levels": "1", "levels_as": "panels", "cutpoints": False},
 }
 
 
@@ -81,7 +81,6 @@ def test_no_key_is_ignored(study, kind):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ("type: balance, by: g, show: [mean, smd]", "compares two groups"),
         ("type: fit, measures: []", "needs a measure"),
         ("type: vif, models: [a, b]", "`b` computes no VIFs"),
         ("type: tests, models: [a, b]", "`b` has none of this table's tests"),

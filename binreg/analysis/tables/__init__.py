@@ -19,7 +19,7 @@ from binreg.data.frame import Frame
 from binreg.design.sample import Sample
 from binreg.errors import Problems, UserError, blame
 from binreg.spec.document import Spec
-from binreg.spec.table_plans import classifiers
+from binreg.spec.table_plans import classifiers, models_by_level
 from binreg.spec.tables import TableSpec
 from binreg.stats.groups import Groups
 from binreg.stats.parallel import map_ordered, single_threaded_blas
@@ -193,13 +193,14 @@ def check_table(spec: Spec, name: str, frame: Frame) -> None:
     table = spec.document.tables[name]
     if not table.levels and table.type not in ("confusion", "crosstab", "means", "correlation"):
         return
+    by_level = models_by_level(spec, table) if table.levels else {}
     try:
-        samples = {model: draw_sample(spec, model, frame) for model in spec.chosen(table.model_names)}
+        samples = {model: draw_sample(spec, model, frame) for model in by_level or spec.chosen(table.model_names)}
     except UserError:  # the model's own check reports it
         return
     outcomes, rows = model_variables(spec, table, frame)[0], population(spec, table, frame)
     with blame("tables", name):
-        table.require_levels([level for own in samples.values() if own.categories for level in own.categories.levels])
+        table.require_levels([level for model in by_level for level in _levels(samples[model], by_level[model])])
         if table.type == "confusion":
             classifiers(spec, table, _amounts(samples))
         elif table.type == "crosstab":
@@ -212,6 +213,12 @@ def check_table(spec: Spec, name: str, frame: Frame) -> None:
                 if variable not in table.by:
                     with blame("variables"):
                         rows.as_number(variable)
+
+
+def _levels(sample: Sample, with_reference: bool) -> list[str]:
+    assert sample.categories
+    levels, reference = sample.categories.levels, sample.categories.reference
+    return [level for position, level in enumerate(levels) if with_reference or position != reference]
 
 
 def _require_columns(spec: Spec, name: str, frame: Frame) -> None:

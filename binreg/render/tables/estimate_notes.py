@@ -76,6 +76,8 @@ def _meaning(context: Context, column: EstimateColumn, units: Listed) -> list[Me
         said = message("table_notes.marginal", scale=scale, units=units, held=held)
     if effect.label:
         said = message("table_notes.labelled", label=context.labels.effect(column.shown.block), meaning=said)
+    if column.result.outcome_type == OutcomeType.SHARE and effect.scale != "link" and not effect.is_ratio:
+        return [said, message("table_notes.share_units")]
     return [said]
 
 

@@ -76,7 +76,9 @@ class EstimateGrid:
                 contrast_messages((e, column.is_ratio) for e, column in zip(line.estimates, columns, strict=True) if e)
             )
             counts = [self._events(line, self._sharing(index, columns)) for index in range(len(columns))]
-            yield Row(line.label, self._spread(groups, counts), indented=line.indented)
+            cells = self._spread(groups, counts)
+            if any(line.estimates) or any(cell.text for cell in cells):  # a level may be listed only for its counts
+                yield Row(line.label, cells, indented=line.indented)
             if not self.form.style.beside:
                 yield from self._under(line, columns, statistics)
 

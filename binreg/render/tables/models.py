@@ -47,7 +47,9 @@ def sample(context: Context) -> Table:
         rows.append(Row(say("model_tables.rows_dropped"), (count_cell(0),) * len(results)))
     said = TableNotes(context)
     named = zip(map(ColumnName, headings), results, strict=True)
-    said.of_each((name, notes.event_notes(context, result)) for name, result in named if result.event)
+    said.of_each(
+        (name, notes.event_notes(context, result)) for name, result in named if _measure(result, "events") is not None
+    )
     if len(dropped) > 1:
         said.of_all([message("model_tables.first_cause")])
     said.of_all(_joins(context))
@@ -143,6 +145,8 @@ def fit(context: Context) -> Table:
         said.of_all([message("model_tables.linear_likelihood")])
     if len({r.categories or r.outcome_type for r in results if r.outcome_type != OutcomeType.NUMERIC}) > 1:
         said.of_all([message("model_tables.other_outcomes")])
+    if "loglik" in terms and any(result.outcome_type == OutcomeType.SHARE for result in results):
+        said.of_all([message("model_tables.quasi_likelihood")])
     if {"brier", "correct"} & set(terms) and any(result.categories for result in results):
         said.of_all([message("model_tables.summed_brier")])
     return Table(say("model_tables.fit"), tuple((name.heading,) for name, _ in named), (tuple(rows),), said.written())

@@ -59,9 +59,12 @@ def spread_levels(context: Context, panels: Panels, form: EstimateFormat) -> Pan
 
 
 def _usual_layout(categories: Sequence[Sequence[Category | None]], form: EstimateFormat) -> str:
-    """Columns, unless panels would make the table narrow enough or spare it columns that are half empty."""
-    width = sum(map(len, categories)) * (3 if form.style.beside else 1)
-    is_too_wide = width > _MOST_COLUMNS and (len(categories) > 1 or form.style.beside)
+    """Columns, unless panels would narrow a wide table by a third, or spare it columns that are half empty."""
+    count = sum(map(len, categories))
+    if form.style.beside:
+        is_too_wide = 3 * count > _MOST_COLUMNS
+    else:
+        is_too_wide = count > _MOST_COLUMNS and 1 < len(categories) <= 2 / 3 * count
     is_mixed = any(None in own and len(own) > 1 for own in categories)
     return "panels" if is_too_wide or is_mixed else "columns"
 

@@ -44,4 +44,6 @@ def withholds_events(result: ModelResult, is_unasked: bool) -> bool:
     measures = {row.term: row.estimate or 0 for row in result.block(ResultBlock.FIT)}
     if "events" not in measures:
         return False
+    if result.event is None:  # the total of a count, which the rows do not bound
+        return is_unasked and (0 < measures["events"] < SMALL_GROUP or leaves_out_few(result))
     return _reveals(measures["n"], measures["events"], is_unasked) or (is_unasked and leaves_out_few(result))
