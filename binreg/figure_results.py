@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import ceil
 from typing import Any, Literal
 
+from pydantic import Field
+
 from binreg.messages import Message
-from binreg.results import Estimate, Piece, Record
+from binreg.results import Category, Estimate, Piece, Record
 
 Numbers = tuple[float, ...]  # NaN where there is none
 Role = Literal["fit", "bins", "points", "counts", "distribution"]
-# Each becomes a note.
-Fact = Literal["weighted", "thinned", "rebalanced", "trimmed", "inner", "incomplete", "small", "jumps", "dependent"]
+# Each but the last becomes a note, in this order.
+Fact = Literal[
+    "weighted", "thinned", "rebalanced", "rescaled", "trimmed", "inner", "jumps", "small", "rare_levels",
+    "unestimated_levels", "incomplete", "dependent",
+]  # fmt: skip
 
 
 class Dimension(Record):
     """A variable as a figure uses it. With `levels`, its values are positions in that list."""
 
     name: str | None = None  # None for the model's outcome
-    levels: tuple[str, ...] = ()
+    levels: tuple[str | Message, ...] = ()  # a message names several that are pooled
     is_date: bool = False
     is_whole: bool = False
     spacing: float = 0.0  # between its values, if it moves in even steps
@@ -36,6 +41,7 @@ class Series(Record):
 
     role: Role
     model: str
+    category: Category | None = None  # the level of an ordered or multinomial outcome that it is about
     group: int = 0  # a position among the levels of `by`
     estimate: Estimate | None = None  # one of a marginal effect's estimates, to name it by
     piece: Piece | None = None  # the variable of a row of correlations; without variables, the outcome
@@ -48,9 +54,11 @@ class Series(Record):
     left: Numbers = ()  # the limits of bins and bars on `x`; infinite at an open end
     right: Numbers = ()
     n: Numbers = ()
+    area: float | None = None  # under the ROC curve of one level
 
     @classmethod
     def of(cls, role: Role, model: str, group: int = 0, **vectors: Iterable[float]) -> Series:
+        """From arrays."""
         numbers: dict[str, Any] = {name: tuple(map(float, vector)) for name, vector in vectors.items()}
         return cls(role=role, model=model, group=group, **numbers)
 
@@ -64,10 +72,15 @@ class FigureData(Record):
     at: str = ""  # where a curve holds the other variables
     facts: tuple[Fact, ...] = ()
     limits: tuple[Message, ...] = ()  # of the levels of its columns that were cut at quantiles
+    exposures: Mapping[str, Message] = Field(default_factory=dict)  # what each model's curve of counts is for
+    jumps: Mapping[str, Numbers] = Field(default_factory=dict)  # by model, the last `x` before each jump in an effect
+    is_stacked: bool = False  # whether the overview stacks its curves
+    withheld_levels: tuple[str, ...] = ()  # of the outcome: those with too few observations for the overview
     withheld: tuple[str, ...] = ()  # terms that rest on too few observations for the overview
     parts: tuple[FigureData, ...] = ()  # of a set of panels
 
     def having(self, role: str, model: str | None = None) -> list[Series]:
+        """The series with this role, of one model or of all."""
         return [series for series in self.series if series.role == role and model in (None, series.model)]
 
 

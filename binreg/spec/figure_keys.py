@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
@@ -11,17 +11,19 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from binreg import limits
-from binreg.errors import UserError, blame, shorten
+from binreg.errors import UserError, blame, shorten, suggest
 from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid
 from binreg.spec.exhibit_hints import FIGURE_HINTS, refuse_borrowed
 
 if TYPE_CHECKING:
     from binreg.spec.document import Spec
+    from binreg.spec.effects import Effect
 
 _PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4, "pt": 72.0}
 
 
 def days_since_1970(text: str) -> int:
+    """The day number of an ISO date, which is how the data hold dates."""
     return (date.fromisoformat(text) - date(1970, 1, 1)).days
 
 
@@ -106,7 +108,9 @@ class Figure(Section):
     annotations: Annotated[tuple[Annotation, ...], BeforeValidator(as_list)] = Field(
         (), max_length=limits.FIGURE_EXTRAS, description="Text notes inside the plot."
     )
-    percent: bool = Field(False, description="Show probabilities as percentages and their differences as points.")
+    percent: bool = Field(
+        False, description="Show probabilities and shares as percentages, and their differences as points."
+    )
 
     @classmethod
     def from_shorthand(cls, given: Any) -> Any:
@@ -131,6 +135,14 @@ class Figure(Section):
     def models_used(self, spec: Spec) -> tuple[str, ...]:
         """The models whose results it needs, and with `needs_data` their fits."""
         return ()
+
+    def line_effects(self, spec: Spec) -> tuple[Effect, ...]:
+        """The effects that it draws as lines, which must break where a model jumps."""
+        return ()
+
+    def reads_fits(self, spec: Spec) -> bool:
+        """Whether the analysis has to describe it before it is drawn."""
+        return self.needs_data or bool(self.line_effects(spec))
 
     def check(self, spec: Spec) -> None:
         """Refuse what the spec alone shows to be wrong."""
@@ -160,6 +172,32 @@ class ModelsFigure(Figure):
                 cause = f"This figure would show {len(usable):,} models, and it has room for {self.most_models}."
                 raise UserError(cause, "Name fewer under `models`, or use `type: specification_curve`.")
         return usable
+
+
+class ByLevelFigure(ModelsFigure):
+    """A figure that shows an ordered or multinomial model once for each level of its outcome."""
+
+    levels: Texts = Field((), description="The levels of an ordered or multinomial outcome to show; by default all.")
+
+    def check(self, spec: Spec) -> None:
+        super().check(spec)
+        outcomes = (spec.models[name].family_traits.outcome for name in self.models_used(spec))
+        if self.levels and not any(outcome.has_categories for outcome in outcomes):
+            self.require_levels(())
+
+    def require_levels(self, known: Collection[str]) -> None:
+        """Refuse any of `levels` that is not among those that the figure could show."""
+        if self.levels and not known:
+            cause = "Nothing in this figure comes once for each level of an ordered or multinomial outcome."
+            raise UserError(cause, "Remove `levels`.", key=("levels",))
+        for level in self.levels:
+            if level not in known:
+                cause = f"This figure has nothing for the level `{shorten(level)}`."
+                raise UserError(cause, suggest(level, dict.fromkeys(known), "levels"), key=("levels",))
+
+    def shows(self, level: str | None) -> bool:
+        """Whether `levels` lets this one through. What is about no level always passes."""
+        return level is None or not self.levels or level in self.levels
 
 
 class SampleFigure(Figure):

@@ -12,7 +12,8 @@ from binreg import limits
 from binreg.errors import Problems, UserError, blame, shorten, suggest
 from binreg.spec.base import Text, Texts, as_list, invalid
 from binreg.spec.effects import Effect
-from binreg.spec.figure_keys import Figure, ModelsFigure, SampleFigure
+from binreg.spec.families import OutcomeType
+from binreg.spec.figure_keys import ByLevelFigure, Figure, ModelsFigure, SampleFigure
 from binreg.spec.result_blocks import ResultBlock
 
 if TYPE_CHECKING:
@@ -23,6 +24,11 @@ _NO_PREDICTIONS = "A conditional logit estimates no probabilities.", "Use `type:
 
 def _given(*names: str | None) -> tuple[str, ...]:
     return tuple(filter(None, names))
+
+
+def _refuse_proportions(figure: Figure) -> None:
+    if "percent" in figure.model_fields_set and not figure.percent:
+        raise invalid("This type of figure always shows shares as percentages.", "Remove `percent`.", "percent")
 
 
 class AlongFigure(ModelsFigure):
@@ -38,17 +44,12 @@ class AlongFigure(ModelsFigure):
     set: dict[Text, Texts] = Field(
         {}, description="Other variables to fix at one value; for `x` or `by`, their values."
     )
-    scale: Literal["response", "link"] = Field("response", description="The expected outcome, or the model's index.")
     xscale: Literal["linear", "log"] = Field("linear", description="`log` gives `x` a logarithmic axis.")
-    band: bool = Field(True, description="Whether confidence bands are drawn.")
-    split: Literal["auto", "models", "by", "none"] = Field("auto", description="What gets a panel of its own.")
 
     @model_validator(mode="after")
     def _one_scenario(self) -> Self:
         if self.by and self.by == self.x:
             raise invalid("`x` and `by` are the same variable.", "Change or remove `by`.", "by")
-        if self.split == "by" and not self.by:
-            raise invalid("`split: by` needs `by`.", "Name the variable under `by`, or remove `split`.", "split")
         for name, values in self.set.items():
             if not values or (len(values) > 1 and name not in (self.x, self.by)):
                 raise invalid(f"`{name}` takes one value here.", f"For a curve at each, add `by: {name}`.", "set", name)
@@ -58,10 +59,32 @@ class AlongFigure(ModelsFigure):
         return _given(self.x, self.by, *self.set)
 
     def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
-        return _NO_PREDICTIONS if spec.models[model].estimator == "conditional" else None
+        return None if spec.models[model].has_predictions else _NO_PREDICTIONS
 
 
-class Curve(AlongFigure):
+class LinesFigure(AlongFigure, ByLevelFigure):
+    """Such a quantity as lines with their bands."""
+
+    scale: Literal["response", "link"] = Field("response", description="The expected outcome, or the model's index.")
+    band: bool = Field(True, description="Whether confidence bands are drawn.")
+    split: Literal["auto", "models", "by", "levels", "none"] = Field(
+        "auto", description="What gets a panel of its own; `levels` are those of the outcome."
+    )
+
+    @model_validator(mode="after")
+    def _split_has_by(self) -> Self:
+        if self.split == "by" and not self.by:
+            raise invalid("`split: by` needs `by`.", "Name the variable under `by`, or remove `split`.", "split")
+        return self
+
+    def check(self, spec: Spec) -> None:
+        super().check(spec)
+        outcomes = (spec.models[name].family_traits.outcome for name in self.models_used(spec))
+        if self.split == "levels" and not any(outcome.has_categories for outcome in outcomes):
+            raise UserError("`split: levels` needs an ordered or multinomial model.", "Remove `split`.", key=("split",))
+
+
+class Curve(LinesFigure):
     """Predictions along one variable, with confidence bands, over the observed outcomes."""
 
     type: Literal["curve"] = Field(description="Predictions along one variable.")
@@ -79,7 +102,33 @@ class Curve(AlongFigure):
         return self
 
 
-class Marginal(AlongFigure):
+class Stacked(AlongFigure):
+    """The predicted probabilities of an outcome's levels, stacked to 100%: areas along a number, or else bars."""
+
+    type: Literal["stacked"] = Field(description="Stacked probabilities of an ordered or multinomial outcome.")
+    data: Literal["histogram", "none"] = Field("histogram", description="Whether the distribution of `x` is shown.")
+
+    @model_validator(mode="after")
+    def _shares_are_percentages(self) -> Self:
+        _refuse_proportions(self)
+        return self
+
+    def as_curve(self) -> Curve:
+        """The curves whose heights it stacks."""
+        keys: dict[str, Any] = dict(self) | {"type": "curve"}
+        return Curve.model_construct(self.model_fields_set, **keys)
+
+    def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
+        chosen = (spec.models[name] for name in spec.chosen(self.models))
+        if not spec.models[model].family_traits.outcome.has_categories:
+            return "Only an ordered or multinomial model has levels to stack.", "Use `type: curve`."
+        first = next(own for own in chosen if own.family_traits.outcome.has_categories)
+        if spec.models[model].outcome_node != first.outcome_node:
+            return "Its outcome is not the first model's, so one legend cannot serve both.", "Make a figure of each."
+        return None
+
+
+class Marginal(LinesFigure):
     """The marginal effect of one variable across the values of a moderator."""
 
     type: Literal["marginal"] = Field(description="A marginal effect across a moderator.")
@@ -106,13 +155,13 @@ class Overview(Figure):
 
         def merit(name: str) -> tuple[bool, ...]:
             model = spec.models[name]
-            has_curve = (model.uses_all_columns or len(model.columns()) > 1) and model.estimator != "conditional"
+            has_curve = (model.uses_all_columns or len(model.columns()) > 1) and model.has_predictions
             return has_curve, model.outcome_node == outcome, not model.is_penalised, not model.filter
 
         return (max(reversed(names), key=merit),)
 
 
-class EstimatesFigure(ModelsFigure):
+class EstimatesFigure(ByLevelFigure):
     """A figure of numbers that results.csv holds."""
 
     needs_data = False
@@ -132,8 +181,12 @@ class EstimatesFigure(ModelsFigure):
         return {name: known.get(name) for name in self.effect or [ResultBlock.COEFFICIENTS]}
 
     def check(self, spec: Spec) -> None:
-        self.effects(spec)
+        effects = self.effects(spec).values()
         super().check(spec)
+        if self.percent and any(effect and effect.is_ratio for effect in effects):
+            raise UserError(
+                "A ratio is no probability, so it has no percentage.", "Remove `percent`.", key=("percent",)
+            )
 
     def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
         if any(effect is None or _reaches(effect, model, spec) for effect in self.effects(spec).values()):
@@ -150,7 +203,7 @@ class Forest(EstimatesFigure):
     """Estimates with their intervals, a row each, and the numbers beside them."""
 
     type: Literal["forest", "coefficients", "effect"] = Field(
-        description="`forest` shows odds or risk ratios where the models have them; `effect` needs an `effect`."
+        description="`forest` shows odds, risk or rate ratios where the models have them; `effect` needs an `effect`."
     )
     x: Text | None = Field(None, description="A numeric variable of the effect's `set` or `by`: draw a line along it.")
     by: Text | None = Field(None, description="A variable of the effect's `set` or `by` that gets the colours.")
@@ -172,6 +225,9 @@ class Forest(EstimatesFigure):
         ranged = [{name for name, grid in own.items() if not grid.values and not grid.quantiles} for own in grids]
         shared = (name for name in grids[0] if name != self.by and all(name in own for own in ranged))
         return self.x or next(shared, None)
+
+    def line_effects(self, spec: Spec) -> tuple[Effect, ...]:
+        return tuple(filter(None, self.effects(spec).values())) if self.line_variable(spec) else ()
 
     def check(self, spec: Spec) -> None:
         if self.type == "effect" and not self.effect:
@@ -201,7 +257,7 @@ class Draws(EstimatesFigure):
 
     def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
         for effect in self.effects(spec).values():
-            if spec.models[model].se.type != "bootstrap" and (effect is None or effect.inference == "delta"):
+            if not spec.models[model].se.traits.has_draws and (effect is None or effect.inference == "delta"):
                 fix = "Give the model `se: bootstrap`, or name an `effect` with `inference: simulation` or `bootstrap`."
                 return "There are no draws to show.", fix
         return super().objection(spec, model)
@@ -237,11 +293,11 @@ class PenaltyFigure(ModelsFigure):
         return None
 
 
-class FitFigure(ModelsFigure):
+class FitFigure(ByLevelFigure):
     """A figure that sets each row's prediction against its outcome."""
 
     def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
-        return _NO_PREDICTIONS if spec.models[model].estimator == "conditional" else None
+        return None if spec.models[model].has_predictions else _NO_PREDICTIONS
 
 
 class Classification(FitFigure):
@@ -250,8 +306,10 @@ class Classification(FitFigure):
     type: Literal["roc", "ranked"] = Field(description="The ROC curve, or the rows ranked by their prediction.")
 
     def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
-        if spec.models[model].family == "ols":
-            return "An ols model predicts no yes/no outcome.", "Use `family: lpm`, or `type: calibration`."
+        keys = spec.models[model]
+        if keys.family_traits.outcome == OutcomeType.NUMERIC:  # of counts and shares, only the data can tell
+            cause = f"It is {keys.family_phrase}, which predicts no yes/no outcome."
+            return cause, "Use `family: lpm`, or `type: calibration`."
         return super().objection(spec, model)
 
 
@@ -285,8 +343,7 @@ class OutcomeFigure(SampleFigure):
 
     @model_validator(mode="after")
     def _shares_are_percentages(self) -> Self:
-        if "percent" in self.model_fields_set and not self.percent:
-            raise invalid("This type of figure always shows shares as percentages.", "Remove `percent`.", "percent")
+        _refuse_proportions(self)
         return self
 
 
@@ -370,7 +427,7 @@ class Image(Figure):
 
 Single = (
     Curve | Marginal | Overview | Forest | Draws | SpecificationCurve | PenaltyFigure | Classification | Calibration
-) | (Residuals | Bars | Mosaic | Jitter | Density | Correlation | Image)
+) | (Stacked | Residuals | Bars | Mosaic | Jitter | Density | Correlation | Image)
 
 
 class Panels(Figure):
@@ -390,6 +447,9 @@ class Panels(Figure):
 
     def models_used(self, spec: Spec) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for part in self.figures for name in part.models_used(spec)))
+
+    def line_effects(self, spec: Spec) -> tuple[Effect, ...]:
+        return tuple(effect for part in self.figures for effect in part.line_effects(spec))
 
     def check(self, spec: Spec) -> None:
         problems = Problems()

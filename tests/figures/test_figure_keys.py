@@ -23,7 +23,6 @@ REFUSED = [
     ({"type": "curve", "split": "by"}, "needs `by`"),
     ({"type": "curve", "x": "g", "ylim": [0, 1]}, "Use `xlim`"),
     ({"type": "curve", "x": "g", "hline": 0.2}, "names stand at 1 to 3"),
-    ({"type": "curve", "xlim": [0, 1], "annotations": {"x": 2, "y": 0.5, "text": "far"}}, "horizontal axis"),
     ({"type": "roc", "percent": True, "hline": 80}, "data's own units"),
     ({"type": "forest", "vline": 0}, "logarithmic"),
     ({"type": "forest", "percent": True}, "shows probabilities"),
@@ -44,6 +43,12 @@ REFUSED = [
 def test_a_key_that_can_change_nothing_is_refused(study, figure, reason):
     with pytest.raises(UserError, match=reason):
         study(figure, effects=EFFECTS).draw("f")
+
+
+def test_a_line_or_note_beyond_the_limits_is_not_drawn(study):
+    beyond = {"vline": {"at": 3, "label": "line"}, "annotations": {"x": 2, "y": 0.5, "text": "far"}}
+    canvas, _ = study({"type": "curve", "xlim": [0, 1], **beyond}).draw("f")
+    assert not {"line", "far"} & {text for text, _ in canvas.written}
 
 
 def test_a_key_of_all_panels_need_suit_only_one(study):

@@ -10,6 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from binreg.errors import UserError
 from binreg.render.figures.distributions import kernel_density
+from binreg.render.wording import worded
 
 WITH_DATA = [
     {"type": "curve", "x": "x", "by": "g", "data": "bins"},
@@ -108,7 +109,7 @@ def test_bars_are_weighted_shares_and_leave_out_incomplete_rows(study, data):
 
 def test_rare_levels_are_pooled_and_no_row_is_lost(study, data):
     described = study({"type": "mosaic", "x": "many"}, rows=data.assign(many="n" + data.id.astype(str))).describe("f")
-    assert described.x.levels[-1] == "11 others"
+    assert worded(described.x.levels[-1]) == "11 others"
     assert [sum(counts.n) for counts in described.having("counts")] == [(data.y == 0).sum(), data.y.sum()]
 
 

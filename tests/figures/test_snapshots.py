@@ -1,6 +1,6 @@
 """Saved figures as Poppler reads and paints them, so that nothing here rests on the layout's own measurements.
 
-After a change that is meant, run with BINREG_NEW_SNAPSHOTS=1 and look at the new pictures.
+After a change that is meant, run with UPDATE_SNAPSHOTS=1 and look at the new pictures.
 """
 
 import os
@@ -28,7 +28,7 @@ def saved(tmp_path_factory):
         Image.open(folder / f"{name}.png").reduce(3).save(folder / f"{name}.png", optimize=True)
         words = sorted(word for word, _ in words_of(folder / f"{name}.pdf")[1])
         (folder / f"{name}.txt").write_text(" ".join(words) + "\n", encoding="utf-8")
-        if os.environ.get("BINREG_NEW_SNAPSHOTS"):
+        if os.environ.get("UPDATE_SNAPSHOTS"):
             for file in (f"{name}.png", f"{name}.txt"):
                 (SNAPSHOTS / file).write_bytes((folder / file).read_bytes())
     return folder

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from binreg.analysis.bins import quantile_bin_notes
-from binreg.analysis.figures import curves, descriptive, diagnostics, overview
+from binreg.analysis.figures import curves, descriptive, diagnostics, overview, thresholds
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
 from binreg.data.frame import Frame
@@ -14,11 +14,13 @@ from binreg.design.lineage import Lineage
 from binreg.errors import KeyPath, blame
 from binreg.figure_results import FigureData
 from binreg.spec.document import Spec
-from binreg.spec.figures import Curve, Marginal, Panels, Single
+from binreg.spec.figure_keys import ByLevelFigure
+from binreg.spec.figures import Classification, Curve, Marginal, Panels, Single, Stacked
 
 DESCRIBERS: dict[str, Callable[[Any, Sequence[Fit], Spec], FigureData]] = {
     "overview": overview.overview,
     **dict.fromkeys(["curve", "marginal"], curves.curve),
+    "stacked": curves.stacked,
     "roc": diagnostics.roc,
     "ranked": diagnostics.ranked,
     "calibration": diagnostics.calibration,
@@ -35,8 +37,9 @@ def describe_figure(spec: Spec, name: str, frame: Frame, fits: Callable[[str], F
     described = []
     for key, part in _parts(spec, name):
         with blame(*key):
-            own = [fits(model) for model in part.models_used(spec)] if part.needs_data else []
-            data = DESCRIBERS[part.type](part, own, spec) if own else FigureData()
+            own = [fits(model) for model in part.models_used(spec)] if part.reads_fits(spec) else []
+            describe = DESCRIBERS.get(part.type, thresholds.jumps_of_effects)
+            data = describe(part, own, spec) if own else FigureData()
             shown = [dimension.name for dimension in (data.x, data.y, data.by) if dimension and dimension.name]
             described.append(data.model_copy(update={"limits": quantile_bin_notes(spec, frame, shown)}))
     return FigureData(parts=described) if isinstance(spec.document.figures[name], Panels) else described[0]
@@ -49,9 +52,21 @@ def check_figure(spec: Spec, name: str, frame: Frame) -> None:
             for column in part.columns():
                 with blame(*[field for field, value in part if value == column][:1]):
                     frame[column]
-            if isinstance(part, Curve | Marginal):
-                setups = (setup_of(spec, model, frame) for model in part.models_used(spec))
-                curves.applicable(part, part.x, {setup.name: Lineage(setup.design, setup.sample) for setup in setups})
+            _check_against_samples(part.as_curve() if isinstance(part, Stacked) else part, spec, frame)
+
+
+def _check_against_samples(figure: Single, spec: Spec, frame: Frame) -> None:
+    if not isinstance(figure, ByLevelFigure):
+        return
+    if figure.levels or isinstance(figure, Curve | Marginal | Classification):
+        setups = [setup_of(spec, model, frame) for model in figure.models_used(spec)]
+        figure.require_levels(
+            [level for own in setups if own.sample.categories for level in own.sample.categories.levels]
+        )
+        if isinstance(figure, Classification):
+            diagnostics.classifiers(figure, setups)
+        if isinstance(figure, Curve | Marginal):
+            curves.applicable(figure, figure.x, {own.name: Lineage(own.design, own.sample) for own in setups})
 
 
 def _parts(spec: Spec, name: str) -> list[tuple[KeyPath, Single]]:

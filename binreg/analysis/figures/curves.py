@@ -11,7 +11,17 @@ from binreg import limits
 from binreg.analysis.effects.estimate import estimate_effect
 from binreg.analysis.effects.profiles import Profiles
 from binreg.analysis.figures.bins import Bins, binned_series, histogram, quantile_bins
-from binreg.analysis.figures.groups import MOST_POINTS, facts_of, numeric, rarer_count, read, without_noise
+from binreg.analysis.figures.exposure import Exposure
+from binreg.analysis.figures.groups import (
+    MOST_POINTS,
+    facts_of,
+    is_yes_no,
+    numeric,
+    rarer_count,
+    read,
+    views_shown,
+    without_noise,
+)
 from binreg.analysis.figures.observations import Observations
 from binreg.analysis.figures.stops import Stops, named_values, stops_across, stops_along, texts_of
 from binreg.analysis.figures.thresholds import find_thresholds
@@ -21,10 +31,11 @@ from binreg.data.frame import Values
 from binreg.design.lineage import Lineage
 from binreg.errors import UserError, blame, shorten, suggest
 from binreg.figure_results import Dimension, Fact, FigureData, Series
+from binreg.messages import Message
 from binreg.results import Estimate
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
-from binreg.spec.figures import Curve, Marginal
+from binreg.spec.figures import Curve, Marginal, Stacked
 
 
 def estimated_variables(fit: Fit) -> list[str]:
@@ -59,6 +70,12 @@ class _Curves:
     dimension: Dimension
     series: list[Series]
     facts: list[Fact]
+    exposure: Message | None = None
+
+
+def stacked(figure: Stacked, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """The curves of all the outcome's levels."""
+    return curve(figure.as_curve(), fits, spec)
 
 
 def curve(figure: Curve | Marginal, fits: Sequence[Fit], spec: Spec) -> FigureData:
@@ -69,8 +86,10 @@ def curve(figure: Curve | Marginal, fits: Sequence[Fit], spec: Spec) -> FigureDa
         raise UserError("No regressor is left for the curve to run along.", "Name one as `x`, or show another model.")
     found: list[_Curves] = []
     usable = applicable(figure, x, {fit.name: fit.lineage for fit in fits})
-    for fit in (fit for fit in fits if fit.name in usable):
-        found.append(_curves_of(figure, x, fit, spec.document.seed, found[0].by if found else None))
+    views = views_shown(figure, [fit for fit in fits if fit.name in usable], figure.scale == "link")
+    for fit in fits:
+        if own := [view for view in views if view.name == fit.name]:
+            found.append(_curves_of(figure, x, own, spec.document.seed, found[0].by if found else None))
     if not any(np.isfinite(one.y).any() for own in found for one in own.series if one.role == "fit"):
         raise UserError("Nothing on this curve can be estimated.", "Look for omitted or separated terms in the model.")
     return _in_common_terms(figure, x, fits[0], found)
@@ -95,13 +114,20 @@ def applicable(figure: Curve | Marginal, x: str | None, lineages: Mapping[str, L
     return usable
 
 
-def _curves_of(figure: Curve | Marginal, x: str, fit: Fit, seed: int, first_by: Stops | None) -> _Curves:
-    curves = _from_data(figure, x, fit, seed, first_by)  # its columns are let go before the effects read theirs
+def _curves_of(figure: Curve | Marginal, x: str, views: Sequence[Fit], seed: int, first_by: Stops | None) -> _Curves:
+    """`views` are of one model: itself, or the levels of its outcome."""
+    curves = _from_data(figure, x, views, seed, first_by)  # its columns are let go before the effects read theirs
+    fit = views[0]
     grid = _fixed(figure, x, fit)
     if figure.by and curves.by:
         grid[figure.by] = texts_of(curves.by.numbers, figure.by, fit)
     grid[x] = texts_of(curves.along.numbers, x, fit)
-    curves.series += _fitted(figure, fit, grid, curves.along.numbers, curves.thresholds)
+    for view in views:
+        fitted = list(_fitted(figure, view, grid, curves.along.numbers, curves.thresholds))
+        curves.series += fitted
+        if view.category is not None and np.isnan([one.y for one in fitted]).all():
+            curves.series = [one for one in curves.series if one.category != view.named_category]
+            curves.facts.append("unestimated_levels")
     return curves
 
 
@@ -111,7 +137,8 @@ def _fixed(figure: Curve | Marginal, x: str, fit: Fit) -> dict[str, tuple[str, .
     return {name: figure.set[name] for name in others if fit.lineage.depends_on(name)}
 
 
-def _from_data(figure: Curve | Marginal, x: str, fit: Fit, seed: int, by: Stops | None) -> _Curves:
+def _from_data(figure: Curve | Marginal, x: str, views: Sequence[Fit], seed: int, by: Stops | None) -> _Curves:
+    fit = views[0].of_category(None)
     rows, columns = read(fit, Observations.of(fit, seed), x=x, by=figure.by)
     along = stops_along(figure, fit, x, columns["x"], rows)
     _require_an_axis(figure, x, along)
@@ -128,8 +155,11 @@ def _from_data(figure: Curve | Marginal, x: str, fit: Fit, seed: int, by: Stops 
         along, inside = along.reaching(thresholds, after), rows.where((values >= start) & (values <= end))
         facts += ["jumps"] if len(thresholds) else []
     curves = _Curves(along, by, thresholds, numeric(x, columns["x"], inside if inside.rows else rows), [], facts)
+    if (exposure := Exposure.of(fit, figure.at)) and figure.scale == "response":
+        curves.exposure = exposure.note(_settings(figure, x, fit, None)[0], x, figure.by)
     if (style := _data_style(figure, x, fit, along, by)) != "none":
-        _add_observed(curves, style, fit, inside, columns, figure.xscale == "log")
+        for view in [fit] if style == "histogram" else views:
+            _add_observed(curves, figure, x, style, view, inside, columns)
     return curves
 
 
@@ -175,7 +205,8 @@ def _fitted(
         table = np.array([(e.estimate, e.conf_low, e.conf_high) for e in estimates], dtype=float)
         width = np.nan_to_num(table[:, 2:] - table[:, 1:2], posinf=0.0)
         table = without_noise(table, np.maximum(width, outcome_size))
-        named = {"estimate": estimates[0].model_copy(update={"draws": ()})} if isinstance(figure, Marginal) else {}
+        term = estimates[0].model_copy(update={"draws": ()}) if isinstance(figure, Marginal) else None
+        named = {"estimate": term, "category": fit.named_category}
         for group, own in enumerate(table.reshape(-1, len(x), 3)):
             y, low, high = np.insert(own, gaps, np.nan, axis=0).T
             yield Series.of("fit", fit.name, group, x=places, y=y, low=low, high=high).model_copy(update=named)
@@ -188,52 +219,77 @@ def _data_style(figure: Curve | Marginal, x: str, fit: Fit, along: Stops, by: St
     if figure.data != "auto":
         return figure.data
     shown = fit.lineage.affected_by(frozenset(filter(None, [x, figure.by])))
-    is_adjusted = not shown.issuperset(fit.lineage.own_variables) or fit.model.absorb or fit.model.iv
+    others = set(fit.lineage.own_variables) - shown
+    if Exposure.of(fit, figure.at):  # the bins allow for it
+        others &= {name for term in fit.design.terms for name in term.variables}
+    is_adjusted = others or fit.model.absorb or fit.model.iv
     return "histogram" if is_adjusted or figure.scale == "link" or (by and not by.are_levels) else "bins"
 
 
 def _add_observed(
-    curves: _Curves, style: str, fit: Fit, rows: Observations, columns: dict[str, Values], is_log: bool
+    curves: _Curves,
+    figure: Curve | Marginal,
+    name: str,
+    style: str,
+    fit: Fit,
+    rows: Observations,
+    columns: dict[str, Values],
 ) -> None:
     """The data of each group. Curves at percentiles of `by` have no rows of their own, so they share all."""
-    x, by = columns["x"].array, curves.by
+    x, by, places = columns["x"].array, curves.by, curves.along.numbers
     is_split = by is not None and by.are_levels and style != "histogram"
+    exposure = Exposure.of(fit, figure.at) if style in ("bins", "jitter") else None
+    if exposure and not is_split and exposure.moves_with(figure.by):
+        cause = f"The curves are for different exposures, which `{figure.by}` sets, so no one set of data fits them."
+        raise UserError(cause, "Use `data: histogram`.", key=("data",))
     for group, number in enumerate(by.numbers if by and is_split else [None]):
         if not (members := rows.where(columns["by"].array == number) if is_split else rows).rows:
             continue
-        facts = facts_of(members, members)
+        facts, own = facts_of(members, members), exposure.of_rows() if exposure else None
         if style == "histogram":
-            series = histogram(fit.name, members, x, curves.along.span, curves.dimension, is_log)
+            series = histogram(fit.name, members, x, curves.along.span, curves.dimension, figure.xscale == "log")
         elif style == "bins":
-            series = _observed_means(curves, fit, members, x, 8 if is_split else 14)
+            series = _observed_means(curves, fit, members, x, own, 8 if is_split else 14)
         else:
-            series, facts = _points(fit, members, x, max(50, round(MOST_POINTS * members.n / rows.n)))
+            series, facts = _points(fit, members, x, own, max(50, round(MOST_POINTS * members.n / rows.n)))
+        if exposure:  # from rates back to counts, at the curve's own exposure
+            of_curve = exposure.along(name, places, _settings(figure, name, fit, by)[group])
+            counts = np.multiply(series.y, np.interp(series.x, places, of_curve))
+            series, facts = series.model_copy(update={"y": tuple(counts.tolist())}), (*facts, "rescaled")
         if series.role != "points" and sum(series.n) < members.n:
             curves.facts.append("small")
         if series.x or series.n:
-            curves.series.append(series.model_copy(update={"group": group, "is_pooled": bool(by) and not is_split}))
+            whose = {"group": group, "is_pooled": bool(by) and not is_split, "category": fit.named_category}
+            curves.series.append(series.model_copy(update=whose))
             curves.facts += facts
 
 
-def _observed_means(curves: _Curves, fit: Fit, rows: Observations, x: Floats, most: int) -> Series:
-    """At each level, or in as many bins as leave each some of the rarer outcome."""
+def _observed_means(
+    curves: _Curves, fit: Fit, rows: Observations, x: Floats, exposure: Floats | None, most: int
+) -> Series:
+    """At each level, or in as many bins as leave each some of the rarer outcome. With an exposure they are rates."""
     along = curves.along
     if along.are_levels:
         bins = Bins(x, along.numbers[:-1], are_values=True)
     else:
-        bins = quantile_bins(rows, x, int(np.clip(rarer_count(fit, rows) / 12, 3, most)), curves.thresholds)
+        rarer = rarer_count(fit.of_category(None), rows)  # so that all levels of an outcome have the same bins
+        bins = quantile_bins(rows, x, int(np.clip(rarer / 12, 3, most)), curves.thresholds)
     totals = rows.totals(bins.of, len(bins), x.take, fit.sample.outcome.take)
-    places = along.numbers if along.are_levels else totals.means[0]
-    return binned_series(fit.name, totals.n, x=places, y=totals.means[1], **bins.limits(*along.span))
+    places, means = along.numbers if along.are_levels else totals.means[0], totals.means[1]
+    if exposure is not None:
+        means = means / rows.totals(bins.of, len(bins), exposure.take).means[0]
+    return binned_series(fit.name, totals.n, x=places, y=means, **bins.limits(*along.span))
 
 
-def _points(fit: Fit, rows: Observations, x: Floats, most: int) -> tuple[Series, tuple[Fact, ...]]:
-    y = fit.sample.outcome
-    if fit.model.family == "ols":
-        shown, rebalanced = rows.thinned(most, x, y), False
-    else:
+def _points(
+    fit: Fit, rows: Observations, x: Floats, exposure: Floats | None, most: int
+) -> tuple[Series, tuple[Fact, ...]]:
+    y = fit.sample.outcome if exposure is None else fit.sample.outcome / exposure
+    if is_yes_no(fit):
         sides, _, rebalanced = rows.thinned_by_outcome(most, y == 1, x)
         shown = np.concatenate(sides)
+    else:
+        shown, rebalanced = rows.thinned(most, x, y), False
     facts = facts_of(rows, rows, thinned=rows.n > most or rows.is_weighted, rebalanced=rebalanced)
     return Series.of("points", fit.name, x=x[shown], y=y[shown]), facts
 
@@ -259,5 +315,6 @@ def _in_common_terms(figure: Curve | Marginal, x: str, fit: Fit, found: Sequence
         by=levels(figure.by, groups) if figure.by else None,
         series=series,
         at=figure.at,
+        exposures={own.series[0].model: own.exposure for own in found if own.exposure},
         facts=tuple(dict.fromkeys(fact for own in found for fact in own.facts)),
     )

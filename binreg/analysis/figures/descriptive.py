@@ -15,8 +15,10 @@ from binreg.analysis.figures.groups import (
     Groups,
     facts_of,
     groups_of,
+    is_yes_no,
     numeric,
     outcome_groups,
+    outcome_values,
     read,
     without_noise,
 )
@@ -45,8 +47,12 @@ def _outcome(
 ) -> tuple[Groups, Values | None]:
     """The outcome in groups, and as numbers if it is neither categorical nor two-valued."""
     groups = groups_of(figure.y, columns["y"], rows, MOST_COLOURS) if figure.y else outcome_groups(fit, rows)
-    values = columns.get("y") or Values(fit.sample.outcome)
-    if values.coding and groups.dimension.levels[1:] == (values.coding.levels[values.coding.reference or 0],):
+    values = columns.get("y") or outcome_values(fit)
+    if (
+        figure.y
+        and values.coding
+        and groups.dimension.levels[1:] == (values.coding.levels[values.coding.reference or 0],)
+    ):
         groups = _second_first(groups)  # shares are of the level that is not the reference
     return groups, None if values.coding or len(groups) == 2 else values
 
@@ -128,7 +134,8 @@ def density(figure: Density, fits: Sequence[Fit], spec: Spec) -> FigureData:
     rows, columns = read(fit, whole, x=figure.x, by=figure.by)
     if (x := columns["x"]).coding:
         raise UserError(f"`{figure.x}` is categorical, so it has no density.", "Use `type: bars`.", key=("x",))
-    by = outcome_groups(fit, rows) if not figure.by and fit.model.family != "ols" else _by(figure.by, columns, rows)
+    has_levels = is_yes_no(fit) or fit.sample.categories
+    by = outcome_groups(fit, rows) if has_levels and not figure.by else _by(figure.by, columns, rows)
     series = []
     for group in range(len(by)):
         if (members := by.members(group, rows)).rows:
@@ -172,7 +179,7 @@ def correlation(figure: Correlation, fits: Sequence[Fit], spec: Spec) -> FigureD
 
 def _correlated(figure: Correlation, fit: Fit) -> list[Piece]:
     """A two-level variable stands for the level that is not its reference; a piece without variables, the outcome."""
-    pieces = [] if figure.variables else [Piece(expression="", variables=())]
+    pieces = [] if figure.variables or fit.sample.categories else [Piece(expression="", variables=())]
     for name in dict.fromkeys(figure.variables or fit.design.variables):
         coding = fit.frame[name].coding
         if not coding or len(coding.levels) == 2:

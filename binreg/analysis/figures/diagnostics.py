@@ -8,24 +8,42 @@ import numpy as np
 
 from binreg.analysis.figures.bin_errors import BinErrors
 from binreg.analysis.figures.bins import Bins, binned_series, quantile_bins
-from binreg.analysis.figures.groups import MOST_POINTS, facts_of, groups_of, numeric, rarer_count, read, without_noise
+from binreg.analysis.figures.groups import (
+    MOST_POINTS,
+    facts_of,
+    groups_of,
+    is_yes_no,
+    numeric,
+    rarer_count,
+    read,
+    views_shown,
+    without_noise,
+)
 from binreg.analysis.figures.observations import Observations, Totals
 from binreg.analysis.figures.thresholds import bins_between_thresholds
 from binreg.analysis.fit import Fit
-from binreg.arrays import Floats
+from binreg.analysis.setup import Setup
+from binreg.arrays import Floats, Ints
 from binreg.data.frame import Values
 from binreg.errors import UserError
 from binreg.figure_results import Dimension, Fact, FigureData, Series
 from binreg.spec.document import Spec
-from binreg.spec.figures import Calibration, Classification, Residuals
+from binreg.spec.families import OutcomeType
+from binreg.spec.figures import Calibration, Classification, FitFigure, Residuals
+from binreg.stats.measures import area_under_curve
 
 _RANKED_POINTS = 1_000
 _THRESHOLDS = 400  # of an ROC curve, for each outcome
+_BOUNDS = {OutcomeType.COUNT: (0.0, np.inf), OutcomeType.SHARE: (0.0, 1.0)}
 
 
-def _each(fits: Sequence[Fit], spec: Spec) -> Iterator[tuple[Fit, Observations, Floats]]:
+# What a figure has of one model, or of one level of its outcome.
+Part = tuple[Fit, list[Series], tuple[Fact, ...]]
+
+
+def _each(figure: FitFigure, fits: Sequence[Fit], spec: Spec) -> Iterator[tuple[Fit, Observations, Floats]]:
     """One model's predictions at a time: they are as long as the data. The rows are those of its measures of fit."""
-    for fit in fits:
+    for fit in views_shown(figure, fits):
         predicted = fit.predictions()
         if fit.model.is_linear:
             predicted = without_noise(predicted, np.abs(fit.sample.outcome).max())
@@ -36,14 +54,36 @@ def _each(fits: Sequence[Fit], spec: Spec) -> Iterator[tuple[Fit, Observations, 
         )
 
 
-def _data(parts: Sequence[tuple[list[Series], tuple[Fact, ...]]], x: Dimension | None = None) -> FigureData:
-    facts = dict.fromkeys(fact for _, own in parts for fact in own)
-    return FigureData(x=x or Dimension(), series=[one for own, _ in parts for one in own], facts=tuple(facts))
+def _data(parts: Sequence[Part], x: Dimension | None = None) -> FigureData:
+    facts = dict.fromkeys(fact for _, _, own in parts for fact in own)
+    series = [one.model_copy(update={"category": fit.named_category}) for fit, own, _ in parts for one in own]
+    return FigureData(x=x or Dimension(), series=series, facts=tuple(facts))
+
+
+def classifiers(figure: Classification, setups: Sequence[Setup]) -> list[str]:
+    """The models that predict events. Those named outright must."""
+    amounts = [setup.name for setup in setups if setup.outcome_type in (OutcomeType.COUNT, OutcomeType.SHARE)]
+    if amounts and (figure.models or len(amounts) == len(setups)):
+        cause = f"Model `{amounts[0]}`: Its outcome is a count or a share, so there are no events to tell apart."
+        raise UserError(cause, "Use `type: calibration` or `type: residuals`.", key=("models",))
+    return [setup.name for setup in setups if setup.name not in amounts]
+
+
+def _each_classifier(
+    figure: Classification, fits: Sequence[Fit], spec: Spec
+) -> Iterator[tuple[Fit, Observations, Floats]]:
+    usable = classifiers(figure, [fit.setup for fit in fits])
+    for fit, rows, predicted in _each(figure, [fit for fit in fits if fit.name in usable], spec):
+        if len(set(rows.extent(fit.sample.outcome))) < 2:
+            cause = f"Model `{fit.name}` predicts every row with the outcome `{fit.sample.event}` perfectly."
+            raise UserError(cause, "Name the other levels under `levels`.")
+        yield fit, rows, predicted
 
 
 def roc(figure: Classification, fits: Sequence[Fit], spec: Spec) -> FigureData:
-    """Each model's weighted ROC curve, on the rows that it was fitted on."""
-    return _data([([_roc(fit, rows, predicted)], facts_of(rows, rows)) for fit, rows, predicted in _each(fits, spec)])
+    """Each model's weighted ROC curve, or each level's against all the others, on the rows that it was fitted on."""
+    each = _each_classifier(figure, fits, spec)
+    return _data([(fit, [_roc(fit, rows, predicted)], facts_of(rows, rows)) for fit, rows, predicted in each])
 
 
 def _roc(fit: Fit, rows: Observations, predicted: Floats) -> Series:
@@ -54,13 +94,18 @@ def _roc(fit: Fit, rows: Observations, predicted: Floats) -> Series:
     cells = rows.totals(lambda r: 2 * np.searchsorted(thresholds, predicted[r]) + is_event[r], 2 * len(thresholds) + 2)
     above = np.cumsum(np.vstack([[0, 0], cells.weight.reshape(-1, 2)[::-1]]), axis=0)
     x, y = np.unique(above / above[-1], axis=0).T
-    return Series.of("fit", fit.name, x=x, y=y)
+    curve = Series.of("fit", fit.name, x=x, y=y)
+    if fit.category is None:  # the area is then among the model's measures of fit
+        return curve
+    weights = None if rows.weights is None else rows.weights[rows.keep]
+    area = area_under_curve(fit.sample.outcome[rows.keep], predicted[rows.keep], weights)
+    return curve.model_copy(update={"area": area})
 
 
 def ranked(figure: Classification, fits: Sequence[Fit], spec: Spec) -> FigureData:
     """A bounded sample of rows in order of their predictions; `n` holds their outcomes."""
     parts = []
-    for fit, rows, predicted in _each(fits, spec):
+    for fit, rows, predicted in _each_classifier(figure, fits, spec):
         sides, shares, rebalanced = rows.thinned_by_outcome(_RANKED_POINTS, fit.sample.outcome == 1, predicted)
         shown = np.concatenate(sides)
         stands_for = np.concatenate(
@@ -70,34 +115,34 @@ def ranked(figure: Classification, fits: Sequence[Fit], spec: Spec) -> FigureDat
         shown, ranks = shown[order], np.cumsum(stands_for[order]) - stands_for[order] / 2
         points = Series.of("points", fit.name, x=ranks, y=predicted[shown], n=fit.sample.outcome[shown])
         thinned = rows.n > _RANKED_POINTS or rows.is_weighted
-        parts.append(([points], facts_of(rows, rows, thinned=thinned, rebalanced=rebalanced)))
+        parts.append((fit, [points], facts_of(rows, rows, thinned=thinned, rebalanced=rebalanced)))
     return _data(parts)
 
 
 def calibration(figure: Calibration, fits: Sequence[Fit], spec: Spec) -> FigureData:
     """The mean outcome in quantile bins of the prediction, with intervals that follow the model's design."""
-    return _data([_calibration(*each, figure.bins) for each in _each(fits, spec)])
+    return _data([_calibration(*each, figure.bins) for each in _each(figure, fits, spec)])
 
 
-def _calibration(fit: Fit, rows: Observations, predicted: Floats, count: int) -> tuple[list[Series], tuple[Fact, ...]]:
+def _calibration(fit: Fit, rows: Observations, predicted: Floats, count: int) -> Part:
     y, bins = fit.sample.outcome, quantile_bins(rows, predicted, count)
     totals, errors = rows.totals(bins.of, len(bins), predicted.take, y.take), BinErrors(fit, rows, bins.of, len(bins))
     x, mean = totals.means
     critical = errors.critical_values()
     low: Floats
     high: Floats
-    if fit.model.family == "ols":
+    if is_yes_no(fit):
+        low, high = _wilson(mean, _effective_sizes(mean, errors.variance(y.take), totals), critical)
+    else:
         variance = errors.variance(lambda chunk: y[chunk] - predicted[chunk])
         if not errors.are_rows_dependent:  # clusters bring their own small-sample factor
             variance = variance * totals.n / np.maximum(totals.n - 1, 1)
-        half = critical * np.sqrt(variance)
-        low, high = mean - half, mean + half
-    else:
-        low, high = _wilson(mean, _effective_sizes(mean, errors.variance(y.take), totals), critical)
+        half = critical * np.sqrt(np.maximum(variance, _expected_variance(errors, predicted)))
+        low, high = np.clip([mean - half, mean + half], *_BOUNDS.get(fit.setup.outcome_type, (-np.inf, np.inf)))
     series = binned_series(fit.name, totals.n, x=x, y=mean, low=low, high=high, **bins.limits())
     if not series.n:
         raise UserError(f"Model `{fit.name}` has too few observations to put in groups.", "Show another model.")
-    return [series], facts_of(rows, rows, dependent=errors.are_rows_dependent)
+    return fit, [series], facts_of(rows, rows, dependent=errors.are_rows_dependent)
 
 
 def _effective_sizes(share: Floats, variance: Floats, totals: Totals) -> Floats:
@@ -122,7 +167,7 @@ def _wilson(share: Floats, n: Floats, critical: Floats) -> tuple[Floats, Floats]
 def residuals(figure: Residuals, fits: Sequence[Fit], spec: Spec) -> FigureData:
     """Gelman and Hill's binned residuals, with the range that chance allows under the model's design."""
     parts, dimensions = [], []
-    for fit, whole, predicted in _each(fits, spec):
+    for fit, whole, predicted in _each(figure, fits, spec):
         rows, columns = read(fit, whole, x=figure.x)
         x = columns.get("x") or Values(predicted)
         residual = without_noise(fit.sample.outcome - predicted, np.abs(fit.sample.outcome).max())
@@ -134,11 +179,11 @@ def residuals(figure: Residuals, fits: Sequence[Fit], spec: Spec) -> FigureData:
             _chance(errors, predicted, residual),
         )
         series = [binned_series(fit.name, totals.n, x=places, y=totals.means[1], low=-half, high=half, **bins.limits())]
-        if has_points := fit.model.family == "ols" and not (figure.bins or x.coding):
+        if has_points := fit.setup.outcome_type == OutcomeType.NUMERIC and not (figure.bins or x.coding):
             shown = rows.thinned(MOST_POINTS, x.array, fit.sample.outcome)
             series.append(Series.of("points", fit.name, x=x.array[shown], y=residual[shown]))
         facts = {"thinned": has_points and rows.n > MOST_POINTS, "small": sum(series[0].n) < rows.n}
-        parts.append((series, facts_of(rows, whole, dependent=errors.are_rows_dependent, **facts)))
+        parts.append((fit, series, facts_of(rows, whole, dependent=errors.are_rows_dependent, **facts)))
         dimensions.append(dimension)
     if len({dimension.levels for dimension in dimensions}) > 1:
         raise UserError(f"These models' rows have different levels of `{figure.x}`.", "Name one under `models`.")
@@ -147,7 +192,7 @@ def residuals(figure: Residuals, fits: Sequence[Fit], spec: Spec) -> FigureData:
 
 def _residual_bins(figure: Residuals, fit: Fit, rows: Observations, x: Values) -> tuple[Bins, Dimension]:
     if not x.coding:
-        most = 12 if fit.model.family == "ols" else min(40, rarer_count(fit, rows) / 5)
+        most = min(40, rarer_count(fit, rows) / 5) if is_yes_no(fit) else 12
         count = figure.bins or int(max(5, min(np.sqrt(rows.n) / 1.5, most)))
         return bins_between_thresholds(fit, figure.x, rows, x.array, count), numeric(figure.x, x, rows)
     if figure.bins:
@@ -162,10 +207,27 @@ def _chance(errors: BinErrors, predicted: Floats, residual: Floats) -> Floats:
 
     It is never less than the model expects of independent rows: a bin's own spread is nothing where it has no event.
     """
-    if errors.fit.model.family == "ols":
-        variance = errors.independent_variance(lambda chunk: residual[chunk] ** 2)
-    else:
-        variance = errors.independent_variance(lambda chunk: np.maximum(predicted[chunk] * (1 - predicted[chunk]), 0))
+    variance = _expected_variance(errors, predicted)
+    if not is_yes_no(errors.fit):
+        variance = np.maximum(variance, errors.independent_variance(lambda chunk: residual[chunk] ** 2))
     if errors.are_rows_dependent:
         variance = np.maximum(variance, errors.variance(residual.take))
     return errors.critical_values() * np.sqrt(variance)
+
+
+def _expected_variance(errors: BinErrors, predicted: Floats) -> Floats:
+    """Of each bin's mean: binomial for events, and quasi-Poisson or quasi-binomial for counts and shares."""
+    fit = errors.fit
+    if fit.setup.outcome_type == OutcomeType.NUMERIC:  # its mean says nothing of its variance
+        return np.zeros(errors.count)
+
+    def of_rows(chunk: Ints) -> Floats:
+        mean = predicted[chunk]
+        return mean if fit.setup.outcome_type == OutcomeType.COUNT else np.maximum(mean * (1 - mean), 0)
+
+    variance = errors.independent_variance(of_rows)
+    if is_yes_no(fit):
+        return variance
+    y = fit.sample.outcome
+    observed, expected = errors.rows.totals(np.zeros_like, 1, lambda r: (y[r] - predicted[r]) ** 2, of_rows).means
+    return variance * observed / expected  # a ratio of sums, which no row with a mean near zero can inflate

@@ -1,8 +1,8 @@
-"""A variable as a few groups, and the outcome as its two."""
+"""A variable as a few groups, and the outcome as its levels."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +13,13 @@ from binreg import limits
 from binreg.analysis.figures.observations import FEW_VALUES, Observations
 from binreg.analysis.fit import Fit
 from binreg.arrays import Bools, Floats, Ints
-from binreg.data.frame import Values
+from binreg.data.frame import Coding, Values
 from binreg.errors import UserError, blame
 from binreg.figure_results import Dimension, Fact
 from binreg.language.nodes import Name
+from binreg.messages import Labelled, Listed, Message, message
+from binreg.spec.families import OutcomeType
+from binreg.spec.figure_keys import ByLevelFigure
 
 MOST_COLOURS = 8
 MOST_POINTS = 2_500
@@ -54,14 +57,29 @@ def read(fit: Fit, rows: Observations, **names: str | None) -> tuple[Observation
     return rows, columns
 
 
+def views_shown(figure: ByLevelFigure, fits: Sequence[Fit], on_link: bool = False) -> list[Fit]:
+    """Each fit, or for an ordered or multinomial one a yes/no view of each level that the figure shows."""
+    views = [(view, view.named_category) for fit in fits for view in fit.by_category(on_link)]
+    figure.require_levels([category.level for _, category in views if category])
+    return [view for view, category in views if figure.shows(category.level if category else None)]
+
+
+def is_yes_no(fit: Fit) -> bool:
+    """Whether its outcome is an event, as one level of an outcome with several is."""
+    return fit.category is not None or fit.setup.outcome_type == OutcomeType.BINARY
+
+
 def facts_of(rows: Observations, whole: Observations, **others: bool) -> tuple[Fact, ...]:
+    """What a figure of `rows` must tell its readers: any weights, rows left out, and those of `others` that hold."""
     known: dict[Any, bool] = {"weighted": rows.is_weighted, "incomplete": rows.rows < whole.rows, **others}
     return tuple(fact for fact, holds in known.items() if holds)
 
 
 def rarer_count(fit: Fit, rows: Observations) -> float:
     """The observations of the rarer outcome: what limits how finely these rows can be grouped."""
-    share = 0.5 if fit.model.family == "ols" else rows.totals(np.zeros_like, 1, fit.sample.outcome.take).means[0][0]
+    if categories := fit.sample.categories:
+        return rows.n / len(categories.levels)
+    share = rows.totals(np.zeros_like, 1, fit.sample.outcome.take).means[0][0] if is_yes_no(fit) else 0.5
     return float(rows.n * min(share, 1 - share))
 
 
@@ -71,6 +89,7 @@ def without_noise(values: Floats, scale: float | Floats) -> Floats:
 
 
 def numeric(name: str | None, values: Values, rows: Observations) -> Dimension:
+    """A numeric variable as an axis needs to know it."""
     distinct = np.unique(values.array[rows.subsample])
     is_whole = bool((distinct == distinct.round()).all())
     return Dimension(name=name, is_date=values.is_date, is_whole=is_whole, spacing=_spacing(distinct) or is_whole)
@@ -94,8 +113,9 @@ def groups_of(name: str | None, values: Values, rows: Observations, most: int = 
         kept = present if len(present) <= most else np.sort(np.argsort(-weight, kind="stable")[: most - 1])
         group_of = np.full(len(weight), len(kept))
         group_of[kept] = np.arange(len(kept))
-        levels = [values.text(position) for position in kept]
-        levels += [f"{len(present) - len(kept):,} others"] * (len(kept) < len(present))
+        levels: list[str | Message] = [values.text(position) for position in kept]
+        if len(kept) < len(present):
+            levels.append(message("data_figures.other_levels", count=len(present) - len(kept)))
         return Groups(Dimension(name=name, levels=tuple(levels)), lambda chunk: group_of[x[chunk]])
     if (distinct := rows.few_values(x, min(most, FEW_VALUES))) is not None:
         edges, dimension = distinct[:-1], Dimension(name=name, levels=tuple(map(values.text, distinct.tolist())))
@@ -113,11 +133,18 @@ def rounded(x: Floats, values: Values) -> Floats:
     return np.array([round(value, decimals) for value in x.tolist()])
 
 
-def outcome_groups(fit: Fit, rows: Observations, most: int = MOST_COLOURS) -> Groups:
-    """Non-events and events, under the names that the data give them."""
-    outcome, node = fit.sample.outcome, fit.model.outcome_node
-    if fit.model.family == "ols":
-        return groups_of(None, Values(outcome), rows, most)
+def outcome_values(fit: Fit) -> Values:
+    """The outcome as a column, which is categorical if the model is ordered or multinomial."""
+    if categories := fit.sample.categories:
+        return Values(fit.sample.outcome.astype(np.intp), Coding(categories.levels))
+    return Values(fit.sample.outcome)
+
+
+def outcome_groups(fit: Fit, rows: Observations) -> Groups:
+    """Non-events and events, under the names that the data give them; any other outcome as any variable."""
+    outcome, node, categories = fit.sample.outcome, fit.model.outcome_node, fit.sample.categories
+    if not is_yes_no(fit):
+        return groups_of(categories.outcome if categories else None, outcome_values(fit), rows, MOST_COLOURS)
     dimension = Dimension(levels=("0", "1"), is_outcome=True)
     if isinstance(node, Name) and not fit.model.trials:
         own = groups_of(node.name, fit.sample.values(node.name), rows)
@@ -126,5 +153,12 @@ def outcome_groups(fit: Fit, rows: Observations, most: int = MOST_COLOURS) -> Gr
             [level for level, share in zip(own.dimension.levels, shares, strict=True) if share == s] for s in (0, 1)
         ]
         if all(sides):
-            dimension = Dimension(name=node.name, levels=tuple(" or ".join(side) for side in sides), is_outcome=True)
+            dimension = Dimension(name=node.name, levels=[_any_of(node.name, side) for side in sides], is_outcome=True)
     return Groups(dimension, lambda chunk: outcome[chunk].astype(np.intp))
+
+
+def _any_of(name: str, levels: Sequence[str | Message]) -> str | Message:
+    if len(levels) == 1:
+        return levels[0]
+    labelled = (Labelled(name, level=level) if isinstance(level, str) else level for level in levels)
+    return message("data_figures.any_level", levels=Listed(tuple(labelled), "or"))

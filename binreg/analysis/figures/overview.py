@@ -11,6 +11,7 @@ import numpy as np
 from binreg import limits
 from binreg.analysis.disclosure import Ordered, stand_ins
 from binreg.analysis.figures.curves import candidates_for_x, curve, estimated_variables
+from binreg.analysis.figures.groups import outcome_values
 from binreg.analysis.figures.observations import Observations
 from binreg.analysis.figures.stops import default_range, discrete_values, texts_of
 from binreg.analysis.fit import Fit
@@ -20,22 +21,38 @@ from binreg.errors import UserError
 from binreg.figure_results import Fact, FigureData
 from binreg.results import SMALL_GROUP
 from binreg.spec.document import Spec
+from binreg.spec.families import OutcomeType
 from binreg.spec.figures import Curve, Overview
 from binreg.stats.blocks import spans_of
 
 _AVERAGED_CELLS = 100_000  # rows times columns, up to which the curve averages over the sample
 _MOST_CURVES = 3
+_MOST_LINES = 4  # levels of an ordered outcome; more are stacked
+_MOST_LEVELS = 12  # of the outcome; the commonest are shown
 _MOST_TRIES = 3  # variables to run the curve along
 
 
 def overview(figure: Overview, fits: Sequence[Fit], spec: Spec) -> FigureData:
     """The first curve that works. Without one the figure shows coefficients, so that it never fails."""
     fit, rows = fits[0], Observations.of(fits[0], spec.document.seed)
-    for chosen, facts in _curves_to_try(fit, rows) if fit.model.has_predictions else ():
+    levels = fit.sample.categories.levels if fit.sample.categories else ()
+    sizes = _sizes(np.arange(float(len(levels))), outcome_values(fit), rows) if levels else np.empty(0)
+    commonest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]
+    shown = tuple(levels[position] for position in commonest if sizes[position] >= SMALL_GROUP)
+    is_whole = len(shown) == len(levels)
+    is_stacked = is_whole and len(levels) > _MOST_LINES and fit.setup.outcome_type == OutcomeType.ORDERED
+    # The shares of the levels shown would give away, bin by bin, the rows of those that are not.
+    keys: dict[str, Any] = {"levels": shown, "data": "auto" if is_whole and not is_stacked else "histogram"}
+    for chosen, facts in _curves_to_try(fit, rows) if fit.model.has_predictions and (shown or not levels) else ():
+        if chosen.by and len(shown) > _MOST_LINES and not is_stacked:
+            continue
         with suppress(UserError):
-            data = curve(chosen, fits, spec)
-            return data.model_copy(update={"facts": tuple(dict.fromkeys([*data.facts, *facts]))})
-    return FigureData(withheld=_terms_of_few_rows(fit))
+            keys_set = set(chosen.model_fields_set)  # a histogram that was not asked for gives way on a dot plot
+            data = curve(Curve.model_construct(keys_set, **dict(chosen) | keys), fits, spec)
+            facts = [*data.facts, *facts] if is_whole else [*data.facts, *facts, "rare_levels"]
+            return data.model_copy(update={"facts": tuple(dict.fromkeys(facts)), "is_stacked": is_stacked})
+    rare = tuple(level for level, size in zip(levels, sizes, strict=True) if size < SMALL_GROUP)
+    return FigureData(withheld=_terms_of_few_rows(fit), withheld_levels=rare)
 
 
 def _curves_to_try(fit: Fit, rows: Observations) -> Iterator[tuple[Curve, list[Fact]]]:

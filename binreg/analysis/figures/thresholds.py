@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice, product
 
 import numpy as np
 
@@ -18,12 +19,16 @@ from binreg.data.expressions import Scope, evaluate
 from binreg.data.frame import Constants, Values
 from binreg.design.lineage import Lineage, Scenario
 from binreg.errors import UserError
+from binreg.figure_results import FigureData
 from binreg.language.nodes import COMPARISONS, Call, Number, calls_to, walk
 from binreg.language.parser import parse_expression
+from binreg.spec.document import Spec
+from binreg.spec.figures import Forest
 
 _SEARCH_POINTS = 2_001
 _HALVINGS = 64  # enough to reach neighbouring floats
 _MOST_STEPS = 100  # of one expression; more, as of round(x, 2), are too fine to see
+_MOST_SETTINGS = 100  # of an effect's other variables, at which thresholds are sought
 _SECONDS_A_DAY = 86_400
 
 
@@ -57,6 +62,22 @@ def find_thresholds(
                 jumps.update(_bisect(partial(state, step, constants, setting), points, is_date))
     before, after = np.array(sorted(jumps)).reshape(-1, 2).T
     return before, after
+
+
+def jumps_of_effects(figure: Forest, fits: Sequence[Fit], spec: Spec) -> FigureData:
+    """Where each model jumps along the variable that a figure's effects are set along."""
+    x, jumps = figure.line_variable(spec), dict[str, tuple[float, ...]]()
+    for fit, effect in product(fits, figure.line_effects(spec)):
+        lineage, profiles = fit.lineage, Profiles(fit.lineage)
+        if x not in effect.set or not x or not lineage.depends_on(x) or lineage.is_categorical(x):
+            continue
+        grids = {name: profiles.grid(name, grid) for name, grid in effect.set.items() if lineage.depends_on(name)}
+        places = [float(value.array[0]) for value in grids.pop(x)]
+        settings = [dict(zip(grids, own, strict=True)) for own in islice(product(*grids.values()), _MOST_SETTINGS)]
+        at = "typical" if effect.at == "observed" else effect.at
+        before, _ = find_thresholds(lineage, x, (min(places), max(places)), settings, at)
+        jumps[fit.name] = (*jumps.get(fit.name, ()), *before.tolist())
+    return FigureData(jumps=jumps)
 
 
 def bins_between_thresholds(fit: Fit, name: str | None, rows: Observations, x: Floats, count: int) -> Bins:

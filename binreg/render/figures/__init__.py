@@ -15,9 +15,11 @@ from binreg.render.figures import (
     diagnostics,
     distributions,
     forest,
+    overview,
     penalties,
     pictures,
     specifications,
+    stacked,
 )
 from binreg.render.figures.canvas import Canvas, FinishedFigure, drawing
 from binreg.render.figures.chart import Chart
@@ -28,12 +30,14 @@ from binreg.render.figures.sheet import draw_sheet
 from binreg.render.labels import Labels
 from binreg.render.text import authored
 from binreg.render.unbounded import with_infinite_limits
+from binreg.render.wording import say
 from binreg.results import ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.figures import Panels, Single
 
 CHARTS: dict[str, Callable[[Any, Scene], Chart]] = {
-    "overview": curves.overview,
+    "overview": overview.overview,
+    "stacked": stacked.stacked,
     **dict.fromkeys(["curve", "marginal"], curves.curve),
     **dict.fromkeys(["forest", "coefficients", "effect"], forest.forest),
     "draws": distributions.draws,
@@ -99,7 +103,7 @@ def draw_figure(
             refuse_unused_keys(figure, charts)
             whole = as_asked(_joined(charts), figure)
             headings = [
-                f"{letter}. {authored(part.title)}" if part.title else letter
+                say("figures.panel_heading", letter=letter, title=authored(part.title)) if part.title else letter
                 for letter, part in zip(ascii_uppercase, figure.figures, strict=False)
             ]
             canvas = draw_sheet(charts, headings, figure.across, whole.width, figure.height)
@@ -109,7 +113,7 @@ def draw_figure(
             canvas = draw_sheet([whole], [""], 1, whole.width, figure.height)
     notes = list(whole.notes)
     if canvas.unprintable and figure.notes is not False:
-        notes.append("Some characters have no font on the machine that drew this.")
+        notes.append(say("figures.no_font"))
     size = {"width": round(canvas.box.right / INCH, 3), "height": round(canvas.box.bottom / INCH, 3)}
     return canvas, Drawn(title=whole.title, alt=whole.alt, notes=tuple(notes), **size)
 
@@ -123,10 +127,11 @@ def _joined(charts: Sequence[Chart]) -> Chart:
             owners.setdefault(note, []).append(letter)
     grouped: dict[str, list[str]] = {}
     for note, letters in owners.items():
-        prefix = "" if len(letters) == len(charts) else f"{', '.join(letters)}: "
-        grouped.setdefault(prefix, []).append(note)
-    notes = [prefix + " ".join(own) for prefix, own in sorted(grouped.items())]
-    title = "; ".join(f"({letter}) {chart.title}" for letter, chart in lettered)
-    return Chart(
-        [], title, " ".join(f"Panel {letter}: {chart.alt}" for letter, chart in lettered), notes=notes, width=TEXT_WIDTH
-    )
+        grouped.setdefault("" if len(letters) == len(charts) else ", ".join(letters), []).append(note)
+    notes = [
+        say("figures.whose", names=names, note=" ".join(own)) if names else " ".join(own)
+        for names, own in sorted(grouped.items())
+    ]
+    title = "; ".join(say("figures.panel_title", letter=letter, title=chart.title) for letter, chart in lettered)
+    alt = " ".join(say("figures.alt_panel", letter=letter, alt=chart.alt) for letter, chart in lettered)
+    return Chart([], title, alt, notes=notes, width=TEXT_WIDTH)

@@ -18,6 +18,7 @@ from binreg.render.figures import lettering
 from binreg.render.figures.look import TICK
 from binreg.render.numbers import MINUS, fixed
 from binreg.render.text import raised
+from binreg.render.wording import say
 
 Ticks = list[tuple[float, str]]
 Unit = Literal["plain", "whole", "percent", "points", "log", "date"]
@@ -52,12 +53,21 @@ class Axis:
         """With these limits in place of its own, where they are given."""
         return replace(self, limits=(self.limits[0] if low is None else low, self.limits[1] if high is None else high))
 
-    def has_place_for(self, value: float) -> bool:
-        """Whether a mark at this value can be seen, since an end without a limit grows to reach it."""
+    def titled(self, title: str) -> str:
+        """Its title, with the unit where the ticks do not show it."""
+        return (
+            say("figures.log_scale" if self.unit == "log" else "figures.points", title=title)
+            if self.unit in ("log", "points")
+            else title
+        )
+
+    def can_mean(self, value: float) -> bool:
+        """Whether a value is in this axis's units. Beyond the limits that is no mistake, unless it is a percentage."""
         if self.names:
             return 0.5 <= value <= len(self.names) + 0.5
-        low, high = self.limits
-        return (low is None or value >= low) and (high is None or value <= high) and (self.unit != "log" or value > 0)
+        if self.unit in ("percent", "points") and (high := self.limits[1]) is not None:
+            return value <= max(high, 1)
+        return self.unit != "log" or value > 0
 
     def spanning(self, values: Floats, key: str) -> Axis:
         """With both limits fixed: those left free lie a little beyond the values."""

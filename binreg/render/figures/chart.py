@@ -14,8 +14,8 @@ Shape = Literal["line", "point", "hollow", "line and hollow", "box"]
 
 
 @dataclass(frozen=True)
-class Key:
-    """An entry of the legend. Without a pen it is the title of those that follow."""
+class LegendEntry:
+    """Without a pen it is the title of those that follow."""
 
     text: str
     pen: Pen | None = None
@@ -44,7 +44,7 @@ class Chart:
     alt: str
     xlabel: str = ""
     ylabel: str = ""
-    legend: Sequence[Key] = ()
+    legend: Sequence[LegendEntry] = ()
     notes: Sequence[str] = ()
     shared: str = "xy"  # which of the axes `x` and `y` span the same values in every plot
     across: int | None = None  # plots side by side; by default as many as suit the width

@@ -12,137 +12,117 @@ from binreg.arrays import Floats
 from binreg.figure_results import Series
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis
-from binreg.render.figures.chart import Chart, Key, Plot, Shape
-from binreg.render.figures.forest import forest
+from binreg.render.figures.chart import Chart, LegendEntry, Plot, Shape
 from binreg.render.figures.look import MAIN, OBSERVED, PENS, Pen
 from binreg.render.figures.marks import Intervals, MarginalHistogram, Mark, Points, Rug, cloud, jittered
-from binreg.render.figures.remarks import Direction, Rule, TextMark
+from binreg.render.figures.remarks import Direction, Rule
 from binreg.render.figures.rows import Entry, arrange_entries, point_ranges, require_room
-from binreg.render.figures.scene import HELD, Scene
+from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import (
     Assignment,
     Identity,
-    Traits,
-    course,
+    Tag,
+    Tags,
+    assign_pens_and_panels,
+    describe_lines,
     first_with_pens,
     identity_of,
     label_of,
     legend_of,
     lines_and_bands,
-    share_out,
     varying,
 )
-from binreg.render.text import authored
-from binreg.render.wording import series
-from binreg.results import SMALL_GROUP, Estimate
-from binreg.spec.figures import Curve, Forest, Marginal, Overview
-from binreg.spec.result_blocks import ResultBlock
+from binreg.render.text import authored, capitalised
+from binreg.render.wording import say
+from binreg.spec.families import OutcomeType
+from binreg.spec.figures import AlongFigure, Curve, Marginal
 
-_OVERVIEW_TERMS = 30
 _SHORT = 30  # characters of a label that an axis can repeat; the caption has it in any case
-
-
-def overview(figure: Overview, scene: Scene) -> Chart:
-    """The curve that the analysis chose, or else the coefficients that rest on enough observations."""
-    if scene.data.series:
-        return curve(Curve(type="curve"), scene)
-    readable = scene.first.readable(ResultBlock.COEFFICIENTS)
-    estimates = [estimate for estimate in readable if not _rests_on_few(estimate, scene)]
-    withheld = len(estimates) < len(readable)
-    if withheld and not any(estimate.pieces for estimate in estimates):  # the intercept may be a rare level's
-        text, blank = "No term rests on five or more observations.", Axis(limits=(0, 1), ticks=())
-        return Chart([Plot(blank, blank, [TextMark(0.5, 0.5, text)], height=40)], scene.titled("coefficients"), text)
-    slopes = [estimate for estimate in estimates if estimate.pieces]
-    shown = replace(
-        scene,
-        results={scene.first.name: scene.first.model_copy(update={"estimates": slopes[:_OVERVIEW_TERMS] or estimates})},
-    )
-    chart = forest(Forest(type="forest" if slopes else "coefficients"), shown)
-    notes = []
-    if len(slopes) > _OVERVIEW_TERMS:
-        notes.append(f"The first {_OVERVIEW_TERMS} of {len(slopes):,} terms.")
-    if withheld:
-        notes.append("Terms that rest on fewer than five observations are not shown.")
-    return replace(chart, notes=[*notes, *chart.notes])
-
-
-def _rests_on_few(estimate: Estimate, scene: Scene) -> bool:
-    """Whether it is a withheld term, or a contrast that involves one or is taken at a rare level."""
-    if not {estimate.term, *estimate.replaces}.isdisjoint(scene.data.withheld):
-        return True
-    at_levels = (
-        count
-        for own in estimate.at
-        for count in scene.first.levels.get(own.variable, ())
-        if count.level in (own.value, own.baseline)
-    )
-    return any(count.n < SMALL_GROUP for count in at_levels)
 
 
 def curve(figure: Curve | Marginal, scene: Scene) -> Chart:
     """Lines with bands along a numeric variable, or a dot plot of a categorical one."""
     fits = scene.data.having("fit")
-    scene = replace(scene, results={fit.model: scene.results[fit.model] for fit in fits})
-    traits = [_traits(fit, scene) for fit in fits]
-    assignment = share_out(traits, _pen_kinds(figure, traits, scene))
+    scene = scene.showing(fits)
+    tags = [curve_tags(fit, scene) for fit in fits]
+    assignment = assign_pens_and_panels(tags, _pen_kinds(figure, tags, scene))
     is_change, is_index = figure.type == "marginal", figure.scale == "link"
     values = Axis("plain" if is_index else scene.share_unit(is_change), grid=True)
     draw = _levels_plot if scene.data.x.levels else _lines_plot
     plots = [
-        replace(draw(figure, scene, assignment, members, values), heading=_heading(identity, scene))
+        replace(draw(figure, scene, assignment, members, values), heading=panel_heading(identity))
         for identity, members in assignment.panels.items()
     ]
     what, axis_title = _quantity(figure, scene)
-    along = [scene.name(dimension) for dimension in (scene.data.x, scene.data.by) if dimension]
-    title = f"{scene.titled(what)}, by {series(along)}"
-    names = [label_of(identity_of(own, varying(traits))) for own in traits]
+    title = curve_title(scene.titled(what, "effects" if is_change else "predictions"), scene)
+    names = [label_of(identity_of(own, varying(tags))) for own in tags]
     text = numbers.number if is_index else partial(scene.amount, is_difference=is_change)
     if scene.data.x.levels:
-        xlabel, ylabel = axis_title, along[0]
-        alt = f"Dot plot with intervals. {title}."
+        xlabel, ylabel = values.titled(axis_title), scene.name(scene.data.x)
+        alt = say("figures.alt_dots", title=title)
     else:
-        xlabel, ylabel = f"{along[0]} (log scale)" if figure.xscale == "log" else along[0], axis_title
-        alt = f"Line chart. {title}.{course(fits, names, text)}"
-    families = {result.family for result in scene.results.values()}
-    is_mixed = len(families) > 1 if is_index else len(scene.outcomes) > 1 and not scene.is_binary
-    shared = "x" if is_mixed and not scene.data.x.levels else "xy"
-    legend, notes = _legend(scene, assignment), _notes(figure, scene, fits)
+        xlabel, ylabel = horizontal_axis(figure, scene)[1], values.titled(axis_title)
+        alt = say("figures.alt_lines", title=title) + describe_lines(fits, names, text)
+    links = {family.link for family in scene.families}
+    is_mixed = len(links) > 1 if is_index else len(scene.outcomes) > 1 and not scene.is_proportion
+    shared = "xy" if not is_mixed else "y" if scene.data.x.levels else "x"
+    legend, notes = _legend(scene, assignment), curve_notes(figure, scene, figure.band)
     return Chart(plots, title, alt, xlabel, ylabel, legend, notes, shared)
 
 
-def _traits(fit: Series, scene: Scene) -> Traits:
-    traits = {"model": (fit.model, scene.labels.model(fit.model))}
+def curve_title(subject: str, scene: Scene) -> str:
+    """The caption, which names `x` and `by`."""
+    along = [scene.name(dimension) for dimension in (scene.data.x, scene.data.by) if dimension]
+    return say("figures.by", title=subject, variables=along)
+
+
+def horizontal_axis(figure: AlongFigure, scene: Scene) -> tuple[Axis, str]:
+    """For a numeric `x`, with its title."""
+    axis = Axis("log" if figure.xscale == "log" else scene.position_unit(scene.data.x))
+    return axis, axis.titled(scene.name(scene.data.x))
+
+
+def curve_tags(fit: Series, scene: Scene) -> Tags:
+    """What tells a curve from the others."""
+    tags, labels = scene.tags(fit), scene.labels
     if by := scene.data.by:
-        traits["by"] = str(fit.group), f"{scene.name(by)}: {scene.levels(by)[fit.group]}"
+        tags["by"] = Tag(str(fit.group), scene.levels(by)[fit.group], scene.name(by))
     if fit.estimate:
-        traits["term"] = fit.estimate.term, scene.labels.term(fit.estimate)
-    return traits
+        tags["term"] = Tag(fit.estimate.term, labels.term(fit.estimate))
+        piece = fit.estimate.pieces[0]
+        if piece.level is not None and not labels.stands_alone(piece):
+            level, variable = labels.piece_level(piece, piece.level), labels.expression(piece.expression)
+            tags["term"] = Tag(fit.estimate.term, level, variable)
+    return tags
 
 
-def _heading(identity: Identity, scene: Scene) -> str:
-    name = scene.name(scene.data.by) if scene.data.by else ""
-    too_long = f"{name}: " if len(name) > _SHORT else ""
-    return ", ".join(label.removeprefix(too_long) for _, label in identity)
+def panel_heading(identity: Identity) -> str:
+    """A long name of a variable is left to the caption."""
+    return ", ".join(tag.value if len(tag.title) > _SHORT else tag.label for tag in identity)
 
 
-def _pen_kinds(figure: Curve | Marginal, traits: Sequence[Traits], scene: Scene) -> list[str]:
+def _pen_kinds(figure: Curve | Marginal, tags: Sequence[Tags], scene: Scene) -> list[str]:
+    """The levels of an outcome share a panel only if nothing else is to be compared within one."""
     if figure.split == "none":
-        return ["model", "by", "term"]
+        return ["model", "level", "by", "term"]
     preferred = ["term"] if figure.split == "by" else ["by", "term"]
     if figure.split != "models" and len(scene.outcomes) == 1:
         preferred.append("model")
-    return first_with_pens(traits, preferred, has_bands=figure.band and not scene.data.x.levels)
+    if figure.split != "levels" and not scene.data.having("points"):
+        preferred.append("level")
+    return first_with_pens(tags, preferred, has_bands=figure.band and not scene.data.x.levels)
 
 
 def _guides(figure: Curve | Marginal, scene: Scene, axis: Direction) -> list[Mark]:
-    """No effect; or the bounds of a probability, to which the axis reaches unless that would flatten the curves."""
+    """No effect; or the bounds of a prediction, to which the axis reaches unless that would flatten the curves."""
     if figure.type == "marginal":
         return [Rule(axis, 0)]
-    if figure.scale == "link" or not scene.is_binary:
+    if figure.scale == "link" or scene.scale == "outcome":
         return []
     values = np.concatenate([fit.y for fit in scene.data.having("fit")])
     low, high = np.nanmin(values), np.nanmax(values)
-    return [Rule(axis, 0, spanned=bool(low < 0.6 * high)), Rule(axis, 1, spanned=bool(1 - high < 0.2 * (1 - low)))]
+    zero = Rule(axis, 0, spanned=bool(low < 0.6 * high))
+    return [zero] if not scene.is_proportion else [zero, Rule(axis, 1, spanned=bool(1 - high < 0.2 * (1 - low)))]
 
 
 def _observed(scene: Scene, assignment: Assignment, members: Sequence[int]) -> list[tuple[Series, Pen]]:
@@ -153,6 +133,7 @@ def _observed(scene: Scene, assignment: Assignment, members: Sequence[int]) -> l
             if (
                 data.role != "fit"
                 and data.model == fits[index].model
+                and data.category in (None, fits[index].category)
                 and (data.is_pooled or data.group == fits[index].group)
             ):
                 found.setdefault((data.group, data.x, data.y, data.left), []).append((data, assignment.pen(index)))
@@ -182,14 +163,14 @@ def _lines_plot(
             x = np.exp(jittered(np.log(x), random)) if figure.xscale == "log" else jittered(x, random)
             data.append(cloud(x, _jittered_outcomes(y, scene, random), pen))
         else:
-            on_top = (y == 1) & scene.is_binary
+            on_top = (y == 1) & scene.is_probability
             data += [Rug(x[own], pen.colour, own is on_top, lane) for own in (on_top, ~on_top) if own.any()]
     marks = [*bands, *_guides(figure, scene, "y"), *data, *lines]
-    return Plot(Axis("log" if figure.xscale == "log" else scene.position_unit(scene.data.x)), values, marks)
+    return Plot(horizontal_axis(figure, scene)[0], values, marks)
 
 
 def _jittered_outcomes(y: Floats, scene: Scene, random: np.random.Generator) -> Floats:
-    return y + random.uniform(-0.04, 0.04, len(y)) if scene.is_binary else y
+    return y + random.uniform(-0.04, 0.04, len(y)) if scene.is_probability else y
 
 
 def _levels_plot(
@@ -234,21 +215,22 @@ def _quantity(figure: Curve | Marginal, scene: Scene) -> tuple[str, str]:
     outcome = scene.outcomes[0] if len(scene.outcomes) == 1 else ""
     if isinstance(figure, Marginal):
         terms = {scene.labels.term(fit.estimate) for fit in scene.data.having("fit") if fit.estimate}
-        what = f"marginal effect of {terms.pop() if len(terms) == 1 else scene.labels.variable(figure.variable)}"
-        if figure.scale == "link":
-            unit = " on the index"
-        else:
-            unit = " (percentage points)" if scene.share_unit(True) == "points" else ""
-        return what, (f"M{what[1:]}" if len(what) < 2 * _SHORT else "Marginal effect") + unit
+        term = terms.pop() if len(terms) == 1 else scene.labels.variable(figure.variable)
+        what = say("curves.marginal_effect_of", term=term)
+        title = capitalised(what) if len(what) < 2 * _SHORT else say("curves.marginal_effect")
+        return what, say("curves.on_index", title=title) if figure.scale == "link" else title
     if figure.scale == "link":
-        is_logit = all(result.family == "logit" for result in scene.results.values())
-        return ("predicted log-odds", "Log-odds") if is_logit else ("predicted index", "Index")
-    if scene.is_binary:
-        return "predicted probability", f"Pr({outcome})" if 0 < len(outcome) <= _SHORT else "Predicted probability"
-    return "predicted value", outcome or "Predicted value"
+        is_logit = all(family.link == "logit" for family in scene.families)
+        if is_logit and OutcomeType.ORDERED not in scene.outcome_types:  # whose index lacks the cutpoints
+            return say("curves.predicted_log_odds"), say("curves.log_odds")
+        return say("curves.predicted_index"), say("curves.index")
+    has_levels = any(scene.categories) and len(scene.categories) > 1
+    if not outcome or has_levels or (len(outcome) > _SHORT and scene.scale != "outcome"):
+        return scene.prediction, capitalised(scene.prediction)
+    return scene.prediction, say(f"curves.axis_{scene.scale}", outcome=outcome)
 
 
-def _legend(scene: Scene, assignment: Assignment) -> list[Key]:
+def _legend(scene: Scene, assignment: Assignment) -> list[LegendEntry]:
     pens = [
         pen
         for members in assignment.panels.values()
@@ -256,37 +238,43 @@ def _legend(scene: Scene, assignment: Assignment) -> list[Key]:
         if seen.role == "bins"
     ]
     shape: Shape = "point" if scene.data.x.levels else "line and hollow" if set(pens) - {OBSERVED} else "line"
-    keys = legend_of(assignment.pen_names, shape)
+    entries = legend_of(assignment.pens, shape)
     if OBSERVED in pens:
-        return [*(keys or [Key("Predicted", MAIN, shape)]), Key("Observed", OBSERVED, "hollow")]
-    return keys
+        return [
+            *(entries or [LegendEntry(say("curves.predicted"), MAIN, shape)]),
+            LegendEntry(say("curves.observed"), OBSERVED, "hollow"),
+        ]
+    return entries
 
 
-def _notes(figure: Curve | Marginal, scene: Scene, fits: Sequence[Series]) -> list[str]:
-    notes = scene.lone_model()
+def curve_notes(figure: Curve | Marginal, scene: Scene, has_bands: bool) -> list[str]:
+    """What the curves are for, and what is drawn with them."""
+    data, notes = scene.data, scene.lone_model()
     fixed = {name: values[0] for name, values in figure.set.items() if name not in (figure.x, figure.by)}
+    if figure.scale == "link":
+        notes += scene.index_notes()
     if fixed:
-        notes.append(f"With {scene.labels.at((name, authored(value)) for name, value in fixed.items())}.")
-    if scene.has_others([*fixed, scene.data.x.name, scene.data.by.name if scene.data.by else None]):
-        notes.append(HELD[scene.data.at])
-    if figure.band and any(np.isfinite(fit.low).any() for fit in fits):
-        notes += scene.uncertainty("Lines" if scene.data.x.levels else "Bands")
-    if scene.data.having("bins"):
-        what = "shares" if scene.is_binary else "means"
-        notes.append(f"Open markers are the observed {what} in {scene.bin_sizes()}, adjusted for nothing.")
-        if any(bins.left for bins in scene.data.having("bins")):
-            notes.append("The thin line through each spans its group.")
-    if figure.type == "curve" and figure.scale == "response" and scene.is_binary:
-        predicted = np.concatenate([fit.y for fit in fits])
+        notes.append(say("curves.fixed", values=scene.labels.at((name, authored(own)) for name, own in fixed.items())))
+    if scene.has_others([*fixed, data.x.name, data.by.name if data.by else None]):
+        notes.append(say(f"figures.held_{data.at}"))
+    notes += scene.notes_by_model(
+        {name: [data.exposures[name]] if name in data.exposures else [] for name in scene.results}
+    )
+    if has_bands and any(np.isfinite(fit.low).any() for fit in data.having("fit")):
+        notes += scene.uncertainty("lines" if data.x.levels else "bands")
+    if data.having("bins"):
+        kind = "counts" if "rescaled" in data.facts else "shares" if scene.is_probability else "means"
+        notes.append(say(f"curves.binned_{kind}", groups=scene.bin_sizes()))
+        if any(bins.left for bins in data.having("bins")):
+            notes.append(say("curves.bin_spans"))
+    if figure.type == "curve" and figure.scale == "response" and scene.is_probability:
+        predicted = np.concatenate([fit.y for fit in data.having("fit")])
         if np.any((predicted < 0) | (predicted > 1 + 1e-9)):
-            notes.append("Some predictions lie outside 0 to 1, as no probability can.")
-    if scene.data.having("counts"):
-        notes.append("The histogram shows where the observations lie.")
-    if scene.data.having("points") and isinstance(figure, Curve):
-        if figure.data == "jitter":
-            notes.append("Dots are the observations, jittered.")
-        elif scene.is_binary:
-            notes.append("Ticks mark the observations: events at the top, the others at the bottom.")
-        else:
-            notes.append("Ticks mark the observations.")
+            notes.append(say("curves.outside_unit"))
+    if data.having("counts"):
+        notes.append(say("curves.histogram"))
+    if data.having("points") and figure.data == "jitter":
+        notes.append(say("curves.jitter"))
+    elif data.having("points"):
+        notes.append(say("curves.rug_of_events" if scene.is_probability else "curves.rug"))
     return notes + scene.facts()

@@ -11,16 +11,16 @@ from binreg.arrays import Floats
 from binreg.errors import shorten
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis, AxisLabel
-from binreg.render.figures.chart import Chart, Key, Plot, Shape
+from binreg.render.figures.chart import Chart, LegendEntry, Plot, Shape
 from binreg.render.figures.look import INK, MAIN, MUTED, PENS, TEXT_WIDTH, Pen
 from binreg.render.figures.marks import Intervals, Line, Mark, Points, Tile, Tiles, cloud, jittered
 from binreg.render.figures.remarks import NumberColumn
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
-from binreg.render.figures.traces import LIMIT_TICKS, limit_ticks
+from binreg.render.figures.traces import limit_ticks
 from binreg.render.labels import is_yes
 from binreg.render.text import plain
-from binreg.render.wording import series
+from binreg.render.wording import say, series
 from binreg.spec.figures import Bars, Correlation, Jitter, Mosaic
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#d5dde6", "#6a9fcf", MAIN.colour])
@@ -66,9 +66,9 @@ def _stacked(scene: Scene, cells: list[tuple[Row, Floats]], as_shares: bool, thi
         else (place, [numbers.count(round(counts.sum()))])
         for place, (_, counts) in zip(places, cells, strict=True)
     ]
-    header = (
-        f"{shorten(plain(scene.levels(scene.data.y)[1]), 24)} (total)" if len(scene.data.y.levels) == 2 else "Total"
-    )
+    header = say("data_figures.total")
+    if len(scene.data.y.levels) == 2:
+        header = say("data_figures.level_and_total", level=shorten(plain(scene.levels(scene.data.y)[1]), 24))
     x = Axis("percent", limits=(0, 1)) if as_shares else Axis("whole", limits=(0, None), grid=True)
     return Plot(x, Axis(names=names), [Tiles(tiles, gap=1), NumberColumn(header, totals)])
 
@@ -78,13 +78,15 @@ def _shades(count: int) -> list[str]:
 
 
 def _stacked_chart(scene: Scene, cells: list[tuple[Row, Floats]], plot: Plot, kind: str, xlabel: str) -> Chart:
-    outcomes, title = scene.levels(scene.data.y)[::-1], f"{scene.name(scene.data.y)} by {_groups(scene)}"
-    legend = [Key(name, Pen(colour), "box") for name, colour in zip(outcomes, _shades(len(outcomes)), strict=True)]
+    outcomes, title = scene.levels(scene.data.y)[::-1], _outcome_by_groups(scene)
+    legend = [
+        LegendEntry(name, Pen(colour), "box") for name, colour in zip(outcomes, _shades(len(outcomes)), strict=True)
+    ]
     shares = [
         f"{', '.join(filter(None, row))}: {numbers.percent(counts[-1] / counts.sum(), 0)}" for row, counts in cells
     ]
-    alt = f"{kind}. {title}. The share of “{outcomes[0]}”: {series(shares, 10)}."
-    legend.insert(0, Key(scene.name(scene.data.y)))
+    alt = say(f"data_figures.alt_stacked_{kind}", title=title, level=outcomes[0], shares=series(shares, 10))
+    legend.insert(0, LegendEntry(scene.name(scene.data.y)))
     return Chart([plot], title, alt, xlabel, _groups(scene), legend, scene.sample_notes())
 
 
@@ -92,13 +94,17 @@ def _groups(scene: Scene) -> str:
     return series([scene.name(dimension) for dimension in (scene.data.x, scene.data.by) if dimension])
 
 
+def _outcome_by_groups(scene: Scene) -> str:
+    return say("data_figures.by", outcome=scene.name(scene.data.y), variables=_groups(scene))
+
+
 def mosaic(figure: Mosaic, scene: Scene) -> Chart:
     """A stacked bar for each group, as thick as the group is large."""
     cells = _cells(scene)
     totals = np.array([counts.sum() for _, counts in cells])
     plot = _stacked(scene, cells, True, totals / totals.sum() * min(260, 100 + 20 * len(cells)))
-    chart = _stacked_chart(scene, cells, plot, "Mosaic plot", "Share of the group")
-    return replace(chart, notes=["A tile’s area is in proportion to its count.", *chart.notes])
+    chart = _stacked_chart(scene, cells, plot, "mosaic", say("data_figures.share_of_group"))
+    return replace(chart, notes=[say("data_figures.tile_area"), *chart.notes])
 
 
 def bars(figure: Bars, scene: Scene) -> Chart:
@@ -107,8 +113,8 @@ def bars(figure: Bars, scene: Scene) -> Chart:
     if figure.show == "counts" or not means:
         cells, as_shares = _cells(scene), figure.show == "shares"
         plot = _stacked(scene, cells, as_shares, np.full(len(cells), 15 if len(cells) < 15 else 10))
-        counted = "Weighted count" if "weighted" in data.facts else "Observations"
-        return _stacked_chart(scene, cells, plot, "Stacked bar chart", "Share of the group" if as_shares else counted)
+        counted = say("data_figures.weighted_count" if "weighted" in data.facts else "data_figures.observations")
+        return _stacked_chart(scene, cells, plot, "bars", say("data_figures.share_of_group") if as_shares else counted)
     levels, is_share = scene.levels(data.x), len(data.y.levels) == 2
     found = sorted((int(x), one.group, y, n) for one in means for x, y, n in zip(one.x, one.y, one.n, strict=True))
     require_room(len(found), _FEWER)
@@ -118,29 +124,36 @@ def bars(figure: Bars, scene: Scene) -> Chart:
     tiles = [Tile(0, y, at, at, PENS[g].colour, (), thickness) for (_, g, y, _), at in zip(found, places, strict=True)]
     beside = [(at, [text, f"({numbers.count(n)})"]) for at, text, (*_, n) in zip(places, texts, found, strict=True)]
     limits = (0, None) if min(y for _, _, y, _ in found) >= 0 else (None, None)
-    marks = [Tiles(tiles), NumberColumn("Share (n)" if is_share else "Mean (n)", beside)]
+    marks = [
+        Tiles(tiles),
+        NumberColumn(say("data_figures.share_and_size" if is_share else "data_figures.mean_and_size"), beside),
+    ]
     plot = Plot(Axis("percent" if is_share else "plain", limits=limits, grid=True), axis, marks)
     what = _mean_name(scene)
     groups = scene.levels(data.by) if data.by else [""]
     spoken = [f"{levels[x]} {groups[g]}".strip() + f" {text}" for (x, g, *_), text in zip(found, texts, strict=True)]
-    title = f"{what}, by {_groups(scene)}"
-    alt = f"Bar chart. {title}: {series(spoken, 10)}."
+    title = say("figures.by", title=what, variables=_groups(scene))
+    alt = say("data_figures.alt_bars", title=title, values=series(spoken, 10))
     return Chart([plot], title, alt, what, scene.name(data.x), _by_legend(scene, "box"), scene.sample_notes())
 
 
 def _mean_name(scene: Scene) -> str:
     y = scene.data.y
     if len(y.levels) != 2:
-        return f"Mean of {scene.name(y)}"
+        return say("data_figures.mean_of", variable=scene.name(y))
     level = scene.levels(y)[1]
-    return f"Share with “{scene.name(y)}”" if is_yes(level) else f"Share with “{scene.name(y)} = {level}”"
+    return say(
+        "data_figures.share_with" if is_yes(level) else "data_figures.share_with_level",
+        variable=scene.name(y),
+        level=level,
+    )
 
 
-def _by_legend(scene: Scene, shape: Shape) -> list[Key]:
+def _by_legend(scene: Scene, shape: Shape) -> list[LegendEntry]:
     if not (by := scene.data.by):
         return []
-    keys = [Key(name, pen, shape) for name, pen in zip(scene.levels(by), PENS, strict=False)]
-    return [Key(scene.name(by)), *keys]
+    entries = [LegendEntry(name, pen, shape) for name, pen in zip(scene.levels(by), PENS, strict=False)]
+    return [LegendEntry(scene.name(by)), *entries]
 
 
 def jitter(figure: Jitter, scene: Scene) -> Chart:
@@ -172,17 +185,18 @@ def jitter(figure: Jitter, scene: Scene) -> Chart:
     outcome = Axis(
         "percent" if shares else "plain", ticks=[*enumerate(scene.levels(data.y)), *shares] or None, grid=True
     )
-    title = f"{scene.name(data.y)} by {_groups(scene)}"
-    notes = ["Each dot is an observation, moved a little at random."]
-    if data.having("bins"):
-        mean = f"share of “{scene.levels(data.y)[1]}”" if data.y.levels else "mean"
-        notes.append(f"{'Bars' if levels else 'Open markers'} show each group’s {mean}.")
+    title, notes = _outcome_by_groups(scene), [say("data_figures.jitter")]
+    drawn_as = "bars" if levels else "markers"
+    if data.having("bins") and data.y.levels:
+        notes.append(say(f"data_figures.shares_as_{drawn_as}", level=scene.levels(data.y)[1]))
+    elif data.having("bins"):
+        notes.append(say(f"data_figures.means_as_{drawn_as}"))
     if scene.has_bin_limits():
-        notes.append(LIMIT_TICKS)
+        notes.append(say("figures.limit_ticks"))
     plot = Plot(outcome, along, marks) if in_rows else Plot(along, outcome, marks)
     horizontal, vertical = (data.y, data.x) if in_rows else (data.x, data.y)
     labels = scene.name(horizontal), scene.name(vertical)
-    alt = f"Jittered scatter plot. {title}."
+    alt = say("data_figures.alt_jitter", title=title)
     return Chart([plot], title, alt, *labels, _by_legend(scene, "point"), notes + scene.sample_notes())
 
 
@@ -203,12 +217,17 @@ def correlation(figure: Correlation, scene: Scene) -> Chart:
         ]
     )
     x = Axis(names=[AxisLabel(f"({index})" if len(rows) < 20 else str(index)) for index in range(1, len(rows) + 1)])
-    legend = [Key("Correlation")]
-    legend += [Key(numbers.fixed(r, 1), Pen(to_hex(_DIVERGING((r + 1) / 2))), "box") for r in (-1, -0.5, 0, 0.5, 1)]
+    legend = [LegendEntry(say("data_figures.correlation"))]
+    legend += [
+        LegendEntry(numbers.fixed(r, 1), Pen(to_hex(_DIVERGING((r + 1) / 2))), "box") for r in (-1, -0.5, 0, 0.5, 1)
+    ]
     strongest = sorted((pair for pair in pairs if not np.isnan(pair[0])), key=lambda pair: -abs(pair[0]))[:3]
-    spoken = [f"{numbers.fixed(r, 2)} between {names[j]} and {names[i]}" for r, i, j in strongest]
-    alt = f"Heat map of the correlations among {len(rows)} variables. The strongest: {'; '.join(spoken)}."
-    notes = ["Pearson’s correlations, with yes/no variables as 1/0.", *scene.sample_notes()]
+    spoken = [
+        say("data_figures.alt_pair", correlation=numbers.fixed(r, 2), first=names[j], second=names[i])
+        for r, i, j in strongest
+    ]
+    alt = say("data_figures.alt_correlations", count=len(rows), pairs="; ".join(spoken))
+    notes = [say("data_figures.pearson"), *scene.sample_notes()]
     width = min(TEXT_WIDTH, 200 + 34 * len(rows))
     plot = Plot(x, y, [Tiles(tiles, gap=1)])
-    return Chart([plot], "Correlations among the variables", alt, legend=legend, notes=notes, width=width)
+    return Chart([plot], say("data_figures.correlations"), alt, legend=legend, notes=notes, width=width)

@@ -4,96 +4,127 @@ from __future__ import annotations
 
 import numpy as np
 
+from binreg.figure_results import Series
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis
-from binreg.render.figures.chart import Chart, Key, Plot
+from binreg.render.figures.chart import Chart, LegendEntry, Plot
 from binreg.render.figures.look import GUIDE, INCH, MAIN, OBSERVED, PENS, RULE, SOFT_INK, TEXT_WIDTH, Pen
 from binreg.render.figures.marks import Band, Intervals, Line, Mark, Points, Rug, cloud
 from binreg.render.figures.remarks import Rule
 from binreg.render.figures.rows import arrange
 from binreg.render.figures.scene import Scene
-from binreg.render.figures.traces import LIMIT_TICKS, label_of, limit_ticks, share_out
-from binreg.render.text import uncapitalised
-from binreg.render.wording import series
+from binreg.render.figures.traces import (
+    Tag,
+    assign_pens_and_panels,
+    identity_of,
+    label_of,
+    limit_ticks,
+    panels_of,
+    varying,
+)
+from binreg.render.text import capitalised, uncapitalised
+from binreg.render.wording import say
 from binreg.spec.figures import Calibration, Classification, Residuals
 from binreg.spec.result_blocks import ResultBlock
 
 _SQUARE_WIDTH = 3.7 * INCH
-_IN_SAMPLE = "In sample: each model is judged on the rows that it was fitted on, which flatters it."
 _EVENT, _NON_EVENT = Pen(PENS[0].colour, marker="^"), Pen("#f0b469")
 
 
-def _rows_shown(scene: Scene) -> list[str]:
-    return scene.separation() + scene.facts()
+def _panels(scene: Scene, role: str) -> tuple[Scene, list[tuple[Series, str]]]:
+    """The series with this role, each with the heading of its panel, and the scene of their models."""
+    shown = scene.data.having(role)
+    scene = scene.showing(shown)
+    panels = panels_of([scene.tags(one) for one in shown])
+    return scene, [(shown[members[0]], label_of(identity)) for identity, members in panels.items()]
 
 
-def _design_notes(scene: Scene, subject: str) -> list[str]:
-    """What the intervals or ranges assume of the rows, and where the groups' limits are drawn."""
-    if "dependent" in scene.data.facts:
-        notes = [f"{subject} allow for dependence among the rows as the model’s standard errors do."]
-    else:
-        notes = [f"{subject} treat the rows as independent."]
+def _closing_notes(scene: Scene) -> list[str]:
+    """Which outcomes and which rows are shown."""
+    levels = [say("diagnostic_figures.each_against_rest")] if any(scene.categories) else []
+    return levels + scene.separation() + scene.facts()
+
+
+def _design_notes(scene: Scene, marks: str) -> list[str]:
+    """What the `intervals` or `ranges` assume of the rows, and where the groups' limits are drawn."""
+    rows = "dependent" if "dependent" in scene.data.facts else "independent"
+    notes = [say(f"diagnostic_figures.rows_{rows}_{marks}", level=scene.level)]
     if any(np.isnan(bins.low).any() for bins in scene.data.having("bins")):
-        notes.append("A group within a single cluster has none.")
-    return [*notes, LIMIT_TICKS] if scene.has_bin_limits() else notes
+        notes.append(say("diagnostic_figures.single_cluster"))
+    return [*notes, say("figures.limit_ticks")] if scene.has_bin_limits() else notes
+
+
+def _area(curve: Series, scene: Scene) -> float:
+    measures = {row.term: row.estimate for row in scene.results[curve.model].block(ResultBlock.FIT)}
+    area = curve.area if curve.category else measures.get("auc")
+    return float(np.trapezoid(curve.y, curve.x)) if area is None else area
 
 
 def roc(figure: Classification, scene: Scene) -> Chart:
     """Sensitivity against the false positive rate, with the area under each curve in the legend."""
     curves = scene.data.having("fit")
-    areas = [
-        next((e.estimate for e in scene.results[c.model].block(ResultBlock.FIT) if e.term == "auc"), None)
-        for c in curves
-    ]
-    areas = [float(np.trapezoid(c.y, c.x)) if area is None else area for c, area in zip(curves, areas, strict=True)]
+    scene = scene.showing(curves)
+    owners = [scene.tags(curve) for curve in curves]
     names = [
-        f"{scene.labels.model(c.model)} (in-sample AUC {numbers.fixed(a, 3)})"
-        for c, a in zip(curves, areas, strict=True)
+        say(
+            "diagnostic_figures.with_area",
+            name=label_of(identity_of(own, varying(owners) or ["model"])),
+            area=numbers.fixed(_area(curve, scene), 3),
+        )
+        for curve, own in zip(curves, owners, strict=True)
     ]
-    traits = [{"model": (curve.model, name)} for curve, name in zip(curves, names, strict=True)]
-    assignment = share_out(traits, ["model"] if len(curves) <= len(PENS) else [])
+    tags = [{"model": Tag(str(index), name)} for index, name in enumerate(names)]
+    assignment = assign_pens_and_panels(tags, ["model"] if len(curves) <= len(PENS) else [])
     axis = Axis(scene.share_unit(), limits=(-0.01, 1.01), grid=True)
     plots = []
     for identity, members in assignment.panels.items():
         lines = [Line(curves[index].x, curves[index].y, assignment.pen(index), 1.3) for index in members]
         plots.append(Plot(axis, axis, [Line([0, 1], [0, 1], GUIDE, 0.7), *lines], label_of(identity), aspect=1))
-    legend = [Key(name, pen) for name, pen in zip(names, PENS, strict=False) if len(plots) == 1]
-    title = scene.titled("in-sample ROC curve")
-    labels = "False positive rate (1 − specificity)", "True positive rate (sensitivity)"
-    notes = ["The diagonal is a guess by chance.", _IN_SAMPLE, *_rows_shown(scene)]
+    legend = [LegendEntry(name, pen) for name, pen in zip(names, PENS, strict=False) if len(plots) == 1]
+    title = scene.titled(say("diagnostic_figures.roc"))
+    labels = say("diagnostic_figures.false_positives"), say("diagnostic_figures.true_positives")
+    notes = [say("diagnostic_figures.diagonal"), say("diagnostic_figures.in_sample"), *_closing_notes(scene)]
+    if len(curves) > 1:
+        notes = scene.lone_model() + notes
     width = _SQUARE_WIDTH if len(plots) == 1 else TEXT_WIDTH
-    return Chart(plots, title, f"Line chart. {title}: {series(names)}.", *labels, legend, notes, width=width)
+    return Chart(
+        plots, title, say("diagnostic_figures.alt_roc", title=title, curves=names), *labels, legend, notes, width=width
+    )
 
 
 def ranked(figure: Classification, scene: Scene) -> Chart:
     """Predictions against their ranks, marked by outcome."""
+    scene, panels = _panels(scene, "points")
     plots = []
-    for points in scene.data.having("points"):
+    for points, heading in panels:
         x, y, is_event = np.array(points.x), np.array(points.y), np.array(points.n) == 1
         size = 4.6 if len(x) < 300 else 3.6
         marks: list[Mark] = [Rule("y", 0), Rule("y", 1, spanned=False)]
         sides = sorted([(~is_event, _NON_EVENT), (is_event, _EVENT)], key=lambda side: -side[0].sum())
         for (own, pen), grown in zip(sides, (1.5, 0), strict=True):  # the rarer lie on top, and are smaller
             marks += [Points(x[own], y[own], pen, size + grown), Rug(x[own], pen.colour, pen is _EVENT)]
-        plots.append(
-            Plot(Axis("percent"), Axis(scene.share_unit(), grid=True), marks, scene.panel_heading(points.model))
-        )
-    title = f"Observations ranked by their {uncapitalised(scene.titled('predicted probability'))}"
-    legend = [Key(scene.outcomes[0] if len(scene.outcomes) == 1 else "Event")]
-    legend += [Key("No", _NON_EVENT, "point"), Key("Yes", _EVENT, "point")]
-    notes = [*scene.lone_model(), "Ticks repeat the outcomes: events at the top, the others at the bottom.", _IN_SAMPLE]
+        plots.append(Plot(Axis("percent"), Axis(scene.share_unit(), grid=True), marks, heading))
+    title = say("diagnostic_figures.ranked", prediction=uncapitalised(scene.titled(scene.prediction, "predictions")))
+    event = scene.outcomes[0] if len(scene.outcomes) == 1 else say("diagnostic_figures.event")
+    legend = [LegendEntry(say("diagnostic_figures.has_level") if len(scene.categories) > 1 else event)]
+    legend += [LegendEntry(say("figures.no"), _NON_EVENT, "point"), LegendEntry(say("figures.yes"), _EVENT, "point")]
+    notes = [
+        *scene.lone_model(),
+        say("diagnostic_figures.outcome_ticks"),
+        say("diagnostic_figures.in_sample"),
+        *_closing_notes(scene),
+    ]
     shared = "xy" if len(scene.outcomes) == 1 else "x"
-    alt = f"Scatter plot. {title}, with events and non-events marked."
-    return Chart(
-        plots, title, alt, "Rank, as a percentile", "Predicted probability", legend, notes + _rows_shown(scene), shared
-    )
+    labels = say("diagnostic_figures.rank"), capitalised(scene.prediction)
+    return Chart(plots, title, say("diagnostic_figures.alt_ranked", title=title), *labels, legend, notes, shared)
 
 
 def calibration(figure: Calibration, scene: Scene) -> Chart:
-    """Observed against predicted outcomes in bins, a panel for each model."""
+    """Observed against predicted outcomes in bins, a panel for each model and level."""
+    scene, panels = _panels(scene, "bins")
     plots, gaps = [], []
-    for bins in scene.data.having("bins"):
-        values = np.concatenate([bins.x, bins.y, bins.low, bins.high, [0.0] if scene.is_binary else []])
+    for bins, heading in panels:
+        values = np.concatenate([bins.x, bins.y, bins.low, bins.high, [0.0] if scene.is_probability else []])
         ends = np.nanmin(values), np.nanmax(values)
         marks = [
             Line(ends, ends, GUIDE, 0.7),
@@ -102,28 +133,30 @@ def calibration(figure: Calibration, scene: Scene) -> Chart:
             *limit_ticks(bins, SOFT_INK),
         ]
         axis = Axis(scene.share_unit(), grid=True)
-        plots.append(Plot(axis, axis, marks, scene.panel_heading(bins.model), aspect=1))
+        plots.append(Plot(axis, axis, marks, heading, aspect=1))
         gap = np.abs(np.subtract(bins.x, bins.y)).max()
         gaps.append(gap if gap > 1e-7 * np.abs(ends).max() else 0.0)  # a saturated model leaves only rounding error
-    labels = ("Predicted probability", "Observed share") if scene.is_binary else ("Predicted value", "Observed mean")
-    title = scene.titled("observed against predicted outcomes") + ", in sample"
+    observed = say("diagnostic_figures.observed_share" if scene.is_proportion else "diagnostic_figures.observed_mean")
+    labels = capitalised(scene.prediction), observed
+    title = say("diagnostic_figures.title_in_sample", title=scene.titled(say("diagnostic_figures.calibration")))
     notes = [
         *scene.lone_model(),
-        f"Dots are {scene.bin_sizes()}; on the diagonal, prediction and outcome agree.",
-        *_design_notes(scene, f"Lines are {scene.level} intervals that"),
-        _IN_SAMPLE,
+        say("diagnostic_figures.calibration_dots", groups=scene.bin_sizes()),
+        *_design_notes(scene, "intervals"),
+        say("diagnostic_figures.in_sample"),
     ]
-    alt = f"Scatter plot. {title}. The largest gap in a group is {numbers.number(max(gaps))}."
+    alt = say("diagnostic_figures.alt_calibration", title=title, gap=numbers.number(max(gaps)))
     width = _SQUARE_WIDTH if len(plots) == 1 else TEXT_WIDTH
     shared = "xy" if len(scene.outcomes) == 1 else ""
-    return Chart(plots, title, alt, *labels, notes=notes + _rows_shown(scene), shared=shared, width=width)
+    return Chart(plots, title, alt, *labels, notes=notes + _closing_notes(scene), shared=shared, width=width)
 
 
 def residuals(figure: Residuals, scene: Scene) -> Chart:
-    """Binned residuals within the range expected by chance, a panel for each model."""
+    """Binned residuals within the range expected by chance, a panel for each model and level."""
+    scene, panels = _panels(scene, "bins")
     x, values = scene.data.x, Axis(scene.share_unit(True), grid=True)
     plots, outside, groups = [], 0, 0
-    for bins in scene.data.having("bins"):
+    for bins, heading in panels:
         at, mean = np.array(bins.x), np.array(bins.y)
         is_out = (mean < bins.low) | (mean > bins.high)
         outside, groups = outside + int(is_out.sum()), groups + len(at)
@@ -131,27 +164,31 @@ def residuals(figure: Residuals, scene: Scene) -> Chart:
             rows, _ = arrange([("", level) for level in scene.levels(x)])
             marks: list[Mark] = [Intervals(at + 1, bins.low, bins.high, "#dfe3e8", width=8), Rule("x", 0)]
             marks += [Points(mean[own], at[own] + 1, pen) for own, pen in ((~is_out, MAIN), (is_out, PENS[1]))]
-            plots.append(Plot(values, rows, marks, scene.panel_heading(bins.model)))
+            plots.append(Plot(values, rows, marks, heading))
             continue
         marks = [cloud(points.x, points.y, OBSERVED) for points in scene.data.having("points", bins.model)]
         marks += [Band(at, bins.low, bins.high, RULE, 0.2), Rule("y", 0), *limit_ticks(bins, SOFT_INK)]
         marks += [Points(at[own], mean[own], pen) for own, pen in ((~is_out, MAIN), (is_out, PENS[1]))]
         along = Axis(scene.position_unit(x) if figure.x else scene.share_unit())
-        plots.append(Plot(along, values, marks, scene.panel_heading(bins.model)))
-    name = scene.name(x) if figure.x else "Predicted probability" if scene.is_binary else "Predicted value"
-    title = f"{scene.titled('residuals')}, by {name if figure.x else name.lower()}"
+        plots.append(Plot(along, values, marks, heading))
+    name = scene.name(x) if figure.x else capitalised(scene.prediction)
+    title = say(
+        "figures.by",
+        title=scene.titled(say("diagnostic_figures.residuals")),
+        variables=name if figure.x else scene.prediction,
+    )
     has_points = bool(scene.data.having("points"))
-    what = "Residual" if has_points else "Mean residual"
-    if values.unit == "points":
-        what += " (percentage points)"
+    what = values.titled(say("diagnostic_figures.residual" if has_points else "diagnostic_figures.mean_residual"))
     notes = [
         *scene.lone_model(),
-        f"{'Large markers' if has_points else 'Markers'} are the means of outcome minus prediction "
-        f"in {scene.bin_sizes()}.",
-        f"If the model is right, about {scene.level} lie in the grey ranges; squares do not.",
-        *_design_notes(scene, "The ranges"),
+        say(
+            "diagnostic_figures.residual_large_markers" if has_points else "diagnostic_figures.residual_markers",
+            groups=scene.bin_sizes(),
+        ),
+        say("diagnostic_figures.chance", level=scene.level),
+        *_design_notes(scene, "ranges"),
     ]
-    alt = f"Scatter plot. {title}. Of {groups:,} groups, {outside:,} lie outside the range expected by chance."
+    alt = say("diagnostic_figures.alt_residuals", title=title, groups=groups, outside=outside)
     xlabel, ylabel = (what, name) if x.levels else (name, what)
     shared = "xy" if len(scene.outcomes) == 1 or x.levels else ""
-    return Chart(plots, title, alt, xlabel, ylabel, notes=notes + _rows_shown(scene), shared=shared)
+    return Chart(plots, title, alt, xlabel, ylabel, notes=notes + _closing_notes(scene), shared=shared)

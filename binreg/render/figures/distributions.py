@@ -11,15 +11,24 @@ from binreg.arrays import Floats
 from binreg.errors import UserError
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis
-from binreg.render.figures.chart import Chart, Key, Plot
-from binreg.render.figures.estimates import chosen_estimates, measure_of, scenario_notes, subject, traits_of, values_of
+from binreg.render.figures.chart import Chart, LegendEntry, Plot
+from binreg.render.figures.estimates import chosen_estimates, measure_of, scenario_notes, subject, tags_of, values_of
 from binreg.render.figures.look import INK, PENS, Pen
 from binreg.render.figures.marks import Band, Line, Mark, Tile, Tiles
 from binreg.render.figures.remarks import Rule
 from binreg.render.figures.scene import Scene
-from binreg.render.figures.traces import first_with_pens, identity_of, label_of, legend_of, share_out, varying
-from binreg.render.unbounded import unbounded_note
-from binreg.render.wording import series
+from binreg.render.figures.traces import (
+    assign_pens_and_panels,
+    first_with_pens,
+    identity_of,
+    label_of,
+    legend_of,
+    named,
+    varying,
+)
+from binreg.render.text import capitalised
+from binreg.render.unbounded import unbounded_messages
+from binreg.render.wording import say, series
 from binreg.spec.figures import Density, Draws
 
 _ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), "#8fb3d6"
@@ -77,14 +86,14 @@ def draws(figure: Draws, scene: Scene) -> Chart:
     samples = [sample[np.isfinite(sample)] for sample in samples]
     if not estimates or not all(map(len, samples)):
         raise UserError("These estimates have no draws.", "Show others, or give the effect `inference: bootstrap`.")
-    scene = replace(scene, results={estimate.model: scene.results[estimate.model] for estimate in estimates})
-    traits = [traits_of(estimate, scene) for estimate in estimates]
-    scenarios = [kind for kind in reversed(list(traits[0])) if kind.startswith("at ")]
+    scene = scene.showing(estimates)
+    tags = [tags_of(estimate, scene) for estimate in estimates]
+    scenarios = [kind for kind in reversed(list(tags[0])) if kind.startswith("at ") or kind == "level"]
     if not estimates[0].pieces:
         scenarios.append("term")
-    if len({identity_of(own, scenarios) for own in traits}) > _MOST_DENSITIES:
-        scenarios = first_with_pens(traits, scenarios, has_bands=False)
-    assignment = share_out(traits, scenarios if figure.shape != "histogram" else [])
+    if len({identity_of(own, scenarios) for own in tags}) > _MOST_DENSITIES:
+        scenarios = first_with_pens(tags, scenarios, has_bands=False)
+    assignment = assign_pens_and_panels(tags, scenarios if figure.shape != "histogram" else [])
     is_histogram = figure.shape == "histogram" or (figure.shape == "auto" and len(assignment.pens) == 1)
     plots, trimmed = [], False
     for identity, members in assignment.panels.items():
@@ -103,28 +112,33 @@ def draws(figure: Draws, scene: Scene) -> Chart:
             marks += [Rule("x", at, pen=pen) for at, pen in zip(values, (_ESTIMATE, _BOUND, _BOUND), strict=True)]
         heights = Axis(limits=(0, None), ticks=())
         plots.append(Plot(replace(measure.axis, grid=False), heights, _lines_last(marks), label_of(identity)))
-    legend = legend_of(assignment.pen_names)
-    legend = legend or [Key("Estimate", _ESTIMATE), Key(f"{scene.level} interval", _BOUND)]
+    legend = legend_of(assignment.pens)
+    legend = legend or [
+        LegendEntry(capitalised(say("estimate_figures.estimate", count=1)), _ESTIMATE),
+        LegendEntry(say("estimate_figures.interval", level=scene.level), _BOUND),
+    ]
     effects = figure.effects(scene.spec).values()
     how = "simulation" if all(effect and effect.inference == "simulation" for effect in effects) else "bootstrap"
-    title = f"{subject(figure, scene, measure, estimates, 'term' not in varying(traits))}: {how} draws"
+    title = say(
+        f"estimate_figures.draws_{how}", title=subject(figure, scene, measure, estimates, "term" not in varying(tags))
+    )
     spoken = [
-        " ".join([label_of(identity_of(own, varying(traits))), *measure.texts(estimate)]).strip()
-        for estimate, own in zip(estimates, traits, strict=True)
+        " ".join([label_of(identity_of(own, varying(tags))), *measure.texts(estimate)]).strip()
+        for estimate, own in zip(estimates, tags, strict=True)
     ]
-    alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}. Estimates: {series(spoken, 8)}."
+    alt = say("figures.alt_histogram" if is_histogram else "figures.alt_densities", title=title)
+    alt += " " + say("estimate_figures.alt_draws", estimates=series(spoken, 8))
     notes = [
-        *scenario_notes(figure, scene, traits),
+        *scenario_notes(figure, scene, tags),
         *scene.methods(list(figure.effects(scene.spec)), with_cautions=True),
     ]
-    if unbounded_note(estimates):
-        notes.append("Infinite draws are not shown, nor the limits that lie among them.")
+    if unbounded_messages(estimates):
+        notes.append(say("estimate_figures.infinite_draws"))
     if trimmed:
-        notes.append("Draws far out in the tails lie beyond the axis.")
-    shared = "" if "term" in varying(traits) and estimates[0].pieces else "x" if is_histogram else "xy"
-    return Chart(
-        plots, title, alt, measure.title, "Share of draws" if is_histogram else "Density", legend, notes, shared
-    )
+        notes.append(say("estimate_figures.trimmed_draws"))
+    shared = "" if "term" in varying(tags) and estimates[0].pieces else "x" if is_histogram else "xy"
+    ylabel = say("estimate_figures.share_of_draws" if is_histogram else "data_figures.density")
+    return Chart(plots, title, alt, measure.title, ylabel, legend, notes, shared)
 
 
 def density(figure: Density, scene: Scene) -> Chart:
@@ -150,21 +164,30 @@ def density(figure: Density, scene: Scene) -> Chart:
         else:
             marks += _filled(np.repeat(edges, 2), np.pad(np.repeat(shares, 2), 1), pen, len(groups))
     heights = Axis("percent" if is_histogram else "plain", limits=(0, None), grid=True)
-    legend = [Key(scene.name(data.by))] if data.by else []
+    legend = [LegendEntry(scene.name(data.by))] if data.by else []
     legend += [
-        Key(f"{name} (n = {numbers.count(group.n[0])})", pen, "box" if is_histogram and lanes else "line")
+        LegendEntry(
+            say("data_figures.group_size", group=name, n=numbers.count(group.n[0])),
+            pen,
+            "box" if is_histogram and lanes else "line",
+        )
         for name, group, pen in zip(names, groups, PENS, strict=False)
         if data.by
     ]
-    title = f"Distribution of {scene.name(data.x)}" + (f" by {scene.name(data.by)}" if data.by else "")
-    alt = f"{'Histogram' if is_histogram else 'Density curves'}. {title}."
+    title = say("data_figures.distribution", variable=scene.name(data.x))
+    if data.by:
+        title = say("data_figures.by", outcome=title, variables=scene.name(data.by))
+    alt = say("figures.alt_histogram" if is_histogram else "figures.alt_densities", title=title)
     if not data.x.is_date:
         medians = [numbers.number(float(np.median(sample))) for sample in samples]
-        named = [f"{median} ({name})" if name else median for median, name in zip(medians, names, strict=True)]
-        alt += f" The median is {series(named)}."
+        alt += " " + say("data_figures.alt_median", medians=list(map(named, medians, names)))
     notes = scene.sample_notes()
     if cut:
-        notes.append("A few extreme values (about 1% at most) lie beyond the axis.")
-    ylabel = "Density" if not is_histogram else "Share of the group" if data.by else "Share"
+        notes.append(say("data_figures.trimmed"))
+    ylabel = (
+        say("data_figures.share_of_group" if data.by else "data_figures.share")
+        if is_histogram
+        else say("data_figures.density")
+    )
     plot = Plot(Axis(scene.position_unit(data.x)), heights, _lines_last(marks))
     return Chart([plot], title, alt, scene.name(data.x), ylabel, legend, notes)

@@ -12,20 +12,26 @@ from binreg.render.contrasts import qualified
 from binreg.render.figures.axes import Axis, Unit
 from binreg.render.figures.marks import Mark
 from binreg.render.figures.remarks import Direction, Rule
-from binreg.render.figures.scene import Scene
-from binreg.render.figures.traces import Traits, varying
+from binreg.render.figures.scene import Scene, Subject
+from binreg.render.figures.traces import Tag, Tags, varying
+from binreg.render.labels import quantity_name, scale_of
 from binreg.render.selection import INTERCEPT, select
+from binreg.render.text import capitalised
+from binreg.render.wording import say, worded
 from binreg.results import Estimate
 from binreg.spec.effects import Effect
+from binreg.spec.families import OutcomeType
 from binreg.spec.figures import EstimatesFigure
 from binreg.spec.result_blocks import ResultBlock
-
-RATIOS = {"logit": "Odds ratio", "poisson": "Risk ratio"}
 
 
 @dataclass(frozen=True)
 class Measure:
-    name: str
+    """What an axis of estimates shows."""
+
+    name: str  # as within a sentence
+    plural: str
+    subject: Subject = "estimates"
     unit: Unit = "plain"
     null: float | None = 0.0  # the value of no effect
 
@@ -35,9 +41,10 @@ class Measure:
 
     @property
     def title(self) -> str:
-        return self.name + {"log": " (log scale)", "points": " (percentage points)"}.get(self.unit, "")
+        return self.axis.titled(capitalised(self.name))
 
     def guide(self, on: Direction) -> list[Mark]:
+        """The line of no effect."""
         return [] if self.null is None else [Rule(on, self.null)]
 
     def texts(self, estimate: Estimate, digits: int | None = None) -> tuple[str, ...]:
@@ -65,6 +72,7 @@ def values_of(estimate: Estimate) -> tuple[float, ...]:
 
 
 def exponentiated(estimate: Estimate) -> Estimate:
+    """A coefficient as a ratio."""
     ratio, low, high = (None if value is None else exp(value) if value < 700 else inf for value in _three(estimate))
     error = ratio * estimate.std_error if ratio and estimate.std_error else None
     return estimate.model_copy(update={"estimate": ratio, "conf_low": low, "conf_high": high, "std_error": error})
@@ -74,6 +82,8 @@ def chosen_estimates(figure: EstimatesFigure, scene: Scene) -> list[Estimate]:
     """A figure is read as effects, so contrasts take the place of coefficients that are none."""
     blocks = figure.effects(scene.spec)
     found = [e for block in blocks for r in scene.results.values() for e in r.readable(block) if not e.is_joint_test]
+    figure.require_levels([estimate.category.level for estimate in found if estimate.category])
+    found = [estimate for estimate in found if figure.shows(estimate.category.level if estimate.category else None)]
     if not figure.keep:
         found = [estimate for estimate in found if estimate.term != INTERCEPT] or found
     if not (kept := select(found, figure.keep, figure.drop)):
@@ -82,73 +92,103 @@ def chosen_estimates(figure: EstimatesFigure, scene: Scene) -> list[Estimate]:
 
 
 def measure_of(figure: EstimatesFigure, scene: Scene) -> Measure:
-    effects = figure.effects(scene.spec)
-    first, *others = (_measure(effect, scene) for effect in effects.values())
+    """What all the figure's effects are, or else just estimates."""
+    effects = figure.effects(scene.spec).values()
+    first, *others = (measure_for(effect or Effect(type="coefficient"), scene) for effect in effects)
     if any((other.unit, other.null) != (first.unit, first.null) for other in others):
         cause = "Predictions, differences and ratios cannot share an axis."
         raise UserError(cause, "Make a figure of each, and join them with `type: panels`.", key=("effect",))
-    return first if all(other == first for other in others) else Measure("Estimate", first.unit, first.null)
+    if all(other == first for other in others):
+        return first
+    name, plural = (say("estimate_figures.estimate", count=count) for count in (1, 2))
+    return Measure(name, plural, "estimates", first.unit, first.null)
 
 
-def _measure(effect: Effect | None, scene: Scene) -> Measure:
-    if effect is None or effect.type == "coefficient":
-        is_share = all(result.family == "lpm" for result in scene.results.values())
-        return Measure("Coefficient", scene.share_unit(True) if is_share else "plain")
-    if effect.reads_coefficients:
-        return Measure(effect.type.replace("_", " ").capitalize(), "log", 1.0)
-    if effect.measure != "difference":
-        name = "Odds ratio" if effect.measure == "odds_ratio" else "Risk ratio" if scene.is_binary else "Ratio"
-        return Measure(f"Ratio of {name.lower()}s" if effect.compare else name, "log", 1.0)
-    of = "index" if effect.scale == "link" else "probability" if scene.is_binary else "outcome"
+def measure_for(effect: Effect, scene: Scene) -> Measure:
+    """What one effect is, in the figure's models."""
+    name, plural = _name(effect, scene, 1), _name(effect, scene, 2)
+    if effect.is_ratio:
+        return Measure(name, plural, "estimates", "log", 1.0)
+    if effect.type == "coefficient":
+        is_share = all(family.is_linear and family.outcome == OutcomeType.BINARY for family in scene.families)
+        return Measure(name, plural, "estimates", scene.share_unit(True) if is_share else "plain")
     is_level = effect.type == "prediction" and not effect.compare
     unit = "plain" if effect.scale == "link" else scene.share_unit(not is_level)
     if is_level:
-        return Measure(f"Predicted {of}", unit, None)
-    if effect.type == "marginal":
-        name = scene.labels.quantity(effect.model_copy(update={"compare": None}))
-        return Measure(f"Difference in {name.lower()}s" if effect.compare else name, unit)
-    is_second = effect.type == "difference" and effect.compare
-    return Measure(f"{'Second difference' if is_second else 'Difference'} in {of}", unit)
+        return Measure(name, plural, "predictions", unit, None)
+    return Measure(name, plural, "effects" if effect.type == "marginal" else "estimates", unit)
 
 
-def traits_of(estimate: Estimate, scene: Scene, is_ratio: bool = False) -> Traits:
-    """A prediction or difference is named by its effect, so for them that is the term."""
-    labels = scene.labels
-    block = "Coefficient" if estimate.block == ResultBlock.COEFFICIENTS else labels.effect(estimate.block)
-    traits = {"model": (estimate.model, labels.model(estimate.model))}
-    if estimate.pieces or estimate.block == ResultBlock.COEFFICIENTS:
-        identity = f"{estimate.term} {estimate.written_at}" if estimate.replaces else estimate.term
+def _name(effect: Effect, scene: Scene, count: int) -> str:
+    scale = scale_of(effect, scene.outcome_types)
+    if effect.compare and (effect.is_ratio or effect.type == "marginal"):
+        compared = _name(effect.model_copy(update={"compare": None}), scene, 2)
+        if effect.is_ratio:
+            return say("estimate_figures.ratio_of", ratios=compared)
+        return say("estimate_figures.difference_of_effects", effects=compared)
+    if effect.measure == "ratio" and scale == "probability":
+        return say("labels.quantity_risk_ratio", count=count)
+    if not effect.is_ratio and (effect.type == "difference" or effect.compare):
+        is_second, of = effect.type == "difference" and effect.compare, say(f"estimate_figures.scale_{scale}")
+        return say("estimate_figures.second_difference" if is_second else "estimate_figures.difference", scale=of)
+    if effect.type == "prediction" and scale == "probability":
+        return say("estimate_figures.predicted_probability", count=count)
+    return worded(quantity_name(effect, scene.outcome_types, count))
+
+
+def tags_of(estimate: Estimate, scene: Scene, is_ratio: bool = False) -> Tags:
+    """What tells an estimate from others. A prediction or difference is named by its effect, so that is its term."""
+    labels, tags = scene.labels, scene.tags(estimate)
+    is_coefficient = estimate.block == ResultBlock.COEFFICIENTS
+    if estimate.pieces or is_coefficient:
+        block = (
+            capitalised(say("labels.quantity_coefficient", count=1))
+            if is_coefficient
+            else labels.effect(estimate.block)
+        )
+        identity = f"{estimate.term} {estimate.at}" if estimate.replaces else estimate.term
         term = qualified(labels, labels.term(estimate), estimate, is_ratio)
-        traits |= {"effect": (estimate.block, block), "term": (identity, term)}
+        tags |= {"effect": Tag(estimate.block, block), "term": Tag(identity, term)}
     else:
-        traits["term"] = estimate.block, labels.term(estimate)
-    at = {
-        f"at {own.variable}": (own.written, f"{labels.variable(own.variable)}: {scene.condition_value(own)}")
-        for own in estimate.conditions
-    }
-    return traits if estimate.replaces else traits | at
+        tags["term"] = Tag(estimate.block, labels.term(estimate))
+    for own in () if estimate.replaces else estimate.at:
+        tags[f"at {own.variable}"] = Tag(own.written, scene.condition_value(own), labels.variable(own.variable))
+    return tags
 
 
-def scenario_notes(figure: EstimatesFigure, scene: Scene, traits: Sequence[Traits]) -> list[str]:
+def scenario_notes(figure: EstimatesFigure, scene: Scene, tags: Sequence[Tags]) -> list[str]:
     """What all the estimates have in common, which no row or legend then says."""
-    fixed = [label for kind, (_, label) in traits[0].items() if kind.startswith("at ") and kind not in varying(traits)]
-    return [
-        *scene.lone_model(),
-        *[f"{'; '.join(fixed)}."] * bool(fixed),
-        *scene.held(figure.effects(scene.spec).values()),
-    ]
+    fixed = [tag.label for kind, tag in tags[0].items() if kind.startswith("at ") and kind not in varying(tags)]
+    notes = scene.lone_model()
+    if fixed:
+        notes.append(say("estimate_figures.in_common", conditions="; ".join(fixed)))
+    return notes + index_notes(figure, scene) + scene.held(figure.effects(scene.spec).values())
+
+
+def index_notes(figure: EstimatesFigure, scene: Scene) -> list[str]:
+    """How to read estimates of the index of an ordered or multinomial model, if the figure has such."""
+    effects = figure.effects(scene.spec).values()
+    is_index = any(effect is None or effect.reads_coefficients or effect.scale == "link" for effect in effects)
+    return scene.index_notes() if is_index else []
+
+
+def mixed_scale_notes(figure: EstimatesFigure, scene: Scene, measure: Measure) -> list[str]:
+    """A note where coefficients on different scales share an axis."""
+    effects = figure.effects(scene.spec).values()
+    are_coefficients = measure.unit != "log" and all(not effect or effect.type == "coefficient" for effect in effects)
+    scales = {(family.link, family.is_linear and family.outcome) for family in scene.families}
+    return [say("figures.mixed_scales")] if are_coefficients and len(scales) > 1 else []
 
 
 def subject(
     figure: EstimatesFigure, scene: Scene, measure: Measure, estimates: Sequence[Estimate], with_term: bool
 ) -> str:
     """For a caption: the effect's own label, or what is measured; `with_term` where nothing else names the term."""
-    term = qualified(scene.labels, scene.labels.term(estimates[0]), estimates[0])
-    of = f" of {term}" if with_term and estimates[0].pieces else ""
     (block, effect), *others = figure.effects(scene.spec).items()
-    if effect and not others and (effect.label or effect.type == "difference"):
-        return scene.labels.effect(block) + of
-    is_plural = len(estimates) > 1 and " in " not in measure.name and " of " not in measure.name
-    name = measure.name.lower()
-    plural = name[:-1] + "ies" if name.endswith("y") else name + "es" if name.endswith("x") else name + "s"
-    return scene.titled((plural if is_plural else name) + of)
+    has_own_name = effect and not others and (effect.label or effect.type == "difference")
+    name = scene.labels.effect(block) if has_own_name else measure.plural if len(estimates) > 1 else measure.name
+    if with_term and estimates[0].pieces:
+        term = qualified(scene.labels, scene.labels.term(estimates[0]), estimates[0])
+        name = say("estimate_figures.of_term", quantity=name, term=term)
+    is_of_one_level = len(scene.categories) == 1 and scene.categories[0]
+    return name if has_own_name and not is_of_one_level else scene.titled(name, measure.subject)

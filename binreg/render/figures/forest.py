@@ -10,83 +10,94 @@ from binreg.errors import UserError
 from binreg.figure_results import Series
 from binreg.language.nodes import as_number
 from binreg.render import numbers
-from binreg.render.contrasts import contrast_notes, qualified
+from binreg.render.contrasts import contrast_messages, qualified
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, Plot
 from binreg.render.figures.estimates import (
-    RATIOS,
     Measure,
     chosen_estimates,
     exponentiated,
+    measure_for,
     measure_of,
+    mixed_scale_notes,
     scenario_notes,
     subject,
-    traits_of,
+    tags_of,
     values_of,
 )
 from binreg.render.figures.look import PENS, TEXT_WIDTH, WIDEST
 from binreg.render.figures.rows import Entry, Row, point_ranges, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import (
-    Traits,
-    course,
+    Tag,
+    Tags,
+    assign_pens_and_panels,
+    describe_lines,
     first_with_pens,
     identity_of,
     label_of,
     legend_of,
     lines_and_bands,
-    share_out,
     varying,
 )
 from binreg.render.tables.columns import stated
-from binreg.render.text import italic
-from binreg.render.unbounded import outside_unit_note, unbounded_note
-from binreg.render.wording import series
+from binreg.render.text import capitalised, italic
+from binreg.render.unbounded import outside_unit_messages, unbounded_messages
+from binreg.render.wording import say, series, worded
 from binreg.results import Estimate
+from binreg.spec.effects import Effect
 from binreg.spec.figure_keys import days_since_1970
 from binreg.spec.figures import Forest
 
 _PAGE_OF_ROWS = 64
 _MOST_NOTES = 8
-_STATUS = {"omitted": "omitted", "separated": "not finite", "unselected": "not selected"}
 
 
 def forest(figure: Forest, scene: Scene) -> Chart:
-    families = [result.family for result in scene.results.values()]
-    ratio_family = next((family for family in RATIOS if family in families), None)
-    if figure.type != "forest" or figure.effect or (figure.models and len(set(families)) > 1):
-        ratio_family = None
-    if ratio_family:
-        scene = replace(scene, results={name: r for name, r in scene.results.items() if r.family == ratio_family})
+    """Coefficients, their ratios or an effect, with intervals."""
+    ratios = {name: scene.spec.models[name].family_traits.ratio for name in scene.results}
+    kinds = set(ratios.values())
+    ratio = min(filter(None, kinds), default=None)  # odds ratios before risk ratios
+    if figure.type != "forest" or figure.effect or (figure.models and len(kinds) > 1):
+        ratio = None
+    if ratio:
+        scene = replace(scene, results={name: own for name, own in scene.results.items() if ratios[name] == ratio})
     estimates = chosen_estimates(figure, scene)
-    scene = replace(scene, results={estimate.model: scene.results[estimate.model] for estimate in estimates})
-    measure = Measure(RATIOS[ratio_family], "log", 1.0) if ratio_family else measure_of(figure, scene)
-    estimates = list(map(exponentiated, estimates)) if ratio_family else estimates
+    scene = scene.showing(estimates)
+    measure = measure_for(Effect(type=ratio), scene) if ratio else measure_of(figure, scene)
+    estimates = list(map(exponentiated, estimates)) if ratio else estimates
     x = figure.line_variable(scene.spec)
     chart = _lines(x, figure, scene, measure, estimates) if x else _rows(figure, scene, measure, estimates)
-    notes = scenario_notes(figure, scene, [traits_of(estimate, scene) for estimate in estimates])
+    notes = scenario_notes(figure, scene, [tags_of(estimate, scene) for estimate in estimates])
     if any(estimate.conf_low is not None for estimate in estimates):
-        notes += scene.uncertainty("Bands" if x else "Lines", list(figure.effects(scene.spec)))
-    notes += [*filter(None, [unbounded_note(estimates)]), *scene.separation(), *scene.mixed_scales(measure.name)]
+        notes += scene.uncertainty("bands" if x else "lines", list(figure.effects(scene.spec)))
+    notes += [
+        *map(worded, unbounded_messages(estimates)),
+        *scene.separation(),
+        *mixed_scale_notes(figure, scene, measure),
+    ]
     notes += [*_contrast_notes(estimates, scene, measure), *_range_notes(figure, scene)]
     notes += dict.fromkeys(scene.labels.worded(note) for result in scene.results.values() for note in result.bins)
-    return replace(chart, notes=notes)
+    return replace(chart, notes=[*notes, *chart.notes])
 
 
 def _contrast_notes(estimates: Sequence[Estimate], scene: Scene, measure: Measure) -> list[str]:
     """A joint test has no place on the axis, so it is said here."""
-    notes = contrast_notes((estimate, measure.unit == "log") for estimate in estimates)
+    notes = list(map(worded, contrast_messages((estimate, measure.unit == "log") for estimate in estimates)))
     shown = {(e.model, e.block, term) for e in estimates for term in e.replaces}
     for model, block in dict.fromkeys((e.model, e.block) for e in estimates if e.spans):
-        whose = f" ({scene.labels.model(model)})" * (len(scene.results) > 1)
         for test in scene.results[model].readable(block):
             if (
                 test.is_joint_test
                 and test.p_value is not None
+                and test.category in (None, *scene.categories)
                 and any((model, block, t) in shown for t in test.replaces)
             ):
                 p = stated(italic("p"), numbers.p_value(test.p_value))
-                notes.append(f"Joint test of all terms in {scene.labels.term(test)}{whose}: {p}.")
+                whose = [scene.labels.model(model)] if len(scene.results) > 1 else []
+                whose += [scene.level_tag(test.category).label] if test.category else []
+                parts = {"term": scene.labels.term(test), "whose": ", ".join(whose), "p": p}
+                notes.append(say("estimate_figures.joint_test_of" if whose else "estimate_figures.joint_test", **parts))
     return notes
 
 
@@ -94,8 +105,9 @@ def _range_notes(figure: Forest, scene: Scene) -> list[str]:
     """Of fitted values and estimates beyond [0, 1], and whatever else the effects shown warn of."""
     notes, effects = [], [name for name, effect in figure.effects(scene.spec).items() if effect]
     for name, result in scene.results.items():
-        whose = f"{scene.labels.model(name)}: " * (len(scene.results) > 1)
-        notes += [whose + text for text in [outside_unit_note(result)] if text]
+        for note in map(worded, outside_unit_messages(result)):
+            is_named = len(scene.results) > 1
+            notes.append(say("figures.whose", names=scene.labels.model(name), note=note) if is_named else note)
         notes += [
             scene.labels.worded(note.message)
             for note in result.notes
@@ -111,20 +123,23 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     elif any(estimate.replaces for estimate in estimates):  # beside the rows of models that need no contrast
         variables = [tuple(piece.expression for piece in estimate.pieces) for estimate in estimates]
         estimates = [estimates[i] for i in sorted(range(len(estimates)), key=lambda i: variables.index(variables[i]))]
-    traits = [traits_of(estimate, scene, measure.unit == "log") for estimate in estimates]
-    kinds = list(varying(traits))
+    tags = [tags_of(estimate, scene, measure.unit == "log") for estimate in estimates]
+    kinds = list(varying(tags))
     pen_kinds = [kind for kind in kinds if kind in ([f"at {figure.by}"] if figure.by else ["model", "effect"])]
-    in_order = sorted(range(len(traits)), key=lambda index: list(scene.results).index(estimates[index].model))
-    pens = list(dict.fromkeys(identity_of(traits[index], pen_kinds) for index in in_order))
+    if not pen_kinds and "level" in kinds:
+        pen_kinds = ["level"]
+    in_order = sorted(range(len(tags)), key=lambda index: list(scene.results).index(estimates[index].model))
+    pens = list(dict.fromkeys(identity_of(tags[index], pen_kinds) for index in in_order))
     if len(pens) > len(PENS) or pen_kinds == kinds:
         pen_kinds, pens = [], [()]
     row_kinds = sorted((kind for kind in kinds if kind not in pen_kinds), key=lambda kind: kind in ("model", "effect"))
     entries: list[Entry] = []
     with_text = figure.numbers is not False
-    for estimate, own in zip(estimates, traits, strict=True):
+    for estimate, own in zip(estimates, tags, strict=True):
         row = _row(estimate, own, row_kinds or ["term"], scene, not figure.sort, headed_pairs=measure.unit == "log")
         known = estimate.estimate is not None and estimate.status != "unselected"
-        texts = measure.texts(estimate, figure.digits) if known else (_STATUS.get(estimate.status, "not estimable"),)
+        status = "not_estimable" if estimate.status == "ok" else estimate.status
+        texts = measure.texts(estimate, figure.digits) if known else (say(f"estimate_figures.status_{status}"),)
         value, low, high = values_of(estimate)
         entries.append(Entry(row, pens.index(identity_of(own, pen_kinds)), value, low, high, texts * with_text))
     if row_kinds in ([], ["term"]):
@@ -132,18 +147,23 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     rows = list(dict.fromkeys(entry.row for entry in entries))
     entries.sort(key=lambda entry: (rows.index(entry.row), entry.series))
     has_intervals = any(estimate.conf_low is not None for estimate in estimates)
-    header = (measure.name if measure.unit == "log" else "Estimate") + f" ({scene.level} CI)" * has_intervals
+    header = capitalised(measure.name if measure.unit == "log" else say("estimate_figures.estimate", count=1))
+    if has_intervals:
+        header = say("estimate_figures.with_interval", quantity=header, level=scene.level)
     must_print = with_text and (bool(figure.numbers) or figure.digits is not None)
     halves = [point_ranges(half, header, must_print=must_print) for half in _halves(entries, figure)]
     plots = [Plot(measure.axis, axis, [*measure.guide("x"), *marks]) for axis, marks in halves]
-    legend = legend_of([label_of(identity) for identity in pens if identity], "point")
+    legend = legend_of(pens, "point")
     title = subject(figure, scene, measure, estimates, "term" not in [*kinds, *(row_kinds or ["term"])])
     spoken = [
         f"{label_of(identity_of(own, kinds or ['term']))} {measure.texts(estimate)[0]}"
-        for estimate, own in zip(estimates, traits, strict=True)
+        for estimate, own in zip(estimates, tags, strict=True)
         if estimate.estimate is not None
     ]
-    alt = f"Dot plot with intervals. {title}. {series(spoken, 10) or 'None can be estimated'}."
+    values = say(
+        "estimate_figures.alt_estimates" if spoken else "estimate_figures.alt_none", estimates=series(spoken, 10)
+    )
+    alt = f"{say('figures.alt_dots', title=title)} {values}"
     width = TEXT_WIDTH if len(plots) == 1 else WIDEST
     return Chart(plots, title, alt, measure.title, legend=legend, shared="x", across=2, width=width)
 
@@ -156,15 +176,12 @@ def _halves(entries: list[Entry], figure: Forest) -> list[list[Entry]]:
     return [entries[:middle], entries[middle:]]
 
 
-def _row(
-    estimate: Estimate, traits: Traits, kinds: Sequence[str], scene: Scene, nested: bool, headed_pairs: bool
-) -> Row:
-    """The last trait names the row and the others head it. A lone variable heads its own levels."""
-    *heading, last = [kind for kind in kinds if kind in traits] or ["term"]
+def _row(estimate: Estimate, tags: Tags, kinds: Sequence[str], scene: Scene, nested: bool, headed_pairs: bool) -> Row:
+    """The last tag names the row and the others head it. A lone variable heads its own levels."""
+    *heading, last = [kind for kind in kinds if kind in tags] or ["term"]
     labels = scene.labels
-    if nested and not heading and last.startswith("at "):
-        condition = next(own for own in estimate.conditions if last == f"at {own.variable}")
-        return labels.variable(condition.variable), scene.condition_value(condition)
+    if nested and not heading and tags[last].title:
+        return tags[last].title, tags[last].value
     if nested and not heading and last == "term" and len(estimate.pieces) == 1:
         piece = estimate.pieces[0]
         is_pair = len(scene.results[estimate.model].levels.get(piece.expression, ())) == 2
@@ -173,8 +190,8 @@ def _row(
                 labels, labels.piece_level(piece, piece.level), estimate
             )
     if not nested:
-        return "", label_of(identity_of(traits, [*heading, last]))
-    return label_of(identity_of(traits, heading)), traits[last][1]
+        return "", label_of(identity_of(tags, [*heading, last]))
+    return label_of(identity_of(tags, heading)), tags[last].label
 
 
 def _with_references(
@@ -194,7 +211,9 @@ def _with_references(
         earlier = levels[: levels.index(reference)] if reference in levels else []
         later = [index for index in members if estimates[index].pieces[0].level not in earlier]
         row = heading, scene.labels.piece_level(piece, reference)
-        entry = Entry(row, estimate=measure.null, fields=("Reference",) * with_text, is_reference=True)
+        entry = Entry(
+            row, estimate=measure.null, fields=(say("estimate_figures.reference"),) * with_text, is_reference=True
+        )
         placed.append((later[0] - 0.5 if later else members[-1] + 0.25, entry))
     return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
 
@@ -211,29 +230,34 @@ def _reference(peers: Sequence[Estimate], scene: Scene) -> str | None:
 
 
 def _lines(x: str, figure: Forest, scene: Scene, measure: Measure, estimates: Sequence[Estimate]) -> Chart:
-    grouped: dict[tuple[tuple[str, tuple[str, str]], ...], list[Estimate]] = {}
+    grouped: dict[tuple[tuple[str, Tag], ...], list[Estimate]] = {}
     for estimate in estimates:
-        own = tuple((kind, trait) for kind, trait in traits_of(estimate, scene).items() if kind != f"at {x}")
+        own = tuple((kind, tag) for kind, tag in tags_of(estimate, scene).items() if kind != f"at {x}")
         grouped.setdefault(own, []).append(estimate)
-    traits, fits = [dict(own) for own in grouped], [_along(x, group) for group in grouped.values()]
-    preferred = [f"at {figure.by}", *(kind for kind in traits[0] if kind.startswith("at ")), "effect", "model", "term"]
-    sharing = share_out(traits, first_with_pens(traits, preferred))
+    tags, fits = [dict(own) for own in grouped], [_along(x, group, scene) for group in grouped.values()]
+    preferred = [f"at {figure.by}", *(kind for kind in tags[0] if kind.startswith("at ")), "effect", "model"]
+    preferred += ["level", "term"]
+    assignment = assign_pens_and_panels(tags, first_with_pens(tags, preferred))
     axis = Axis("plain" if as_number(dict(estimates[0].written_at)[x]) is not None else "date")
     plots = []
-    for identity, members in sharing.panels.items():
-        bands, lines = lines_and_bands([(fits[index], sharing.pen(index)) for index in members])
+    for identity, members in assignment.panels.items():
+        bands, lines = lines_and_bands([(fits[index], assignment.pen(index)) for index in members])
         plots.append(Plot(axis, measure.axis, [*bands, *measure.guide("y"), *lines], label_of(identity)))
-    what = subject(figure, scene, measure, estimates[:1], "term" not in varying(traits))
-    title = f"{what}, by {scene.labels.variable(x)}"
-    names = [label_of(identity_of(own, varying(traits))) for own in traits]
-    legend = legend_of(sharing.pen_names)
-    alt = f"Line chart. {title}.{course(fits, names, numbers.number)}"
-    shared = "x" if "term" in varying(traits) else "xy"
-    return Chart(plots, title, alt, scene.labels.variable(x), measure.title, legend, shared=shared)
+    what = subject(figure, scene, measure, estimates[:1], "term" not in varying(tags))
+    title = say("figures.by", title=what, variables=scene.labels.variable(x))
+    names = [label_of(identity_of(own, varying(tags))) for own in tags]
+    legend = legend_of(assignment.pens)
+    alt = say("figures.alt_lines", title=title) + describe_lines(fits, names, numbers.number)
+    shared = "x" if "term" in varying(tags) else "xy"
+    notes = [say("figures.fact_jumps")] if any(scene.data.jumps.values()) else []
+    return Chart(plots, title, alt, scene.labels.variable(x), measure.title, legend, notes, shared)
 
 
-def _along(x: str, estimates: Sequence[Estimate]) -> Series:
-    points = sorted((_position(x, dict(estimate.written_at)[x]), *values_of(estimate)) for estimate in estimates)
+def _along(x: str, estimates: Sequence[Estimate], scene: Scene) -> Series:
+    """A point without a value stands after each threshold, where the line and its band then break."""
+    points = [(_position(x, dict(estimate.written_at)[x]), *values_of(estimate)) for estimate in estimates]
+    points += [(jump, nan, nan, nan) for jump in scene.data.jumps.get(estimates[0].model, ())]
+    points.sort(key=lambda point: point[0])
     at, y, low, high = zip(*points, strict=True)
     return Series(role="fit", model=estimates[0].model, x=at, y=y, low=_finite(low), high=_finite(high))
 

@@ -65,6 +65,9 @@ PENS = (
     Pen("#a63603", (5, 1.3, 1.1, 1.3, 1.1, 1.3), "X"),
     Pen("#a39b2c", (1.1, 2.6), "p"),
 )
+# For areas. Ordered levels darken steadily; the others differ from their neighbours in lightness as well as hue.
+ORDERED_FILLS = ("#e9efbd", "#8fcfbb", "#2f8fbf", "#1b2f75")
+FILLS = ("#125a9c", "#f1b470", "#00876c", "#eee8b0", "#2b2b2b", "#56b4e9", "#a63603", "#dba3c3")
 MAIN = PENS[0]
 OBSERVED = Pen(SOFT_INK)
 GUIDE = Pen(RULE, (4, 3))

@@ -14,7 +14,7 @@ from binreg.render.figures.remarks import EndLabels, Rule
 from binreg.render.figures.scene import Scene
 from binreg.render.selection import INTERCEPT
 from binreg.render.text import literal
-from binreg.render.wording import series
+from binreg.render.wording import say, series
 from binreg.results import ModelResult, PenaltyPath
 from binreg.spec.figures import PenaltyFigure
 from binreg.spec.result_blocks import ResultBlock
@@ -30,22 +30,27 @@ def penalty(figure: PenaltyFigure, scene: Scene) -> Chart:
     for name, result in scene.results.items():
         if not result.path:
             raise UserError(f"Model `{name}` has no penalised term, so it has no path.", "Show another model.")
-        heading = scene.panel_heading(name)
+        heading = scene.labels.model(name) if len(scene.results) > 1 else ""
         plots.append(Plot(Axis("log", descending=True), Axis(grid=True), draw(result, result.path, scene), heading))
         chosen.append(numbers.number(result.path.chosen, 4))
     notes = scene.lone_model()
     if figure.type == "path":
-        what, ylabel = "coefficients", "Standardised coefficient"
+        what, ylabel = say("labels.quantity_coefficient", count=2), say("estimate_figures.standardised")
         if any(len(result.path.coefficients) > _MOST_NAMES for result in scene.results.values() if result.path):
-            notes.append("The terms with the largest coefficients are named.")
+            notes.append(say("estimate_figures.largest_named"))
     else:
-        errors = {"deviance" if result.family == "logit" else "squared error" for result in scene.results.values()}
-        what, ylabel = "cross-validated error", f"Mean {' or '.join(sorted(errors))}"
-        notes.append("The band is one standard error each way.")
-    title = f"{scene.titled(what)}, as the penalty weakens"
-    alt = f"Line chart. {title}. The chosen λ is {series(chosen)}."
+        errors = {
+            say("estimate_figures.squared_error" if own.is_linear else "estimate_figures.deviance")
+            for own in scene.families
+        }
+        what = say("estimate_figures.cross_validated")
+        ylabel = say("estimate_figures.mean_error", errors=series(sorted(errors), conjunction="or"))
+        notes.append(say("estimate_figures.error_band"))
+    title = say("estimate_figures.along_path", title=scene.titled(what))
+    alt = f"{say('figures.alt_lines', title=title)} {say('estimate_figures.alt_chosen', values=chosen)}"
+    xlabel = plots[0].x.titled(say("estimate_figures.penalty"))
     across = 1 if figure.type == "path" else None
-    return Chart(plots, title, alt, "Penalty λ (log scale)", ylabel, notes=notes, shared="", across=across)
+    return Chart(plots, title, alt, xlabel, ylabel, notes=notes, shared="", across=across)
 
 
 def _coefficients(result: ModelResult, path: PenaltyPath, scene: Scene) -> list[Mark]:
@@ -64,7 +69,7 @@ def _coefficients(result: ModelResult, path: PenaltyPath, scene: Scene) -> list[
     return [
         Line(np.tile((*path.lambdas, np.nan), len(others)), others.ravel(), Pen(MUTED), 0.6),
         *(Line(path.lambdas, path.coefficients[term], pen, 1.1) for term, pen in pens.items()),
-        Rule("x", path.chosen, "Chosen", _CHOSEN),
+        Rule("x", path.chosen, say("estimate_figures.chosen"), _CHOSEN),
         EndLabels(path.lambdas[last], ends),
     ]
 
@@ -72,8 +77,10 @@ def _coefficients(result: ModelResult, path: PenaltyPath, scene: Scene) -> list[
 def _errors(result: ModelResult, path: PenaltyPath, scene: Scene) -> list[Mark]:
     mean, error = np.array(path.cv_mean), np.array(path.cv_error)
     marks: list[Mark] = [Band(path.lambdas, mean - error, mean + error), Line(path.lambdas, mean, MAIN)]
-    for value, name in {path.lambda_1se: "Within one SE", path.lambda_min: "Minimum"}.items():
-        if value is not None:
-            is_chosen = value == path.chosen
-            marks.append(Rule("x", value, f"{name} (chosen)" if is_chosen else name, _CHOSEN if is_chosen else GUIDE))
+    names = {path.lambda_1se: say("estimate_figures.within_one_se"), path.lambda_min: say("estimate_figures.minimum")}
+    for value, name in names.items():
+        if value == path.chosen:
+            marks.append(Rule("x", path.chosen, say("estimate_figures.is_chosen", name=name), _CHOSEN))
+        elif value is not None:
+            marks.append(Rule("x", value, name))
     return marks

@@ -18,6 +18,7 @@ from binreg.render.figures.look import INCH, PAGE_HEIGHT, PAPER, TEXT_WIDTH
 from binreg.render.figures.marks import Picture
 from binreg.render.figures.scene import Scene
 from binreg.render.text import capitalised, literal
+from binreg.render.wording import say
 from binreg.spec.figures import Image
 
 _MOST_PIXELS = 2400  # each way: nearly 400 dpi across the page
@@ -33,7 +34,12 @@ def image(figure: Image, scene: Scene) -> Chart:
     else:
         width = min(TEXT_WIDTH, pixels.shape[1] / _LEAST_DPI * INCH, 0.8 * PAGE_HEIGHT / aspect)
     axis, title = Axis(limits=(0, 1), ticks=()), capitalised(literal(Path(figure.path).stem.replace("_", " ")))
-    return Chart([Plot(axis, axis, [Picture(pixels)], aspect=aspect)], title, f"Picture: {title}.", width=width)
+    return Chart(
+        [Plot(axis, axis, [Picture(pixels)], aspect=aspect)],
+        title,
+        say("figures.alt_picture", title=title),
+        width=width,
+    )
 
 
 def _read(path: Path) -> NDArray[np.uint8]:

@@ -53,11 +53,11 @@ def refuse_unused_keys(figure: Figure, charts: Sequence[Chart]) -> None:
             fix = f"Use `{other}` for the axis of numbers." if has_numbers else f"Remove `{key}`."
             raise UserError(f"The axis that `{key}` would limit has names, not numbers.", fix, key=(key,))
     for key, direction, place in _places(figure):
-        if not any(axis.has_place_for(place) for axis in axes[direction]):
+        if not any(axis.can_mean(place) for axis in axes[direction]):
             cause = f"{place:g} is not on the {'horizontal' if direction == 'x' else 'vertical'} axis."
             raise UserError(cause, _where_to_place(axes[direction][0]), key=(key,))
     if figure.percent and not any(axis.unit in ("percent", "points") for axis in axes["x"] + axes["y"]):
-        cause = "No axis of this figure shows probabilities or their differences."
+        cause = "No axis of this figure shows probabilities, shares or their differences."
         raise UserError(cause, "Remove `percent`.", key=("percent",))
 
 
@@ -72,6 +72,6 @@ def _places(figure: Figure) -> Iterator[tuple[str, str, float]]:
 def _where_to_place(axis: Axis) -> str:
     if axis.names:
         return f"Its names stand at 1 to {len(axis.names)}."
-    if axis.limits == (None, None):
+    if axis.unit == "log":
         return "It is logarithmic, so give a value above 0."
-    return "Give a value within its limits, in the data's own units, or widen them with `xlim` or `ylim`."
+    return "Give it in the data's own units: 0.5 for 50%."

@@ -3,38 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Literal, get_args
 
-from binreg.figure_results import Dimension, FigureData
+from binreg.figure_results import Dimension, Fact, FigureData, Series
 from binreg.language.nodes import as_number
+from binreg.messages import Message
 from binreg.render import numbers
 from binreg.render.figures.axes import Unit
-from binreg.render.labels import Labels
+from binreg.render.figures.traces import Tag
+from binreg.render.labels import Labels, scale_of
 from binreg.render.selection import speaks_of
-from binreg.render.text import italic
-from binreg.render.wording import caption, series
-from binreg.results import Condition, ModelResult
+from binreg.render.text import capitalised
+from binreg.render.wording import say, series
+from binreg.results import Category, Condition, Estimate, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
+from binreg.spec.families import FamilyTraits, OutcomeType
+from binreg.spec.result_blocks import ResultBlock
 
-HELD = {
-    "observed": "Averaged over the observed values of the other variables.",
-    "typical": "Other variables are held at their means, or at their commonest level.",
-    "medians": "Other variables are held at their medians, or at their commonest level.",
-    "means": "Other variables are held at their means, and categories at their shares.",
-}
+Subject = Literal["predictions", "effects", "estimates"]  # it decides how a caption names the outcome
 _MOST_NAMED = 6  # models, in a note
-_FACTS = {
-    "weighted": "Observations are weighted as in the model.",
-    "thinned": "The points are an evenly spread sample of the observations.",
-    "rebalanced": "The rarer outcome is over-represented among them, so that it can be seen.",
-    "trimmed": "A few extreme values (1% at most) lie beyond the axis.",
-    "inner": "The most extreme observations lie beyond the ends of the curve.",
-    "jumps": "The curve breaks where the model jumps.",
-    "small": "Groups of fewer than five observations are not shown.",
-    "incomplete": "Rows with a missing value are left out.",
-}
 
 
 @dataclass(frozen=True)
@@ -46,6 +36,12 @@ class Scene:
     results: Mapping[str, ModelResult]  # of the figure's own models, in order
     labels: Labels
     percent: bool
+    categories: tuple[Category | None, ...] = ()  # the levels of outcomes that it shows; see `showing`
+
+    def showing(self, shown: Sequence[Series] | Sequence[Estimate]) -> Scene:
+        """With only the models, and the levels of their outcomes, that these are of."""
+        results = {one.model: self.results[one.model] for one in shown}
+        return replace(self, results=results, categories=tuple(dict.fromkeys(one.category for one in shown)))
 
     @property
     def first(self) -> ModelResult:
@@ -56,26 +52,74 @@ class Scene:
         return numbers.level_text(self.spec.document.level)
 
     @property
-    def is_binary(self) -> bool:
-        return all(result.family != "ols" for result in self.results.values())
+    def families(self) -> list[FamilyTraits]:
+        return [self.spec.models[name].family_traits for name in self.results]
+
+    @property
+    def outcome_types(self) -> list[OutcomeType]:
+        return [result.outcome_type for result in self.results.values()]
+
+    @property
+    def scale(self) -> str:
+        """What all its models predict: a `probability`, a count's `mean`, a `share`, or else just an `outcome`."""
+        return scale_of(Effect(type="prediction"), self.outcome_types)
+
+    @property
+    def is_probability(self) -> bool:
+        return self.scale == "probability"
+
+    @property
+    def is_proportion(self) -> bool:
+        """Whether its predictions belong between 0 and 1."""
+        return self.scale in ("probability", "share")
+
+    @property
+    def prediction(self) -> str:
+        """`predicted probability`, or the like."""
+        return say(f"figures.predicted_{self.scale}")
 
     @property
     def outcomes(self) -> list[str]:
+        """Their names, with the event or the level where only one is shown."""
+        if len(self.categories) == 1 and (only := self.categories[0]):
+            return [f"{self.labels.expression(only.outcome)} = {self.labels.category(only)}"]
         return list(dict.fromkeys(self.labels.event(result, brief=True) for result in self.results.values()))
 
-    def titled(self, what: str) -> str:
-        """A caption for `what`, naming the outcome."""
-        return caption(what, self.outcomes)
+    def titled(self, what: str, subject: Subject = "estimates") -> str:
+        """A caption for `what`, naming the outcome if there is just one."""
+        outcome, *others = self.outcomes
+        if others:
+            return capitalised(what)
+        if subject == "predictions":
+            return say("exhibits.predictions_of", what=what, outcome=outcome)
+        return say(
+            "exhibits.effects_on" if subject == "effects" else "exhibits.estimates_for", what=what, outcome=outcome
+        )
+
+    def tags(self, one: Series | Estimate) -> dict[str, Tag]:
+        """Its model and its level of the outcome. Beside others that have a level, its outcome stands for one."""
+        tags = {"model": Tag(one.model, self.labels.model(one.model))}
+        if one.category:
+            tags["level"] = self.level_tag(one.category)
+        elif any(self.categories):
+            outcome = self.labels.event(self.results[one.model], brief=True)
+            tags["level"] = Tag(outcome, outcome)
+        return tags
+
+    def level_tag(self, category: Category) -> Tag:
+        """For a level of an ordered or multinomial outcome."""
+        name = self.labels.heading(self.labels.category(category))
+        return Tag(category.level, name, self.labels.expression(category.outcome))
 
     def share_unit(self, is_difference: bool = False) -> Unit:
         """For an axis on the scale of the outcome."""
-        return ("points" if is_difference else "percent") if self.percent and self.is_binary else "plain"
+        return ("points" if is_difference else "percent") if self.percent and self.is_proportion else "plain"
 
     def amount(self, value: float, is_difference: bool = False) -> str:
         """A value on the scale of the outcome."""
-        if (unit := self.share_unit(is_difference)) == "plain":
-            return numbers.number(value)
-        return numbers.percent(value) if unit == "percent" else f"{numbers.number(100 * value, 1)} percentage points"
+        if (unit := self.share_unit(is_difference)) == "points":
+            return say("figures.percentage_points", number=numbers.number(100 * value, 1))
+        return numbers.percent(value) if unit == "percent" else numbers.number(value)
 
     def name(self, dimension: Dimension) -> str:
         """The label of a variable, or of the outcome."""
@@ -95,18 +139,22 @@ class Scene:
 
     def levels(self, dimension: Dimension) -> list[str]:
         """The labels of a variable's levels or ranges."""
-        own = [self.value(dimension.name or "", level) for level in dimension.levels]
+        own = [
+            self.labels.worded(level) if isinstance(level, Message) else self.value(dimension.name or "", level)
+            for level in dimension.levels
+        ]
         if dimension.are_ranges:
-            return [f"≤ {own[0]}", *(f"> {a} to {b}" for a, b in pairwise(own[:-1])), f"> {own[-2]}"]
-        return ["No", "Yes"] if dimension.is_outcome and own == ["0", "1"] else own
+            between = [say("figures.range_between", low=low, high=high) for low, high in pairwise(own[:-1])]
+            return [say("figures.range_first", high=own[0]), *between, say("figures.range_last", low=own[-2])]
+        return [say("figures.no"), say("figures.yes")] if dimension.is_outcome and own == ["0", "1"] else own
 
     def position_unit(self, dimension: Dimension) -> Unit:
         """For an axis along this variable."""
         return "date" if dimension.is_date else "whole" if dimension.is_whole else "plain"
 
-    def uncertainty(self, marks: str, blocks: Sequence[str] = ()) -> list[str]:
+    def uncertainty(self, marks: Literal["bands", "lines"], blocks: Sequence[str] = ()) -> list[str]:
         """What the bands or lines are."""
-        return [f"{marks} are {self.level} confidence intervals.", *self.methods(blocks)]
+        return [say(f"figures.intervals_{marks}", level=self.level), *self.methods(blocks)]
 
     def methods(self, blocks: Sequence[str], with_cautions: bool = False) -> list[str]:
         """How the errors were found, and the intervals of these blocks of results."""
@@ -123,37 +171,62 @@ class Scene:
         }
         # Where they differ, it may be only in their counts of clusters.
         differ = len({tuple(note.message for note in own) for own in methods.values()}) > 1
+        said = {
+            name: [note.brief if differ and note.brief else note.message for note in notes]
+            for name, notes in methods.items()
+        }
+        if len(said) > _MOST_NAMED and len({tuple(dict.fromkeys(own)) for own in said.values()}) > 1:
+            return [say("figures.errors_differ")]
+        return self.notes_by_model(said)
+
+    def notes_by_model(self, said: Mapping[str, Sequence[Message]]) -> list[str]:
+        """What each model has to say: once if they agree, and else after the names of those that say it."""
         users: dict[tuple[str, ...], list[str]] = {}
-        for name, notes in methods.items():
-            said = dict.fromkeys(note.brief if differ and note.brief else note.message for note in notes)
-            users.setdefault(tuple(map(self.labels.worded, said)), []).append(self.labels.model(name))
+        for name, own in said.items():
+            users.setdefault(tuple(map(self.labels.worded, dict.fromkeys(own))), []).append(self.labels.model(name))
         if len(users) < 2:
             return [text for own in users for text in own]
-        if len(methods) > _MOST_NAMED:
-            return ["The models differ in their kinds of standard errors."]
-        return [f"{series(names)}: {' '.join(own)}" for own, names in users.items() if own]
+        return [say("figures.whose", names=names, note=" ".join(own)) for own, names in users.items() if own]
 
     def separation(self) -> list[str]:
         """A note of the models that are fitted without some of their rows."""
         names = [n for n, result in self.results.items() if any(gone.cause == "separated" for gone in result.dropped)]
         if not names:
             return []
-        whose = f" of {series(list(map(self.labels.model, names)), _MOST_NAMED)}" if len(self.results) > 1 else ""
-        return [f"Rows predicted perfectly (separation) are left out of the fit{whose}."]
+        models = series(list(map(self.labels.model, names)), _MOST_NAMED)
+        return [say("figures.separation_of" if len(self.results) > 1 else "figures.separation", models=models)]
 
-    def mixed_scales(self, measure: str) -> list[str]:
-        """A note where coefficients of different families share an axis."""
-        is_mixed = measure == "Coefficient" and len({result.family for result in self.results.values()}) > 1
-        return ["The coefficients of different families are on different scales."] if is_mixed else []
+    def reference_of(self, result: ModelResult) -> str:
+        """The level of a multinomial outcome that has no coefficients, since the others are compared with it."""
+        compared = {row.category.level for row in result.block(ResultBlock.COEFFICIENTS) if row.category}
+        others = [level for level in result.categories if level not in compared]
+        return min(others, key=lambda level: level in self.data.withheld_levels)
+
+    def index_notes(self) -> list[str]:
+        """How to read the coefficients, ratios or index of an ordered or multinomial model."""
+        notes = []
+        for result in self.results.values():
+            outcome, name = self.labels.outcome(result), result.outcome.expression
+            if result.outcome_type == OutcomeType.NOMINAL:
+                level = self.labels.level(name, self.reference_of(result))
+                notes.append(say("figures.against_reference", outcome=outcome, level=level))
+            elif result.outcome_type == OutcomeType.ORDERED and not self.data.withheld_levels:
+                first, *_, last = (self.labels.level(name, level) for level in result.categories)
+                notes.append(say("figures.towards_higher", outcome=outcome, first=first, last=last))
+        return list(dict.fromkeys(notes))
 
     def held(self, effects: Iterable[Effect | None]) -> list[str]:
         """Where these effects hold the other variables, if there are any and the effects agree."""
         places = {
-            f"{HELD[effect.at]} Each group has its own." if effect.by else HELD[effect.at]
+            (effect.at, bool(effect.by))
             for effect in effects
             if effect and not effect.reads_coefficients and self.has_others([*effect.moved, *effect.by])
         }
-        return list(places) if len(places) == 1 else []
+        if len(places) != 1:
+            return []
+        at, has_groups = places.pop()
+        note = say(f"figures.held_{at}")
+        return [f"{note} {say('figures.each_group_held')}" if has_groups else note]
 
     def has_others(self, named: Iterable[str | None]) -> bool:
         """Whether any model has variables beside these."""
@@ -162,16 +235,18 @@ class Scene:
 
     def facts(self) -> list[str]:
         """Notes of what the analysis did to the data: weights, thinning, rows left out and the limits of levels."""
-        sentences = [sentence for fact, sentence in _FACTS.items() if fact in self.data.facts]
+        sentences = [say(f"figures.fact_{fact}") for fact in get_args(Fact)[:-1] if fact in self.data.facts]
         return [*map(self.labels.worded, self.data.limits), *sentences]
 
     def bin_sizes(self) -> str:
         """The groups behind the binned means, by their true sizes, which ties and weights make unequal."""
         sizes = [size for bins in self.data.having("bins") for size in bins.n]
         if not sizes:
-            return "groups"
+            return say("figures.groups")
         least, most = numbers.count(min(sizes)), numbers.count(max(sizes))
-        return f"groups of {least} observations" if least == most else f"groups of {least} to {most} observations"
+        return say(
+            "figures.groups_equal" if least == most else "figures.groups_unequal", size=least, least=least, most=most
+        )
 
     def has_bin_limits(self) -> bool:
         """Whether the bins span several values each, so that their limits are drawn."""
@@ -182,15 +257,10 @@ class Scene:
         is_part = any(
             dropped.cause not in ("data_filter", "zero_weight", "separated") for dropped in self.first.dropped
         )
-        whose = ""
-        if is_part and len(self.spec.models) > 1:
-            whose = f", the sample of model “{self.labels.model(self.first.name)}”"
-        return [f"{italic('N')} = {numbers.count(self.data.n)}{whose}.", *self.facts()]
+        n, model = numbers.count(self.data.n), self.labels.model(self.first.name)
+        is_named = is_part and len(self.spec.models) > 1
+        return [say("figures.sample_of" if is_named else "figures.sample", n=n, model=model), *self.facts()]
 
     def lone_model(self) -> list[str]:
         """A note that names the model, where no legend or heading does."""
-        return [f"Model: {self.labels.model(self.first.name)}."] if len(self.results) == 1 else []
-
-    def panel_heading(self, model: str) -> str:
-        """The model's label, unless it is the only one."""
-        return self.labels.model(model) if len(self.results) > 1 else ""
+        return [say("figures.model", model=self.labels.model(self.first.name))] if len(self.results) == 1 else []

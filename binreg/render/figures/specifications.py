@@ -8,32 +8,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from binreg.errors import UserError, counted, listed
+from binreg.errors import UserError, listed
 from binreg.render import numbers
 from binreg.render.contrasts import qualified
 from binreg.render.figures.axes import Axis
-from binreg.render.figures.chart import Chart, Key, Plot
-from binreg.render.figures.estimates import chosen_estimates, measure_of, values_of
+from binreg.render.figures.chart import Chart, LegendEntry, Plot
+from binreg.render.figures.estimates import chosen_estimates, index_notes, measure_of, mixed_scale_notes, values_of
 from binreg.render.figures.look import MAIN, MUTED, RULE, Pen
 from binreg.render.figures.marks import Intervals, Mark, Points
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.selection import matches, require_matches
-from binreg.render.wording import series
+from binreg.render.wording import say, series
 from binreg.results import Estimate
 from binreg.spec.figures import SpecificationCurve
 
-_CHOICES = {
-    "add": "Added terms",
-    "drop": "Dropped terms",
-    "filter": "Sample",
-    "se": "Errors",
-    "absorb": "Fixed effects",
-}
+_REWORDED_KEYS = ("add", "drop", "filter", "se", "absorb")  # the others go by their own names
 _UNCLEAR = Pen(RULE)
 
 
 def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
+    """Simonsohn, Simmons and Nelson's specification curve."""
     measure, found = measure_of(figure, scene), _one_each(figure, chosen_estimates(figure, scene))
     if not (estimates := sorted((e for e in found if e.estimate is not None), key=lambda e: e.estimate or 0)):
         raise UserError("No model has an estimate of this term.", "Name another `term`.", key=("term",))
@@ -61,23 +56,33 @@ def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
         Plot(ranks, replace(axis, grid=True), lower, is_main=False),
     ]
     what = scene.labels.term(estimates[0])
-    title = f"{what}, across {counted(len(estimates), 'specification')}"
-    texts = [measure.texts(estimates[index])[0] for index in (0, -1)]
-    summary = f"The estimates run from {texts[0]} to {texts[1]}{' percentage points' * (measure.unit == 'points')}."
+    if category := estimates[0].category:
+        what = f"{what} ({scene.level_tag(category).label})"
+    title = say("estimate_figures.across", term=what, specifications=_counted(len(estimates)))
+    least, most = (measure.texts(estimates[index])[0] for index in (0, -1))
+    if measure.unit == "points":
+        most = say("figures.percentage_points", number=most)
+    summary = say("estimate_figures.range", least=least, most=most)
     legend, notes = [], [summary]
     if measure.null is not None and np.isfinite(low).any():
         null = numbers.count(measure.null)
-        legend = [Key(f"Interval excludes {null}", MAIN, "point")]
-        legend += [Key(f"Interval includes {null}", _UNCLEAR, "hollow" if size > 3 else "point")]
-        notes += [f"The interval excludes {null} in {is_clear.sum():,} of the {len(rank):,}."]
+        legend = [LegendEntry(say("estimate_figures.excludes", null=null), MAIN, "point")]
+        legend += [
+            LegendEntry(say("estimate_figures.includes", null=null), _UNCLEAR, "hollow" if size > 3 else "point")
+        ]
+        notes += [say("estimate_figures.count_excluding", null=null, count=is_clear.sum(), total=len(rank))]
     if absent := len(scene.results) - len(estimates):
-        notes.append(f"Left out for want of an estimate: {counted(absent, 'specification')}.")
+        notes.append(say("estimate_figures.absent", specifications=_counted(absent)))
     if stated := list(dict.fromkeys(qualified(scene.labels, "", e) for e in estimates if e.replaces)):
-        notes.append(f"Where the variable is in an interaction or a curve, its estimate is {series(stated, 4)}.")
-    notes += scene.mixed_scales(measure.name)
-    alt = f"Ranked estimates with intervals, above a grid of the choices behind each. {title}. {summary}"
-    notes += scene.uncertainty("Lines", list(figure.effects(scene.spec)))
-    return Chart(plots, title, alt, "Specifications, ranked by estimate", measure.title, legend, notes, "x", across=1)
+        notes.append(say("estimate_figures.contrasts", contrasts=series(stated, 4)))
+    notes += index_notes(figure, scene) + mixed_scale_notes(figure, scene, measure)
+    alt = f"{say('estimate_figures.alt_specifications', title=title)} {summary}"
+    notes += scene.uncertainty("lines", list(figure.effects(scene.spec)))
+    return Chart(plots, title, alt, say("estimate_figures.ranked"), measure.title, legend, notes, "x", across=1)
+
+
+def _counted(count: int) -> str:
+    return say("estimate_figures.specifications", count=count)
 
 
 def _light(pen: Pen) -> str:
@@ -96,7 +101,10 @@ def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list
         commonest = Counter(estimate.term for estimate in estimates).most_common(1)[0][0]
         estimates = [estimate for estimate in estimates if estimate.term == commonest]
     estimates = _comparable(estimates)
-    if len(distinct := dict.fromkeys((e.block, e.term, () if e.replaces else e.conditions) for e in estimates)) > 1:
+    if len({estimate.category for estimate in estimates}) > 1:
+        cause = "A specification curve shows one estimate from each model, and here there is one for each level."
+        raise UserError(cause, "Name one level of the outcome under `levels`, and only `models` that have it.")
+    if len(distinct := dict.fromkeys((e.block, e.term, () if e.replaces else e.at) for e in estimates)) > 1:
         terms = dict.fromkeys(term for _, term, _ in distinct)
         fix = f"Set `term` to one of {listed(terms)}." if len(terms) > 1 else "Name one effect, with a single scenario."
         raise UserError("A specification curve shows one estimate from each model, and here there are several.", fix)
@@ -107,15 +115,17 @@ def _comparable(estimates: Sequence[Estimate]) -> list[Estimate]:
     """Of a model's contrasts for one term, the first. A curve's span cannot be ranked among slopes per unit."""
     firsts: dict[object, Estimate] = {}
     for estimate in [own for own in estimates if not own.spans] or estimates:
-        firsts.setdefault(
-            (estimate.model, estimate.block, estimate.term, () if estimate.replaces else estimate.conditions), estimate
-        )
+        at = () if estimate.replaces else estimate.at
+        firsts.setdefault((estimate.model, estimate.block, estimate.term, estimate.category, at), estimate)
     return list(firsts.values())
 
 
 def _choices(name: str, scene: Scene) -> list[Row]:
     rows = [
-        (_CHOICES.get(key, key.replace("_", " ").capitalize()), scene.labels.choice(name, key, value))
+        (
+            say(f"estimate_figures.choice_{key}") if key in _REWORDED_KEYS else key.replace("_", " ").capitalize(),
+            scene.labels.choice(name, key, value),
+        )
         for key, value in scene.spec.models[name].choices.items()
     ]
-    return rows or [("Model", scene.labels.model(name))]
+    return rows or [(say("estimate_figures.choice_model"), scene.labels.model(name))]

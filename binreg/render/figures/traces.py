@@ -1,25 +1,37 @@
-"""Estimates along a variable, shared out among panels and pens."""
+"""Estimates along a variable, and which panel and pen each series gets."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 
 from binreg import limits
 from binreg.errors import UserError
 from binreg.figure_results import Series
-from binreg.render.figures.chart import Key, Shape
+from binreg.render.figures.chart import LegendEntry, Shape
 from binreg.render.figures.look import PENS, Pen
 from binreg.render.figures.marks import Band, Intervals, Line, Mark, Points, Rug
-from binreg.render.text import plain
-from binreg.render.wording import series
+from binreg.render.wording import say, series
 
-Traits = Mapping[str, tuple[str, str]]  # what tells one series from another, by kind: its identity, and its label
-Identity = tuple[tuple[str, str], ...]
-LIMIT_TICKS = "Ticks along the bottom mark the limits between the groups."
+
+class Tag(NamedTuple):
+    """One way in which a series differs from others: its model, its term, or its value of a variable."""
+
+    identity: str
+    value: str
+    title: str = ""  # what it is a value of
+
+    @property
+    def label(self) -> str:
+        return say("figures.named_value", name=self.title, value=self.value) if self.title else self.value
+
+
+Tags = Mapping[str, Tag]  # by kind: `model`, `effect`, `term`, `level` (of the outcome), `by`, or `at VARIABLE`
+Identity = tuple[Tag, ...]
 
 
 @dataclass(frozen=True)
@@ -31,65 +43,67 @@ class Assignment:
     pen_of: list[int]
 
     def pen(self, index: int) -> Pen:
+        """Of the series at this position."""
         return PENS[self.pen_of[index]]
 
-    @property
-    def pen_names(self) -> list[str]:
-        """Nothing if one pen draws all."""
-        return [label_of(identity) for identity in self.pens] if len(self.pens) > 1 else []
 
-
-def legend_of(names: Sequence[str], shape: Shape = "line") -> list[Key]:
-    """`Sex: female` and `Sex: male` become `female` and `male` under the title `Sex`."""
-    title = names[0].partition(": ")[0] if names else ""
-    prefix = f"{title}: "
-    if title != plain(title) or not all(name.startswith(prefix) and name.count(": ") == 1 for name in names):
-        title = prefix = ""
-    keys = [Key(name.removeprefix(prefix), pen, shape) for name, pen in zip(names, PENS, strict=False)]
-    return [Key(title), *keys] if title else keys
+def legend_of(pens: Sequence[Identity], shape: Shape = "line") -> list[LegendEntry]:
+    """Values of one variable stand under its name. A lone pen needs no legend."""
+    if len(pens) < 2:
+        return []
+    titles = {identity[0].title if len(identity) == 1 else "" for identity in pens}
+    title = titles.pop() if len(titles) == 1 else ""
+    names = [identity[0].value if title else label_of(identity) for identity in pens]
+    entries = [LegendEntry(name, pen, shape) for name, pen in zip(names, PENS, strict=False)]
+    return [LegendEntry(title), *entries] if title else entries
 
 
 def label_of(identity: Identity) -> str:
     """For a legend's entry or a panel's heading."""
-    return ", ".join(label for _, label in identity)
+    return ", ".join(tag.label for tag in identity)
 
 
-def varying(traits: Sequence[Traits]) -> dict[str, int]:
+def varying(tags: Sequence[Tags]) -> dict[str, int]:
     """The kinds that differ among the series, with their numbers of values."""
-    kinds = dict.fromkeys(kind for own in traits for kind in own)
-    counts = {kind: len({own.get(kind) for own in traits}) for kind in kinds}
+    kinds = dict.fromkeys(kind for own in tags for kind in own)
+    counts = {kind: len({own.get(kind) for own in tags}) for kind in kinds}
     return {kind: count for kind, count in counts.items() if count > 1}
 
 
-def identity_of(traits: Traits, kinds: Collection[str]) -> Identity:
-    """A series' traits of these kinds."""
-    return tuple(traits[kind] for kind in kinds if kind in traits)
+def identity_of(tags: Tags, kinds: Collection[str]) -> Identity:
+    """A series' tags of these kinds."""
+    return tuple(tags[kind] for kind in kinds if kind in tags)
 
 
-def first_with_pens(traits: Sequence[Traits], preferred: Sequence[str], has_bands: bool = True) -> list[str]:
+def first_with_pens(tags: Sequence[Tags], preferred: Sequence[str], has_bands: bool = True) -> list[str]:
     """The first of these kinds that varies and has few enough values, if any. Many bands are better in panels."""
-    counts = varying(traits)
+    counts = varying(tags)
     for most in (4, len(PENS)) if has_bands else (len(PENS),):
         kinds = [kind for kind in preferred if 1 < counts.get(kind, 1) <= most][:1]
-        if len(traits) / (counts[kinds[0]] if kinds else 1) <= 12:
+        if len(tags) / (counts[kinds[0]] if kinds else 1) <= 12:
             break
     return kinds
 
 
-def share_out(traits: Sequence[Traits], pen_kinds: Collection[str]) -> Assignment:
-    """Whatever else differs gets panels."""
-    kinds = varying(traits)
-    by_pen = [identity_of(own, [kind for kind in kinds if kind in pen_kinds]) for own in traits]
-    pens, panels = list(dict.fromkeys(by_pen)), dict[Identity, list[int]]()
-    for index, own in enumerate(traits):
-        panels.setdefault(identity_of(own, [kind for kind in kinds if kind not in pen_kinds]), []).append(index)
-    if len(pens) > len(PENS):
+def assign_pens_and_panels(tags: Sequence[Tags], pen_kinds: Collection[str]) -> Assignment:
+    """Series that differ in these kinds get different pens, and whatever else differs gets panels."""
+    kinds = [kind for kind in varying(tags) if kind in pen_kinds]
+    by_pen = [identity_of(own, kinds) for own in tags]
+    if len(pens := list(dict.fromkeys(by_pen))) > len(PENS):
         cause = f"{len(pens):,} curves in one panel cannot be told apart; the most is {len(PENS)}."
         raise UserError(cause, "Remove `split`, or show fewer models or levels.", key=("split",))
+    return Assignment(panels_of(tags, pen_kinds), pens, [pens.index(identity) for identity in by_pen])
+
+
+def panels_of(tags: Sequence[Tags], together: Collection[str] = ()) -> dict[Identity, list[int]]:
+    """The series in each panel. Those that differ only in the kinds `together` share one."""
+    kinds, panels = [kind for kind in varying(tags) if kind not in together], dict[Identity, list[int]]()
+    for index, own in enumerate(tags):
+        panels.setdefault(identity_of(own, kinds), []).append(index)
     if len(panels) > limits.FIGURE_PANELS:
         cause = f"This figure would have {len(panels):,} panels, and it has room for {limits.FIGURE_PANELS}."
         raise UserError(cause, "Show fewer models, terms or levels.")
-    return Assignment(panels, pens, [pens.index(identity) for identity in by_pen])
+    return panels
 
 
 def lines_and_bands(fits: Sequence[tuple[Series, Pen]], band: bool = True) -> tuple[list[Mark], list[Mark]]:
@@ -116,15 +130,19 @@ def limit_ticks(bins: Series, colour: str, lane: int = 0) -> list[Mark]:
     return [Rug(limits, colour, lane=lane)] if len(limits) else []
 
 
-def course(fits: Sequence[Series], names: Sequence[str], text: Callable[[float], str]) -> str:
+def describe_lines(fits: Sequence[Series], names: Sequence[str], text: Callable[[float], str]) -> str:
     """For alt text: where each line starts and ends."""
     parts = []
     for fit, name in zip(fits, names, strict=True):
         if known := list(filter(isfinite, fit.y)):
             steps = np.diff(known)
             turns = steps.min(initial=0) < -1e-9 * np.ptp(known) and steps.max(initial=0) > 1e-9 * np.ptp(known)
-            part = f"from {text(known[0])} to {text(known[-1])}"
-            if turns:
-                part += f", ranging from {text(min(known))} to {text(max(known))} on the way"
-            parts.append(f"{part} ({name})" if name else part)
-    return f" From left to right it goes {series(parts, 6)}." if parts else ""
+            ends = {"first": known[0], "last": known[-1], "least": min(known), "most": max(known)}
+            texts = {key: text(value) for key, value in ends.items()}
+            parts.append(named(say("figures.alt_turning_line" if turns else "figures.alt_line", **texts), name))
+    return " " + say("figures.alt_left_to_right", lines=series(parts, 6)) if parts else ""
+
+
+def named(text: str, name: str) -> str:
+    """For alt text: with the name of its series, if it has one."""
+    return say("figures.alt_named", text=text, name=name) if name else text

@@ -1,0 +1,102 @@
+"""The predicted probabilities of an outcome's levels, stacked to 100%."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, to_hex
+
+from binreg.errors import UserError
+from binreg.figure_results import Series
+from binreg.render import numbers
+from binreg.render.figures.axes import Axis
+from binreg.render.figures.chart import Chart, LegendEntry, Plot
+from binreg.render.figures.curves import curve_notes, curve_tags, curve_title, horizontal_axis, panel_heading
+from binreg.render.figures.look import FILLS, ORDERED_FILLS, PAPER, Pen
+from binreg.render.figures.marks import Band, Line, MarginalHistogram, Mark, Tile, Tiles
+from binreg.render.figures.remarks import EndLabels
+from binreg.render.figures.rows import arrange
+from binreg.render.figures.scene import Scene
+from binreg.render.figures.traces import describe_lines, identity_of, label_of, panels_of, varying
+from binreg.render.text import capitalised
+from binreg.render.wording import say
+from binreg.spec.families import OutcomeType
+from binreg.spec.figures import Stacked
+
+_MOST_SHADES = 12
+Layers = Sequence[tuple[Series, str]]  # with their colours, the first level first
+
+
+def stacked(figure: Stacked, scene: Scene) -> Chart:
+    """Areas along a numeric variable, or a bar for each level of a categorical one. Models and `by` get panels."""
+    fits = scene.data.having("fit")
+    scene = scene.showing(fits)
+    tags, colours = [curve_tags(fit, scene) for fit in fits], _colours(scene)
+    panels, has_bars = panels_of(tags, ["level"]), bool(scene.data.x.levels)
+    plots = []
+    for identity, members in panels.items():
+        layers = [(fits[index], colours[tags[index]["level"].value]) for index in members]
+        heading = panel_heading(identity)
+        if has_bars:
+            plots.append(_bars(layers, scene, heading))
+            continue
+        marks = _areas(layers, scene)
+        if len(panels) == 1:
+            marks.append(_names_beside(layers, [tags[index]["level"].value for index in members]))
+        plots.append(Plot(horizontal_axis(figure, scene)[0], Axis("percent", limits=(0, 1)), marks, heading))
+    what = say("figures.predicted_probability")
+    title, notes = curve_title(scene.titled(what, "predictions"), scene), curve_notes(figure.as_curve(), scene, False)
+    legend = [LegendEntry(tags[0]["level"].title)]
+    legend += [LegendEntry(name, Pen(colour), "box") for name, colour in colours.items()]
+    if has_bars:
+        alt = say("curves.alt_bars", title=title)
+        return Chart(plots, title, alt, capitalised(what), scene.name(scene.data.x), legend, notes)
+    names = [label_of(identity_of(own, varying(tags))) for own in tags]
+    alt = say("curves.alt_areas", title=title) + describe_lines(fits, names, numbers.percent)
+    notes = [say("curves.stacked_areas"), *notes]
+    return Chart(plots, title, alt, horizontal_axis(figure, scene)[1], capitalised(what), legend, notes)
+
+
+def _colours(scene: Scene) -> dict[str, str]:
+    """By the label of each level: from light to dark if they are ordered, and else unlike in hue and lightness."""
+    is_ordered = OutcomeType.ORDERED in scene.outcome_types
+    all_levels = max((result.categories for result in scene.results.values()), key=len)
+    place = {level: position for position, level in enumerate(all_levels)}
+    shown = sorted(filter(None, scene.categories), key=lambda category: place.get(category.level, len(place)))
+    if len(shown) > (most := _MOST_SHADES if is_ordered else len(FILLS)):
+        cause = f"A stack of {len(shown)} levels cannot be read; the most is {most}."
+        raise UserError(cause, "Merge some levels, or use `type: curve`.")
+    ramp = LinearSegmentedColormap.from_list("ordered", ORDERED_FILLS)
+    colours = [to_hex(ramp(share)) for share in np.linspace(0, 1, len(shown))] if is_ordered else FILLS
+    return {scene.level_tag(category).value: colour for category, colour in zip(shown, colours, strict=False)}
+
+
+def _areas(layers: Layers, scene: Scene) -> list[Mark]:
+    x, model = layers[0][0].x, layers[0][0].model
+    edges = np.cumsum([np.zeros(len(x)), *(fit.y for fit, _ in layers)], axis=0)
+    marks: list[Mark] = [Band(x, edges[i], edges[i + 1], colour, 1.0) for i, (_, colour) in enumerate(layers)]
+    marks += [Line(x, edge, Pen(PAPER), 0.6) for edge in edges[1:-1]]
+    return marks + [MarginalHistogram(bars.left, bars.right, bars.y) for bars in scene.data.having("counts", model)]
+
+
+def _names_beside(layers: Layers, names: Sequence[str]) -> Mark:
+    """Each layer's name at its right end, where the stack reaches that far."""
+    heights = np.array([fit.y[-1] for fit, _ in layers])
+    middles = np.cumsum(heights) - heights / 2
+    ends = [(middle, name, Pen(colour)) for middle, name, (_, colour) in zip(middles, names, layers, strict=True)]
+    return EndLabels(layers[0][0].x[-1], ends)
+
+
+def _bars(layers: Layers, scene: Scene, heading: str) -> Plot:
+    levels = scene.levels(scene.data.x)
+    thickness = 16.0 if len(levels) < 15 else 10.0
+    rows, places = arrange([("", level) for level in levels], thickness, 6)
+    tiles, ends = [], np.zeros(len(levels))
+    for fit, colour in layers:
+        for row, share in zip(map(int, fit.x), fit.y, strict=True):
+            if share > 0:
+                left, right, at = ends[row], ends[row] + share, places[row]
+                tiles.append(Tile(left, right, at, at, colour, [numbers.percent(share, 0)], thickness))
+                ends[row] = right
+    return Plot(Axis("percent", limits=(0, 1)), rows, [Tiles(tiles, gap=1)], heading)
