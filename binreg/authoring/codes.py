@@ -31,7 +31,8 @@ def numeric_codes(values: Floats, counts: Ints, elsewhere: Collection[float] = (
     A scale of 1 to 7 runs on into 8 and 9 without a gap. Only the codes found `elsewhere` in the file can tell then.
     """
     is_known = np.isin(values, list(elsewhere)) & (counts < 0.1 * counts.sum())
-    low = 1 if -1 in elsewhere and values.tolist() == [-1, 0, 1] else _count_low_codes(values, counts)
+    is_yes_no = values.tolist() == [-1, 0, 1] and counts[0] < 0.2 * counts.sum()  # and not a balanced scale
+    low = 1 if -1 in elsewhere and is_yes_no else _count_low_codes(values, counts)
     high = _count_high_codes(values[low:], counts[low:])
     end = len(values) - high
     if np.array_equal(values[low:end][:7], np.arange(1, 8)) and is_known[low + 7 : end].all():

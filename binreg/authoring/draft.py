@@ -14,6 +14,7 @@ from binreg.analysis.fitting import check_model, fit_model
 from binreg.arrays import Bools
 from binreg.authoring.codes import non_answers, numeric_codes
 from binreg.authoring.draft_design import DESIGN_ROLES, choose_design
+from binreg.authoring.draft_family import choose_for_levels, choose_for_numbers
 from binreg.authoring.draft_text import Choice, Draft, spec_text, values_of
 from binreg.authoring.roles import Tally, is_named
 from binreg.data.frame import Frame, unknown_column
@@ -182,9 +183,7 @@ def _choose_outcome(trial: _Trial) -> None:
     elif outcome.is_number:
         _choose_numeric_family(trial, outcome)
     elif levels:
-        commonest = levels[np.argmax(outcome.counts)]
-        draft.left_side = f"I({Name(outcome.name)} == {String(commonest)})"
-        draft.advice.append(f"The outcome has {len(levels)} values. This model sets the commonest against the rest.")
+        choose_for_levels(draft, outcome)
     else:
         cause = f"`{outcome.name}` has {len(outcome.distinct):,} values, such as {listed(outcome.texts[:3])}."
         raise UserError(cause, "Choose a column of yes and no, of a few categories, or of numbers.")
@@ -196,10 +195,7 @@ def _choose_numeric_family(trial: _Trial, outcome: Tally) -> None:
         if column is not outcome and column.is_named("trials") and not trial.attempt("trials", choice):
             trial.draft.verdicts[name] = "the number of trials in each row"
             return
-    reason = "since the outcome has more than two values"
-    if outcome.has_few_values:
-        reason += f"; for yes or no, use logit with `I({Name(outcome.name)} == {outcome.texts[-1]}) ~ ...`"
-    trial.draft.model["family"] = Choice("ols", reason)
+    choose_for_numbers(trial.draft, outcome, [column for column in trial.columns.values() if column is not outcome])
 
 
 def _choose_levels(trial: _Trial) -> None:
@@ -224,6 +220,8 @@ def _choose_regressors(trial: _Trial) -> None:
     rows = trial.observed
     if "weights" in draft.model:
         rows = rows & (trial.columns[draft.model["weights"].value["column"]].values.array > 0)
+    if draft.exposure:
+        rows = rows & (trial.columns[draft.exposure].values.array > 0)
     complete = rows
     candidates = [column for name, column in trial.columns.items() if name not in draft.verdicts]
     for column in sorted(candidates, key=lambda column: not column.is_named("treatment")):
@@ -286,11 +284,13 @@ def _objection_to_fit(trial: _Trial) -> str | None:
     if sample.event is not None:
         events = float(np.average(sample.outcome, weights=sample.counts)) * sample.n
         cases = min(events, sample.n - events)
-        # A small level without events is no reason to lose a variable, but a good part of either outcome is.
-        if any(fit.perfectly_predicted[sample.outcome == value].mean() > 0.1 for value in (0, 1)):
-            return f"it predicts the outcome perfectly in {counted(fit.perfectly_predicted.sum(), 'row')}"
-    if len(trial.draft.regressors) > 1 and cases < _EVENTS_PER_COEFFICIENT * (fit.design.width - 1):
+    # A small level without events is no reason to lose a variable, but a good part of any outcome is.
+    answers = np.unique(sample.outcome) if sample.event is not None or sample.categories else ()
+    if any(fit.perfectly_predicted[sample.outcome == answer].mean() > 0.1 for answer in answers):
+        return f"it predicts the outcome perfectly in {counted(fit.perfectly_predicted.sum(), 'row')}"
+    slopes = (fit.design.width - 1) * len(fit.setup.equations)
+    if len(trial.draft.regressors) > 1 and cases < _EVENTS_PER_COEFFICIENT * slopes:
         return f"the model would have under {_EVENTS_PER_COEFFICIENT} cases for each coefficient"
-    if fit.covariance and fit.design.width - 1 > fit.covariance.denominator_df and len(trial.draft.regressors) > 1:
+    if fit.covariance and slopes > fit.covariance.denominator_df and len(trial.draft.regressors) > 1:
         return "the model would have more coefficients than its clusters can test"
     return None

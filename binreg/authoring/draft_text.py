@@ -30,18 +30,24 @@ class Draft:
     variables: defaultdict[str, Choices] = field(default_factory=lambda: defaultdict(dict))
     model: Choices = field(default_factory=dict)
     regressors: list[str] = field(default_factory=list)
+    exposure: str | None = None  # the column whose logarithm is the offset
     verdicts: dict[str, str] = field(default_factory=dict)  # what became of each column
     advice: list[str] = field(default_factory=list)  # about the model
 
     def formula(self) -> str:
-        return f"{self.left_side} ~ {' + '.join(str(Name(name)) for name in self.regressors) or '1'}"
+        terms = [str(Name(name)) for name in self.regressors] or ["1"]
+        if self.exposure:
+            terms.append(f"offset(log({Name(self.exposure)}))")
+        return f"{self.left_side} ~ {' + '.join(terms)}"
 
 
 def values_of(choices: Choices) -> dict[str, Any]:
+    """The keys of a spec, without their reasons."""
     return {key: choice.value for key, choice in choices.items()}
 
 
 def spec_text(draft: Draft, descriptions: dict[str, str], n_rows: int, n_columns: int) -> str:
+    """The spec's YAML, after a comment that describes each column and says what became of it."""
     width = min(24, max(map(len, descriptions)))
     lines = [
         f"title: {_scalar(f'What goes with {draft.outcome}?')}",

@@ -19,6 +19,7 @@ Files = dict[Path, bytes]  # by their place in the project
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     """Declares the folder, and the example or data file to start from."""
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="default: this folder")
     start = parser.add_mutually_exclusive_group()
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Write the starter, an example, or a draft for the user's file."""
     """Writes the starter spec, an example, or a draft for the user's data, with the project's other files."""
     folder: Path = arguments.folder
     if arguments.data:

@@ -24,22 +24,32 @@ _GROUPS = (
 _NUMBER = "( ?(id|no|nr|num|number|code))"
 NAMES = {
     "identifier": rf"(.* )?(id|uuid|guid)( \d+)?|id .*|({_UNITS}){_NUMBER}?|({_GROUPS}){_NUMBER}|[a-z]{{1,2}}id|"
-    r"id(no|num|code|ind)|seqn|seqno|serial|nr|key|index|row ?names?|unnamed.*",
+    r"id(no|num|code|ind)|mrn|seqn|seqno|serial|nr|key|index|row ?names?|unnamed.*",
     "group": _GROUPS,
     "contact": r"(.* )?((tele)?phone|mobile|fax|ssn|zip|zipcode|postcode|postal code|fips)( (no|number|code|\d))?",
     "paradata": r"duration in seconds|progress|finished|distribution channel|location (latitude|longitude)",
     "imputation": r"imputation|imp|mi m",
-    "weight": r"fnl ?wgt|wt ?(mec|int|saf|sa|sb|dr|ss|fa|final).*|pw|pwgtp|wgtp|(.* )?(survey|svy|sampl(e|ing)|final|"
+    "weight": r"[hm]?v 005|fnl ?wgt|wt ?(mec|int|saf|sa|sb|dr|ss|fa|final).*|pw|pwgtp|wgtp|"
+    r"(.* )?(survey|svy|sampl(e|ing)|final|"
     r"fin|person|per|hh|household|post|design|pop|p|d|an|psp|raked?|llcp|asec|analysis) ?(wt|wgt|wght|weight)s?( \d+)?",
     "perhaps weight": r"(.* )?(wt|wgt|wght|weight)s?( .*)?|w",
     "replicate weight": r"(.*rep.*|.*wt.*|.*wgt.*|.*weight.*|brr|jk.*) \d+",
-    "psu": r".*psu|secu|var ?unit|(.* )?primary sampling unit.*",
-    "strata": r"(.* )?(v|var|sdmv|p)?stra(t|ta|tum)|sdmvstra|ststr|varstr",
+    "psu": r"[hm]?v 021|.*psu|secu|var ?unit|(.* )?primary sampling unit.*",
+    "strata": r"[hm]?v 022|(.* )?(v|var|sdmv|p)?stra(t|ta|tum)|sdmvstra|ststr|varstr",
     "frequency": r"freq|frequency|count|n|fweight",
     "trials": r"n|size|total|trials|n (total|trials)",
     "treatment": r"(.* )?(treat|treated|treatment|trt|arm|condition|assigned|assignment|intervention|exposed)( .*)?",
     "category": r"(.* )?(race|ethnic\w*|region|marital|religion|relig|occupation|industry|party|partyid|type|group|"
-    r"year)( .*)?",
+    r"year|fips)( .*)?",
+    "choice": r"(.* )?(race|ethnic\w*|region|marital|religion|relig|occupation|industry|party|type|choice|mode|brand|"
+    r"vote|species|category)( .*)?",
+    "count": r"(n|no|num|number)( .+)|(.* )?(counts?|visits|cases|events|deaths|births|claims|incidents|accidents|"
+    r"crashes|arrests|admissions|children|kids|citations|patents|goals|trips)( .*)?",
+    "percentage": r"(.* )?(pct|perc|percent|percentage|share)( .*)?",
+    "exposure": r"exposure( time)?|expo|(p|person|patient) ?(years?|yrs?|months|days|time)|py|(.* )?at risk|"
+    r"follow ?up( (time|years|months|days))?|fu ?time",
+    "perhaps exposure": r"(.* )?(pop|population|time|years|months|weeks|days|hours|duration|"
+    r"service|area|holders)( .*)?",
 }
 
 
@@ -128,6 +138,12 @@ class Tally:
     @property
     def _mean(self) -> float:
         return float(np.average(self.distinct, weights=self.counts))
+
+    @property
+    def skewness(self) -> float:
+        deviations = self.distinct - self._mean
+        variance, third = (np.average(deviations**power, weights=self.counts) for power in (2, 3))
+        return float(third / variance**1.5)
 
     @property
     def holds_categories(self) -> bool:

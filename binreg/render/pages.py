@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FileSystemLoader
+from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from binreg import bundled, limits
+from binreg.errors import UserError
 from binreg.render.sandbox import Sandbox, explained
 
 _FONTS = Path(__file__).parent / "fonts"
@@ -28,11 +30,31 @@ _LATEX_SYNTAX = {
 }
 
 
+class _Loader(FileSystemLoader):
+    """Follows a link out of the templates only to a style sheet, since a stranger's could lead to a private file."""
+
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
+        source = super().get_source(environment, template)
+        file = Path(source[1]).resolve()
+        if file.suffix.lower() != ".css" and not any(_holds(Path(folder), file) for folder in self.searchpath):
+            raise UserError(
+                f"The template `{template}` is reached by a link, and lies outside the folder of templates.",
+                "If it is yours, copy it into `templates/`, or make `templates` itself a link to its folder.",
+            )
+        return source
+
+
+def _holds(templates: Path, file: Path) -> bool:
+    """The folder may itself be a link, but not to the project or above it, where every file would pass."""
+    folder = templates.resolve()
+    return file.is_relative_to(folder) and not templates.parent.resolve().is_relative_to(folder)
+
+
 class Pages:
     """The templates, looked for in the `project`'s folder first."""
 
     def __init__(self, project: Path | None = None) -> None:
-        self._loader = FileSystemLoader([*filter(None, [project]), bundled.TEMPLATES], encoding="utf-8-sig")
+        self._loader = _Loader([*filter(None, [project]), bundled.TEMPLATES], encoding="utf-8-sig")
         self._sandboxes: dict[bool, Sandbox] = {}
 
     def html(self, template: str, text: str = "", **values: Any) -> str:

@@ -56,9 +56,9 @@ _SYNONYMS = by_word(
         "gaussian normal linear lm regress reg": "ols",
         "ologit polr clm ordinal ordered orderedmodel": "ordered_logit",
         "oprobit": "ordered_probit",
-        "mlogit multinom mnlogit": "multinomial",
+        "mlogit multinom mnlogit nominal categorical": "multinomial",
         "fracreg fraclogit flogit quasibinomial": "fractional",
-        "quasipoisson ppml": "poisson",
+        "quasipoisson ppml count": "poisson",
         "robust hetero white sandwich": "HC1",
         "iid nonrobust standard oim": "classical",
         "cr1 crv1": "cluster",
@@ -73,6 +73,7 @@ _SYNONYMS = by_word(
         "or": "odds_ratio",
         "rr irr": "risk_ratio",
         "lrt lrtest": "lr",
+        "brant oparallel nominal_test parallel": "proportional_odds",
     }
 )
 # Models that are no family here. Many are one letter from a family that fits something else.
@@ -85,6 +86,12 @@ _NOT_FAMILIES = by_word(
         "ivprobit ivreg ivregress iv 2sls": f"Instruments need `family: lpm` or `ols`. {INSTRUMENTS}",
         "glogit blogit": "For counts of events, write `family: logit` with `trials: size`.",
         "lasso ridge glmnet": "Write `penalty: lasso` or `penalty: ridge`.",
+        "tobit intreg truncreg censreg heckman": "binreg has no censored models. For an amount with many zeros, write "
+        "`family: poisson`, and for a share `family: fractional`.",
+        "nbreg negbin negative_binomial glm.nb zip zinb zeroinfl hurdle": "For counts, write `family: poisson`, whose "
+        "robust errors allow for overdispersion.",
+        "beta betareg": "For shares, write `family: fractional`.",
+        "gologit gologit2 slogit mprobit": "Write `family: multinomial`, which assumes no order and no common slopes.",
         "log logbinomial log_binomial binreg": "For risk ratios, write `family: poisson`.",
     }
 )

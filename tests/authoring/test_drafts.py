@@ -119,7 +119,7 @@ def test_counts_are_weights_or_trials(draft):
         (["Yes, often", "Yes, once", "No"], "Yes, often or Yes, once", 90),
         (["Yes", "No, never", "No, not now"], 'v == "Yes"', 90),
         (["Yes", "No", "Not sure"], "Yes", 60),
-        (["red", "red", "blue", "green", "red"], 'v == "red"', 150),
+        (["red", "red", "blue", "green", "red"], None, 150),
     ],
 )
 def test_an_outcome_of_several_answers(draft, answers, event, rows):

@@ -8,6 +8,7 @@ import pytest
 
 from binreg.pipeline.history.changes import compare
 from binreg.pipeline.history.versions import RowKey, add_version, read_version, version_files
+from binreg.render.wording import worded
 
 # Written in format 1. Never edit these files: every release must read them as they are.
 FROZEN = Path(__file__).with_name("history_format_1")
@@ -24,7 +25,7 @@ def test_format_1_is_read_and_compared():
     assert before.rows[RowKey("logit", "coef", "rare", "")].conf_high == math.inf
     changes = compare(before, after)
     assert [(change.before, change.after, change.share) for change in changes.samples] == [(200, 150, -0.25)]
-    assert [(move.key.term, move.size, move.remarks) for move in changes.moves] == [
+    assert [(move.key.term, move.size, list(map(worded, move.remarks))) for move in changes.moves] == [
         ("x", pytest.approx(math.log(0.25) / 0.5), ["sign flipped"]),
         ("g[é]", pytest.approx(2.5), ["sign flipped", "now significant"]),
         ("x", pytest.approx(-1.5), ["no longer significant"]),

@@ -22,6 +22,42 @@ def test_an_edit_behind_a_linked_folder_is_seen(project, tmp_path):
     assert not project.build().steps
 
 
+@pytest.mark.parametrize(
+    ("link", "target", "included"),
+    [
+        ("custom.css", "private/diary.txt", None),
+        ("table.html", "private/draft.html", None),
+        ("own", "private", "own/diary.txt"),
+    ],
+)
+def test_a_link_cannot_bring_a_private_file_into_the_report(project, tmp_path, link, target, included):
+    templates = project.root / "templates"
+    for folder in (templates, tmp_path / "private"):
+        folder.mkdir()
+    for name in ("diary.txt", "draft.html"):
+        (tmp_path / "private" / name).write_text("my own words")
+    (templates / link).symlink_to(tmp_path / target)
+    if included:
+        (templates / "custom.css").write_text(f'{{% include "{included}" ignore missing %}}')
+    outcome = project.run("build")
+    assert outcome.status == 2 and "outside the folder of templates" in outcome.err
+    assert "my own words" not in outcome.err and not project.published()
+
+
+def test_the_folder_itself_may_be_a_link_but_not_to_the_project(project, tmp_path):
+    templates, house = project.root / "templates", tmp_path / "house"
+    house.mkdir()
+    (house / "page.html").write_text("Our frame {% block body %}{% endblock %}")
+    templates.symlink_to(house)
+    project.build()
+    assert (project.report / "report.html").read_text().startswith("Our frame")
+    templates.unlink()
+    templates.symlink_to(project.root)
+    (project.root / "notes.txt").write_text("my own words")
+    (project.root / "custom.css").write_text('{% include "notes.txt" %}')
+    assert "outside the folder of templates" in project.run("build").err
+
+
 @pytest.fixture
 def compiled(project, monkeypatch):
     """The LaTeX that was handed to the engine."""

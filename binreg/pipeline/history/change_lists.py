@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from binreg.errors import counted, listed
-from binreg.pipeline.history.changes import Changes, Move, SampleChange
+from binreg.pipeline.history.changes import Changes, ComparisonChange, Move, SampleChange
 from binreg.pipeline.history.versions import RowKey, Version
+from binreg.render.wording import say, series, worded
 
 T = TypeVar("T")
-_INPUTS = {"data": "the data", "spec": "the spec", "seed": "the seed", "versions": "the software"}
+_INPUTS = ("data", "spec", "seed", "versions")
 
 
 @dataclass(frozen=True)
@@ -24,30 +24,32 @@ class Listing:
     numeric: range  # the columns that hold numbers
     rows: list[tuple[str, ...]]
     left_out: int
+    note: str = ""
 
 
 def headline(changes: Changes) -> str:
     """The changes in one line: `2 samples changed; 1 sign flipped`."""
-    largest = max((abs(move.size) for move in changes.moves if move.size is not None), default=None)
-    by = f", by up to {max(largest, 0.01):,.2f} standard errors" if largest is not None else ""
-    events = sum(change.what == "event" for change in changes.comparisons)
-    counts = [
-        (events, "event", "changed"),
-        (len(changes.comparisons) - events, "reference", "changed"),
-        (len({sample.model for sample in changes.samples}), "sample", "changed"),
-        (len(changes.moves), "estimate", f"moved{by}"),
-        (sum(move.sign_flipped for move in changes.moves), "sign", "flipped"),
-        (sum(bool(move.significance) for move in changes.moves), "p-value", "crossed the threshold"),
-        (len(changes.added), "result", "added"),
-        (len(changes.removed), "result", "removed"),
-    ]
-    parts = [f"{counted(count, noun)} {what}" for count, noun, what in counts if count]
-    return "; ".join(parts or ["only measures of fit changed" if changes else "nothing moved"])
+    kinds = [change.kind for change in changes.comparisons]
+    counts = {
+        "events": kinds.count("event"),
+        "references": kinds.count("reference"),
+        "orders": kinds.count("order"),
+        "samples": len({sample.model for sample in changes.samples}),
+        "moves": len(changes.moves),
+        "signs": sum(move.sign_flipped for move in changes.moves),
+        "p_values": sum(bool(move.significance) for move in changes.moves),
+        "added": len(changes.added),
+        "removed": len(changes.removed),
+    }
+    parts = {what: say(f"changes.count_{what}", count=count) for what, count in counts.items() if count}
+    if sizes := [abs(move.size) for move in changes.moves if move.size is not None]:
+        parts["moves"] = say("changes.moves_up_to", moves=parts["moves"], size=f"{max(*sizes, 0.01):,.2f}")
+    return "; ".join(parts.values()) or say("changes.only_fit" if changes else "changes.nothing")
 
 
 def changed_inputs(before: Version, after: Version) -> list[str]:
     """Which of the data, the spec, the seed and the software differ."""
-    return [words for key, words in _INPUTS.items() if before.provenance.get(key) != after.provenance.get(key)]
+    return [say(f"changes.input_{key}") for key in _INPUTS if before.provenance.get(key) != after.provenance.get(key)]
 
 
 def without_withdrawn(changes: Changes) -> Changes:
@@ -56,7 +58,7 @@ def without_withdrawn(changes: Changes) -> Changes:
         changes,
         moves=tuple(move for move in changes.moves if not move.lost_its_number),
         removed=(),
-        comparisons=tuple(replace(change, before="another") for change in changes.comparisons),
+        comparisons=tuple(replace(change, before=say("changes.unnamed_level")) for change in changes.comparisons),
     )
 
 
@@ -64,29 +66,31 @@ def listings(changes: Changes, most: int | None, minus: str = "-") -> list[Listi
     """A table for each kind of change that occurs, of at `most` so many rows."""
 
     def listing(
-        heading: str, columns: str, numeric: range, items: Sequence[T], row: Callable[[T], tuple[str, ...]]
+        table: str, columns: str, numeric: range, items: Sequence[T], row: Callable[[T], tuple[str, ...]]
     ) -> Listing:
         rows = [
             tuple(cell.replace("-", minus) if at in numeric else cell for at, cell in enumerate(row(item)))
             for item in items[:most]
         ]
-        return Listing(heading, tuple(columns.split("|")), numeric, rows, len(items) - len(rows))
+        titles = tuple(say(f"changes.column_{column}") for column in columns.split())
+        note = say("changes.move_explained") if "move" in columns.split() else ""
+        return Listing(say(f"changes.table_{table}"), titles, numeric, rows, len(items) - len(rows), note)
 
-    estimates = "Model|Block|Term|Before|After|Move in SEs|p before|p after|Remarks"
+    estimates = "model block term before after move p_before p_after remarks"
     every = [
-        listing("Events and references", "Model|What|Before|After", range(0), changes.comparisons, astuple),
-        listing("Samples", "Model|Count of|Before|After|Change", range(2, 5), changes.samples, _sample_row),
-        listing("Estimates", estimates, range(3, 8), changes.moves, _estimate_row),
-        listing("Fit", "Model|Block|Term|Before|After", range(3, 5), changes.measures, _measure_row),
-        listing("Added", "Model|Block|Terms", range(0), _by_block(changes.added), tuple),
-        listing("Removed", "Model|Block|Terms", range(0), _by_block(changes.removed), tuple),
+        listing("comparisons", "model what before after", range(0), changes.comparisons, _comparison_row),
+        listing("samples", "model count_of before after change", range(2, 5), changes.samples, _sample_row),
+        listing("estimates", estimates, range(3, 8), changes.moves, _estimate_row),
+        listing("fit", "model block term before after", range(3, 5), changes.measures, _measure_row),
+        listing("added", "model block terms", range(0), _by_block(changes.added), tuple),
+        listing("removed", "model block terms", range(0), _by_block(changes.removed), tuple),
     ]
     return [one for one in every if one.rows]
 
 
 def term_text(key: RowKey) -> str:
     """A term, with the values that it is computed at."""
-    return f"{key.term} at {key.at}" if key.at else key.term
+    return say("changes.term_at", term=key.term, values=key.at) if key.at else key.term
 
 
 def number_text(number: float | None) -> str:
@@ -101,9 +105,19 @@ def count_text(count: float) -> str:
     return f"{count:,.0f}" if count.is_integer() else f"{count:,.1f}"
 
 
+def _comparison_row(change: ComparisonChange) -> tuple[str, ...]:
+    return change.model, say(f"changes.what_{change.kind}", variable=change.variable), change.before, change.after
+
+
 def _sample_row(change: SampleChange) -> tuple[str, ...]:
     share = f"{change.share:+.1%}" if math.isfinite(change.share) else ""
-    return change.model, change.what, count_text(change.before), count_text(change.after), share
+    return (
+        change.model,
+        say(f"changes.sample_{change.measure}"),
+        count_text(change.before),
+        count_text(change.after),
+        share,
+    )
 
 
 def _measure_row(move: Move) -> tuple[str, ...]:
@@ -113,7 +127,13 @@ def _measure_row(move: Move) -> tuple[str, ...]:
 
 def _estimate_row(move: Move) -> tuple[str, ...]:
     size = "" if move.size is None else f"{move.size:+.2f}"
-    return *_measure_row(move), size, _p_text(move.before.p_value), _p_text(move.after.p_value), ", ".join(move.remarks)
+    return (
+        *_measure_row(move),
+        size,
+        _p_text(move.before.p_value),
+        _p_text(move.after.p_value),
+        ", ".join(map(worded, move.remarks)),
+    )
 
 
 def _p_text(p_value: float | None) -> str:
@@ -126,4 +146,4 @@ def _by_block(keys: Sequence[RowKey]) -> list[tuple[str, ...]]:
     terms: dict[tuple[str, str], list[str]] = {}
     for key in keys:
         terms.setdefault((key.model, key.block), []).append(term_text(key))
-    return [(*block, listed(names, 4).replace("`", "")) for block, names in terms.items()]
+    return [(*block, series(names, 6)) for block, names in terms.items()]

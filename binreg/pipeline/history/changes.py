@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
+from binreg.messages import Message, message
 from binreg.pipeline.history.versions import Numbers, RowKey, Version
 from binreg.spec.result_blocks import ResultBlock
 
-SAMPLE_TERMS = {"n": "observations", "events": "events", "clusters": "clusters"}
+_SAMPLE_TERMS = ("n", "events", "clusters")
 _ROUNDING = 1e-6  # another processor, library or stopping rule moves the last digits, which is no change
 
 
@@ -18,7 +20,7 @@ class SampleChange:
     """A model's number of observations, events or clusters, in two versions."""
 
     model: str
-    what: str
+    measure: str
     before: float
     after: float
 
@@ -29,10 +31,11 @@ class SampleChange:
 
 @dataclass(frozen=True)
 class ComparisonChange:
-    """A model's event, or one of its reference levels, in two versions."""
+    """A model's event, one of its reference levels, or the order of its outcome's levels, in two versions."""
 
     model: str
-    what: str  # `event`, or `reference of race`
+    kind: Literal["event", "reference", "order"]
+    variable: str
     before: str
     after: str
 
@@ -53,13 +56,13 @@ class Move:
         return self.before.estimate is not None and self.after.estimate is None
 
     @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Message]:
         possible = {
-            "sign flipped": self.sign_flipped,
-            "now significant": self.significance == "gained",
-            "no longer significant": self.significance == "lost",
-            "no longer estimated": self.lost_its_number,
-            "now estimated": self.before.estimate is None and self.after.estimate is not None,
+            message("changes.sign_flipped"): self.sign_flipped,
+            message("changes.now_significant"): self.significance == "gained",
+            message("changes.no_longer_significant"): self.significance == "lost",
+            message("changes.no_longer_estimated"): self.lost_its_number,
+            message("changes.now_estimated"): self.before.estimate is None and self.after.estimate is not None,
         }
         return [remark for remark, applies in possible.items() if applies]
 
@@ -86,8 +89,8 @@ def compare(before: Version, after: Version) -> Changes:
         old = before.rows.get(key)
         if old is None or old == new:
             continue
-        if key.block == ResultBlock.FIT and key.term in SAMPLE_TERMS:  # one row in millions is still a change
-            samples.append(SampleChange(key.model, SAMPLE_TERMS[key.term], old.estimate or 0, new.estimate or 0))
+        if key.block == ResultBlock.FIT and key.term in _SAMPLE_TERMS:  # one row in millions is still a change
+            samples.append(SampleChange(key.model, key.term, old.estimate or 0, new.estimate or 0))
         elif not _is_rounding(old, new):
             group = measures if key.block in (ResultBlock.FIT, ResultBlock.VIF) else moves
             group.append(_move(key, old, new, after))
@@ -96,15 +99,25 @@ def compare(before: Version, after: Version) -> Changes:
     return Changes(tuple(samples), tuple(moves), tuple(measures), added, removed, _comparison_changes(before, after))
 
 
+def is_reordered(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Whether the levels that both have stand in another order. One that comes or goes reverses nothing."""
+    old, new = ([level.casefold() for level in levels] for levels in (before, after))
+    return [level for level in old if level in new] != [level for level in new if level in old]
+
+
 def _comparison_changes(before: Version, after: Version) -> tuple[ComparisonChange, ...]:
     found = []
     for model, new in after.comparisons.items():
         if old := before.comparisons.get(model):
             if old.event and new.event and old.event != new.event:
-                found.append(ComparisonChange(model, "event", old.event, new.event))
+                found.append(ComparisonChange(model, "event", new.outcome, old.event, new.event))
+            if is_reordered(old.order, new.order):
+                found.append(
+                    ComparisonChange(model, "order", new.outcome, " < ".join(old.order), " < ".join(new.order))
+                )
             for name, level in new.references.items():
                 if old.references.get(name, level) != level:
-                    found.append(ComparisonChange(model, f"reference of {name}", old.references[name], level))
+                    found.append(ComparisonChange(model, "reference", name, old.references[name], level))
     return tuple(found)
 
 

@@ -11,6 +11,7 @@ from binreg.pipeline.planning.plan import Plan
 from binreg.render.pages import Pages
 from binreg.render.report import title_of
 from binreg.render.text import authored, plain
+from binreg.render.writers.html import plain_wording
 from binreg.render.writers.html_text import markup
 
 _MOST_ROWS = 300
@@ -26,4 +27,4 @@ def changes_page(plan: Plan, number: int, version: Version, earlier: tuple[int, 
         shown = without_withdrawn(changes)
         values |= {"headline": headline(changes), "listings": listings(shown, _MOST_ROWS, minus="−")}
         values |= {"withdrawn": len(changes.removed) + len(changes.moves) - len(shown.moves)}
-    return Pages(plan.request.templates).html("changes.html", str(values), **values)
+    return Pages(plan.request.templates).html("changes.html", str(values), say=plain_wording, **values)

@@ -14,7 +14,7 @@ _MOST_SHOWN = 8
 def refuse_large_changes(changes: Changes, limits: History) -> None:
     """Raise if a sample or an estimate changed by more than the spec's `history` allows."""
     if (most_share := limits.max_sample_change) is not None:
-        samples = [s for s in changes.samples if s.what == "observations" and abs(s.share) > most_share]
+        samples = [s for s in changes.samples if s.measure == "n" and abs(s.share) > most_share]
         lines = [f"{s.model}: {count_text(s.before)} to {count_text(s.after)} ({s.share:+.1%})" for s in samples]
         _refuse(
             lines, f"{counted(len(lines), 'sample')} changed by more than {100 * most_share:g}%", "max_sample_change"

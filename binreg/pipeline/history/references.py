@@ -1,20 +1,20 @@
 """Stopping a build in which new data would change what a published number is compared with.
 
-A coefficient means nothing without its model's event and its variable's reference level, and by default the data
-decide both. So provenance.json records them, and each build holds its own to the last published ones.
+A coefficient means nothing without its model's event, or order of levels, and its variable's reference level. By
+default the data decide them. So provenance.json records them, and each build holds its own to the last published ones.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from binreg.errors import Problem, UserError, listed
-from binreg.language.nodes import as_number
+from binreg.pipeline.history.changes import is_reordered
+from binreg.pipeline.history.comparisons import TABLE, Comparisons, Reference, is_stated
 from binreg.pipeline.history.versions import Version
-from binreg.results import Estimate, ModelResult, Piece, Record
 from binreg.spec.data import Variable
 from binreg.spec.document import Spec
 
@@ -23,90 +23,25 @@ _ACCEPT = "To publish the report as it now comes out, run `binreg build --accept
 _NEW_MEANING = "The published numbers would take on another meaning."
 
 
-class Reference(Record):
-    """The level that a categorical variable's other levels are compared with."""
-
-    level: str
-    column: str | None  # whose `reference` key sets it; None for an expression such as `ifelse(...)`
-    levels: tuple[str, ...]
-    constant: tuple[str, ...]  # the levels whose rows all have one outcome, as a single row has
-    block: str  # where its comparisons stand in results.csv
-    around_level: tuple[str, str]  # their terms, before and after the level: `age:race[` and `]`
-
-
-class Comparisons(Record):
-    """What one model's numbers are measured against."""
-
-    outcome: str
-    event: str | None
-    references: dict[str, Reference]  # by column, or else by expression
-
-    def recorded(self) -> dict[str, Any]:
-        """The model's entry under `comparisons` in provenance.json."""
-        references = {name: reference.level for name, reference in self.references.items()}
-        return {"outcome": self.outcome, "event": self.event, "references": references}
-
-
-def comparisons_of(result: ModelResult) -> Comparisons:
-    """A model's event, and the reference of each variable whose levels some estimate compares with one."""
-    terms = {(row.block, row.term) for row in result.estimates}
-    references: dict[str, Reference] = {}
-    for row in result.estimates:
-        for piece in row.pieces:
-            if piece.level is None or (name := _column_of(piece) or piece.expression) in references:
-                continue
-            if reference := _reference_in(row, piece, result):
-                before, after = reference.around_level
-                if (row.block, before + reference.level + after) not in terms:  # as it is in `y ~ 0 + g`
-                    references[name] = reference
-    return Comparisons(outcome=result.outcome.expression, event=result.event, references=references)
-
-
-def _column_of(piece: Piece) -> str | None:
-    for column in piece.variables:
-        if piece.expression in (column, f"factor({column})", f"factor(`{column}`)"):
-            return column
-    return None
-
-
-def _reference_in(row: Estimate, piece: Piece, result: ModelResult) -> Reference | None:
-    name = piece.expression
-    level = result.references.get(name, row.reference)
-    before, found, after = f":{row.term}".partition(f":{name}[{piece.level}]")
-    if level is None or not found:
-        return None
-    counts = result.levels.get(name, ())
-    levels = [count.level for count in counts]
-    if not levels:  # the model has only a function of the variable, whose levels a marginal effect compares
-        pieces = (own for other in result.block(row.block) for own in other.pieces if own.expression == name)
-        levels = [level, *dict.fromkeys(own.level for own in pieces if own.level is not None)]
-    return Reference(
-        level=level,
-        column=_column_of(piece),
-        levels=tuple(levels),
-        constant=tuple(count.level for count in counts if count.n == 1 or count.events in (0, count.n)),
-        block=row.block,
-        around_level=(f"{before}:{name}["[1:], f"]{after}"),
-    )
-
-
 def refuse_changed_comparisons(
     spec: Spec, comparisons: Mapping[str, Comparisons], published: Version, provenance: Mapping[str, Any]
 ) -> None:
-    """Raise if an event or a reference differs from the `published` one, unless the spec is what changed it."""
+    """Raise if an event, reference or order differs from the `published` one, unless the spec is what changed it."""
     is_same_data = _contents(published.provenance.get("data")) == _contents(provenance["data"])
     is_edited = _contents(published.provenance.get("spec")) != _contents(provenance["spec"])
     if is_same_data and is_edited:
         return
-    models_by_change: dict[tuple[str, str], list[str]] = {}
-    for model, now in comparisons.items():
-        for change in _changes(spec, model, now, published, is_edited=is_edited):
-            models_by_change.setdefault(change, []).append(model)
+    names_by_change: dict[tuple[str, str, str], list[str]] = {}
+    for name, now in comparisons.items():
+        noun = "table" if name.startswith(TABLE) else "model"
+        for cause, fix in dict.fromkeys(_changes(spec, name, now, published, is_edited=is_edited)):
+            names_by_change.setdefault((noun, cause, fix), []).append(name.removeprefix(TABLE))
     problems = []
-    for (cause, fix), models in models_by_change.items():
-        noun = "model" if len(models) == 1 else "models"
-        cause = f"In {noun} {listed(models, 4)}, {cause} {_NEW_MEANING}"
-        problems.append(Problem(cause, f"{fix} {_ACCEPT}", key=("models", models[0])))
+    for (noun, cause, fix), names in names_by_change.items():
+        subject = f"{noun if len(names) == 1 else noun + 's'} {listed(names, 4)}"
+        problems.append(
+            Problem(f"In {subject}, {cause} {_NEW_MEANING}", f"{fix} {_ACCEPT}", key=(f"{noun}s", names[0]))
+        )
     if problems:
         raise UserError.of(problems)
 
@@ -126,28 +61,32 @@ def _changes(
         if _meaning(now.event) not in (_meaning(before.event), _meaning(stated)):
             cause = f"the event of `{now.outcome}` would change from `{before.event}` to `{now.event}`."
             yield cause, f"Check the data's coding, and state the event: {_key(now.outcome, 'event', before.event)}."
+    is_order_stated = is_edited and variables.get(now.outcome, Variable()).levels
+    if before and before.outcome == now.outcome and is_reordered(before.order, now.order) and not is_order_stated:
+        yield _order_change(now, before.order)
     for name, reference in now.references.items():
-        is_stated = _is_stated(reference.level, variables.get(reference.column or ""))
+        is_asked_for = is_stated(reference.level, variables.get(reference.column or ""))
         if before is None:
-            if not is_stated:
+            if not is_asked_for:
                 yield from _inferred_change(name, reference, model, published)
-        elif not (is_stated and is_edited):
+        elif not (is_asked_for and is_edited):
             old = before.references.get(name, reference.level)
             if not _is_same_level(old, reference):
-                yield _change(name, old, reference)
+                yield _change(reference.column or name, old, reference)
+
+
+def _order_change(now: Comparisons, old: Sequence[str]) -> tuple[str, str]:
+    cause = f"the order of `{now.outcome}` would change from `{' < '.join(old)}` to `{' < '.join(now.order)}`."
+    known = set(map(str.casefold, old))
+    added = [level for level in now.order if level.casefold() not in known]
+    fix = (
+        f"Check the data's coding, and state the order from low to high: {_key(now.outcome, 'levels', [*old, *added])}."
+    )
+    return cause, f"{fix} Put {listed(added)} in its place." if added else fix
 
 
 def _meaning(event: str) -> set[str]:
     return {"yes" if word in _YES else word for word in event.casefold().split(" or ")}
-
-
-def _is_stated(level: str, variable: Variable | None) -> bool:
-    if variable is None:
-        return False
-    stated = variable.reference if variable.reference is not None else next(iter(variable.levels), None)
-    if stated is None:
-        return False
-    return stated == level or (as_number(level) is not None and as_number(stated) == as_number(level))
 
 
 def _is_same_level(old: str, reference: Reference) -> bool:
@@ -201,8 +140,9 @@ def _fix(verb: str, level: str, reference: Reference) -> str:
     return f"{verb} `{level}`: {_key(reference.column, 'reference', level)}."
 
 
-def _key(column: str, key: str, value: str) -> str:
-    return f"under `data`, write `variables: {{{_as_yaml(column)}: {{{key}: {_as_yaml(value)}}}}}`"
+def _key(column: str, key: str, value: str | list[str]) -> str:
+    text = _as_yaml(value) if isinstance(value, str) else f"[{', '.join(map(_as_yaml, value))}]"
+    return f"under `data`, write `variables: {{{_as_yaml(column)}: {{{key}: {text}}}}}`"
 
 
 def _as_yaml(text: str) -> str:

@@ -48,6 +48,7 @@ class RecordedComparisons(NamedTuple):
     outcome: str
     event: str | None
     references: Mapping[str, str]  # levels, by variable
+    order: tuple[str, ...]  # of an ordered outcome's levels
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,12 @@ class Version:
 
     @cached_property
     def comparisons(self) -> dict[str, RecordedComparisons]:
-        """Each model's event and references, if the provenance records them."""
+        """Each model's event, references and order of levels, if the provenance records them."""
         try:
             return {
-                model: RecordedComparisons(own["outcome"], own["event"], dict(own["references"]))
+                model: RecordedComparisons(
+                    own["outcome"], own["event"], dict(own["references"]), tuple(map(str, own.get("order", ())))
+                )
                 for model, own in self.provenance["comparisons"].items()
             }
         except (ValueError, TypeError, KeyError, AttributeError):

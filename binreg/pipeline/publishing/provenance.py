@@ -7,7 +7,7 @@ from typing import Any
 
 from binreg import __version__
 from binreg.pipeline.digests import library_versions
-from binreg.pipeline.history.references import Comparisons
+from binreg.pipeline.history.comparisons import Comparisons
 from binreg.pipeline.planning.plan import Plan, Rule
 
 FILE = "provenance.json"
@@ -35,11 +35,13 @@ def provenance_of(plan: Plan, comparisons: Mapping[str, Comparisons]) -> dict[st
 
 def for_readers(provenance: dict[str, Any]) -> list[tuple[str, str]]:
     """Headings and their texts, for the foot of a report."""
-    files = [("Data", file) for file in provenance["data"]]
-    files += zip(("Spec", "Settings"), provenance["spec"], strict=False)
+    from binreg.render.wording import say
+
+    files = [(say("report.data_file"), file) for file in provenance["data"]]
+    files += zip((say("report.spec_file"), say("report.settings_file")), provenance["spec"], strict=False)
     versions = ", ".join(f"{name} {provenance['versions'][name]}" for name in ("binreg", *_SHOWN_LIBRARIES))
     return [
         *((heading, f"{file['file']}, SHA-256 {file['sha256'][:16]}") for heading, file in files),
-        ("Software", versions),
-        ("Seed", str(provenance["seed"])),
+        (say("report.software"), versions),
+        (say("report.seed"), str(provenance["seed"])),
     ]

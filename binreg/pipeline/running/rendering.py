@@ -7,7 +7,7 @@ from pathlib import Path
 
 from binreg.figure_results import Drawn, FigureData
 from binreg.pipeline.files import files_in, link_or_copy
-from binreg.pipeline.history.references import comparisons_of
+from binreg.pipeline.history.comparisons import comparisons_of
 from binreg.pipeline.planning.plan import Plan, Rule, Step
 from binreg.pipeline.publishing import provenance
 from binreg.pipeline.state.records import Prepared, R, Rendered, read
@@ -40,14 +40,15 @@ def render(plan: Plan, step: Step, store: Path) -> Record:
                 (store / name).parent.mkdir(exist_ok=True)
                 link_or_copy(path, store / name)
     results = _needed(plan, step, ModelResult, "summarise")
-    comparisons = {name: comparisons_of(result) for name, result in results.items()}
+    tables = _needed(plan, step, TableData, "table")
+    comparisons = comparisons_of(plan.spec, results, tables)
     made_from = provenance.provenance_of(plan, comparisons)
     (store / provenance.FILE).write_bytes(json.dumps(made_from, indent=1).encode() + b"\n")
     write_report(
         plan.spec,
         store,
         results=results,
-        tables=_needed(plan, step, TableData, "table"),
+        tables=tables,
         figures=_needed(plan, step, Drawn, "draw"),
         file_labels=read(plan, Prepared, "prepare").labels,
         provenance=provenance.for_readers(made_from),

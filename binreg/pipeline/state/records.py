@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from binreg.pipeline.history.references import Comparisons
+from binreg.pipeline.history.comparisons import Comparisons
 from binreg.pipeline.planning.plan import Plan, Rule
 from binreg.results import Record
 
@@ -22,7 +22,7 @@ class Prepared(Record):
 class Rendered(Record):
     """What `publish` needs to know of a rendered report."""
 
-    comparisons: dict[str, Comparisons]  # by model
+    comparisons: dict[str, Comparisons]  # by model or table
 
 
 class Receipt(Record):

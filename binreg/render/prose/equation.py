@@ -2,43 +2,83 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from binreg.render import numbers
 from binreg.render.document import EquationTerm, FittedEquation
 from binreg.render.labels import Labels
+from binreg.render.prose.slots import Equations
 from binreg.render.selection import INTERCEPT
-from binreg.render.text import italic
+from binreg.render.text import italic, styled
 from binreg.render.wording import say
-from binreg.results import ModelResult
+from binreg.results import Category, Estimate, ModelResult
+from binreg.spec.families import Link, OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 
 # What stands before and after the index.
-_INVERSE_LINKS = {
+_INVERSE_LINKS: dict[Link, tuple[str, str]] = {
     "logit": ("Λ(", ")"),
     "probit": ("Φ(", ")"),
     "cloglog": ("1 − exp(−exp(", "))"),
-    "poisson": ("exp(", ")"),
-    "lpm": ("", ""),
-    "ols": ("", ""),
+    "log": ("exp(", ")"),
+    "identity": ("", ""),
 }
+_LEVEL = italic("j")
+_CUTPOINT = "κ" + styled(_LEVEL, "sub")
 
 
-def fitted_equation(result: ModelResult, labels: Labels, digits: int) -> FittedEquation:
-    """The constant comes first, and each coefficient has its standard error."""
-    opening, closing = _INVERSE_LINKS[result.family]
-    estimates = [e for e in result.block(ResultBlock.COEFFICIENTS) if e.status not in ("omitted", "unselected")]
-    terms: list[EquationTerm] = []
-    for estimate in sorted(estimates, key=lambda estimate: estimate.term != INTERCEPT):
-        decimals, value = numbers.estimate_decimals(estimate, digits), estimate.estimate
-        sign = "−" if value is not None and value < 0 else "+"
-        before = f"{sign} " if terms else opening + sign.strip("+")
-        coefficient = say("report.not_finite") if value is None else numbers.fixed(abs(value), decimals)
-        error = "" if estimate.std_error is None else f"({numbers.fixed(estimate.std_error, decimals)})"
-        name = "" if estimate.term == INTERCEPT else " " + italic(labels.term(estimate))
-        terms.append(EquationTerm(before, coefficient, error, name))
-    if result.absorbed:
-        terms.append(EquationTerm("+ " if terms else opening, "", "", italic(say("report.fixed_effects"))))
-    if not terms:
-        terms.append(EquationTerm(opening, "0", "", ""))
-    terms[-1] = terms[-1]._replace(after=terms[-1].after + closing)
+def fitted_equations(result: ModelResult, link: Link, labels: Labels, digits: int) -> Equations:
+    """The expected outcome; an ordered model's cumulative probability and cutpoints; or each level's log odds."""
     outcome = italic(labels.event(result, brief=True))
-    return FittedEquation(f"E({outcome})" if result.event is None else f"Pr({outcome})", tuple(terms))
+
+    def index(opening: str, closing: str, category: Category | None = None) -> tuple[EquationTerm, ...]:
+        first, *others = list(_index_terms(result, category, labels, digits)) or [EquationTerm("", "0", "", "")]
+        terms = [first._replace(before=opening + first.before.strip("+ ")), *others]
+        return (*terms[:-1], terms[-1]._replace(after=terms[-1].after + closing))
+
+    def probability(level: str) -> str:
+        return f"Pr({outcome} = {labels.level(result.outcome.expression, level)})"
+
+    if (reference := result.reference_category) is not None:
+        lines = []
+        for category in (Category(result.outcome.expression, own) for own in result.categories if own != reference):
+            log_odds = f"log[{probability(category.level)} / {probability(reference)}]"
+            lines.append(FittedEquation(log_odds, index("", "", category)))
+        return Equations(tuple(lines))
+    opening, closing = _INVERSE_LINKS[link]
+    if result.outcome_type == OutcomeType.ORDERED:
+        cumulative = FittedEquation(f"Pr({outcome} ≤ {_LEVEL})", index(f"{opening}{_CUTPOINT} − [", f"]{closing}"))
+        levels = [labels.level(result.outcome.expression, level) for level in result.categories]
+        return Equations((cumulative, _cutpoints(result.block(ResultBlock.CUTPOINTS), levels, digits)))
+    expected = f"E({outcome})" if result.event is None else f"Pr({outcome})"
+    return Equations((FittedEquation(expected, index(opening, closing)),))
+
+
+def _index_terms(result: ModelResult, category: Category | None, labels: Labels, digits: int) -> Iterator[EquationTerm]:
+    """The constant comes first, and what has no coefficient last."""
+    rows = [row for row in result.block(ResultBlock.COEFFICIENTS) if row.category == category]
+    for row in sorted(rows, key=lambda row: row.term != INTERCEPT):
+        if row.status not in ("omitted", "unselected"):
+            yield _term(row, digits, "" if row.term == INTERCEPT else " " + italic(labels.term(row)))
+    for offset in result.offsets:
+        yield EquationTerm("+ ", "", "", italic(labels.expression(offset)))
+    if result.absorbed:
+        yield EquationTerm("+ ", "", "", italic(say("report.fixed_effects")))
+
+
+def _term(estimate: Estimate, digits: int, after: str) -> EquationTerm:
+    decimals, value = numbers.estimate_decimals(estimate, digits), estimate.estimate
+    sign = "− " if value is not None and value < 0 else "+ "
+    coefficient = say("report.not_finite") if value is None else numbers.fixed(abs(value), decimals)
+    error = "" if estimate.std_error is None else f"({numbers.fixed(estimate.std_error, decimals)})"
+    return EquationTerm(sign, coefficient, error, after)
+
+
+def _cutpoints(cutpoints: Sequence[Estimate], levels: Sequence[str], digits: int) -> FittedEquation:
+    """Each goes by the level below it."""
+    terms = []
+    for cutpoint, level in zip(cutpoints, levels, strict=False):
+        where = say("report.cutpoint_of_level", symbol=_LEVEL, level=level)
+        term = _term(cutpoint, digits, f" {where}" if cutpoint is cutpoints[-1] else f" {where},")
+        terms.append(term._replace(before=term.before.strip("+ ")))
+    return FittedEquation(_CUTPOINT, tuple(terms))

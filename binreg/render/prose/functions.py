@@ -8,17 +8,17 @@ from typing import Any
 
 from binreg.errors import UserError, listed, suggest
 from binreg.render import numbers
-from binreg.render.document import ExhibitKind, FittedEquation
+from binreg.render.document import ExhibitKind
 from binreg.render.labels import Labels
 from binreg.render.prose import lookup
-from binreg.render.prose.equation import fitted_equation
+from binreg.render.prose.equation import fitted_equations
 from binreg.render.prose.lookup import require
 from binreg.render.prose.sentences import Sentence
-from binreg.render.prose.slots import Exhibit, Mention
+from binreg.render.prose.slots import Equations, Exhibit, Mention
 from binreg.render.prose.values import PValue, Quantity, Unit, checked_digits
 from binreg.render.tables.foot import measure_decimals
 from binreg.render.tables.statistics import decimals_of, is_whole, may_be_years
-from binreg.results import MEASURE_LABELS, Estimate, ModelResult
+from binreg.results import MEASURES, Estimate, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.result_blocks import ResultBlock
 from binreg.table_results import TableData
@@ -61,24 +61,24 @@ class Functions:
         """The functions, by their names in prose."""
         return {name: getattr(self, name) for name in _NAMES}
 
-    def coef(self, term: str, model: str | None = None) -> Quantity:
-        """A coefficient."""
+    def coef(self, term: str, model: str | None = None, **at: Any) -> Quantity:
+        """A coefficient or a cutpoint. A keyword chooses the level of a multinomial outcome."""
         if term in self.spec.models and model is not None and model not in self.spec.models:
             raise UserError("`coef` takes the term first, and then the model.", f'Write `coef("{model}", "{term}")`.')
-        return self._quantity(self._find(ResultBlock.COEFFICIENTS, model, term, {}), 3)
+        return self._quantity(self._find(ResultBlock.COEFFICIENTS, model, term, at), 3)
 
     def effect(self, name: str, /, model: str | None = None, term: str | None = None, **at: Any) -> Quantity:
-        """An effect. Keywords choose among its `set` and `by` values."""
+        """An effect. Keywords choose among its `set` and `by` values, and the levels of the outcome."""
         found = self._find(require(name, self.spec.document.effects, "effect"), model, term, at)
         return self._quantity(found, 2 if self.spec.document.effects[name].is_ratio else 3)
 
     def fit(self, measure: str, model: str | None = None) -> Quantity:
         """A measure of fit."""
-        found = self._find(ResultBlock.FIT, model, require(measure, MEASURE_LABELS, "measure"), {})
+        found = self._find(ResultBlock.FIT, model, require(measure, MEASURES, "measure"), {})
         return self._quantity(found, measure_decimals(measure, 3))
 
     def test(self, name: str, model: str | None = None, term: str | None = None) -> Quantity:
-        """A test's F statistic, or χ² for a likelihood ratio."""
+        """A test's F statistic, or χ² for a likelihood ratio and for Brant's test."""
         test = self.spec.document.tests[require(name, self.spec.document.tests, "test")]
         return self._quantity(self._find(name, model, term or ("F" if test.type == "wald" else "chi2"), {}), 2)
 
@@ -128,13 +128,16 @@ class Functions:
             return ""
         return Sentence(self.spec, self.labels, self.results[found.model], found).text(per, subject, outcome)
 
-    def equation(self, model: str | None = None, digits: int = 3) -> FittedEquation:
+    def equation(self, model: str | None = None, digits: int = 3) -> Equations:
         """The fitted equation, with standard errors beneath its coefficients."""
         names = lookup.models_for(self.spec, ResultBlock.COEFFICIENTS, model)
         if len(names) > 1:
             raise UserError("`equation` needs a model.", f'Name one, as in `equation("{names[0]}")`.')
         checked_digits(digits)
-        return fitted_equation(self.results[names[0]], self.labels, digits) if self.results else FittedEquation("", ())
+        if not self.results:
+            return Equations(())
+        link = self.spec.models[names[0]].family_traits.link
+        return fitted_equations(self.results[names[0]], link, self.labels, digits)
 
     def label(self, name: str, level: Any = None) -> str:
         """Of a variable, one of its levels, or a model."""
@@ -172,11 +175,13 @@ class Functions:
         values = dict(at)
         if isinstance(values.get("at"), dict):
             values = values.pop("at") | values
-        return lookup.find([self.results[name] for name in names], block, term, values)
+        found = lookup.find([self.results[name] for name in names], block, term, values)
+        if block in self.spec.document.effects and self.spec.document.effects[block].type == "marginal":
+            lookup.refuse_threshold_for_variable(found, term)
+        return found
 
     def _quantity(self, found: Estimate | None, digits: int) -> Quantity:
-        if found is None:
+        if found is None or self.results is None:
             return Quantity(None)
-        return Quantity(
-            found.estimate, lookup.unit_of(self.spec, found), found, numbers.estimate_decimals(found, digits)
-        )
+        unit = lookup.unit_of(self.spec, self.results[found.model], found)
+        return Quantity(found.estimate, unit, found, numbers.estimate_decimals(found, digits))

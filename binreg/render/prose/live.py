@@ -15,7 +15,7 @@ from binreg.errors import KeyPath, Problem, Problems, UserError, shorten, sugges
 from binreg.render import numbers
 from binreg.render.document import FittedEquation
 from binreg.render.prose.functions import Functions
-from binreg.render.prose.slots import Exhibit, Mention, Slots
+from binreg.render.prose.slots import Equations, Exhibit, Mention, Slots
 from binreg.render.prose.values import FILTERS, Quantity
 from binreg.render.sandbox import Sandbox, explained
 from binreg.spec.document import Spec
@@ -63,6 +63,8 @@ class LiveProse:
             return self.sandbox.from_string(self._checked(source)).render(self.names)
 
     def _hold(self, value: Any) -> str:
+        if isinstance(value, Equations):
+            return "".join(map(self._hold, value.lines))
         if isinstance(value, Exhibit) and value in self.slots.numbers:
             raise UserError(
                 f"The {value.kind} `{value.name}` is placed twice.", f'Use `ref("{value.name}")` to name it.'

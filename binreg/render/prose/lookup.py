@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from math import isclose
 from typing import Any
@@ -12,10 +13,14 @@ from binreg.render.prose.values import Unit
 from binreg.render.selection import INTERCEPT, matches
 from binreg.results import COUNT_MEASURES, Estimate, ModelResult
 from binreg.spec.document import Spec
+from binreg.spec.families import OutcomeType
 from binreg.spec.result_blocks import ResultBlock
+
+_OWN_KEYWORDS = ("model", "term", "per", "subject", "outcome", "self")  # of the functions that find an estimate
 
 
 def require(name: Any, known: Sequence[str] | Mapping[str, Any], noun: str) -> str:
+    """The name, which must be one of those `known`."""
     if not isinstance(name, str) or name not in known:
         raise UserError(f"There is no {noun} `{shorten(str(name))}`.", suggest(str(name), known, f"{noun}s"))
     return name
@@ -31,13 +36,19 @@ def models_for(spec: Spec, block: str, model: str | None) -> Sequence[str]:
 
 
 def find(results: Sequence[ModelResult], block: str, term: str | None, at: Mapping[str, Any]) -> Estimate:
+    """The one row of the block with this term and these values. An ambiguity is an error that says how to choose."""
     having = [result for result in results if result.block(block)]
     if not having:
         raise UserError(f"{listed(result.name for result in results)} gave no `{block}`.", "Name another model.")
     if len(having) > 1:
         names = [result.name for result in having]
         raise UserError(f"{listed(names)} each have `{block}`.", f'Name one, as in `model="{names[0]}"`.')
-    found = _with_term(_candidates(having[0], block, term, at), term)
+    cutpoints = having[0].block(ResultBlock.CUTPOINTS) if having[0].outcome_type == OutcomeType.ORDERED else ()
+    if block == ResultBlock.COEFFICIENTS and cutpoints and term is not None:
+        term = next((row.term for row in cutpoints if term == f"cut[{row.term}]"), term)  # as a hypothesis has it
+        found = _with_term([*_candidates(having[0], block, term, at), *cutpoints], term)
+    else:
+        found = _with_term(_candidates(having[0], block, term, at), term)
     for name, value in at.items():
         values = list(dict.fromkeys(dict(estimate.written_at).get(name) for estimate in found))
         if values == [None]:
@@ -45,19 +56,39 @@ def find(results: Sequence[ModelResult], block: str, term: str | None, at: Mappi
                 f"`{block}` does not vary `{name}`.", suggest(name, dict(found[0].written_at), "variables it varies")
             )
         if not (found := [estimate for estimate in found if is_same(dict(estimate.written_at).get(name), value)]):
-            raise UserError(f"`{block}` has no result where `{name}` is `{value}`.", f"It has {listed(values)}.")
+            is_reference = name == having[0].outcome.expression and is_same(having[0].reference_category, value)
+            why = f", since `{value}` is the reference" if is_reference else ""
+            raise UserError(f"`{block}` has no result where `{name}` is `{value}`{why}.", f"It has {listed(values)}.")
     if len(found) > 1:
-        name, value = next(
-            (pair for pair in found[0].written_at if any(pair not in e.written_at for e in found)), ("x", "1")
-        )
-        raise UserError(f"`{block}` has {len(found)} results here.", f'Say which, as in `{name}="{value}"`.')
+        raise UserError(f"`{block}` has {len(found)} results here.", how_to_choose(found))
     return found[0]
 
 
+def how_to_choose(rows: Sequence[Estimate]) -> str:
+    """The keywords that would pick the first of several rows of one term."""
+    pairs = [pair for pair in rows[0].written_at if any(pair not in row.written_at for row in rows)] or [("x", "1")]
+    if all(name.isidentifier() and name not in _OWN_KEYWORDS for name, _ in pairs):
+        keywords = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in pairs)
+    else:
+        keywords = f"at={json.dumps(dict(pairs), ensure_ascii=False)}"
+    name = pairs[0][0]
+    values = dict.fromkeys(value for row in rows for own, value in row.written_at if own == name)
+    return f"Say which, as in `{keywords}`. `{name}` takes {listed(values)}."
+
+
+def refuse_threshold_for_variable(found: Estimate, term: str | None) -> None:
+    """Raise if the marginal effect of a variable was asked for, and there is only the jump at a threshold on it."""
+    if any(term in piece.variables and term != piece.expression.strip("`") for piece in found.pieces):
+        raise UserError(
+            f"`{term}` has no slope in this model: it enters only as `{found.term}`, whose effect is a jump.",
+            f"Write `term={json.dumps(found.term, ensure_ascii=False)}`, or give the effect a `step` in `{term}`.",
+        )
+
+
 def _candidates(result: ModelResult, block: str, term: str | None, at: Mapping[str, Any]) -> list[Estimate]:
-    """A coefficient's own row where the term alone names one, and otherwise the contrasts too."""
+    """A coefficient's own rows where the term alone names one, and otherwise the contrasts too."""
     plain = [estimate for estimate in result.block(block) if not estimate.replaces]
-    if not at and len(_named(plain, term)) == 1:
+    if at.keys() <= {result.outcome.expression} and len({row.term for row in _named(plain, term)}) == 1:
         return plain
     return [estimate for estimate in result.readable(block) if "test" in at or not estimate.is_joint_test]
 
@@ -88,16 +119,18 @@ def is_same(text: str | None, value: Any) -> bool:
     return isclose(own, given, rel_tol=5e-4 if len(text.partition(".")[2]) > 4 else 1e-12)
 
 
-def unit_of(spec: Spec, estimate: Estimate) -> Unit:
-    model, effect = spec.models[estimate.model], spec.document.effects.get(estimate.block)
+def unit_of(spec: Spec, result: ModelResult, estimate: Estimate) -> Unit:
+    """What the estimate is measured in, from its effect and from what its model predicts."""
+    is_linear, effect = spec.models[result.name].family_traits.is_linear, spec.document.effects.get(estimate.block)
     if estimate.block == ResultBlock.FIT:
         return "count" if estimate.term in COUNT_MEASURES else "any"
     if effect is not None and effect.is_ratio:
         return "ratio"
-    if model.family == "ols":
+    if spec.models[result.name].family_traits.outcome == OutcomeType.NUMERIC:
         return "any"  # its outcome may be a share, or anything else
-    if effect is None or effect.type == "coefficient":
-        return "points" if model.family == "lpm" and estimate.block not in spec.document.tests else "other"
-    if effect.scale == "link" and model.family != "lpm":
+    is_index = effect is None or effect.type == "coefficient" or effect.scale == "link"
+    if estimate.block in spec.document.tests or (is_index and not is_linear):
         return "other"
-    return "probability" if effect.type == "prediction" and not effect.compare else "points"
+    if result.outcome_type == OutcomeType.COUNT:
+        return "amount"
+    return "probability" if effect and effect.type == "prediction" and not effect.compare else "points"

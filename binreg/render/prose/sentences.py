@@ -4,33 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from math import exp, floor, inf, log, log10
+from typing import Literal
 
 from binreg.errors import UserError
-from binreg.language.nodes import Call, Name, Node
+from binreg.language.nodes import Call, Name, Node, variables_of
 from binreg.language.parser import parse_expression
 from binreg.render import numbers
 from binreg.render.labels import Labels
-from binreg.render.prose.lookup import unit_of
+from binreg.render.prose.lookup import how_to_choose, unit_of
+from binreg.render.prose.values import Unit
+from binreg.render.wording import say
 from binreg.results import Condition, Estimate, ModelResult, Piece
 from binreg.spec.document import Spec
 from binreg.spec.effects import Effect
+from binreg.spec.families import OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 
 _BASES = {"log": 1.0, "log10": log(10)}
-_STEPS = {"SD": ("standard deviation", "standard deviations"), "IQR": ("interquartile range", "interquartile ranges")}
-_HELD = {
-    "observed": "on average over the sample",
-    "typical": "with the other variables at typical values",
-    "medians": "with the other variables at their medians",
-    "means": "with the other variables at their means",
-}
-_BEYOND_RANGE = "This model does not keep a predicted probability between 0% and 100%."
 _USE_MARGINAL = "Ask for the sentence of a `marginal` effect instead."
 
 
 @dataclass(frozen=True)
 class Sentence:
+    """One estimate of a model, to be put into words."""
+
     spec: Spec
     labels: Labels
     result: ModelResult
@@ -40,48 +39,69 @@ class Sentence:
     def effect(self) -> Effect:
         return self.spec.document.effects.get(self.estimate.block) or Effect(type="coefficient")
 
+    @property
+    def unit(self) -> Unit:
+        return unit_of(self.spec, self.result, self.estimate)
+
     def text(self, per: float | None = None, subject: str | None = None, outcome: str | None = None) -> str:
         """`per`: the step in a numeric variable, in percent if it is logged. The other two replace our words."""
         if contrast := self._contrast():
             return replace(self, estimate=contrast).text(per, subject, outcome)
-        comparison, step = self._comparison(per)
-        at = {own.variable: own for own in self.estimate.conditions if own not in self.estimate.spans}
-        compared = self.effect.compare
-        against = self._condition(at.pop(compared)) if compared else ""
-        if (own := self.estimate.term) in at and comparison.endswith(("higher", "lower")) and not self._logarithm(own):
-            comparison += f" than {self.labels.condition_value(at.pop(own))}"
-        conditions = list(map(self._condition, at.values()))
-        if against and comparison:  # one effect against another
-            opening = subject or f"Where {' and '.join([against, *conditions])}"
-            return f"{opening}, {self._second_finding(comparison, step, outcome)}."
-        clauses = [*filter(None, [comparison, against]), *conditions]
-        opening = subject or (f"Where {' and '.join(clauses)}" if clauses else "Overall")
+        at = {own.variable: own for own in self.estimate.at if own not in self.estimate.spans}
+        against = self._condition(at.pop(self.effect.compare)) if self.effect.compare else ""
+        comparison, step = self._comparison(per, at)
+        is_second_difference = bool(against and comparison)
+        cases = [against] if is_second_difference else list(filter(None, [comparison, against]))
+        cases += map(self._condition, at.values())
+        opening = subject or (say("sentences.where", cases=_all_of(cases)) if cases else say("sentences.overall"))
         if self.estimate.estimate is None:
-            return f"{opening}, the data give no estimate."
-        proviso = ", if the slope held over the whole step" * (step > 1 and bool(self._about()))
-        return f"{opening}, {self._finding(step, outcome)}{self._holding()}{proviso}.{self._beyond_range()}"
+            return say("sentences.no_estimate", opening=opening)
+        if is_second_difference and self.estimate.std_error == 0 and self.estimate.estimate == (self.unit == "ratio"):
+            return say(
+                "sentences.plain", opening=opening, finding=say("sentences.cannot_differ", comparison=comparison)
+            )
+        if is_second_difference:
+            return self._whole(opening, self._second_finding(comparison, step, outcome), extrapolates=False)
+        text = self._whole(opening, self._finding(step, outcome), extrapolates=step > 1 and self._is_approximate())
+        return f"{text} {say('sentences.beyond_range')}" if self._is_beyond_range() else text
+
+    def _whole(self, opening: str, finding: str, *, extrapolates: bool) -> str:
+        if holding := self._holding():
+            parts = {"opening": opening, "finding": finding, "holding": holding}
+            return say("sentences.holding_over_step" if extrapolates else "sentences.holding", **parts)
+        return say("sentences.plain_over_step" if extrapolates else "sentences.plain", opening=opening, finding=finding)
+
+    @cached_property
+    def _coefficients(self) -> list[Estimate]:
+        """Those of one equation, since every equation has the same terms."""
+        rows = self.result.block(ResultBlock.COEFFICIENTS)
+        return [row for row in rows if row.category == rows[0].category]
 
     def _contrast(self) -> Estimate | None:
         """The one that stands for a coefficient which is no effect by itself."""
+        if self.estimate.replaces:
+            return None
         term, rows = self.estimate.term, self.result.readable(self.estimate.block)
-        found = [row for row in rows if term in row.replaces and not row.is_joint_test and not self.estimate.replaces]
+        rows = tuple(row for row in rows if row.category == self.estimate.category and not row.is_joint_test)
+        found = [row for row in rows if term in row.replaces]
         if len(found) > 1:
-            name, value = next(pair for pair in found[0].written_at if any(pair not in row.written_at for row in found))
-            raise UserError(f"The effect of `{term}` depends on `{name}`.", f'Say where, as in `{name}="{value}"`.')
+            name = next(own.variable for own in found[0].at if any(own not in row.at for row in found))
+            raise UserError(f"The effect of `{term}` depends on `{name}`.", how_to_choose(found))
         return found[0] if found else None
 
-    def _beyond_range(self) -> str:
+    def _is_beyond_range(self) -> bool:
         values = (self.estimate.estimate, self.estimate.conf_low, self.estimate.conf_high)
-        is_within = all(value is None or 0 <= value <= 1 for value in values)
-        return "" if is_within or unit_of(self.spec, self.estimate) != "probability" else f" {_BEYOND_RANGE}"
+        return self.unit == "probability" and any(value is not None and not 0 <= value <= 1 for value in values)
 
     def _name(self, expression: str) -> str:
-        return f"“{self.labels.expression(expression)}”"
+        return say("sentences.name", name=self.labels.expression(expression))
 
     def _condition(self, condition: Condition) -> str:
-        name, value, baseline = condition
-        text = f"{self._name(name)} is {self.labels.value(name, value)}"
-        return text if baseline is None else f"{text} rather than {self.labels.value(name, baseline)}"
+        variable, value, baseline = condition
+        name, shown = self._name(variable), self.labels.value(variable, value)
+        if baseline is None:
+            return say("sentences.is_value", name=name, value=shown)
+        return _rather_than(name, shown, self.labels.value(variable, baseline))
 
     def _logarithm(self, expression: str) -> tuple[Node, float] | None:
         """What the expression is a logarithm of, even by way of a derived column, and the log of its base."""
@@ -92,8 +112,11 @@ class Sentence:
             return node.arguments[0], _BASES[node.function]
         return None
 
-    def _comparison(self, per: float | None) -> tuple[str, float]:
-        """The two cases that are compared, and how many of the estimate's own steps lie between them."""
+    def _comparison(self, per: float | None, at: dict[str, Condition]) -> tuple[str, float]:
+        """The two cases that are compared, and how many of the estimate's own steps lie between them.
+
+        The value that a step starts from is taken out of `at`, since the comparison states it.
+        """
         effect, estimate = self.effect, self.estimate
         if effect.reads_coefficients:
             self._require_lone_term()
@@ -114,22 +137,39 @@ class Sentence:
             else:
                 pair = ("true", "false") if piece.expression.startswith("I(") else ("1", "0")
             new, old = (self.labels.piece_level(piece, level) for level in pair)
-            return f"{name} is {new} rather than {old}", 1
+            return _rather_than(name, new, old), 1
         if estimate.steps:
             size, unit = estimate.steps[0]
-            words = f"{abs(size):g} {_STEPS[unit][abs(size) != 1]}" if unit else f"{abs(size):g}"
-            return f"{name} is {words} {'lower' if size < 0 else 'higher'}", 1
+            step = say(f"sentences.step_in_{unit}", count=f"{abs(size):g}") if unit else f"{abs(size):g}"
+            return self._stepped(name, step, at, is_down=size < 0), 1
         if logged := self._logarithm(piece.expression):
             per = per or 10
-            return f"{self._name(str(logged[0]))} is {per:g}% higher", log(1 + per / 100) / logged[1]
-        return f"{name} is {f'{per:,.10g}' if per else 'one unit'} higher", per or 1
+            comparison = say("sentences.is_higher", name=self._name(str(logged[0])), step=f"{per:g}%")
+            return comparison, log(1 + per / 100) / logged[1]
+        return self._stepped(name, f"{per:,.10g}" if per else say("sentences.one_unit"), at, is_down=False), per or 1
+
+    def _stepped(self, name: str, step: str, at: dict[str, Condition], *, is_down: bool) -> str:
+        if self.estimate.term not in at or self._logarithm(self.estimate.term):
+            return say("sentences.is_lower" if is_down else "sentences.is_higher", name=name, step=step)
+        value = self.labels.condition_value(at.pop(self.estimate.term))
+        return say(
+            "sentences.is_lower_than" if is_down else "sentences.is_higher_than", name=name, step=step, value=value
+        )
 
     def _scenarios(self) -> str:
         effect = self.effect
         if effect.start.keys() != effect.to.keys():
-            return f"{self.labels.at(effect.to.items())} rather than {self.labels.at(effect.start.items())}"
-        changes = self.labels.changes(effect)
-        return " and ".join(f"{self._name(name)} is {new} rather than {old}" for name, new, old in changes)
+            scenario, baseline = self.labels.at(effect.to.items()), self.labels.at(effect.start.items())
+            return say("sentences.scenario_not_baseline", scenario=scenario, baseline=baseline)
+        changes = [_rather_than(self._name(name), new, old) for name, new, old in self.labels.changes(effect)]
+        return _all_of(changes) if changes else ""
+
+    @property
+    def _offsets(self) -> list[Piece]:
+        return [
+            Piece(expression=f"offset({own})", variables=variables_of(parse_expression(own)))
+            for own in self.result.offsets
+        ]
 
     def _sources(self, pieces: Sequence[Piece]) -> set[str]:
         """A term's variables, with those that they follow: `age`, for a derived `age2` beside it."""
@@ -144,132 +184,169 @@ class Sentence:
             raise UserError(
                 f"`{self.estimate.term}` cannot be read by itself: it is no one variable's effect.", _USE_MARGINAL
             )
+        is_rate = self.result.outcome_type == OutcomeType.COUNT  # a rate leaves its exposure out of account
+        if not is_rate and self._sources(pieces) & self._sources(self._offsets):
+            raise UserError(f"`{self.estimate.term}` cannot be read by itself: it is in an offset too.", _USE_MARGINAL)
         if self.estimate.replaces:
             return
         own, factors = self._sources(pieces), [piece.expression for piece in pieces]
-        others = [
-            term
-            for term in self.result.block(ResultBlock.COEFFICIENTS)
-            if [p.expression for p in term.pieces] != factors
-        ]
+        others = [term for term in self._coefficients if [piece.expression for piece in term.pieces] != factors]
         is_entangled = any(own & self._sources(term.pieces) for term in others)
         if len(pieces) != 1 or pieces[0].degree is not None or is_entangled:
             cause = f"`{self.estimate.term}` cannot be read by itself: its variable is in other terms, or it has none."
             raise UserError(cause, _USE_MARGINAL)
         levels = self.result.levels.get(pieces[0].expression, ())
-        if pieces[0].level is not None and len(levels) == len(self.result.block(ResultBlock.COEFFICIENTS)) - len(
-            others
-        ):
+        if pieces[0].level is not None and len(levels) == len(self._coefficients) - len(others):
             raise UserError("Without a constant, a level's coefficient is not a comparison.", _USE_MARGINAL)
 
     def _event(self, outcome: str | None) -> str:
-        return outcome or f"“{self.labels.event(self.result, brief=True)}”"
+        """The outcome's name, with the level that the estimate is about."""
+        if self.estimate.category:
+            return outcome or self._level(self.estimate.category.level)
+        return outcome or say("sentences.name", name=self.labels.event(self.result, brief=True))
+
+    def _level(self, level: str) -> str:
+        label = self.labels.level(self.result.outcome.expression, level)
+        return say("sentences.name", name=f"{self.labels.outcome(self.result)} = {label}")
 
     def _predicted(self, outcome: str | None) -> str:
-        return "the probability of " * (self.result.event is not None) + self._event(outcome)
+        """What the model predicts."""
+        event, kind = self._event(outcome), self.result.outcome_type
+        if self.result.event is not None or kind.has_categories:
+            return say("sentences.probability", outcome=event)
+        if kind == OutcomeType.COUNT:
+            is_rate = self.result.offsets and self.effect.reads_coefficients  # other effects include the exposure
+            return say("sentences.rate" if is_rate else "sentences.mean", outcome=event)
+        return say("sentences.mean_share", outcome=event) if kind == OutcomeType.SHARE else event
+
+    def _odds_of(self, outcome: str | None) -> str:
+        """Predictions give the odds of a level against all the others, and coefficients the model's own odds."""
+        event, kind = self._event(outcome), self.result.outcome_type
+        if self.effect.reads_coefficients and kind == OutcomeType.ORDERED:
+            return say("sentences.higher_level", outcome=event)
+        if self.effect.reads_coefficients and (reference := self.result.reference_category) is not None:
+            return say("sentences.level_against_reference", outcome=event, reference=self._level(reference))
+        return self._predicted(outcome) if kind == OutcomeType.SHARE else event
+
+    def _finding(self, step: float, outcome: str | None) -> str:
+        effect, unit, quantity = self.effect, self.unit, self._predicted(outcome)
+        own_ratio = self.spec.models[self.result.name].family_traits.ratio
+        if effect.type == "prediction" and unit != "other" and not effect.compare:
+            show = numbers.percent if unit == "probability" else numbers.number
+            size = self._with_interval(show(self.estimate.estimate or 0), show)
+            return say("sentences.is_predicted", quantity=quantity, size=size)
+        if unit == "ratio" or (effect.type == "coefficient" and own_ratio):
+            size = self._times(lambda value: value**step if unit == "ratio" else exp(step * value))
+            if (own_ratio if effect.reads_coefficients else effect.measure) == "odds_ratio":
+                return say("sentences.odds_differ", event=self._odds_of(outcome), size=size)
+            return say("sentences.differs", quantity=quantity, size=size)
+        if unit == "any" and (logged := self._logarithm(self.result.outcome.expression)):
+            size = self._shift(lambda value: 100 * (exp(logged[1] * step * value) - 1), 1, "percent")
+            return say("sentences.differs", quantity=outcome or self._name(str(logged[0])), size=size)
+        return say("sentences.differs", quantity=quantity, size=self._difference(step, _USE_MARGINAL))
 
     def _second_finding(self, comparison: str, step: float, outcome: str | None) -> str:
         """Signed, so "higher" and "lower" are of the difference itself and not of its size."""
-        unit, between = unit_of(self.spec, self.estimate), f"that is seen when {comparison}"
-        if self.estimate.estimate is None:
-            return "the data give no estimate"
-        if self.estimate.std_error == 0 and self.estimate.estimate == (unit == "ratio"):
-            return f"the model’s form allows no change in the difference {between}"
-        if unit == "other":
-            raise UserError(f"A {self.result.family} model's index has no plain reading.", "Remove `scale: link`.")
-        if unit == "ratio":
-            of = f"odds ratio of {self._event(outcome)}" if self.effect.measure == "odds_ratio" else ""
-            finding = f"{of or f'ratio in {self._predicted(outcome)}'} {between} is {self._times(lambda v: v**step)}"
-        else:
-            size = self._points(step) if unit == "points" else self._shift(lambda value: step * value, 3, "", "")
-            finding = f"difference in {self._predicted(outcome)} {between} is{self._about()} {size}"
-        return f"the {finding}{self._holding()}"
+        quantity = self._predicted(outcome)
+        if self.unit != "ratio":
+            size = self._difference(step, "Remove `scale: link`.")
+            return say("sentences.difference_differs", quantity=quantity, comparison=comparison, size=size)
+        size = self._times(lambda value: value**step)
+        if self.effect.measure == "odds_ratio":
+            return say("sentences.odds_ratio_differs", event=self._odds_of(outcome), comparison=comparison, size=size)
+        return say("sentences.ratio_differs", quantity=quantity, comparison=comparison, size=size)
 
-    def _about(self) -> str:
+    def _is_approximate(self) -> bool:
         """A slope gives the change over a step exactly only where the model is a straight line in that variable."""
         if self.effect.type != "marginal" or self.estimate.is_discrete_change:
-            return ""
+            return False
         name = self.estimate.term
-        pieces = [piece for term in self.result.block(ResultBlock.COEFFICIENTS) for piece in term.pieces]
+        pieces = [piece for term in self._coefficients for piece in term.pieces] + self._offsets
         forms = {piece.expression.strip("`") for piece in pieces if name in self._sources([piece])}
         is_curved = any(row.spans and row.term == name for row in self.result.block(ResultBlock.CONTRASTS))
-        return " about" * (forms != {name} or is_curved or not self.spec.models[self.result.name].is_linear)
+        return forms != {name} or is_curved or not self.spec.models[self.result.name].is_linear
 
-    def _points(self, step: float) -> str:
-        if abs(step * (self.estimate.estimate or 0)) > 1 + bool(self.effect.compare):
-            raise UserError(
-                "Over this step the slope makes more than 100 points.", "Give a smaller step, as `per=0.1`."
-            )
-        return self._shift(lambda value: 100 * step * value, 1, " percentage points", " points")
-
-    def _finding(self, step: float, outcome: str | None) -> str:
-        effect, family, unit = self.effect, self.result.family, unit_of(self.spec, self.estimate)
-        event, subject = self._event(outcome), f"{self._predicted(outcome)} is"
-        if effect.type == "prediction" and unit != "other" and not effect.compare:
-            show = numbers.percent if unit == "probability" else numbers.number
-            return f"{subject} predicted to be {self._with_interval(show)}"
-        if unit == "ratio" or (effect.type == "coefficient" and family in ("logit", "poisson")):
-            is_odds = "odds_ratio" in (effect.type, effect.measure) or (unit != "ratio" and family == "logit")
-            ratio = (lambda value: value**step) if unit == "ratio" else (lambda value: exp(step * value))
-            return f"{f'the odds of {event} are' if is_odds else subject} {self._times(ratio)}"
-        if unit == "other":
-            raise UserError(f"A {family} model's index has no plain reading.", _USE_MARGINAL)
-        if unit == "points":
-            return f"{subject}{self._about()} {self._points(step)}"
-        if logged := self._logarithm(self.result.outcome.expression):
-            base, name = logged[1], outcome or self._name(str(logged[0]))
-            size = self._shift(lambda value: 100 * (exp(base * step * value) - 1), 1, "%", "%")
-            return f"{name} is{self._about()} {size}"
-        return f"{subject}{self._about()} {self._shift(lambda value: step * value, 3, '', '')}"
+    def _difference(self, step: float, fix_for_index: str) -> str:
+        if self.unit == "other":
+            raise UserError(f"The index of this {self.result.family} model has no plain reading.", fix_for_index)
+        if self.unit != "points":
+            return self._shift(lambda value: step * value, 3, "own")
+        if abs(step * (self.estimate.estimate or 0)) > (2 if self.effect.compare else 1):
+            cause = "Over this step the slope makes more than 100 points."
+            raise UserError(cause, "Give a smaller step, as `per=0.1`.")
+        return self._shift(lambda value: 100 * step * value, 1, "points")
 
     def _ends(self) -> tuple[float, float] | None:
         low, high = self.estimate.conf_low, self.estimate.conf_high
         return None if low is None or high is None else (low, high)
 
-    def _interval(self, text: str) -> str:
-        return f" ({numbers.level_text(self.result.level)} confidence interval: {text})"
+    def _beside_interval(self, size: str, low: str, high: str) -> str:
+        interval = say("live_numbers.range", low=low, high=high)
+        return say("sentences.with_interval", size=size, level=numbers.level_text(self.result.level), interval=interval)
 
-    def _with_interval(self, show: Callable[[float], str], after: str = "") -> str:
+    def _with_interval(self, size: str, show: Callable[[float], str]) -> str:
         ends = self._ends()
-        interval = self._interval(" to ".join(map(show, ends))) if ends else ""
-        return show(self.estimate.estimate or 0) + after + interval
+        return self._beside_interval(size, *map(show, ends)) if ends else size
 
     def _times(self, ratio: Callable[[float], float]) -> str:
         low, high = map(ratio, self._ends() or (0, self.estimate.estimate or 0))
         decimals = numbers.decimals_for(min(abs(high - low) / 2, high), 2)
-        return self._with_interval(lambda value: numbers.rounded(ratio(value), decimals), " times as high")
 
-    def _shift(self, scale: Callable[[float], float], digits: int, unit: str, short: str) -> str:
+        def show(value: float) -> str:
+            return numbers.rounded(ratio(value), decimals)
+
+        return self._with_interval(say("sentences.times", ratio=show(self.estimate.estimate or 0)), show)
+
+    def _shift(self, scale: Callable[[float], float], digits: int, unit: Literal["points", "percent", "own"]) -> str:
+        """`5.0 percentage points higher`, with its interval."""
         value, ends = scale(self.estimate.estimate or 0), self._ends()
         low, high = map(scale, ends) if ends else (value, value)
         reach = max(abs(low), abs(high))  # gets two figures at least
         decimals = max(numbers.decimals_for(reach, digits), 1 - floor(log10(reach))) if 0 < reach < inf else digits
 
-        def words(size: float, unit: str) -> str:
-            return f"{numbers.fixed(abs(size), decimals)}{unit} {'lower' if size < 0 else 'higher'}"
+        def figures(size: float) -> str:
+            return numbers.fixed(abs(size), decimals) + ("%" if unit == "percent" else "")
 
+        def directed(size: float, *, is_first: bool = False) -> str:
+            amount = figures(size)
+            if unit == "points" and is_first:
+                amount = say("live_numbers.percentage_points", count=amount)
+            elif unit == "points":
+                amount = say("sentences.points", number=amount)
+            return say("live_numbers.lower" if size < 0 else "live_numbers.higher", amount=amount)
+
+        size = directed(value, is_first=True)
+        if self._is_approximate():
+            size = say("sentences.about", size=size)
         if not ends:
-            return words(value, unit)
+            return size
         if low < 0 <= high:
-            return words(value, unit) + self._interval(f"{words(low, short)} to {words(high, short)}")
+            return self._beside_interval(size, directed(low), directed(high))
         near, far = sorted((low, high), key=abs)
-        first = numbers.fixed(abs(near), decimals) + "%" * (short == "%")
-        return words(value, unit) + self._interval(f"{first} to {words(far, short)}")
+        return self._beside_interval(size, figures(near), directed(far))
 
-    def _holding(self) -> str:
+    def _holding(self) -> str | None:
+        """What becomes of the other variables, if the model has any."""
         effect = self.effect
         if effect.crude:
-            return ", with no other variable taken into account"
+            return say("sentences.crude")
         named = {*effect.moved, *effect.by, *(name for piece in self.estimate.pieces for name in piece.variables)}
         if not self.result.absorbed and (len(self.result.variables) < 2 or named.issuperset(self.result.variables)):
-            return ""
+            return None
         if effect.reads_coefficients:
-            return ", with the model’s other variables held equal"
-        if effect.at == "observed":
-            over = (
-                f"on average in {'each' if effect.compare in effect.by else 'that'} group"
-                if effect.by
-                else _HELD["observed"]
-            )
-            return f", {over}" + " and with the model’s other variables held equal" * (effect.type != "prediction")
-        return f", {_HELD[effect.at]}"
+            return say("sentences.others_equal")
+        if effect.at != "observed":
+            return say(f"sentences.at_{effect.at}")
+        if effect.compare in effect.by:
+            average = say("sentences.averaged_in_each_group")
+        else:
+            average = say("sentences.averaged_in_that_group" if effect.by else "sentences.averaged_over_sample")
+        return average if effect.type == "prediction" else say("sentences.average_with_others_equal", average=average)
+
+
+def _rather_than(name: str, value: str, baseline: str) -> str:
+    return say("sentences.is_value_not_baseline", name=name, value=value, baseline=baseline)
+
+
+def _all_of(cases: Sequence[str]) -> str:
+    return reduce(lambda first, second: say("sentences.both_cases", first=first, second=second), cases)

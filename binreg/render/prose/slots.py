@@ -28,6 +28,13 @@ class Mention:
     exhibit: Exhibit
 
 
+@dataclass(frozen=True)
+class Equations:
+    """A fitted model, which may take several lines."""
+
+    lines: tuple[FittedEquation, ...]
+
+
 LiveValue = str | FittedEquation | Exhibit | Mention
 
 

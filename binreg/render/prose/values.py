@@ -10,15 +10,18 @@ from binreg.errors import UserError
 from binreg.render import numbers
 from binreg.render.tables.columns import stated
 from binreg.render.text import italic
+from binreg.render.wording import say
 from binreg.results import Estimate
 
-# `points`: a change in probability. `other`: known to be none of these. `any`: not known, as after arithmetic.
-Unit = Literal["probability", "points", "ratio", "count", "other", "any"]
+# `points`: a change in a probability or share. `amount`: in the units of a counted outcome.
+# `other`: known to be none of these. `any`: not known, as after arithmetic.
+Unit = Literal["probability", "points", "ratio", "count", "amount", "other", "any"]
 _IS = {
     "probability": ("a probability or share", "Use `percent`."),
-    "points": ("a change in probability, which is in percentage points", "Use `points`."),
+    "points": ("a change in a probability or share, which is in percentage points", "Use `points`."),
     "ratio": ("a ratio", "Use `change`, which gives “12% higher”, or `number`."),
     "count": ("a count", "Print it as it is."),
+    "amount": ("in the outcome's own units", "Use `number`, or a ratio with `change`."),
     "other": ("not on the scale of probabilities", "Use `number`, or a marginal effect for percentage points."),
 }
 
@@ -93,6 +96,7 @@ class PValue(Quantity):
 
 
 def checked_digits(digits: Any) -> int:
+    """A number of decimals that the prose asked for."""
     if not isinstance(digits, int) or not 0 <= digits <= 12:
         raise UserError(
             "The number of decimals must be a whole number from 0 to 12.", "Write, for example, `number(2)`."
@@ -111,16 +115,19 @@ def _require(value: Any, name: str, *units: Unit) -> float:
 
 
 def number(value: float, digits: int = 3) -> str:
+    """Rounded to so many decimals."""
     return numbers.rounded(_require(value, "number"), checked_digits(digits))
 
 
 def percent(value: float, digits: int = 1) -> str:
+    """A probability of 0.233 as `23.3%`."""
     return numbers.percent(_require(value, "percent", "probability"), checked_digits(digits))
 
 
 def points(value: float, digits: int = 1, unit: bool = True) -> str:
+    """A change in probability of 0.05 as `5.0 percentage points`."""
     text = numbers.rounded(100 * _require(value, "points", "points"), checked_digits(digits))
-    return f"{text} percentage point{'s' * (text != '1')}" if unit else text
+    return say("live_numbers.percentage_points", count=text) if unit else text
 
 
 def change(value: float, digits: int = 0) -> str:
@@ -128,7 +135,11 @@ def change(value: float, digits: int = 0) -> str:
     ratio = _require(value, "change", "ratio")
     if math.isnan(ratio):
         return numbers.NO_NUMBER
-    return f"{numbers.percent(abs(ratio - 1), checked_digits(digits))} {'higher' if ratio >= 1 else 'lower'}"
+    return say("live_numbers.higher" if ratio >= 1 else "live_numbers.lower", amount=_distance_from_one(ratio, digits))
+
+
+def _distance_from_one(ratio: float, digits: int = 0) -> str:
+    return numbers.percent(abs(ratio - 1), checked_digits(digits))
 
 
 def interval(value: float, scale: str = "number", digits: int | None = None, unit: bool = True) -> str:
@@ -138,11 +149,18 @@ def interval(value: float, scale: str = "number", digits: int | None = None, uni
     if scale not in ("number", "percent", "points", "change"):
         raise UserError(f"`interval` has no scale `{scale}`.", 'Use "percent", "points" or "change", or none.')
     show: Callable[..., str] = str if scale == "number" and digits is None else FILTERS[scale]
-    low, high = (show(end) if digits is None else show(end, digits) for end in (value.low, value.high))
-    if scale == "change" and low.split()[-1] == high.split()[-1] != numbers.NO_NUMBER:
-        near, far = (low, high) if value.low >= 1 else (high, low)
-        return f"at least {near}" if value.high == math.inf else f"{near.split()[0]} to {far}"
-    return f"{low.partition(' percentage')[0]} to {high if unit else high.partition(' percentage')[0]}"
+    decimals = () if digits is None else (digits,)
+    low, high = (show(end, *decimals) for end in (value.low, value.high))
+    if scale == "points":
+        low, high = show(value.low, *decimals, unit=False), show(value.high, *decimals, unit=unit)
+    if scale == "change" and value.low.exists and value.high.exists:
+        if value.low >= 1 and value.high == math.inf:
+            return say("live_numbers.at_least", amount=low)
+        if value.low >= 1:
+            low = _distance_from_one(value.low, *decimals)
+        elif value.high < 1:
+            low, high = _distance_from_one(value.high, *decimals), low
+    return say("live_numbers.range", low=low, high=high)
 
 
 def p(value: float) -> str:
@@ -161,6 +179,7 @@ def exp(value: float) -> Quantity:
 
 
 def count(value: float) -> str:
+    """A whole number, with thousands marks."""
     return numbers.fixed(_require(value, "count"), 0)
 
 
