@@ -176,6 +176,7 @@ class ModelResult(Record):
     outcome_type: OutcomeType
     event: str | None  # None for an outcome that is not yes/no
     categories: tuple[str, ...] = ()  # the levels of an ordered or multinomial outcome
+    rare_categories: tuple[str, ...] = ()  # those of fewer than `SMALL_GROUP` observations
     offsets: tuple[str, ...] = ()
     variables: tuple[str, ...]  # the regressors' source variables
     absorbed: tuple[str, ...] = ()

@@ -21,9 +21,10 @@ from binreg.data.expressions import Scope, evaluate
 from binreg.data.frame import Frame
 from binreg.design.design import Factor
 from binreg.design.lineage import Lineage
+from binreg.design.sample import Sample
 from binreg.errors import Problems, UserError, blame
 from binreg.language.nodes import Name, variables_of
-from binreg.results import Estimate, LevelCount, ModelResult, Note, Piece
+from binreg.results import SMALL_GROUP, Estimate, LevelCount, ModelResult, Note, Piece
 from binreg.spec.document import Spec
 from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.blocks import spans_of
@@ -57,6 +58,7 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
         outcome_type=fit.setup.outcome_type,
         event=sample.event,
         categories=sample.categories.levels if sample.categories else (),
+        rare_categories=_rare_categories(sample),
         offsets=tuple(map(str, design.formula.offsets)),
         variables=design.variables,
         absorbed=fit.model.absorb,
@@ -71,6 +73,13 @@ def summarise_model(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> ModelRe
         bins=quantile_bin_notes(spec, fit.frame, design.variables),
         path=findings.path,
     )
+
+
+def _rare_categories(sample: Sample) -> tuple[str, ...]:
+    if not sample.categories:
+        return ()
+    sizes = np.bincount(sample.outcome.astype(np.intp), sample.counts)
+    return tuple(level for level, size in zip(sample.categories.levels, sizes, strict=True) if size < SMALL_GROUP)
 
 
 def _requested(spec: Spec, fit: Fit, fits: Callable[[str], Fit]) -> tuple[list[Estimate], list[Note]]:

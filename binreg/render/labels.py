@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import pairwise
 
 from binreg.errors import UserError
 from binreg.language.nodes import Call, Name, Node, Number, String, variables_of
@@ -44,6 +45,11 @@ def is_yes(level: str) -> bool:
     return any(level.lower() == yes for _, yes in _NO_YES)
 
 
+def unfactored(expression: str) -> str:
+    """`x` for `factor(x)`."""
+    return expression[7:-1] if expression.startswith("factor(") else expression
+
+
 def steps_text(steps: Iterable[Step]) -> str:
     """`+10`, or `+1 SD`."""
     texts = (say(f"labels.step_{unit}", size=f"{size:+g}") if unit else f"{size:+g}" for size, unit in steps)
@@ -75,8 +81,8 @@ def quantity_name(effect: Effect, outcome_types: Iterable[OutcomeType], count: i
 
 
 def _level_text(level: str) -> str:
-    """A bin of `cut` is set as an interval: `[−5, 0)`."""
-    if _BIN.fullmatch(level):
+    """A bin of `cut` is set as an interval, `[−5, 0)`, and a negative number gets its minus sign."""
+    if _BIN.fullmatch(level) or re.fullmatch(r"-[\d.]+", level):
         return level.replace("-", MINUS).replace("Inf", "∞").replace(",", "," + NO_BREAK)
     return literal(level)
 
@@ -135,7 +141,7 @@ class Labels:
         return literal(self._file_labels.get(name) or name)
 
     def level(self, variable: str, level: str) -> str:
-        own = self._own_level(variable, level)
+        own = self._own_level(variable, level) or self._own_level(unfactored(variable), level)
         return authored(own) if own else _level_text(level)
 
     @staticmethod
@@ -217,6 +223,14 @@ class Labels:
     def category(self, category: Category) -> str:
         """A level of an ordered or multinomial outcome."""
         return self.level(*category)
+
+    def cutpoints(self, result: ModelResult) -> dict[str, str]:
+        """`Low | Medium`, by the term of each of an ordered model's cutpoints."""
+        if result.outcome_type != OutcomeType.ORDERED:
+            return {}
+        levels = [self.level(result.outcome.expression, level) for level in result.categories]
+        pairs = zip(result.block(ResultBlock.CUTPOINTS), pairwise(levels), strict=True)
+        return {cutpoint.term: f"{lower} | {upper}" for cutpoint, (lower, upper) in pairs}
 
     def event(self, result: ModelResult, brief: bool = False) -> str:
         """`Denied = yes`; if `brief`, without a yes that goes without saying."""
@@ -338,6 +352,10 @@ class Labels:
                 return self.level(named.name, named.level)
             if named.kind == "term" and terms and named.name in terms:
                 return self.term(terms[named.name])
+            if named.kind == "term" and "|" in named.name:  # a cutpoint would be read as an expression
+                for cutpoints in map(self.cutpoints, self._results):
+                    if named.name in cutpoints:
+                        return say("labels.cutpoint", levels=cutpoints[named.name])
             by_kind = {"model": self.model, "effect": self.effect, "test": self.test, "measure": self.measure}
             return by_kind.get(named.kind, self.expression)(named.name)
 

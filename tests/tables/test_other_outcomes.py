@@ -79,7 +79,8 @@ def test_a_multinomial_model_has_a_column_for_each_level_and_one_foot(study):
     assert [cell.value for cell in educ.cells[1:]] == [
         value(study, "choice", "coef", "educ", k) for k in ("part", "full")
     ]
-    assert built.rows()["Observations"] == ["753", "753", ""]
+    assert built.rows()["Observations"] == ["753", "753", "753"]
+    assert [bool(text) for text in built.rows()["Log-likelihood"]] == [True, True, False]
     assert built.rows()["Mine"] == ["a", "b", "b"]
     assert "Column (2): Each level of work is compared with the reference, none." in built.note()
 
@@ -206,3 +207,25 @@ def test_more_than_two_groups_get_their_largest_smd(build):
     largest = np.max((means[:, None] - means) / np.sqrt((variances[:, None] + variances) / 2))
     assert built.rows()["educ"][-1] == f"{largest:.2f}"
     assert "Differences are left out" in built.note()
+
+
+def test_default_tables_leave_out_a_rare_multinomial_level(build):
+    data = pd.DataFrame({"y": np.repeat(["a", "b", "c", "Rare"], [80, 70, 47, 3])})
+    data["x"] = np.random.default_rng(1).normal(size=200)
+    spec = "data: {path: data.csv, variables: {y: {reference: a}}}\nmodels: {m: {family: multinomial, formula: y ~ x}}"
+    unasked, asked = build(spec, data=data), build(spec, "tables: {t: {}}", data=data)
+    assert not any("Rare" in repr(unasked.table(name)) for name in unasked.spec.document.tables)
+    assert "fewer than 5 rows are not shown" in unasked.note("regression")
+    assert "Rare" in [column[-1] for column in headings(asked)]
+
+
+def test_levels_and_an_infinite_cutpoint_go_by_their_labels(build):
+    random = np.random.default_rng(1)
+    data = pd.DataFrame({"y": [0] * 6 + [1, 2, 3] * 40, "g": [1] * 6 + [0] * 120, "x": random.normal(size=126)})
+    spec = """
+        data: {path: data.csv, variables: {y: {labels: {0: Poor, 1: Fair, 2: Good, 3: Great}}}}
+        models: {m: {family: ordered_logit, formula: factor(y) ~ x + g}}
+    """
+    built = build(spec, data=data)
+    assert built.rows("regression")["Poor | Fair"] == ["separated"]
+    assert "the cutpoint Poor | Fair" in built.note("regression")

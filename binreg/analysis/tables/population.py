@@ -168,11 +168,10 @@ def population(spec: Spec, table: TableSpec, frame: Frame) -> Population:
 def _factors(models: Mapping[str, Model], frame: Frame) -> frozenset[str]:
     """Numeric columns that the models use only through `factor` or as an outcome's levels: codes, with no mean."""
     nodes = {node for model in models.values() for term in model.expanded(frame.names).terms for node in term}
-    coded = {node for node in nodes if node == Call("factor", tuple(map(Name, variables_of(node))))}
-    outcomes = (model.outcome_node for model in models.values() if model.family_traits.outcome.has_categories)
-    names = set(variables_of(*coded, *(node for node in outcomes if isinstance(node, Name)))) - set(
-        variables_of(*nodes - coded)
-    )
+    outcomes = {model.outcome_node for model in models.values() if model.family_traits.outcome.has_categories}
+    coded = {node for node in nodes | outcomes if node == Call("factor", tuple(map(Name, variables_of(node))))}
+    plain_outcomes = (node for node in outcomes if isinstance(node, Name))
+    names = set(variables_of(*coded, *plain_outcomes)) - set(variables_of(*nodes - coded))
     return frozenset(name for name in names if not (frame[name].coding or frame[name].is_date))
 
 

@@ -9,6 +9,7 @@ from itertools import accumulate
 from binreg.errors import UserError, counted
 from binreg.messages import message
 from binreg.render import numbers
+from binreg.render.labels import unfactored
 from binreg.render.selection import matches
 from binreg.render.table import EMPTY, Cell, Row
 from binreg.render.tables.columns import EstimateColumn, EstimateFormat, stated, tabulated
@@ -16,7 +17,7 @@ from binreg.render.tables.context import Context, by_term
 from binreg.render.tables.grid import EstimateGrid
 from binreg.render.tables.outcome_levels import chosen_categories
 from binreg.render.tables.small_groups import withholds_events
-from binreg.render.tables.terms import TermLine, TermLines, in_order, unfactored
+from binreg.render.tables.terms import TermLine, TermLines, in_order
 from binreg.render.text import authored, italic
 from binreg.render.wording import say
 from binreg.results import COUNT_MEASURES, MEASURES, Estimate, ModelResult
@@ -192,7 +193,7 @@ def _usual_measures(context: Context, column: EstimateColumn) -> set[str]:
 
 
 def _measure(column: EstimateColumn, fit: dict[str, Estimate], term: str) -> Estimate | None:
-    if column.continues:
+    if column.continues and term != "n":  # under one level alone, N would be read as that level's count
         return None
     if term == "first_stage_f":  # one for each endogenous term: a first stage has its own, and the model the weakest
         found = [e for e in column.result.block(ResultBlock.FIT) if e.term == term and e.estimate is not None]

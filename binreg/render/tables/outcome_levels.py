@@ -2,33 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 
 from binreg.messages import Message, message
 from binreg.render.tables.columns import EstimateColumn, EstimateFormat, Panels
 from binreg.render.tables.context import Context
 from binreg.render.tables.terms import TermLine
 from binreg.render.wording import say
-from binreg.results import Category, Estimate
+from binreg.results import SMALL_GROUP, Category, Estimate
 from binreg.spec.families import OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 
 _MOST_COLUMNS = 8  # that fit a page upright
 
 
-def _categories(columns: Iterable[EstimateColumn]) -> list[Category | None]:
+def _categories(columns: Sequence[EstimateColumn]) -> list[Category | None]:
     """The levels that these columns have estimates for, in the outcome's order. None, for no level, comes first."""
-    columns = list(columns)
     found = {estimate.category for column in columns for estimate in column.estimates}
     every = (Category(c.result.outcome.expression, level) for c in columns for level in c.result.categories)
     return [category for category in dict.fromkeys([None, *every]) if category in found]
 
 
-def chosen_categories(context: Context, columns: Iterable[EstimateColumn]) -> list[Category | None]:
+def _withheld(context: Context, columns: Sequence[EstimateColumn]) -> set[Category]:
+    """A rare level's own equation describes its few rows, so a table added unasked leaves it out."""
+    results = [c.result for c in columns if context.keys.is_unasked and c.result.outcome_type == OutcomeType.NOMINAL]
+    return {Category(result.outcome.expression, level) for result in results for level in result.rare_categories}
+
+
+def chosen_categories(context: Context, columns: Sequence[EstimateColumn]) -> list[Category | None]:
     """Those that the table's `levels` names, in that order. An outcome of which it names none keeps them all."""
-    found, levels = _categories(columns), context.keys.levels
+    withheld, levels = _withheld(context, columns), context.keys.levels
+    found = [category for category in _categories(columns) if category not in withheld]
     named = [own for level in dict.fromkeys(levels) for own in found if own and own.level == level]
     outcomes = {category.outcome for category in named}
     return [own for own in found if own is None or own.outcome not in outcomes] + [*named]
@@ -73,10 +79,12 @@ def level_notes(context: Context, columns: Sequence[EstimateColumn]) -> Iterator
     """Names the levels that `levels` leaves out. One that the table could not show is an error."""
     found = [category for category in _categories(columns) if category]
     context.keys.require_levels([category.level for category in found])
-    shown = chosen_categories(context, columns)
+    shown, withheld = chosen_categories(context, columns), _withheld(context, columns)
+    if withheld.intersection(found):
+        yield message("table_notes.rare_levels", count=SMALL_GROUP)
     hidden: dict[str, list[str]] = {}
     for category in found:
-        if category not in shown:
+        if category not in shown and category not in withheld:
             hidden.setdefault(category.outcome, []).append(context.labels.category(category))
     for outcome, levels in hidden.items():
         yield message("table_notes.levels_not_shown", outcome=context.labels.expression(outcome), levels=levels)
@@ -85,17 +93,17 @@ def level_notes(context: Context, columns: Sequence[EstimateColumn]) -> Iterator
 def cutpoint_lines(context: Context, columns: Sequence[EstimateColumn]) -> list[TermLine]:
     """Under the coefficients of ordered models. That a cutpoint is not zero is no finding, so it has no p-value."""
     by_column = [_cutpoints(context, column) for column in columns]
-    labels = dict.fromkeys(label for cutpoints in by_column for label in cutpoints)
-    lines = [TermLine(label, tuple(own.get(label) for own in by_column), indented=True) for label in labels]
+    keys = dict.fromkeys(key for cutpoints in by_column for key in cutpoints)
+    lines = [TermLine(key[1], tuple(own.get(key) for own in by_column), indented=True) for key in keys]
     return [TermLine(say("tables.cutpoints")), *lines] if lines else []
 
 
-def _cutpoints(context: Context, column: EstimateColumn) -> dict[str, Estimate]:
-    result = column.result
-    if result.outcome_type != OutcomeType.ORDERED or column.shown.block != ResultBlock.COEFFICIENTS or column.category:
+def _cutpoints(context: Context, column: EstimateColumn) -> dict[tuple[str, str], Estimate]:
+    """By outcome and label."""
+    result, labels = column.result, context.labels.cutpoints(column.result)
+    if not labels or column.shown.block != ResultBlock.COEFFICIENTS or column.category:
         return {}
-    levels = [context.labels.level(result.outcome.expression, level) for level in result.categories]
     return {
-        f"{lower} | {upper}": cutpoint.model_copy(update={"p_value": None})
-        for (lower, upper), cutpoint in zip(pairwise(levels), result.block(ResultBlock.CUTPOINTS), strict=True)
+        (result.outcome.expression, labels[cutpoint.term]): cutpoint.model_copy(update={"p_value": None})
+        for cutpoint in result.block(ResultBlock.CUTPOINTS)
     }

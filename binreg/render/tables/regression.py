@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from binreg.errors import UserError, blame
 from binreg.messages import Listed, Message, message
-from binreg.render.labels import quantity_name
+from binreg.render.labels import quantity_name, unfactored
 from binreg.render.selection import INTERCEPT, matches, require_matches, select
 from binreg.render.table import Row, Table
 from binreg.render.tables import foot
@@ -24,7 +24,7 @@ from binreg.render.tables.outcome_levels import (
     of_category,
     spread_levels,
 )
-from binreg.render.tables.terms import TermLines, in_order, unfactored
+from binreg.render.tables.terms import TermLines, in_order
 from binreg.render.text import authored, capitalised, italic
 from binreg.render.wording import say, worded
 from binreg.results import Estimate

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from binreg.render.contrasts import qualified
-from binreg.render.labels import Labels, steps_text
+from binreg.render.labels import Labels, steps_text, unfactored
 from binreg.render.selection import INTERCEPT
 from binreg.render.tables.columns import EstimateColumn
 from binreg.render.text import capitalised
@@ -34,11 +34,6 @@ def in_order(columns: Sequence[EstimateColumn]) -> list[Estimate]:
             firsts.setdefault(_variables(estimate), {}).setdefault(_identity(estimate), estimate)
     found = [estimate for related in firsts.values() for estimate in _by_level(list(related.values()), columns)]
     return sorted(found, key=lambda estimate: (estimate.term == INTERCEPT, len(estimate.pieces)))
-
-
-def unfactored(expression: str) -> str:
-    """`x` for `factor(x)`."""
-    return expression[7:-1] if expression.startswith("factor(") else expression
 
 
 def _factor(piece: Piece) -> str:
