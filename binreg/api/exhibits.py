@@ -62,7 +62,7 @@ class Exhibits:
         """What a figure is drawn from."""
         keys, stages = self.spec.document.figures[name], self.stages
         results = {model: self._result(model) for model in keys.models_used(self.spec)}
-        data = _as_stored(stages.figure_data(name)) if keys.needs_data else FigureData()
+        data = _as_stored(stages.figure_data(name)) if keys.reads_fits(self.spec) else FigureData()
         return self.spec, name, data, results, Labels(self.spec, stages.prepared.labels, results.values())
 
     def _result(self, model: str) -> ModelResult:

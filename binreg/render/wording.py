@@ -120,14 +120,3 @@ def series(items: Sequence[str], most: int = 12, conjunction: str = "and") -> st
     if not first or not last:
         return first or last
     return say("lists.or" if conjunction == "or" else "lists.and", first=first, last=last)
-
-
-def caption(what: str, outcomes: Sequence[str]) -> str:
-    """It names the outcome if there is just one: `Odds ratios for “Denied”`."""
-    if len(outcomes) != 1:
-        return capitalised(what)
-    if what.lower().startswith("predicted"):
-        return say("exhibits.predictions_of", what=what, outcome=outcomes[0])
-    if "marginal effect" in what.lower():
-        return say("exhibits.effects_on", what=what, outcome=outcomes[0])
-    return say("exhibits.estimates_for", what=what, outcome=outcomes[0])

@@ -173,9 +173,10 @@ class _Planner:
             with blame("figures", name):
                 models, files = figure.models_used(self.spec), self._digests(figure.files(self.spec))
             needs = self._of("summarise", models)
-            if figure.needs_data:
+            if figure.reads_fits(self.spec):
                 fits = self._of("fit", models)
-                own = _causes({f"figure `{name}`": [figure.computed(), self.recipes.of(figure.columns())]})
+                lines = [effect.computed() for effect in figure.line_effects(self.spec)]
+                own = _causes({f"figure `{name}`": [figure.computed(), self.recipes.of(figure.columns()), lines]})
                 causes = _merged([self.sample, _inherited(fits), own])
                 needs.append(self._add("figure", name, causes, [*self.frame, *fits]))
             written = figure.model_dump(mode="json", exclude_unset=True)  # a panel inherits only what it leaves unset
