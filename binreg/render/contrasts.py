@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from binreg.messages import Message, message
 from binreg.render.labels import Labels
-from binreg.render.wording import say, worded
+from binreg.render.wording import say
 from binreg.results import Condition, Estimate
 
 
@@ -46,8 +46,3 @@ def contrast_messages(shown: Iterable[tuple[Estimate, bool]]) -> list[Message]:
         "ratio_of_ratios": any(is_ratio and estimate.is_interaction for estimate, is_ratio in shown),
     }
     return [message(f"labels.how_to_read_{name}") for name, is_needed in needed.items() if is_needed]
-
-
-def contrast_notes(shown: Iterable[tuple[Estimate, bool]]) -> list[str]:
-    """`contrast_messages` in words."""
-    return list(map(worded, contrast_messages(shown)))

@@ -10,7 +10,6 @@ from math import inf
 
 from binreg.messages import Message, message
 from binreg.render import numbers
-from binreg.render.wording import worded
 from binreg.results import Estimate, ModelResult
 from binreg.spec.document import Spec
 from binreg.spec.result_blocks import ResultBlock
@@ -48,13 +47,3 @@ def outside_unit_messages(result: ModelResult) -> list[Message]:
     """For an LPM or a Poisson model, which do not keep a probability within its range."""
     count = next((row.estimate for row in result.block(ResultBlock.FIT) if row.term == "outside_unit"), None)
     return [message("labels.note_outside_unit", count=numbers.count(count))] if count else []
-
-
-def unbounded_note(estimates: Iterable[Estimate]) -> str:
-    """`unbounded_messages` in words."""
-    return "".join(map(worded, unbounded_messages(estimates)))
-
-
-def outside_unit_note(result: ModelResult) -> str:
-    """`outside_unit_messages` in words."""
-    return "".join(map(worded, outside_unit_messages(result)))

@@ -154,10 +154,10 @@ def _term_rows(context: Context, grid: EstimateGrid, panels: Panels) -> Iterator
             lines = list(
                 TermLines(columns, context.labels, references).of([e for e in chosen if id(e) in own and is_shown(e)])
             )
-            if category:
+            if category and lines:
                 outcome = context.labels.expression(category.outcome)
                 rows.append(Row(italic(f"{outcome} = {context.labels.category(category)}"), kind="panel"))
-            elif has_cutpoints:
+            elif has_cutpoints and not category:
                 lines += cutpoint_lines(context, whole)
             rows += grid.rows(lines, columns)
         if name and [row.label for row in rows if row.kind != "under"] != [name]:
