@@ -24,7 +24,8 @@ from binreg.spec.report import Presentation
 _SECTIONS = {1: "section", 2: "subsection", 3: "subsubsection"}
 _COUNTERS = ("enumi", "enumii", "enumiii", "enumiv")
 _BARRIER = "\\settlefloats\n"  # so that tables and figures keep their order, and stay near their text
-_MOST_ADRIFT = 2
+_SOFT_BARRIER = "\\catchupfloats\n"  # the same, but only where the floats that wait are worth the white space
+_FOR_ANY_TEMPLATE = "\\providecommand{\\catchupfloats}{\\settlefloats}\n"
 _SIDEWAYS = "\\begin{landscape}\n"
 _BOXED = (tree.Heading, tree.TypedTable, tree.Quotation, tree.Callout)  # a footnote's text would be lost inside them
 # Outside a report there is no template to define the command that shrinks a figure to the line.
@@ -50,7 +51,7 @@ class LatexWriter(Writer):
             "authors": [_running(author) for author in report.authors],
             "date": _running(report.date),
             "abstract": prose.elements(report.abstract).strip(),
-            "body": prose.elements(report.body).strip(),
+            "body": _FOR_ANY_TEMPLATE + prose.elements(report.body).strip(),
             "provenance": [(_running(heading), _running(text)) for heading, text in report.provenance],
             "paper": self.presentation.paper,
         }
@@ -103,8 +104,7 @@ class _Prose:
         self._cited: set[int] = set()
         self._waiting_footnotes: list[str] = []  # until the boxes around their marks are closed
         self._open_boxes = self._open_enumerations = 0
-        self._floats_adrift = 0
-        self._has_prose = False  # since the last float
+        self._has_floats = False
 
     def elements(self, elements: tree.Elements) -> str:
         parts: list[str] = []
@@ -131,7 +131,8 @@ class _Prose:
             case tree.Paragraph(content, is_tight):
                 return self._inlines(content) + ("" if is_tight else "\n\n")
             case tree.Heading(content, level):
-                return f"\\{_SECTIONS[level]}{{{self._inlines(content)}}}\n\n"
+                barrier = self._barrier(element)
+                return f"{barrier}\\{_SECTIONS[level]}{{{self._inlines(content)}}}\n\n"
             case tree.ItemList():
                 return self._list(element)
             case tree.Quotation(elements):
@@ -152,23 +153,23 @@ class _Prose:
                 return self._floating(element)
         assert_never(element)
 
+    def _barrier(self, heading: tree.Heading) -> str:
+        if heading.level > 1 or not self._has_floats or self._open_boxes > 1:
+            return ""
+        return _BARRIER if heading.opens_references else _SOFT_BARRIER
+
     def _under_heading(self, heading: str, exhibit: Table | tree.DrawnFigure) -> str:
         """It does not float, which would leave the heading alone. The heading joins it even on a sideways page."""
         text = self._fragment(exhibit)
-        self._floats_adrift = 0
+        heading = heading.removeprefix(_SOFT_BARRIER)
         opening = _BARRIER + _SIDEWAYS if _SIDEWAYS in text else _BARRIER
         return opening + heading + text.replace("[!htbp]", "[H]", 1).replace(_SIDEWAYS, "", 1) + "\n\n"
 
     def _floating(self, exhibit: Table | tree.DrawnFigure) -> str:
-        """The prose may run on past a float or two, to fill the page; what does not float waits for those before it."""
+        """The prose runs on past a float, to fill the page; what does not float waits for those before it."""
         text = self._fragment(exhibit) + "\n\n"
-        if self._has_prose:  # a run of floats has nothing to drift from, and packs best if it is left alone
-            self._floats_adrift += 1
-        self._has_prose = False
-        if self._floats_adrift <= _MOST_ADRIFT and "{longtable}" not in text and _SIDEWAYS not in text:
-            return text
-        self._floats_adrift = 1
-        return _BARRIER + text
+        self._has_floats = True
+        return _BARRIER + text if "{longtable}" in text or _SIDEWAYS in text else text
 
     def _list(self, element: tree.ItemList) -> str:
         if element.start is None:
@@ -196,7 +197,6 @@ class _Prose:
     def _inline(self, inline: tree.Inline) -> str:
         match inline:
             case str():
-                self._has_prose |= not inline.isspace()
                 return _running(inline)
             case tree.Emphasis(content, is_strong):
                 command = r"\textbf" if is_strong else r"\emph"
