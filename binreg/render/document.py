@@ -6,7 +6,6 @@ unless a comment says otherwise. All numbers and live values are settled: a writ
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -16,7 +15,6 @@ from binreg.render.text import NO_BREAK
 from binreg.render.wording import say
 
 ExhibitKind = Literal["table", "figure"]
-_REFERENCES = re.compile(r"r[eé]f[eé]r[eê]nc\w+|bibliogra\w+|literatur(verzeichnis)?|works cited", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -80,11 +78,6 @@ class Heading:
     content: Inlines
     level: int  # from 1, a section, to 3
     anchor: str  # plain, and unique in the report
-
-    @property
-    def opens_references(self) -> bool:
-        """Whether it heads a list of references, into which no table or figure may drift."""
-        return bool(_REFERENCES.fullmatch(text_of(self.content).strip()))
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from binreg.render.text import NO_BREAK
 from binreg.render.wording import say
 from binreg.render.writers import latex_table
 from binreg.render.writers.base import Writer
+from binreg.render.writers.floats import barriers
 from binreg.render.writers.tex_text import foreign_characters, label, maths, pdftex_glyph, provisions, tex
 from binreg.spec.report import Presentation
 
@@ -104,6 +105,7 @@ class _Prose:
         self._cited: set[int] = set()
         self._waiting_footnotes: list[str] = []  # until the boxes around their marks are closed
         self._open_boxes = self._open_enumerations = 0
+        self._barriers = barriers(report.body)
         self._has_floats = False
 
     def elements(self, elements: tree.Elements) -> str:
@@ -154,14 +156,16 @@ class _Prose:
         assert_never(element)
 
     def _barrier(self, heading: tree.Heading) -> str:
-        if heading.level > 1 or not self._has_floats or self._open_boxes > 1:
+        if not self._has_floats:
             return ""
-        return _BARRIER if heading.opens_references else _SOFT_BARRIER
+        if heading.anchor in self._barriers:
+            return _BARRIER
+        return _SOFT_BARRIER if heading.level == 1 and self._open_boxes == 1 else ""
 
     def _under_heading(self, heading: str, exhibit: Table | tree.DrawnFigure) -> str:
         """It does not float, which would leave the heading alone. The heading joins it even on a sideways page."""
         text = self._fragment(exhibit)
-        heading = heading.removeprefix(_SOFT_BARRIER)
+        heading = heading.removeprefix(_BARRIER)
         opening = _BARRIER + _SIDEWAYS if _SIDEWAYS in text else _BARRIER
         return opening + heading + text.replace("[!htbp]", "[H]", 1).replace(_SIDEWAYS, "", 1) + "\n\n"
 
