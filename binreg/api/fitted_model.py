@@ -24,6 +24,7 @@ from binreg.errors import UserError
 from binreg.results import Estimate
 from binreg.spec.base import validate
 from binreg.spec.effects import Effect, Test
+from binreg.spec.families import OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 from binreg.stats.parallel import single_threaded_blas
 
@@ -153,6 +154,12 @@ class FittedModel:
 
         event = self._fit.sample.event
         notes = [f"The event is {self._fit.design.formula.outcome} = {event}."] if event else []
+        if categories := self._fit.sample.categories:
+            is_ordered = self._fit.setup.outcome_type == OutcomeType.ORDERED
+            order, reference = " < ".join(categories.levels), categories.levels[categories.reference]
+            notes.append(
+                f"The order is {order}." if is_ordered else f"The reference is {categories.outcome} = {reference}."
+            )
         for note in all_notes(self._fit):
             notes.append(plain(worded(note.message, lambda named: named.level or named.name)))
         return notes

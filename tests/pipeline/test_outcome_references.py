@@ -56,6 +56,15 @@ def test_a_crosstab_of_counts_compares_nothing(project, data):
         project.build()
 
 
+@pytest.mark.parametrize(("show", "status"), [("[]", 2), ("[difference]", 2), ("[overall, p]", 0)])
+def test_a_balance_table_is_held_to_the_direction_of_the_differences_that_it_shows(project, data, show, status):
+    write_spec(project, f"models: {{m: {{formula: y ~ x}}}}\ntables: {{t: {{type: balance, by: g, show: {show}}}}}")
+    data.to_csv(project.data, index=False)
+    project.build()
+    data.replace("South", "East").to_csv(project.data, index=False)
+    assert project.run("build").status == status
+
+
 @pytest.fixture
 def write_codes(project, data):
     def write(labels, codes):

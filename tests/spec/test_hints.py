@@ -86,7 +86,7 @@ def test_another_programs_word_for_a_family_points_to_ours(word, family):
 
 
 @pytest.mark.parametrize(
-    "word", ["ologit", "oprobit", "mlogit", "clogit", "xtlogit", "hetprobit", "ivprobit", "nlogit"]
+    "word", ["ologit", "oprobit", "mlogit", "clogit", "xtlogit", "hetprobit", "ivprobit", "nlogit", "tobit"]
 )
 def test_another_model_is_not_taken_for_a_misspelling(word):
     assert "Did you mean" not in choice_fix("family", word, ["logit", "probit"])

@@ -160,4 +160,14 @@ def test_the_default_report_says_what_is_modelled(says):
     text = says(None)
     assert "“grade” are, from low to high, “low”, “mid” and “high”" in text and "with the reference, “Lab”" in text
     assert "“n” is a count" in text and "“s” is a share" in text and "log(t) enters as an offset" in text
-    assert "Brant’s test rejects what the model “Ordered logit” assumes" in text
+    assert "Brant’s test rejects what the models “Ordered logit” and “Ordered probit” assume" in text
+
+
+def test_the_default_text_does_not_describe_a_rare_level(build):
+    draw = np.random.default_rng(1)
+    data = pd.DataFrame({"v": ["Anarchist"] * 3 + list(draw.choice(["Con", "Lab"], 200)), "x": draw.normal(size=203)})
+    spec = (
+        "data: {path: data.csv, variables: {v: {reference: Lab}}}\nmodels: {m: {formula: v ~ x, family: multinomial}}"
+    )
+    page = build(spec, data=data).write().text("report.html")
+    assert "the probability of “v = Con”" in page and "Anarchist" not in page

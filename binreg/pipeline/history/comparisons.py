@@ -92,10 +92,11 @@ def _baselines(spec: Spec, result: ModelResult) -> Iterator[tuple[str, Reference
 def _of_table(spec: Spec, name: str, data: TableData) -> Comparisons:
     """A statistic counts as published if the table shows it, or the prose may quote it."""
     document, references = spec.document, {}
+    shown = document.tables[name].show or ("smd",)  # the only comparison that any table shows unasked
     prose = " ".join([document.report or "", document.abstract or "", *document.numbers.values()])
 
     def is_published(statistic: str) -> bool:
-        is_named = statistic in document.tables[name].show or f'"{statistic}"' in prose.replace("'", '"')
+        is_named = statistic in shown or f'"{statistic}"' in prose.replace("'", '"')
         return is_named and any(statistic in row.values for row in data.statistics)
 
     if is_published("odds_ratio"):
@@ -104,7 +105,7 @@ def _of_table(spec: Spec, name: str, data: TableData) -> Comparisons:
             if levels := tuple(row.level for row in rows if row.level is not None):
                 level = next((own for own in levels if is_stated(own, document.data.variable(variable))), levels[0])
                 references[variable] = Reference(level=level, column=variable, levels=levels)
-    if data.reference is not None and any("difference" in row.values for row in data.statistics):
+    if data.reference is not None and (is_published("difference") or is_published("smd")):
         groups = tuple(dict.fromkeys(row.group[0] for row in data.statistics if row.group))
         references[data.by[0]] = Reference(level=data.reference, column=data.by[0], levels=groups)
     has_odds = any(map(is_published, ("odds", "log_odds", "odds_ratio")))

@@ -6,12 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from binreg.errors import UserError
-from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.prose.sentences import Sentence
 from binreg.render.prose.slots import Exhibit, Slots
-from binreg.render.tables.columns import stated
-from binreg.render.text import italic, uncapitalised
+from binreg.render.text import uncapitalised
 from binreg.render.wording import say, series
 from binreg.results import Estimate, ModelResult
 from binreg.spec.document import Spec
@@ -71,43 +69,44 @@ def _models(slots: Slots, labels: Labels, results: Sequence[ModelResult]) -> Ite
     for number, result in enumerate(described, 1):
         bullet = f"{number}. " if len(results) > 1 else ""
         yield f"{bullet}**{slots.hold(labels.model(result.name))}**: `{slots.hold(result.formula)}`"
-    for result in described:
-        for remark in _remarks(labels, result):
-            yield f"\n{slots.hold(remark)}"
+    for result in (result for result in described if result.offsets):
+        model, offsets = labels.model(result.name), " + ".join(map(labels.expression, result.offsets))
+        is_exposure = result.outcome_type == OutcomeType.COUNT
+        yield "\n" + slots.hold(
+            say("outline.exposure" if is_exposure else "outline.offset", model=model, offsets=offsets)
+        )
+    if rejected := [say("sentences.name", name=labels.model(own.name)) for own in results if _fails_brant(own)]:
+        yield "\n" + slots.hold(say("outline.slopes_differ", models=rejected, count=len(rejected)))
 
 
 def _outcome(labels: Labels, result: ModelResult) -> str | None:
     if result.event is not None:
         return say("outline.event", event=labels.event(result))
     outcome = labels.outcome(result)
-    quoted = {
-        own: say("sentences.name", name=labels.level(result.outcome.expression, own)) for own in result.categories
-    }
-    levels = series(list(quoted.values()), most=len(quoted))
-    if result.reference_category is not None:
-        return say("outline.nominal", outcome=outcome, levels=levels, reference=quoted[result.reference_category])
+
+    def quoted(level: str) -> str:
+        return say("sentences.name", name=labels.level(result.outcome.expression, level))
+
+    if (reference := result.reference_category) is not None:
+        return say("outline.nominal", outcome=outcome, levels=len(result.categories), reference=quoted(reference))
     if result.outcome_type == OutcomeType.ORDERED:
+        levels = series(list(map(quoted, result.categories)), most=len(result.categories))
         return say("outline.ordered", outcome=outcome, levels=levels)
     if result.outcome_type == OutcomeType.COUNT:
         return say("outline.count", outcome=outcome)
     return say("outline.share", outcome=outcome) if result.outcome_type == OutcomeType.SHARE else None
 
 
-def _remarks(labels: Labels, result: ModelResult) -> Iterator[str]:
-    model = labels.model(result.name)
-    if result.offsets:
-        offsets = " + ".join(map(labels.expression, result.offsets))
-        is_exposure = result.outcome_type == OutcomeType.COUNT
-        yield say("outline.exposure" if is_exposure else "outline.offset", model=model, offsets=offsets)
-    for row in result.block(ResultBlock.FIT):
-        if row.term == "proportional_odds" and row.p_value is not None and row.p_value < 1 - result.level:
-            yield say("outline.slopes_differ", model=model, p=stated(italic("p"), numbers.p_value(row.p_value)))
+def _fails_brant(result: ModelResult) -> bool:
+    p_values = (row.p_value for row in result.block(ResultBlock.FIT) if row.term == "proportional_odds")
+    return any(p_value is not None and p_value < 1 - result.level for p_value in p_values)
 
 
 def _example(spec: Spec, labels: Labels, results: Mapping[str, ModelResult], effects: Sequence[str]) -> list[str]:
     """One estimate in words, to show how the table is read: a change between levels if there is one."""
-    found = (e for result in results.values() for e in result.estimates if e.block in effects and e.estimate)
-    for estimate in sorted(filter(_is_modest, found), key=lambda e: not e.is_discrete_change)[:1]:
+    found = [row for result in results.values() for row in result.estimates if row.block in effects]
+    suitable = (row for row in found if _is_fit_example(results[row.model], row))
+    if estimate := min(suitable, key=lambda row: not row.is_discrete_change, default=None):
         with suppress(UserError):  # not every estimate has a plain reading
             sentence = uncapitalised(Sentence(spec, labels, results[estimate.model], estimate).text())
             if len(results) > 1:
@@ -116,7 +115,9 @@ def _example(spec: Spec, labels: Labels, results: Mapping[str, ModelResult], eff
     return []
 
 
-def _is_modest(estimate: Estimate) -> bool:
-    """A steep slope does not hold over a whole unit."""
+def _is_fit_example(result: ModelResult, estimate: Estimate) -> bool:
+    """A rare level's estimates describe its few rows, and a steep slope does not hold over a whole unit."""
+    if not estimate.estimate or (estimate.category and estimate.category.level in result.rare_categories):
+        return False
     is_slope = estimate.pieces and not estimate.is_discrete_change
-    return not is_slope or abs(estimate.estimate or 0) < _STEEP
+    return not is_slope or abs(estimate.estimate) < _STEEP
