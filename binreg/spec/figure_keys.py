@@ -185,6 +185,16 @@ class ByLevelFigure(ModelsFigure):
         if self.levels and not any(outcome.has_categories for outcome in outcomes):
             self.require_levels(())
 
+    def is_of_index(self, spec: Spec) -> bool:
+        """Whether it shows only the index, which an ordered model has once and a multinomial's reference lacks."""
+        return False
+
+    def require_room(self, levels: int) -> None:
+        """Refuse more levels of one outcome than it can show."""
+        if levels > limits.FIGURE_PANELS:
+            cause = f"The outcome has {levels} levels, and this figure has room for {limits.FIGURE_PANELS}."
+            raise UserError(cause, "Choose some under `levels`.")
+
     def require_levels(self, known: Collection[str]) -> None:
         """Refuse any of `levels` that is not among those that the figure could show."""
         if self.levels and not known:

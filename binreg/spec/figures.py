@@ -83,6 +83,9 @@ class LinesFigure(AlongFigure, ByLevelFigure):
         if self.split == "levels" and not any(outcome.has_categories for outcome in outcomes):
             raise UserError("`split: levels` needs an ordered or multinomial model.", "Remove `split`.", key=("split",))
 
+    def is_of_index(self, spec: Spec) -> bool:
+        return self.scale == "link"
+
 
 class Curve(LinesFigure):
     """Predictions along one variable, with confidence bands, over the observed outcomes."""
@@ -112,6 +115,12 @@ class Stacked(AlongFigure):
     def _shares_are_percentages(self) -> Self:
         _refuse_proportions(self)
         return self
+
+    def require_room(self, levels: int, is_ordered: bool) -> None:
+        """Refuse more levels than shades, or colours, can tell apart."""
+        if levels > (most := 12 if is_ordered else 8):
+            cause = f"A stack of {levels} levels cannot be read; the most is {most}."
+            raise UserError(cause, "Merge some levels, or use `type: curve`.")
 
     def as_curve(self) -> Curve:
         """The curves whose heights it stacks."""
@@ -180,6 +189,10 @@ class EstimatesFigure(ByLevelFigure):
                 raise UserError(f"There is no effect `{shorten(name)}`.", fix, key=("effect",))
         return {name: known.get(name) for name in self.effect or [ResultBlock.COEFFICIENTS]}
 
+    def is_of_index(self, spec: Spec) -> bool:
+        effects = self.effects(spec).values()
+        return all(effect is None or effect.reads_coefficients or effect.scale == "link" for effect in effects)
+
     def check(self, spec: Spec) -> None:
         effects = self.effects(spec).values()
         super().check(spec)
@@ -218,6 +231,9 @@ class Forest(EstimatesFigure):
         if self.numbers is False and self.digits is not None:
             raise invalid("With `numbers: false` there are no numbers to round.", "Remove `digits`.", "digits")
         return self
+
+    def require_room(self, levels: int) -> None:
+        """Its limit is on rows."""
 
     def line_variable(self, spec: Spec) -> str | None:
         """`x`, or else a variable that all the effects set to a range. Without one the estimates are rows."""
@@ -271,6 +287,11 @@ class SpecificationCurve(EstimatesFigure):
     type: Literal["specification_curve"] = Field(description="One estimate across many specifications.")
     models: Texts = Field((), description="The `each` sets or models to show; by default the members of all sets.")
     term: Text | None = Field(None, description="The variable or term; by default the first that all models share.")
+
+    def require_room(self, levels: int) -> None:
+        if levels > 1:
+            cause = "A specification curve shows one estimate from each model, and here there is one for each level."
+            raise UserError(cause, "Name one level of the outcome under `levels`, and only `models` that have it.")
 
     def objection(self, spec: Spec, model: str) -> tuple[str, str] | None:
         if not self.models and not spec.models[model].choices:

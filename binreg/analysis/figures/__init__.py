@@ -9,11 +9,13 @@ from binreg.analysis.bins import quantile_bin_notes
 from binreg.analysis.figures import curves, descriptive, diagnostics, overview, thresholds
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
+from binreg.analysis.setup import Setup
 from binreg.data.frame import Frame
 from binreg.design.lineage import Lineage
 from binreg.errors import KeyPath, blame
 from binreg.figure_results import FigureData
 from binreg.spec.document import Spec
+from binreg.spec.families import OutcomeType
 from binreg.spec.figure_keys import ByLevelFigure
 from binreg.spec.figures import Classification, Curve, Marginal, Panels, Single, Stacked
 
@@ -52,21 +54,32 @@ def check_figure(spec: Spec, name: str, frame: Frame) -> None:
             for column in part.columns():
                 with blame(*[field for field, value in part if value == column][:1]):
                     frame[column]
-            _check_against_samples(part.as_curve() if isinstance(part, Stacked) else part, spec, frame)
+            if isinstance(part, ByLevelFigure | Stacked):
+                _check_against_samples(part, spec, frame)
 
 
-def _check_against_samples(figure: Single, spec: Spec, frame: Frame) -> None:
-    if not isinstance(figure, ByLevelFigure):
-        return
-    if figure.levels or isinstance(figure, Curve | Marginal | Classification):
-        setups = [setup_of(spec, model, frame) for model in figure.models_used(spec)]
-        figure.require_levels(
-            [level for own in setups if own.sample.categories for level in own.sample.categories.levels]
-        )
-        if isinstance(figure, Classification):
-            diagnostics.classifiers(figure, setups)
-        if isinstance(figure, Curve | Marginal):
-            curves.applicable(figure, figure.x, {own.name: Lineage(own.design, own.sample) for own in setups})
+def _check_against_samples(figure: ByLevelFigure | Stacked, spec: Spec, frame: Frame) -> None:
+    names = figure.models_used(spec)
+    if not isinstance(figure, Curve | Marginal | Classification):  # only the levels of their outcomes matter
+        names = tuple(name for name in names if spec.models[name].family_traits.outcome.has_categories)
+    setups = [setup_of(spec, name, frame) for name in names]
+    if isinstance(figure, Stacked):
+        is_ordered = any(setup.outcome_type == OutcomeType.ORDERED for setup in setups)
+        figure.require_room(max(len(_levels(setup, False)) for setup in setups), is_ordered)
+        figure = figure.as_curve()
+    levels = [_levels(setup, figure.is_of_index(spec)) for setup in setups]
+    figure.require_levels([level for own in levels for level in own])
+    figure.require_room(max((sum(map(figure.shows, own)) for own in levels), default=0))
+    if isinstance(figure, Classification):
+        diagnostics.classifiers(figure, setups)
+    if isinstance(figure, Curve | Marginal):
+        curves.applicable(figure, figure.x, {setup.name: Lineage(setup.design, setup.sample) for setup in setups})
+
+
+def _levels(setup: Setup, on_link: bool) -> list[str]:
+    """Those of the model's outcome that each get a prediction."""
+    categories, positions = setup.sample.categories, setup.predicted_categories(on_link)
+    return [categories.levels[position] for position in positions if categories and position is not None]
 
 
 def _parts(spec: Spec, name: str) -> list[tuple[KeyPath, Single]]:

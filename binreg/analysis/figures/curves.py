@@ -125,9 +125,12 @@ def _curves_of(figure: Curve | Marginal, x: str, views: Sequence[Fit], seed: int
     for view in views:
         fitted = list(_fitted(figure, view, grid, curves.along.numbers, curves.thresholds))
         curves.series += fitted
-        if view.category is not None and np.isnan([one.y for one in fitted]).all():
+        is_missing = np.isnan([one.y for one in fitted])
+        if view.category is not None and is_missing.all():
             curves.series = [one for one in curves.series if one.category != view.named_category]
             curves.facts.append("unestimated_levels")
+        elif is_missing.any() if curves.along.are_levels else is_missing.all(axis=1).any():
+            curves.facts.append("unestimated")
     return curves
 
 
@@ -221,7 +224,8 @@ def _data_style(figure: Curve | Marginal, x: str, fit: Fit, along: Stops, by: St
     shown = fit.lineage.affected_by(frozenset(filter(None, [x, figure.by])))
     others = set(fit.lineage.own_variables) - shown
     if Exposure.of(fit, figure.at):  # the bins allow for it
-        others &= {name for term in fit.design.terms for name in term.variables}
+        moved = {name: fit.lineage.terms_affected_by(frozenset([name])) for name in others}
+        others = {name for name, terms in moved.items() if any(term not in fit.design.offsets for term in terms)}
     is_adjusted = others or fit.model.absorb or fit.model.iv
     return "histogram" if is_adjusted or figure.scale == "link" or (by and not by.are_levels) else "bins"
 
@@ -249,7 +253,7 @@ def _add_observed(
         if style == "histogram":
             series = histogram(fit.name, members, x, curves.along.span, curves.dimension, figure.xscale == "log")
         elif style == "bins":
-            series = _observed_means(curves, fit, members, x, own, 8 if is_split else 14)
+            series = _observed_means(curves, fit, members, x, own, 8 if is_split or fit.category is not None else 14)
         else:
             series, facts = _points(fit, members, x, own, max(50, round(MOST_POINTS * members.n / rows.n)))
         if exposure:  # from rates back to counts, at the curve's own exposure

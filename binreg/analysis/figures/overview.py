@@ -49,6 +49,8 @@ def overview(figure: Overview, fits: Sequence[Fit], spec: Spec) -> FigureData:
         with suppress(UserError):
             keys_set = set(chosen.model_fields_set)  # a histogram that was not asked for gives way on a dot plot
             data = curve(Curve.model_construct(keys_set, **dict(chosen) | keys), fits, spec)
+            if chosen.by and "unestimated" in data.facts:
+                continue
             facts = [*data.facts, *facts] if is_whole else [*data.facts, *facts, "rare_levels"]
             return data.model_copy(update={"facts": tuple(dict.fromkeys(facts)), "is_stacked": is_stacked})
     rare = tuple(level for level, size in zip(levels, sizes, strict=True) if size < SMALL_GROUP)

@@ -162,14 +162,9 @@ def scenario_notes(figure: EstimatesFigure, scene: Scene, tags: Sequence[Tags]) 
     notes = scene.lone_model()
     if fixed:
         notes.append(say("estimate_figures.in_common", conditions="; ".join(fixed)))
-    return notes + index_notes(figure, scene) + scene.held(figure.effects(scene.spec).values())
-
-
-def index_notes(figure: EstimatesFigure, scene: Scene) -> list[str]:
-    """How to read estimates of the index of an ordered or multinomial model, if the figure has such."""
-    effects = figure.effects(scene.spec).values()
-    is_index = any(effect is None or effect.reads_coefficients or effect.scale == "link" for effect in effects)
-    return scene.index_notes() if is_index else []
+    if figure.is_of_index(scene.spec):
+        notes += scene.index_notes()
+    return notes + scene.held(figure.effects(scene.spec).values())
 
 
 def mixed_scale_notes(figure: EstimatesFigure, scene: Scene, measure: Measure) -> list[str]:

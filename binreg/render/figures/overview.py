@@ -28,7 +28,7 @@ def overview(figure: Overview, scene: Scene) -> Chart:
     withheld = len(estimates) < len(readable)
     slopes = [estimate for estimate in estimates if estimate.pieces]
     if not estimates or (withheld and not slopes):  # the intercept may be a rare level's
-        text, blank = say("curves.all_withheld"), Axis(limits=(0, 1), ticks=())
+        text, blank = say("curves.all_withheld" if withheld else "curves.no_terms"), Axis(limits=(0, 1), ticks=())
         title = scene.titled(say("labels.quantity_coefficient", count=2))
         return Chart([Plot(blank, blank, [TextMark(0.5, 0.5, text)], height=40)], title, text)
     terms = list(dict.fromkeys((estimate.term, estimate.at) for estimate in slopes))

@@ -229,9 +229,14 @@ class Scene:
         return [f"{note} {say('figures.each_group_held')}" if has_groups else note]
 
     def has_others(self, named: Iterable[str | None]) -> bool:
-        """Whether any model has variables beside these."""
+        """Whether any model has variables beside these, and beside an exposure that has a note of its own."""
         known = set(named)
-        return any(result.absorbed or not known.issuperset(result.variables) for result in self.results.values())
+        for name, result in self.results.items():
+            pieces = (piece for row in result.block(ResultBlock.COEFFICIENTS) for piece in row.pieces)
+            in_terms = (variable for piece in pieces for variable in piece.variables)
+            if result.absorbed or not known.issuperset(in_terms if name in self.data.exposures else result.variables):
+                return True
+        return False
 
     def facts(self) -> list[str]:
         """Notes of what the analysis did to the data: weights, thinning, rows left out and the limits of levels."""

@@ -13,7 +13,7 @@ from binreg.render import numbers
 from binreg.render.contrasts import qualified
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, LegendEntry, Plot
-from binreg.render.figures.estimates import chosen_estimates, index_notes, measure_of, mixed_scale_notes, values_of
+from binreg.render.figures.estimates import chosen_estimates, measure_of, mixed_scale_notes, values_of
 from binreg.render.figures.look import MAIN, MUTED, RULE, Pen
 from binreg.render.figures.marks import Intervals, Mark, Points
 from binreg.render.figures.rows import Row, arrange, require_room
@@ -75,7 +75,9 @@ def specification_curve(figure: SpecificationCurve, scene: Scene) -> Chart:
         notes.append(say("estimate_figures.absent", specifications=_counted(absent)))
     if stated := list(dict.fromkeys(qualified(scene.labels, "", e) for e in estimates if e.replaces)):
         notes.append(say("estimate_figures.contrasts", contrasts=series(stated, 4)))
-    notes += index_notes(figure, scene) + mixed_scale_notes(figure, scene, measure)
+    if figure.is_of_index(scene.spec):
+        notes += scene.index_notes()
+    notes += mixed_scale_notes(figure, scene, measure)
     alt = f"{say('estimate_figures.alt_specifications', title=title)} {summary}"
     notes += scene.uncertainty("lines", list(figure.effects(scene.spec)))
     return Chart(plots, title, alt, say("estimate_figures.ranked"), measure.title, legend, notes, "x", across=1)
@@ -101,9 +103,7 @@ def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list
         commonest = Counter(estimate.term for estimate in estimates).most_common(1)[0][0]
         estimates = [estimate for estimate in estimates if estimate.term == commonest]
     estimates = _comparable(estimates)
-    if len({estimate.category for estimate in estimates}) > 1:
-        cause = "A specification curve shows one estimate from each model, and here there is one for each level."
-        raise UserError(cause, "Name one level of the outcome under `levels`, and only `models` that have it.")
+    figure.require_room(len({estimate.category for estimate in estimates}))
     if len(distinct := dict.fromkeys((e.block, e.term, () if e.replaces else e.at) for e in estimates)) > 1:
         terms = dict.fromkeys(term for _, term, _ in distinct)
         fix = f"Set `term` to one of {listed(terms)}." if len(terms) > 1 else "Name one effect, with a single scenario."

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binreg import limits
+from binreg.arrays import Bools
 from binreg.errors import UserError
 from binreg.figure_results import Series
 from binreg.render.figures.chart import LegendEntry, Shape
@@ -112,8 +113,7 @@ def lines_and_bands(fits: Sequence[tuple[Series, Pen]], band: bool = True) -> tu
     bands: list[Mark] = [Band(fit.x, fit.low, fit.high, pen.colour, alpha) for fit, pen in fits if band and fit.low]
     lines: list[Mark] = [Line(fit.x, fit.y, pen) for fit, pen in fits]
     for fit, pen in fits:  # a value between two breaks makes no line, so it gets a dot
-        known = np.pad(np.isfinite(fit.y), 1)
-        if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
+        if (alone := is_alone(fit.y)).any():
             x = np.array(fit.x)[alone]
             if band and fit.low:
                 lines.append(
@@ -121,6 +121,12 @@ def lines_and_bands(fits: Sequence[tuple[Series, Pen]], band: bool = True) -> tu
                 )
             lines.append(Points(x, np.array(fit.y)[alone], pen))
     return bands, lines
+
+
+def is_alone(values: Sequence[float]) -> Bools:
+    """Whether each point of a line stands between two breaks."""
+    known = np.pad(np.isfinite(values), 1)
+    return known[1:-1] & ~known[:-2] & ~known[2:]
 
 
 def limit_ticks(bins: Series, colour: str, lane: int = 0) -> list[Mark]:
