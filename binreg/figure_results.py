@@ -75,7 +75,6 @@ class FigureData(Record):
     exposures: Mapping[str, Message] = Field(default_factory=dict)  # what each model's curve of counts is for
     jumps: Mapping[str, Numbers] = Field(default_factory=dict)  # by model, the last `x` before each jump in an effect
     is_stacked: bool = False  # whether the overview stacks its curves
-    withheld_levels: tuple[str, ...] = ()  # of the outcome: those with too few observations for the overview
     withheld: tuple[str, ...] = ()  # terms that rest on too few observations for the overview
     parts: tuple[FigureData, ...] = ()  # of a set of panels
 

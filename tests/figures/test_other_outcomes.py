@@ -13,6 +13,7 @@ from binreg.errors import UserError
 from binreg.render.figures import CHARTS
 from binreg.render.figures.scene import Scene
 from binreg.spec.families import FAMILIES
+from binreg.spec.result_blocks import ResultBlock
 
 LEVELS = ["low", "mid", "high"]
 MODELS = {
@@ -53,7 +54,7 @@ def data(invented):
     )
 
 
-def coefficients(made, block="coefficients"):
+def coefficients(made, block=ResultBlock.COEFFICIENTS):
     return np.array([row.estimate for row in made.result("m").block(block)])
 
 
@@ -119,7 +120,7 @@ def test_one_chosen_level_is_named_in_the_caption(study, kind):
 def test_a_forest_says_what_its_ratios_compare(study):
     made = study("forest", MODELS["multinomial"], variables={"grade": {"reference": "mid"}})
     assert "Each level of grade is compared with “mid”." in made.draw("f")[1].notes
-    assert "runs from “low” to “high”" in all_words(study("forest", MODELS["ordered"]))
+    assert "higher levels of grade" in all_words(study("forest", MODELS["ordered"]))
     assert study("forest", MODELS["counts"]).draw("f")[1].title == "Rate ratios for “count”"
 
 

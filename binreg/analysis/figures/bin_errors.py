@@ -71,4 +71,5 @@ class BinErrors:
 
     @property
     def are_rows_dependent(self) -> bool:
+        """Whether the model's errors allow for clusters, a survey design, time or space."""
         return not isinstance(self.fit.setup.errors.dependence, Independent)

@@ -34,6 +34,7 @@ class Groups:
         return max(1, len(self.dimension.levels))
 
     def members(self, group: int, rows: Observations) -> Observations:
+        """Those of the rows that are in this group."""
         inside: Bools = np.full(len(rows.keep), False)
         for chunk in rows.chunks():
             inside[chunk] = self.of(chunk) == group

@@ -38,9 +38,11 @@ class Observations:
 
     @classmethod
     def of(cls, fit: Fit, seed: int) -> Observations:
+        """All the rows of a model's sample."""
         return cls(np.full(len(fit.sample), True), fit.sample.weights, fit.sample.counts is not None, seed)
 
     def where(self, condition: Bools) -> Observations:
+        """Those that also meet a condition."""
         return replace(self, keep=self.keep & condition)
 
     @property
@@ -50,18 +52,22 @@ class Observations:
 
     @cached_property
     def rows(self) -> int:
+        """How many there are."""
         return int(np.count_nonzero(self.keep))
 
     @cached_property
     def n(self) -> float:
+        """The observations that they stand for, with frequency weights."""
         return float(self.weights.sum(where=self.keep)) if self.are_counts and self.weights is not None else self.rows
 
     def chunks(self) -> Iterator[Ints]:
+        """Their positions in the sample, a bounded number at a time."""
         for start in range(0, len(self.keep), _CHUNK):
             if len(rows := np.flatnonzero(self.keep[start : start + _CHUNK])):
                 yield rows + start
 
     def weights_of(self, rows: Ints) -> Floats:
+        """Ones, if there are no weights."""
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
     @cached_property
@@ -78,6 +84,7 @@ class Observations:
         return x[rows[np.searchsorted(ends, np.asarray(shares) * ends[-1] * JUST_UNDER)]]
 
     def extent(self, x: Floats) -> tuple[float, float]:
+        """The least and the greatest value."""
         return float(x.min(where=self.keep, initial=np.inf)), float(x.max(where=self.keep, initial=-np.inf))
 
     def few_values(self, x: Floats, most: int = FEW_VALUES) -> Floats | None:

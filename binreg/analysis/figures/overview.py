@@ -53,8 +53,7 @@ def overview(figure: Overview, fits: Sequence[Fit], spec: Spec) -> FigureData:
                 continue
             facts = [*data.facts, *facts] if is_whole else [*data.facts, *facts, "rare_levels"]
             return data.model_copy(update={"facts": tuple(dict.fromkeys(facts)), "is_stacked": is_stacked})
-    rare = tuple(level for level, size in zip(levels, sizes, strict=True) if size < SMALL_GROUP)
-    return FigureData(withheld=_terms_of_few_rows(fit), withheld_levels=rare)
+    return FigureData(withheld=_terms_of_few_rows(fit))
 
 
 def _curves_to_try(fit: Fit, rows: Observations) -> Iterator[tuple[Curve, list[Fact]]]:

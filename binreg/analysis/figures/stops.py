@@ -31,6 +31,7 @@ class Stops:
 
     @property
     def span(self) -> tuple[float, float]:
+        """The first and the last value."""
         return float(self.numbers[0]), float(self.numbers[-1])
 
     def reaching(self, before: Floats, after: Floats) -> Stops:

@@ -84,11 +84,13 @@ class Box(NamedTuple):
     bottom: float
 
     def overlaps(self, other: Box) -> bool:
+        """Whether the two share any area."""
         return (
             self.left < other.right and other.left < self.right and self.top < other.bottom and other.top < self.bottom
         )
 
     def holds(self, other: Box) -> bool:
+        """Whether the other lies wholly inside."""
         return (
             self.left <= other.left
             and other.right <= self.right
@@ -96,6 +98,7 @@ class Box(NamedTuple):
         )
 
     def grown(self, by: float) -> Box:
+        """By this much on every side."""
         return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
 

@@ -37,10 +37,12 @@ class Measure:
 
     @property
     def axis(self) -> Axis:
+        """An axis in its unit."""
         return Axis(self.unit, grid=True)
 
     @property
     def title(self) -> str:
+        """For that axis."""
         return self.axis.titled(capitalised(self.name))
 
     def guide(self, on: Direction) -> list[Mark]:

@@ -28,6 +28,7 @@ class TextStyle:
 
     @property
     def leading(self) -> float:
+        """The distance from one line to the next."""
         return 1.22 * self.size
 
     def height(self, lines: int, gap: float = 0.0) -> float:

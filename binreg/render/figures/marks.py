@@ -64,6 +64,7 @@ class Mark:
         return (), ()
 
     def draw(self, area: PlotArea) -> None:
+        """Put it on the canvas."""
         raise NotImplementedError
 
     def margin(self, room: float) -> float:

@@ -46,7 +46,8 @@ def _rests_on_few(estimate: Estimate, scene: Scene) -> bool:
     """Whether it is a withheld term, or involves one, or a rare level of the outcome or of a moderator."""
     if not {estimate.term, *estimate.replaces}.isdisjoint(scene.data.withheld):
         return True
-    if estimate.category and {estimate.category.level, scene.reference_of(scene.first)} & {*scene.data.withheld_levels}:
+    compared = {estimate.category.level, scene.reference_of(scene.first)} if estimate.category else set()
+    if not compared.isdisjoint(scene.first.rare_categories):
         return True
     at_levels = (
         count

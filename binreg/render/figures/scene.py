@@ -45,18 +45,22 @@ class Scene:
 
     @property
     def first(self) -> ModelResult:
+        """The first model's results."""
         return next(iter(self.results.values()))
 
     @property
     def level(self) -> str:
+        """The confidence level, as `95%`."""
         return numbers.level_text(self.spec.document.level)
 
     @property
     def families(self) -> list[FamilyTraits]:
+        """The traits of each model's family."""
         return [self.spec.models[name].family_traits for name in self.results]
 
     @property
     def outcome_types(self) -> list[OutcomeType]:
+        """Of each model."""
         return [result.outcome_type for result in self.results.values()]
 
     @property
@@ -66,6 +70,7 @@ class Scene:
 
     @property
     def is_probability(self) -> bool:
+        """Whether all its models predict events, or levels of an outcome."""
         return self.scale == "probability"
 
     @property
@@ -200,7 +205,7 @@ class Scene:
         """The level of a multinomial outcome that has no coefficients, since the others are compared with it."""
         compared = {row.category.level for row in result.block(ResultBlock.COEFFICIENTS) if row.category}
         others = [level for level in result.categories if level not in compared]
-        return min(others, key=lambda level: level in self.data.withheld_levels)
+        return min(others, key=lambda level: level in result.rare_categories)  # the overview drops those of rare levels
 
     def index_notes(self) -> list[str]:
         """How to read the coefficients, ratios or index of an ordered or multinomial model."""
@@ -210,9 +215,8 @@ class Scene:
             if result.outcome_type == OutcomeType.NOMINAL:
                 level = self.labels.level(name, self.reference_of(result))
                 notes.append(say("figures.against_reference", outcome=outcome, level=level))
-            elif result.outcome_type == OutcomeType.ORDERED and not self.data.withheld_levels:
-                first, *_, last = (self.labels.level(name, level) for level in result.categories)
-                notes.append(say("figures.towards_higher", outcome=outcome, first=first, last=last))
+            elif result.outcome_type == OutcomeType.ORDERED:
+                notes.append(say("figures.towards_higher", outcome=outcome))
         return list(dict.fromkeys(notes))
 
     def held(self, effects: Iterable[Effect | None]) -> list[str]:

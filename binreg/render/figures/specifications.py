@@ -23,7 +23,8 @@ from binreg.render.wording import say, series
 from binreg.results import Estimate
 from binreg.spec.figures import SpecificationCurve
 
-_REWORDED_KEYS = ("add", "drop", "filter", "se", "absorb")  # the others go by their own names
+# The keys of `each` that the catalogue names. Any other is shown as the spec writes it.
+_NAMED_KEYS = ("add", "drop", "filter", "se", "absorb", "family", "estimator", "formula", "outcome", "weights")
 _UNCLEAR = Pen(RULE)
 
 
@@ -123,7 +124,7 @@ def _comparable(estimates: Sequence[Estimate]) -> list[Estimate]:
 def _choices(name: str, scene: Scene) -> list[Row]:
     rows = [
         (
-            say(f"estimate_figures.choice_{key}") if key in _REWORDED_KEYS else key.replace("_", " ").capitalize(),
+            say(f"estimate_figures.choice_{key}") if key in _NAMED_KEYS else key.replace("_", " ").capitalize(),
             scene.labels.choice(name, key, value),
         )
         for key, value in scene.spec.models[name].choices.items()

@@ -28,6 +28,7 @@ class Tag(NamedTuple):
 
     @property
     def label(self) -> str:
+        """`Sex: female`, or the value alone."""
         return say("figures.named_value", name=self.title, value=self.value) if self.title else self.value
 
 
