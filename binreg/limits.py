@@ -32,6 +32,7 @@ PROSE_CHARACTERS = 1_000_000  # of the prose once its numbers are filled in, and
 TEMPLATE_STEPS = 2_000_000  # the same in a template
 TEMPLATE_CHARACTERS = 100_000_000
 TEX_SECONDS = 300  # for one pass
+WORD_TEMPLATE_BYTES = 100_000_000  # once unpacked
 MATHS_CHARACTERS = 5_000
 MATHS_NESTING = 30
 

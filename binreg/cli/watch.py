@@ -90,7 +90,8 @@ def _files_read_by(path: Path, before: list[Path]) -> list[Path]:
     """While a spec has a mistake, they are those that it last named."""
     with suppress(UserError):
         spec = load_spec(path, project.config_file())
-        return [*spec.data_files(), *(file for figure in spec.document.figures.values() for file in figure.files(spec))]
+        pictures = [file for figure in spec.document.figures.values() for file in figure.files(spec)]
+        return [*spec.data_files(), *pictures, *spec.report_files()]
     return before
 
 

@@ -183,7 +183,7 @@ def exhibit_name(kind: ExhibitKind, number: int | str) -> str:
     return say("exhibits.table" if kind == "table" else "exhibits.figure", number=str(number))
 
 
-def caption_label(kind: ExhibitKind, number: int) -> str:
+def caption_label(kind: ExhibitKind, number: int | str) -> str:
     """`Table 2.`, which opens a caption."""
     return say("exhibits.caption_label", name=exhibit_name(kind, number))
 

@@ -151,6 +151,9 @@ def check_report(spec: Spec) -> None:
             reader = MarkdownReader(live.slots, {})
             _read(reader, spec, "abstract", abstract)
             _read(reader, spec, "report", body)
+        if spec.document.word_template and "docx" in spec.document.formats:
+            with problems.under():
+                writer_for("docx", spec.document)  # which reads the template
         problems.raise_any()
 
 

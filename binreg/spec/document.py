@@ -49,6 +49,11 @@ class Document(Prose, Settings):
         DEFAULT_FIGURES, validate_default=True, description="The report's figures, by name; `{}` for none."
     )
 
+    @property
+    def needs_png(self) -> bool:
+        """Word holds figures as PNG."""
+        return "png" in self.formats or "docx" in self.formats
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -66,6 +71,11 @@ class Spec:
 
     def data_files(self) -> list[Path]:
         return [self.path.parent / path for path in self.document.data.paths()]
+
+    def report_files(self) -> list[Path]:
+        """The user's files that only the writing of the report reads."""
+        template = self.document.word_template
+        return [Path(template)] if template and "docx" in self.document.formats else []
 
     def chosen(self, names: Sequence[str]) -> tuple[str, ...]:
         """The models that a `models:` key means: sets are expanded, and none at all means all."""

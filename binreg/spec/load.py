@@ -13,6 +13,7 @@ from binreg.spec.effects import Effect, Test
 from binreg.spec.families import OutcomeType
 from binreg.spec.file_names import check_file_names
 from binreg.spec.inheritance import resolve_models
+from binreg.spec.named_files import file_beside
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.source import Source, read_yaml
 from binreg.spec.table_plans import with_tables
@@ -31,6 +32,10 @@ def spec_from(given: Any, source: Source, path: Path, config: Path | None = None
         if not isinstance(given, dict):
             raise UserError("This is not a spec.", "A spec has the keys `data:` and `models:`, each on its own line.")
         document = validate(Document, _with_settings(given, source, config) if config else given)
+        if document.word_template:
+            with blame("word_template"):
+                file = file_beside(config if config and "word_template" not in given else path, document.word_template)
+            document = document.model_copy(update={"word_template": str(file)})
         spec = Spec(path, source, document, *resolve_models(document.models, document.defaults, source))
         _check_references(spec)
         spec = with_tables(spec)

@@ -194,14 +194,17 @@ class _Planner:
         }
         effects = {name: effect.label for name, effect in document.effects.items() if effect.label}
         named = sorted({name for model in self.spec.models.values() for name in model.columns()})
-        return _causes({"a label": [variables, models, effects, named], "`formats`": "png" in document.formats})
+        return _causes({"a label": [variables, models, effects, named], "`formats`": document.needs_png})
 
     def _plan_report(self) -> None:
         request = self.request
         parts = [step for step in self.steps.values() if step.rule in ("summarise", "export", "table", "draw")]
         texts = [*self.held_texts, *((file.name, content) for file, content in self.texts.items())]
         own = _causes({"the spec": texts, "a template": templates_digest(request.templates)})
-        render = self._add("render", "", _inherited(parts) | own, [self.frame[0], *parts], self.texts, self.held_texts)
+        files = self._digests(self.spec.report_files())
+        own |= _causes({f"`{file.name}`": content for file, content in files.items()})
+        needs = [self.frame[0], *parts]
+        render = self._add("render", "", _inherited(parts) | own, needs, self.texts | files, self.held_texts)
         places = _causes({"`--out` or `--history`": [str(request.out), str(request.history)]})
         self._add("publish", "", render.causes | places, [self.frame[1], render])
 

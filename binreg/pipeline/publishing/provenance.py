@@ -23,9 +23,12 @@ def provenance_of(plan: Plan, comparisons: Mapping[str, Comparisons]) -> dict[st
         inputs = [*step.held, *((path.name, content) for path, content in step.files.items())]
         return [{"file": name, "sha256": content} for name, content in inputs]
 
+    read = described("render")
+    texts = len(read) - len(plan.spec.report_files())
     return {
         "title": title_of(plan.spec),
-        "spec": described("render"),
+        "spec": read[:texts],
+        **({"files": read[texts:]} if read[texts:] else {}),
         "data": described("prepare"),
         "seed": plan.spec.document.seed,
         "versions": {"binreg": __version__} | library_versions(),

@@ -24,7 +24,7 @@ def draw(plan: Plan, step: Step, store: Path) -> Record:
     data = _needed(plan, step, FigureData, "figure").get(step.name, FigureData())
     labels = Labels(plan.spec, read(plan, Prepared, "prepare").labels, results.values())
     (store / "figures").mkdir(parents=True)
-    png = "png" in plan.spec.document.formats
+    png = plan.spec.document.needs_png
     return write_figure(plan.spec, step.name, data, results, labels, store / "figures", png=png)
 
 

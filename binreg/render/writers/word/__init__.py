@@ -1,0 +1,104 @@
+"""The report, and each of its tables, as a Word file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from docx.opc.part import Part
+from lxml import etree
+
+from binreg.render.document import Report
+from binreg.render.table import Table
+from binreg.render.text import plain
+from binreg.render.wording import say
+from binreg.render.writers.base import Writer
+from binreg.render.writers.word.body import Block, Body, Place
+from binreg.render.writers.word.house_style import HouseStyle
+from binreg.render.writers.word.markup import paragraph, root, run, runs, tag
+from binreg.render.writers.word.package import archive, new_part, relate
+from binreg.spec.report import Presentation
+
+_SEPARATORS = {-1: "separator", 0: "continuationSeparator"}  # the rules above footnotes, which count as footnotes
+_CURRENT_WORD = tag("compatSetting", name="compatibilityMode", uri="http://schemas.microsoft.com/office/word", val=15)
+
+
+class WordWriter(Writer):
+    """Files of named styles, fields and native tables, which an editor can go on working in."""
+
+    def __init__(self, presentation: Presentation, templates: Path | None = None) -> None:
+        super().__init__(presentation, templates)
+        self._language = "en"
+        template = Path(presentation.word_template) if presentation.word_template else None
+        self._house = HouseStyle(presentation.paper, self._language, template)
+
+    def report(self, report: Report) -> bytes:
+        body = Body(self._house, report)
+        blocks = [Block("".join(_front_matter(report, body))), *body.blocks(report.body)]
+        blocks.append(
+            Block("".join(_provenance(report)), next((own.sideways for own in blocks[::-1] if own.xml), False))
+        )
+        authors = list(map(plain, report.authors))
+        return archive(self._document(body, blocks), plain(report.name), authors, self._language)
+
+    def table(self, table: Table) -> bytes:
+        body = Body(self._house)
+        return archive(self._document(body, body.blocks((table,))), plain(table.title), (), self._language)
+
+    def _document(self, body: Body, blocks: list[Block]) -> Part:
+        """The main part, with all that it refers to."""
+        house = self._house
+        document = new_part("document", house.restyled(root("document", tag("body", self._in_sections(blocks)))))
+        notes = [
+            tag("footnote", paragraph("FootnoteText", run(tag(kind))), type=kind, id=number)
+            for number, kind in _SEPARATORS.items()
+        ]
+        notes += [tag("footnote", content, id=number) for number, content in body.footnotes.items()]
+        footnotes = new_part("footnotes", house.restyled(root("footnotes", "".join(notes))))
+        settings = [
+            *map(tag, house.template.settings),
+            tag("footnotePr", "".join(tag("footnote", id=number) for number in _SEPARATORS)),
+            tag("compat", _CURRENT_WORD),
+            '<m:mathPr><m:mathFont m:val="Cambria Math"/></m:mathPr>',
+        ]
+        relate(document, "styles", new_part("styles", etree.tostring(house.styles, encoding="unicode")))
+        relate(document, "settings", new_part("settings", root("settings", "".join(settings))))
+        relate(document, "numbering", body.lists.part())
+        relate(document, "footnotes", footnotes)
+        relate(document, "theme", house.theme)
+        relate(document, "fontTable", new_part("fontTable", root("fonts", "")))
+        for (kind, pages), part in house.running_heads.items():
+            relate(document, kind, part, f"{kind}-{pages}")
+        for identifier, picture in body.pictures.items():
+            relate(document, "image", picture, identifier)
+        for address, identifier in body.links.items():
+            for part in (document, footnotes):
+                relate(part, "hyperlink", address, identifier)
+        return document
+
+    def _in_sections(self, blocks: list[Block]) -> str:
+        """A section ends where the page turns. Its setup stands in its last paragraph, or at the file's end."""
+        written = [block for block in blocks if block.xml] or [Block(paragraph("BodyText"))]
+        sections = [
+            ("".join(block.xml for block in group), self._house.section(sideways, is_first=not index))
+            for index, (sideways, group) in enumerate(groupby(written, lambda block: block.sideways))
+        ]
+        closed = [f"{setup}</w:pPr>".join(xml.rsplit("</w:pPr>", 1)) for xml, setup in sections[:-1]]
+        return "".join([*closed, *sections[-1]])
+
+
+def _front_matter(report: Report, body: Body) -> Iterator[str]:
+    lines = [("Title", report.title), ("Subtitle", report.subtitle)]
+    lines += [*(("Author", author) for author in report.authors), ("Date", report.date)]
+    yield from (paragraph(style, runs(text)) for style, text in lines if text)
+    if report.abstract:
+        yield paragraph("AbstractTitle", runs(say("report.abstract")))
+        yield body.elements(report.abstract, Place().within("Abstract"))
+
+
+def _provenance(report: Report) -> Iterator[str]:
+    if report.provenance:
+        yield paragraph("ProvenanceTitle", runs(say("report.provenance")))
+    for index, (heading, text) in enumerate(report.provenance, 1):
+        yield paragraph("Provenance", runs(heading) + run("<w:tab/>") + runs(text), keep=index < len(report.provenance))
