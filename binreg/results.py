@@ -25,7 +25,6 @@ MEASURES = (
     "brier", "r2", "adj_r2", "within_r2", "rmse", "sigma", "f", "outside_unit", "first_stage_f", "hansen_j", "lambda",
     "selected", "strata", "replicates", "failed_replicates",
 )  # fmt: skip
-MEASURE_LABELS = MEASURES
 COUNT_MEASURES = frozenset(
     {"n", "events", "clusters", "outside_unit", "selected", "strata", "replicates", "failed_replicates"}
 )

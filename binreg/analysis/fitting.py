@@ -79,8 +79,6 @@ def fit_setup(setup: Setup, with_index: bool = False) -> Fit:
 
 
 def _separated_rows(solution: Solution, rows: int) -> Bools:
-    if solution.partly_separated is not None:
-        return solution.partly_separated
     separated = np.full(rows, solution.data.positions is not None)
     if solution.data.positions is not None:
         separated[solution.data.positions] = False
@@ -131,12 +129,13 @@ def _statuses(fit: Fit, solution: Solution) -> list[Status]:
         statuses[~setup.selected] = "unselected"
     is_chosen = statuses == "ok"
     statuses[setup.parameters_of(np.count_nonzero(fit.lone_directions, axis=0) > 0)] = "not_estimable"
+    statuses[solution.infinite] = "separated"
+    statuses[~solution.collinear.kept & is_chosen] = "omitted"
+    # Even which of a lone level's coefficients are infinite would describe its one observation.
     categories = setup.sample.categories
     for equation in setup.equations:
         if categories and equation.category in [categories.category(level) for level in categories.lone]:
             statuses[equation.positions] = "not_estimable"
-    statuses[solution.infinite] = "separated"
-    statuses[~solution.collinear.kept & is_chosen] = "omitted"
     return statuses.tolist()
 
 

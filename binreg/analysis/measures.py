@@ -10,7 +10,7 @@ from binreg.analysis.setup import Setup
 from binreg.analysis.tests import joint_wald, zero_restrictions
 from binreg.arrays import Floats
 from binreg.data.moments import mean
-from binreg.results import MEASURE_LABELS, Estimate
+from binreg.results import MEASURES, Estimate
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.standard_errors import Method
 from binreg.stats import measures
@@ -34,7 +34,7 @@ def fit_measures(fit: Fit) -> list[Estimate]:
             values |= _predictive(fit, data, y)
     rows = [*measure_rows(fit.name, values), *fit.setup.measures(fit, data)]
     rows += [row for row in fit.findings.estimates if row.block == ResultBlock.FIT]
-    return sorted(rows, key=lambda row: list(MEASURE_LABELS).index(row.term))
+    return sorted(rows, key=lambda row: MEASURES.index(row.term))
 
 
 def headline_measures(fit: Fit, available: set[str]) -> tuple[str, ...]:

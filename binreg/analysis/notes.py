@@ -91,7 +91,8 @@ def dropped_rows(
             notes.append(Note(kind="separated", message=said))
         elif entry.cause == "separated":
             notes.append(Note(kind="separated", message=message("fitting.separated", count=entry.rows)))
-    if solution.partly_separated is not None and (partly := solution.partly_separated & ~fit.perfectly_predicted).any():
-        said = message("fitting.separated_levels", count=len(sample.frame_rows(partly)), terms=infinite)
+    is_partial = solution.partly_separated is not None and (solution.partly_separated & ~fit.perfectly_predicted).any()
+    if is_partial and _terms(coefficients, "separated"):
+        said = message("fitting.separated_levels", terms=infinite)
         notes.append(Note(kind="separated", message=said))
     return tuple(dropped), notes

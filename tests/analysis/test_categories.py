@@ -235,6 +235,8 @@ def test_a_level_that_one_group_never_chooses_has_no_coefficient_there(never):
     shares = counts.div(counts.sum(axis=1), axis=0).loc[["a", "B", "c"]]
     predicted = fit.effects(type="prediction", by="g").estimate.fillna(0)
     assert_allclose(predicted, shares.T.to_numpy().ravel(), atol=1e-9)
+    changes = fit.effects().query("term == 'g[c]'").estimate
+    assert_allclose(changes, (shares.loc["c"] - shares.loc["a"]).where(shares.columns != never))
     measures = by_term(fit.measures())
     assert measures["loglik"] == pytest.approx(special.xlogy(counts.loc[shares.index], shares).to_numpy().sum())
     assert measures["n"] == len(data)
@@ -301,7 +303,8 @@ def test_the_outcomes_reference_changes_coefficients_but_no_effect():
 
 def test_a_level_of_the_outcome_or_of_a_regressor_with_one_row_gets_no_number():
     lone = DATA.assign(level=DATA.level.where(DATA.index != 7, 9))
-    fit = binreg.fit(lone, "level ~ x", family="multinomial")
+    fit = binreg.fit(lone, "level ~ x + g", family="multinomial")
+    assert not any("separation" in note or "reference" in note for note in fit.notes)
     for table in (fit.coefficients(), fit.effects()):
         assert set(table["at"][table.estimate.isna()]) == {"level=9"}
     rare = DATA.assign(g=DATA.g.where(DATA.index != DATA.index[DATA.level == 1][0], "z"))

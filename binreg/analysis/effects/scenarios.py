@@ -230,17 +230,34 @@ class ScenarioRows:
                 has_moved = _is_more_than_rounding(along[0] - was[0], along[1] + was[1])
             # Absorbed effects make up for wherever a row is observed, so there only a move leaves its index open.
             is_open = _is_more_than_rounding(*along) if fit.absorbed_effects is None else has_moved | certain
-            certain = (certain | (fit.towards_limit is not None)) & ~has_moved & is_open
+            if fit.towards_limit is not None:
+                return rows.weights, 0.0 if self._has_a_limit(is_open & has_moved) else np.nan
+            certain = certain & ~has_moved & is_open
             if np.any((is_open | _is_more_than_rounding(*_along(directions, self.slopes))) & ~certain):
                 return rows.weights, np.nan
-        elif fit.towards_limit is not None:
+        if fit.towards_limit is not None or not certain.any():
             return rows.weights, 0.0
-        if population.on_link and certain.any():
+        if population.on_link:
             return rows.weights, np.nan
-        if fit.towards_limit is not None or not certain.any():  # such a predictor is at the limit itself
-            return rows.weights, 0.0
         settled = 0.0 if self.scenario.is_slope else float(rows.weights[certain] @ rows.outcome[certain])
         return rows.weights * ~certain, settled
+
+    def _has_a_limit(self, is_extrapolated: Bools) -> bool:
+        """For a predictor that is at its limit already: whether no infinite term still moves it.
+
+        One level can be ruled out for some rows and leave the others' chances known. Its own effect gets no number.
+        """
+        population = self.rows.population
+        indices = self.held.indices + _index(population.coefficients, self.changed)
+        derivatives = population.predictor.response.derivatives(indices)
+        if np.any(is_extrapolated & (np.abs(derivatives.mean - 0.5) > 0.5 - 1e-15)):
+            return False
+        changes = population.predictor.changes(self.rows.fit.unidentified_directions)
+        for parts in (self.held.parts + self.changed, self.slopes):
+            along, sizes = _along(changes, parts)
+            if np.any(np.abs(np.sum(derivatives.first[:, None] * along, axis=0)) > 1e-9 * sizes.sum(axis=0)):
+                return False
+        return True
 
     def _moves_an_omitted_term(self) -> bool:
         """Its coefficient stands at zero, which would pass for an effect of zero."""
