@@ -76,10 +76,10 @@ def _with_categories(sample: Sample, node: Node, values: Values, kind: OutcomeTy
         raise UserError(cause, "Merge levels, or model an amount with `family: ols` or `poisson`.")
     if kind == OutcomeType.ORDERED and not coding.is_ordered:
         if coding.numbers is None:
-            levels = ", ".join(coding.levels[position] for position in present)
             raise UserError(
-                f"The outcome `{shorten(name)}` is text, which has no order but the alphabet's.",
-                f"List its levels from low to high under `data`: `variables: {{{name}: {{levels: [{levels}]}}}}`.",
+                f"The outcome `{shorten(name)}` is text, which has no order but the alphabet's: "
+                f"{listed(coding.levels[position] for position in present)}.",
+                f"Under `data`, list its levels in order: `variables: {{{name}: {{levels: [LOWEST, ..., HIGHEST]}}}}`.",
             )
         present = present[np.argsort(coding.numbers[present])]
     positions = np.zeros(len(sizes))
