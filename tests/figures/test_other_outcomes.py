@@ -94,6 +94,7 @@ def test_each_level_has_its_curve_and_its_observed_shares(study, data):
     fits = described.having("fit")
     below = [0, *expit(cuts[:, None] - slope * np.array(fits[0].x)), 1]
     assert [fit.category.level for fit in fits] == LEVELS
+    assert made.draw("f")[1].title == "Predicted probability of each level of “grade”, by x"
     for position, (fit, bins) in enumerate(zip(fits, described.having("bins"), strict=True)):
         assert fit.y == pytest.approx(below[position + 1] - below[position])
         assert np.all(np.less(fit.low, fit.y) & np.less(fit.y, fit.high))

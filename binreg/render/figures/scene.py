@@ -95,6 +95,8 @@ class Scene:
         outcome, *others = self.outcomes
         if others:
             return capitalised(what)
+        if subject != "estimates" and all(self.categories) and len(self.categories) == len(self.first.categories) > 1:
+            return say(f"figures.each_level_{subject}", what=what, outcome=outcome)
         if subject == "predictions":
             return say("exhibits.predictions_of", what=what, outcome=outcome)
         return say(
