@@ -86,6 +86,14 @@ models:
     extends: full
     add: hirat + single + hschool + unemp + condomin
     penalty: lasso
+  credit:
+    label: Ordered logit
+    family: ordered_logit
+    formula: chist ~ black + pirat
+  band:
+    label: Multinomial logit
+    family: multinomial
+    formula: ltv ~ black + pirat + single
   variants:
     extends: logit
     each:
@@ -291,6 +299,24 @@ figures:
     type: specification_curve
     effect: gap
     percent: true
+  layers:
+    type: stacked
+    models: credit
+    x: pirat
+    by: black
+  shares:
+    type: stacked
+    models: band
+    x: black
+  outcome_curves:
+    type: curve
+    models: band
+    x: pirat
+    by: black
+    percent: true
+  outcome_odds:
+    type: forest
+    models: band
   path: path
   cv: cv
   ranked:
@@ -475,6 +501,20 @@ report: |
   A `specification_curve` ranks one estimate from every model of an `each` set.
 
   {{ figure("specifications") }}
+
+  ## Outcomes with several levels
+
+  `stacked` shows all the probabilities of an ordered or multinomial model at once, as areas or as bars.
+
+  {{ figure("layers") }}
+
+  {{ figure("shares") }}
+
+  The other types of figure give each level a panel or a colour.
+
+  {{ figure("outcome_curves") }}
+
+  {{ figure("outcome_odds") }}
 
   ## Penalties and diagnostics
 
