@@ -184,7 +184,8 @@ def outline(element):
     [
         (r"\hat\beta_1", "sSub[e[acc[e[β]]]sub[1]]"),
         (r"\frac{a}{\sqrt{b}}", "f[num[a]den[rad[deg[]e[b]]]]"),
-        (r"\sum_i (a+b) x + c", "nary[sub[i]sup[]e[(a+b)x]]+c"),
+        (r"\sum_i (a+b) x + c", "nary[sub[i]sup[]e[d[e[a+b]]x]]+c"),
+        (r"(1-p)^2 [a", "sSup[e[d[e[1−p]]]sup[2]][a"),
         (r"\left[a\right)", "d[e[a]]"),
         (r"\binom{n}{k}", "d[e[f[num[n]den[k]]]]"),
         (r"\begin{cases}1&a\\0\end{cases}", "d[e[m[mr[e[1]e[a]]mr[e[0]e[]]]]]"),

@@ -13,7 +13,7 @@ from docx.opc.part import Part
 
 from binreg.render import document as tree
 from binreg.render.table import Table
-from binreg.render.text import NO_BREAK, italic, plain
+from binreg.render.text import italic, plain
 from binreg.render.wording import say
 from binreg.render.writers.html_text import anchor
 from binreg.render.writers.layout import paginate
@@ -24,6 +24,7 @@ from binreg.render.writers.word.lists import STEP, Lists
 from binreg.render.writers.word.markup import PLAIN, TWIPS, Look, paragraph, run, runs, tag
 
 _INDENTS = {"Abstract": 567, "Quote": 567, "Callout": 227}  # as in styles.xml
+_TIGHT = tag("spacing", after=30)
 _NUMBER = "\ue000"  # stands for the number while a label is worded
 _FIRST_PICTURE = 10_000  # above those in a template's header
 _LABEL, _NOTE_MARK = Look("CaptionLabel"), Look("FootnoteReference")
@@ -107,11 +108,8 @@ class Body:
                 return self._typed_table(element)
             case tree.Equation(tex):
                 return paragraph("Equation", maths.equation(tex, display=True))
-            case tree.FittedEquation(left_side, terms):
-                parts = (
-                    runs(" " + _unbroken(own.before)) + maths.stacked(own) + runs(_unbroken(own.after)) for own in terms
-                )
-                return paragraph("FittedEquation", runs(f"{left_side}{NO_BREAK}=") + "".join(parts))
+            case tree.FittedEquation():
+                return paragraph("FittedEquation", runs(" ").join(maths.fitted(element)))
             case Table():
                 return "".join(block.xml for block in self._table(element))
             case tree.DrawnFigure():
@@ -120,10 +118,9 @@ class Body:
 
     def _paragraph(self, content: str, place: Place, style: str = "", is_tight: bool = False) -> str:
         first_style, item, mark = place.opening.pop() if place.opening else ("", "", "")
-        layout = item
+        layout = item + _TIGHT * is_tight
         if place.indent != _INDENTS.get(style.removesuffix("Title") or place.style, 0):
             layout += tag("ind", left=place.indent, hanging=STEP if item else 0)
-        layout += "<w:contextualSpacing/>" * is_tight
         return paragraph(style or first_style or place.style, mark + content, layout)
 
     def _around_displays(self, element: tree.Paragraph, place: Place) -> Iterator[str]:
@@ -147,7 +144,8 @@ class Body:
         if place.style in ("BodyText", "ListContinue"):
             first, rest = "ListBullet" if element.start is None else "ListNumber", "ListContinue"
         places = (Place(rest, place.indent + STEP, place.depth + 1, [(first, item, "")]) for _ in element.items)
-        return "".join(map(self.elements, element.items, places))
+        items = "".join(map(self.elements, element.items, places))
+        return items if place.depth else "".join(items.rsplit(_TIGHT, 1))  # the usual space follows a list
 
     def _typed_table(self, table: tree.TypedTable) -> str:
         """Each column has room for its longest word, and the rest of the line goes to those that would wrap."""
@@ -270,11 +268,6 @@ class Body:
 
 def _is_displayed(inline: tree.Inline) -> bool:
     return isinstance(inline, tree.Maths) and inline.is_displayed
-
-
-def _unbroken(text: str) -> str:
-    """A fitted equation wraps between its terms, unless one is long."""
-    return text.replace(" ", NO_BREAK, -1 if len(text) < 45 else 1)
 
 
 def _note(style: str, note: str) -> str:

@@ -86,7 +86,7 @@ def picture(relationship: str, number: int, name: str, alt: str, width: float, h
     size = f'cx="{round(12700 * width)}" cy="{round(12700 * height)}"'
     described = f'id="{number}" name="{escaped(name)}" descr="{escaped(alt)}"'
     return run(
-        f"<w:drawing><wp:inline><wp:extent {size}/><wp:docPr {described}/>"
+        f'<w:drawing><wp:inline distL="0" distR="0"><wp:extent {size}/><wp:docPr {described}/>'
         '<wp:cNvGraphicFramePr><a:graphicFrameLocks noChangeAspect="1"/></wp:cNvGraphicFramePr>'
         f'<a:graphic><a:graphicData uri="{NAMESPACES["pic"]}"><pic:pic>'
         f"<pic:nvPicPr><pic:cNvPr {described}/><pic:cNvPicPr/></pic:nvPicPr>"

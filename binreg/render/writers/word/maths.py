@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from binreg.render.document import EquationTerm
+from binreg.render.document import FittedEquation
 from binreg.render.mathml import mathml_tree
-from binreg.render.text import plain
-from binreg.render.writers.word.markup import escaped
+from binreg.render.text import flat_spans, plain, styled
+from binreg.render.writers.word.markup import escaped, tag
 
 # Each structure's name in Word, and the names of its parts in MathML's order.
 _STRUCTURES = {
@@ -27,7 +27,8 @@ _ACCENTS = {"^": "\u0302", "~": "\u0303", "¯": "\u0305", "˙": "\u0307", "¨": 
 _VARIANTS = {"normal": "p", "italic": "i", "bold": "b", "bold-italic": "bi"}
 _ALPHABETS = ("script", "double-struck", "sans-serif", "monospace")
 _SPACES = {"0.167em": "\u2009", "0.222em": "\u205f", "0.278em": "\u2004", "1em": "\u2003", "2em": "\u2003\u2003"}
-_LARGE_OPERATORS, _OPENING, _CLOSING, _BETWEEN_TERMS = map(set, ("∑∏∫", "([{", ")]}", "+−=<>≤≥≠≈,"))
+_LARGE_OPERATORS, _OPENING, _CLOSING, _BETWEEN_TERMS = map(set, ("∑∏∫", "([{⟨⌊⌈", ")]}⟩⌋⌉", "+−=<>≤≥≠≈,"))
+_MOST_NESTED = 4  # sums or brackets; deeper ones are left as signs
 _NOTHING = "\u200b"  # Word draws a dotted box in a part that is empty
 
 
@@ -37,10 +38,22 @@ def equation(tex: str, display: bool = False) -> str:
     return _m("oMathPara", formula) if display else formula
 
 
-def stacked(term: EquationTerm) -> str:
-    """A coefficient with its standard error beneath it, in the font of the text."""
-    coefficient, error = (_run(plain(text), "<m:nor/>") for text in (term.coefficient, term.error or _NOTHING))
-    return _m("oMath", _m("limLow", _m("e", coefficient) + _m("lim", error)))
+def fitted(equation: FittedEquation) -> list[str]:
+    """A formula for each term, so that lines can break between them. Standard errors stand beneath coefficients."""
+    terms = []
+    for term in equation.terms:
+        stack = _m("limLow", _m("e", _words(term.coefficient)) + _m("lim", _words(term.error or _NOTHING)))
+        terms.append(_words(term.before) + stack + _words(term.after))
+    first = _words(f"{equation.left_side} = ") + "".join(terms[:1])
+    return [_m("oMath", term) for term in (first, *terms[1:])]
+
+
+def _words(text: str) -> str:
+    """Styled text inside a formula."""
+    return "".join(
+        _run(plain(styled(span.text, span.styles[-1])), marks=span.styles) if span.styles else _run(span.text)
+        for span in flat_spans(text)
+    )
 
 
 def _m(name: str, content: str = "", /, **properties: object) -> str:
@@ -52,59 +65,69 @@ def _values(**properties: object) -> str:
     return "".join(f'<m:{key} m:val="{escaped(str(value))}"/>' for key, value in properties.items())
 
 
-def _run(text: str, properties: str = "<m:nor/>", bold: bool = False) -> str:
-    weight = "<w:rPr><w:b/></w:rPr>" * bold
-    return f'<m:r><m:rPr>{properties}</m:rPr>{weight}<m:t xml:space="preserve">{escaped(text)}</m:t></m:r>'
+def _run(text: str, properties: str = "<m:nor/>", marks: Sequence[str] = ()) -> str:
+    """By default as ordinary text, which is upright and has no meaning as an operator."""
+    look = "<w:b/>" * ("bold" in marks) + "<w:i/>" * ("italic" in marks)
+    content = f'<m:t xml:space="preserve">{escaped(text)}</m:t>'
+    return f"<m:r><m:rPr>{properties}</m:rPr>{look and tag('rPr', look)}{content}</m:r>"
 
 
-def _row(elements: Iterable[Element]) -> str:
-    """MathML leaves to its neighbours what Word wants inside: the terms of a sum, the matrix between brackets."""
-    rest, parts = deque(elements), []
+def _row(elements: Iterable[Element], sums: int = 0) -> str:
+    """MathML leaves beside a sum what Word wants inside it. `sums` counts those that are open."""
+    rest, parts = deque(_grouped(elements)), []
     while rest:
         element = rest.popleft()
-        base = (element[0] if element.tag in _LIMITS else element).text or ""
-        if base in _LARGE_OPERATORS:
-            parts.append(_large_operator(element, base, _operand(rest)))
-        elif element.text in _OPENING and len(rest) > 1 and _is_tall(rest[0]) and rest[1].text in _CLOSING:
-            parts.append(_m("d", _part("e", rest.popleft()), begChr=element.text, endChr=rest.popleft().text))
+        base = _base(element).text or ""
+        if base in _LARGE_OPERATORS and sums < _MOST_NESTED:
+            operand = []
+            while rest and rest[0].text not in _BETWEEN_TERMS:
+                operand.append(rest.popleft())
+            parts.append(_large_operator(element, base, _row(operand, sums + 1)))
+        elif element.tag == "mo" and (not rest or (not parts and base not in "+−")):
+            parts.append(_run(base))  # LibreOffice refuses an operator without operands, as in y^*
         else:
             parts.append(_node(element))
             is_function = element.tag != "mtext" and len(base) > 1 and base.isalpha()
-            if is_function and rest and rest[0].tag != "mo":  # log x
+            if is_function and rest and _base(rest[0]).tag not in ("mo", "mfenced", "mspace"):  # log x
                 parts.append(_run(_SPACES["0.167em"]))
     return "".join(parts) or _run(_NOTHING)
+
+
+def _base(element: Element) -> Element:
+    """What carries the scripts, or the element itself."""
+    return element[0] if element.tag in _LIMITS else element
+
+
+def _grouped(elements: Iterable[Element]) -> list[Element]:
+    """With each pair of brackets and its content as one element, which takes the closing bracket's scripts."""
+    row: list[Element] = []
+    opened: list[int] = []
+    for element in elements:
+        if element.tag != "mtext" and element.text in _OPENING and len(opened) < _MOST_NESTED:
+            opened.append(len(row))
+        elif _base(element).tag != "mtext" and (closing := _base(element).text) in _CLOSING and opened:
+            start = opened.pop()
+            group = Element("mfenced", open=row[start].text or "", close=closing or "")
+            group.extend(row[start + 1 :])
+            del row[start:]
+            if element.tag in _LIMITS:
+                element[0] = group
+            else:
+                element = group
+        row.append(element)
+    return row
 
 
 def _part(name: str, element: Element) -> str:
     return _m(name, _row([element]))
 
 
-def _is_tall(element: Element) -> bool:
-    return element.tag == "mtable" or element.get("linethickness") == "0"
-
-
-def _operand(rest: deque[Element]) -> list[Element]:
-    """Takes the first term."""
-    taken, depth = [], 0
-    while rest and (depth or rest[0].text not in _BETWEEN_TERMS | _CLOSING):
-        taken.append(rest.popleft())
-        sign = (taken[-1][0] if taken[-1].tag in _LIMITS else taken[-1]).text
-        depth = max(0, depth + (sign in _OPENING) - (sign in _CLOSING))
-    return taken
-
-
-def _large_operator(element: Element, sign: str, operand: list[Element]) -> str:
+def _large_operator(element: Element, sign: str, operand: str) -> str:
     limits = dict(zip(_LIMITS.get(element.tag, ()), element[1:], strict=False))
     content = "".join(_part(name, limits[name]) if name in limits else _m(name) for name in ("sub", "sup"))
     place = "undOvr" if element.tag.startswith("munder") else "subSup"
     hidden = {f"{name}Hide": 1 for name in ("sub", "sup") if name not in limits}
-    # Not through `_row`'s own search, so that a long run of sums does not nest without end.
-    inner = _row(operand) if sum(map(_has_operator, operand)) < 5 else "".join(map(_node, operand))
-    return _m("nary", content + _m("e", inner), chr=sign, limLoc=place, **hidden)
-
-
-def _has_operator(element: Element) -> bool:
-    return any(part.text in _LARGE_OPERATORS for part in element.iter())
+    return _m("nary", content + _m("e", operand), chr=sign, limLoc=place, **hidden)
 
 
 def _node(element: Element) -> str:
@@ -113,10 +136,12 @@ def _node(element: Element) -> str:
         case "mi" | "mn" | "mo":
             return _symbol(element)
         case "mtext":
-            return _run(element.text or "", bold=element.get("mathvariant") == "bold")
+            return _run(element.text or "", marks=[element.get("mathvariant", "")])
         case "mspace":
             width = element.get("width", "")
             return "" if width.startswith("negative") else _run(_SPACES.get(width, " "))
+        case "mfenced":
+            return _m("d", _m("e", _row(parts)), begChr=element.get("open"), endChr=element.get("close"))
         case "msqrt":
             return _m("rad", _m("deg") + _m("e", _row(parts)), degHide=1)
         case "mroot":
@@ -131,7 +156,10 @@ def _node(element: Element) -> str:
             return marked
         case name if name in _STRUCTURES:
             structure, *names = _STRUCTURES[name]
-            return _m(structure, "".join(map(_part, names, parts)), **{"type": "noBar"} if _is_tall(element) else {})
+            binomial = {"type": "noBar"} if element.get("linethickness") == "0" else {}
+            return _m(structure, "".join(map(_part, names, parts)), **binomial)
+    if parts and all(part.get("mathvariant") == "normal" and (part.text or "").isalpha() for part in parts):
+        return _run("".join(element.itertext()))  # \mathrm{Var} is one word
     if parts and parts[0].get("form") == "prefix":  # \left … \right, or the brace of `cases`
         closing = parts.pop().text if parts[-1].get("form") == "postfix" else ""
         return _m("d", _m("e", _row(parts[1:])), begChr=parts[0].text or "", endChr=closing or "")
@@ -139,9 +167,12 @@ def _node(element: Element) -> str:
 
 
 def _symbol(element: Element) -> str:
-    text = element.text or _NOTHING
+    text = (element.text or _NOTHING).replace("~", "∼")
     is_variable = element.tag == "mi" and len(text) == 1 and text.isalpha()
     variant = element.get("mathvariant", "italic" if is_variable else "normal")
+    # LibreOffice slants every letter that is not text, and refuses a bracket or bar that has no partner.
+    if (variant == "normal" and text.isalpha()) or text in _OPENING | _CLOSING | set("|‖#%&_"):
+        return _run(text)
     alphabet = _values(scr=variant) if variant in _ALPHABETS else ""
     return _run(text, alphabet + _values(sty=_VARIANTS.get(variant, "p")))
 

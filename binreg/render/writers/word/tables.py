@@ -12,20 +12,20 @@ from binreg.render.writers.widths import aligned_widths, width
 from binreg.render.writers.word.house_style import HouseStyle
 from binreg.render.writers.word.markup import TWIPS, Look, paragraph, runs, tag
 
-MARGIN = 50  # on each side of a cell, in twips
+_MARGIN = 50  # on each side of a cell, in twips
 _RULE = tag("bottom", val="single", sz=4, space=1, color="auto")
-CENTRED = tag("jc", val="center")
+_CENTRED = tag("jc", val="center")
 _TIMES = {**dict.fromkeys(" .,/", 0.25), **dict.fromkeys("()[]", 0.333), "%": 0.833, **dict.fromkeys("−+<>", 0.564)}
 _STUB_GAP = 1.0  # ems, for the margins of the stub's cells
 _USUAL_SIZE = 10  # that `paginate` gives a table with room to spare
 _MOST_UNBROKEN = 24  # rows. Word's tables do not float, so a longer one kept whole would leave a page half blank
 
 
-def table(widths: Sequence[int], rows: str, title: str = "", style: str = "ReportTable") -> str:
+def table(widths: Sequence[int], rows: str, title: str = "") -> str:
     """Rows in columns of these widths, in twips. `title` is for screen readers."""
-    margins = "".join(tag(side, w=MARGIN, type="dxa") for side in ("left", "right"))
+    margins = "".join(tag(side, w=_MARGIN, type="dxa") for side in ("left", "right"))
     properties = [
-        tag("tblStyle", val=style),
+        tag("tblStyle", val="ReportTable"),
         tag("tblW", w=sum(widths), type="dxa"),
         tag("tblLayout", type="fixed"),
         tag("tblCellMar", margins),
@@ -55,13 +55,13 @@ class Grid:
     def __init__(self, page: TablePage, house: HouseStyle) -> None:
         self.page, self.table = page, page.table
         line, usual = house.room(page.sideways)[0], house.table_size
-        ems = [page.stub + page.lead + _STUB_GAP, *(own + page.gap for own in page.widths)]
+        ems = [page.stub + _STUB_GAP, *(own + page.gap for own in page.widths)]
         needed = sum(ems) * house.widening
         # The widths are those of a font that is a little wider than Times.
         size = min(usual if page.size == _USUAL_SIZE else page.size, usual, max(int(2.06 * line / needed) / 2, 5))
         self.look = Look(size=size if size < usual else 0)
         self.em = TWIPS * size * house.widening
-        whole = line if needed * size > 0.75 * line else 1.15 * needed * size
+        whole = line if needed * size > 0.5 * line else max(0.5 * line, 1.3 * needed * size)
         self.widths = [int(TWIPS * whole * own / sum(ems)) for own in ems]
         self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(page.widths))]
 
@@ -73,13 +73,12 @@ class Grid:
         header = self.table.header()
         for headings in header:
             is_last = headings is header[-1]
-            stub = runs(self.table.stub if is_last else "", self.look)
-            content = paragraph("TableHeading", stub, tag("jc", val="left"))
+            content = self._paragraph("TableHeading", self.table.stub if is_last else "", tag("jc", val="left"))
             cells = [table_cell(content, self.widths[:1], is_last, "bottom")]
             for heading in headings:
                 # A paragraph's own rule stops short of its neighbours', as in booktabs.
                 rule = tag("pBdr", _RULE) if heading.ruled and not is_last else ""
-                content = paragraph("TableHeading", runs(heading.text, self.look), rule)
+                content = self._paragraph("TableHeading", heading.text, rule)
                 cells.append(table_cell(content, self.widths[heading.start + 1 :][: heading.span], is_last, "bottom"))
             yield table_row(cells, is_header=True)
 
@@ -98,19 +97,27 @@ class Grid:
     def _cells(self, row: Row, is_tall: bool, keep: bool, is_ruled: bool) -> Iterator[str]:
         style = "TableTextBeneath" if row.kind == "under" else "TableText"
         indent = tag("ind", left=round(self.em * INDENT)) if row.indented else ""
-        label = paragraph(style, runs(row.printed_label, self.look), indent, keep)
+        label = self._paragraph(style, row.printed_label, indent, keep)
         merge = tag("vMerge", val="continue" if row.kind == "under" else "restart") if is_tall else ""
         yield table_cell(label, self.widths[:1] if row.cells else self.widths, is_ruled, merge=merge)
         for index, cell in enumerate(row.cells):
-            yield table_cell(paragraph(style, *self._content(cell, index), keep), [self.widths[index + 1]], is_ruled)
+            if cell.bars:
+                content = paragraph(style, runs(cell_text(cell), Look(size=5)), _CENTRED, keep)
+            elif cell.is_aligned:
+                content = self._paragraph(style, cell.text.replace(" ", NO_BREAK), self._lined_up(cell, index), keep)
+            else:
+                content = self._paragraph(style, cell.text, _CENTRED, keep)
+            yield table_cell(content, [self.widths[index + 1]], is_ruled)
 
-    def _content(self, cell: Cell, index: int) -> tuple[str, str]:
-        """A cell's runs and layout. Indents line numbers up, since a decimal tab follows the reader's decimal mark."""
-        if not cell.is_aligned:
-            return runs(cell_text(cell), Look(size=5) if cell.bars else self.look), CENTRED
+    def _paragraph(self, style: str, text: str, layout: str, keep: bool = False) -> str:
+        """Its mark shrinks with its text, or an empty cell would heighten its row."""
+        mark = tag("rPr", tag("sz", val=round(2 * self.look.size))) if self.look.size else ""
+        return paragraph(style, runs(text, self.look), layout + mark, keep)
+
+    def _lined_up(self, cell: Cell, index: int) -> str:
+        """By an indent, since a decimal tab follows the reader's own decimal mark."""
         left, right = self.aligned[index][cell.align]
-        spare = self.widths[index + 1] - 2 * MARGIN - self.em * (left + right)
+        spare = self.widths[index + 1] - 2 * _MARGIN - self.em * (left + right)
         before = sum(_TIMES.get(character, 0.5) for character in plain(cell.halves()[0]))
-        indent = max(0, round(spare / 2 + self.em * (left - before)))
         # In a font wider than expected, a number runs into the margin rather than breaking.
-        return runs(cell.text.replace(" ", NO_BREAK), self.look), tag("ind", left=indent, right=-round(self.em))
+        return tag("ind", left=max(0, round(spare / 2 + self.em * (left - before))), right=-round(self.em))
