@@ -71,7 +71,7 @@ def test_the_tutorials_last_three_steps_make_one_report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     steps = [block.values[0] for block in blocks("yaml") if block.id.startswith("tutorial")]
     assert main(["init", ".", "--example", "hmda"]) == 0
-    Path("specs/first.yaml").write_text("".join(steps[1:]).replace("pdf, ", ""), encoding="utf-8")
+    Path("specs/first.yaml").write_text("".join(steps[1:]), encoding="utf-8")
     assert main(["build", "specs/first.yaml", "--quiet"]) == 0
     assert re.search(
         r"history leaves [\d.]+\spercentage", Path("reports/first/report.html").read_text(encoding="utf-8")

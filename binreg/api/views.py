@@ -16,7 +16,7 @@ from binreg.figure_results import Drawn
 from binreg.formats import FORMATS
 from binreg.pipeline.files import write_atomically
 from binreg.render.document import Report
-from binreg.render.pdf import refuse_own_tex_templates
+from binreg.render.pdf import refuse_own_tex_template
 from binreg.render.report import drawn_figure
 from binreg.render.table import Table
 from binreg.render.text import plain
@@ -38,7 +38,7 @@ class TableView:
     def save(self, path: str | os.PathLike[str], *, trust_templates: bool = False) -> Path:
         """Write it in the format of the path's extension: html, tex, csv, docx, xlsx, md, txt or pdf.
 
-        A PDF needs TeX, which runs the project's own template only with `trust_templates`.
+        A PDF is set as the report's is, so TeX runs a project's own report.tex only with `trust_templates`.
         """
         extension = _extension(path, "table", [known for known in FORMATS if known != "png"])
         content = self._pdf(trust_templates) if extension == "pdf" else self._file(extension)
@@ -50,7 +50,7 @@ class TableView:
     def _pdf(self, trust_templates: bool) -> bytes:
         """A report that holds nothing but the table."""
         if not trust_templates:
-            refuse_own_tex_templates(self._templates)
+            refuse_own_tex_template(self._presentation, self._templates)
         table = self._table
         report = Report(
             name=table.title or table.name,

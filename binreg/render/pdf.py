@@ -1,4 +1,4 @@
-"""report.tex to report.pdf, with a TeX engine of this machine."""
+"""When report.pdf comes from report.tex, and compiling it with a TeX engine of this machine."""
 
 from __future__ import annotations
 
@@ -11,33 +11,43 @@ from pathlib import Path
 
 from binreg import bundled, limits
 from binreg.errors import UserError, listed, shorten
+from binreg.spec.report import Presentation
 
 _UNICODE_ENGINES = ("xelatex", "lualatex")  # the fastest first
 _PASSES = 4
 # No writing outside the folder, no reading there up to TeX Live 2025, and no date in the file.
 _SETTINGS = {"openin_any": "p", "openout_any": "p", "SOURCE_DATE_EPOCH": "0", "max_print_line": "1000"}
-_WITHOUT = "Or remove `pdf` from `formats`: report.tex also compiles elsewhere, such as on Overleaf."
+_WITHOUT = "Or set `pdf_engine: typst`, which needs no TeX and does not use report.tex."
 
 
-def refuse_own_tex_templates(templates: Path | None) -> None:
-    """Raise if a project's `templates` folder changes what TeX would run, since TeX can read any file into a PDF."""
-    if templates is None:
-        return
-    for name in sorted(path.relative_to(bundled.TEMPLATES) for path in bundled.TEMPLATES.rglob("*.tex")):
-        own = templates / name
-        if own.is_file() and own.read_bytes() != (bundled.TEMPLATES / name).read_bytes():
-            raise UserError(
-                "This template is a program for TeX, which could copy any file of yours into the PDF.",
-                f"If you wrote it or have read it, run `binreg build --trust-templates`. {_WITHOUT}",
-                file=str(own),
-            )
+def uses_latex(presentation: Presentation, templates: Path | None) -> bool:
+    """As `pdf_engine` says. Without it, a project that has changed only the LaTeX frame gets that frame."""
+    if presentation.pdf_engine:
+        return presentation.pdf_engine == "latex"
+    return _is_changed(templates, "report.tex") and not _is_changed(templates, "report.typ")
+
+
+def _is_changed(templates: Path | None, name: str) -> bool:
+    if templates is None or not (templates / name).is_file():
+        return False
+    return (templates / name).read_bytes() != (bundled.TEMPLATES / name).read_bytes()
+
+
+def refuse_own_tex_template(presentation: Presentation, templates: Path | None) -> None:
+    """Raise if a PDF would have TeX run a project's own template, since TeX can read any file into a PDF."""
+    if templates and uses_latex(presentation, templates) and _is_changed(templates, "report.tex"):
+        raise UserError(
+            "This template is a program for TeX, which could copy any file of yours into the PDF.",
+            f"If you wrote it or have read it, run `binreg build --trust-templates`. {_WITHOUT}",
+            file=str(templates / "report.tex"),
+        )
 
 
 def compile_pdf(folder: Path, needs_unicode_fonts: bool) -> None:
     """Write report.pdf beside the folder's report.tex, with the fastest engine that can set its characters."""
     usable = _UNICODE_ENGINES if needs_unicode_fonts else ("pdflatex", *_UNICODE_ENGINES)
     if not (engine := next(filter(None, map(shutil.which, usable)), None)):
-        cause = f"A PDF needs a TeX engine, and {listed(usable)} were not found."
+        cause = f"A PDF from LaTeX needs a TeX engine, and {listed(usable)} were not found."
         raise UserError(cause, f"Install TeX Live, MacTeX or MiKTeX. {_WITHOUT}", key=("formats",))
     with tempfile.TemporaryDirectory(prefix="binreg-") as temporary:
         work = Path(temporary)

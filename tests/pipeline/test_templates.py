@@ -91,7 +91,7 @@ def test_a_projects_own_tex_template_is_compiled_only_when_trusted(project, comp
 
 
 def test_an_unchanged_copy_of_binregs_template_needs_no_trust(project, compiled):
-    project.add("formats: [pdf]")
+    project.add("formats: [pdf]\npdf_engine: latex")
     project.build()
     assert len(compiled) == 1
 

@@ -193,7 +193,7 @@ def test_the_same_results_give_the_same_bytes(built, tmp_path):
     assert [f for f in files if (built.folder / f).read_bytes() != (again.folder / f).read_bytes()] == []
 
 
-PDF = "data: HMDA\nmodels: {m: {formula: deny ~ pirat}}\ntables: {t: {}}\nformats: pdf"
+PDF = "data: HMDA\nmodels: {m: {formula: deny ~ pirat}}\ntables: {t: {}}\nformats: pdf\npdf_engine: latex"
 
 
 def test_a_pdf_is_built_on_request_and_is_reproducible(build, program):

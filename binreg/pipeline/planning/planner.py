@@ -15,7 +15,7 @@ from binreg.language.parser import parse_expression
 from binreg.pipeline.digests import Callback, code_digest, content_of, digest, templates_digest
 from binreg.pipeline.planning.plan import Causes, Plan, Rule, Step
 from binreg.pipeline.request import Request
-from binreg.render.pdf import refuse_own_tex_templates
+from binreg.render.pdf import refuse_own_tex_template
 from binreg.spec.data import Data, Variable
 from binreg.spec.effects import Effect, Test
 from binreg.spec.load import load_spec
@@ -78,7 +78,7 @@ class _Planner:
         self.models = {name: self._model_causes(name, model) for name, model in self.spec.models.items()}
         with self.spec.source.locating():
             if "pdf" in document.formats and not request.trust_templates:
-                refuse_own_tex_templates(request.templates)
+                refuse_own_tex_template(document, request.templates)
             self.data_files = self._digests(in_memory.data_files if in_memory else self.spec.data_files())
             self.held_data = in_memory.table_digests if in_memory else ()
             contents = [*(content for _, content in self.held_data), *self.data_files.values()]

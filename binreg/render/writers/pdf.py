@@ -1,4 +1,4 @@
-"""The report as a PDF, compiled from its LaTeX."""
+"""The report as a PDF: set by Typst, or compiled from its LaTeX."""
 
 from __future__ import annotations
 
@@ -6,16 +6,23 @@ import tempfile
 from pathlib import Path
 
 from binreg.render.document import DrawnFigure, Report
-from binreg.render.pdf import compile_pdf
+from binreg.render.pdf import compile_pdf, uses_latex
 from binreg.render.writers.base import Writer
 from binreg.render.writers.latex import LatexWriter, picture_path
 from binreg.render.writers.tex_text import foreign_characters
+from binreg.render.writers.typst.compiling import typeset
+from binreg.render.writers.typst.document import Source
 
 
 class PdfWriter(Writer):
-    """It needs a TeX engine."""
+    """Only the way through LaTeX needs a program that pip does not install."""
 
     def report(self, report: Report) -> bytes:
+        if uses_latex(self.presentation, self.templates):
+            return self._through_latex(report)
+        return typeset(Source(report, self.presentation), self.templates)
+
+    def _through_latex(self, report: Report) -> bytes:
         source = LatexWriter(self.presentation, self.templates).report(report)
         with tempfile.TemporaryDirectory(prefix="binreg-") as temporary:
             folder = Path(temporary)

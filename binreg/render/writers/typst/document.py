@@ -1,0 +1,222 @@
+"""A report as Typst code: the values that templates/report.typ sets in its frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import assert_never
+
+from binreg.render import document as tree
+from binreg.render.table import Table
+from binreg.render.text import NO_BREAK, plain, styled
+from binreg.render.wording import say
+from binreg.render.writers.floats import barriers
+from binreg.render.writers.layout import TablePage, paginate
+from binreg.render.writers.typst.code import array, call, ems, joined, string
+from binreg.render.writers.typst.maths import formula
+from binreg.render.writers.typst.table import tabular
+from binreg.render.writers.typst.text import content, label, labelled
+from binreg.render.writers.widths import with_breaks
+from binreg.spec.report import Presentation
+
+_PAPERS = {"a4": "a4", "letter": "us-letter"}
+_SIZES = {10: 10, 9: 9.25, 8: 8.5}  # as wide as TeX's small sizes, which the layout counts on
+_LONGEST_UNBROKEN = 45  # characters of a term's label
+_LINE_CHARACTERS = 90
+_LOOK_AHEAD = 12  # elements; prose that is further on fills no page here
+
+
+class Source:
+    """`code` defines the values, and `pictures` holds the files that it names."""
+
+    def __init__(self, report: tree.Report, presentation: Presentation) -> None:
+        self.pictures: dict[str, bytes] = {}
+        self._footnotes = report.footnotes
+        self._cited: set[int] = set()
+        self._anchors = {element.anchor for element in report.body if isinstance(element, tree.Heading)}
+        self._barriers = barriers(report.body)
+        self._spots = 0
+        values = {
+            "name": string(plain(report.name)),
+            "title": _optional(report.title),
+            "subtitle": _optional(report.subtitle),
+            "authors": array(map(content, report.authors)),
+            "author-names": array(string(plain(author)) for author in report.authors),
+            "date": _optional(report.date),
+            "abstract": self._elements(report.abstract) if report.abstract else "none",
+            "body": joined(self._body(report.body), "\n"),
+            "provenance": array(array(map(content, fact)) for fact in report.provenance),
+            "paper": string(_PAPERS[presentation.paper]),
+            "language": string("en"),
+            "phrases": call("", abstract=content(say("report.abstract")), provenance=content(say("report.provenance"))),
+        }
+        self.code = "".join(f"#let {name} = {value}\n" for name, value in values.items())
+
+    def _body(self, elements: tree.Elements) -> Iterator[str]:
+        """A spot is marked before each section and exhibit, for `typesetter` to decide what happens there."""
+        headings: list[tree.Heading] = []  # they stay with what follows them
+        for index, element in enumerate(elements):
+            if isinstance(element, tree.Heading):
+                headings.append(element)
+                continue
+            if isinstance(element, Table | tree.DrawnFigure):
+                yield from self._exhibit(
+                    element, headings, _lines_of_prose(elements[index + 1 : index + _LOOK_AHEAD], self._barriers)
+                )
+            else:
+                is_barrier = any(heading.anchor in self._barriers for heading in headings)
+                if is_barrier or any(heading.level == 1 for heading in headings):
+                    yield self._spot("section", is_fixed=is_barrier)
+                yield from map(self._element, [*headings, element])
+            headings = []
+        yield from map(self._element, headings)
+        yield "place.flush()"
+
+    def _spot(self, kind: str, **facts: object) -> str:
+        self._spots += 1
+        return call("spot", str(self._spots), kind=string(kind), **facts)
+
+    def _exhibit(self, exhibit: Table | tree.DrawnFigure, headings: list[tree.Heading], lines: int) -> Iterator[str]:
+        if isinstance(exhibit, tree.DrawnFigure):
+            yield self._spot("figure", is_fixed=bool(headings), picture=72 * exhibit.height, lines_after=lines)
+            yield from map(self._element, headings)
+            yield self._figure(exhibit)
+            return
+        for part, page in enumerate(paginate(exhibit)):
+            above = [] if part else headings
+            yield self._spot("table", is_fixed=bool(above), is_turned=page.sideways, lines_after=lines)
+            yield from map(self._element, above)
+            yield self._table(page, is_first=part == 0)
+
+    def _figure(self, figure: tree.DrawnFigure) -> str:
+        path = f"figure-{self._spots}.pdf"
+        self.pictures[path] = figure.picture("pdf")
+        return call(
+            "drawn-figure",
+            str(self._spots),
+            target=label("figure", figure.name),
+            caption=_caption("figure", figure),
+            notes=_notes(figure.note),
+            file=string(path),
+            alt=string(plain(figure.alt or figure.title)),
+            width=f"{figure.width}in",
+        )
+
+    def _table(self, page: TablePage, is_first: bool) -> str:
+        table = page.table
+        continued = content(f"{styled(tree.exhibit_name('table', table.number), 'bold')} {say('exhibits.continued')}")
+        return call(
+            "numbered-table",
+            str(self._spots),
+            target=label("table", table.name) if is_first else None,
+            caption=_caption("table", table) if is_first else continued,
+            notes=_notes(table.note),
+            size=f"{_SIZES[page.size]}pt",
+            width=ems(page.width),
+            turned=page.sideways,
+            rows=call(
+                f"{tabular(page)}.with", continued=continued, overleaf=content(say("exhibits.continued_overleaf"))
+            ),
+        )
+
+    def _elements(self, elements: tree.Elements) -> str:
+        return joined(map(self._element, elements), "\n")
+
+    def _element(self, element: tree.Element) -> str:
+        match element:
+            case tree.Paragraph(inlines, is_tight):
+                return joined([self._inlines(inlines), "[]" if is_tight else "parbreak()"])
+            case tree.Heading(inlines, level, anchor):
+                return labelled(call("heading", self._inlines(inlines), level=level), "section", anchor)
+            case tree.ItemList(items, start):
+                is_tight = all(part.is_tight for item in items for part in item if isinstance(part, tree.Paragraph))
+                function = "list" if start is None else f"enum.with(start: {start})"
+                return call(function, *map(self._elements, items), tight=is_tight)
+            case tree.Quotation(elements):
+                return call("quote", self._elements(elements), block=True)
+            case tree.Callout(elements, kind, title):
+                return call("callout", string(kind), content(title), self._elements(elements))
+            case tree.CodeListing(text):
+                return call("raw", string(text.rstrip("\n").expandtabs(4)), block=True)
+            case tree.Divider():
+                return "short-rule"
+            case tree.TypedTable(alignments, head, rows):
+                cells = (array(map(self._inlines, row)) for row in (head, *rows))
+                return call("typed-table", array(alignment or "left" for alignment in alignments), *cells)
+            case tree.Equation(source):
+                return joined([_displayed(source), "parbreak()"])
+            case tree.FittedEquation(left_side, terms):
+                return call("fitted-equation", content(left_side), *map(_term, terms))
+            case Table() | tree.DrawnFigure():
+                return joined(self._exhibit(element, [], 0))
+        assert_never(element)
+
+    def _inlines(self, inlines: tree.Inlines) -> str:
+        return joined(map(self._inline, inlines))
+
+    def _inline(self, inline: tree.Inline) -> str:
+        match inline:
+            case str():
+                return content(inline)
+            case tree.Emphasis(inlines, is_strong):
+                return call("strong" if is_strong else "emph", self._inlines(inlines))
+            case tree.Code(text):
+                return call("raw", string(with_breaks(text)))
+            case tree.Maths(source, is_displayed):
+                return _displayed(source) if is_displayed else formula(source)
+            case tree.Link(inlines, url):
+                return self._link(url, self._inlines(inlines))
+            case tree.LineBreak(is_hard):
+                return "linebreak()" if is_hard else "[ ]"
+            case tree.FootnoteMark(number):
+                return self._footnote(number)
+            case tree.CrossReference(kind, name):
+                return call("link", label(kind, name), content(inline.text))
+        assert_never(inline)
+
+    def _link(self, url: str, words: str) -> str:
+        if url and not url.startswith("#"):
+            return call("link", string(url), words)
+        return call("link", label("section", url[1:]), words) if url[1:] in self._anchors else words
+
+    def _footnote(self, number: int) -> str:
+        if number in self._cited:
+            return call("footnote", label("footnote", str(number)))
+        self._cited.add(number)
+        return labelled(call("footnote", self._elements(self._footnotes[number - 1])), "footnote", str(number))
+
+
+def _optional(text: str) -> str:
+    return content(text) if text else "none"
+
+
+def _caption(kind: tree.ExhibitKind, exhibit: Table | tree.DrawnFigure) -> str:
+    return content(f"{styled(tree.caption_label(kind, exhibit.number), 'bold')} {exhibit.title}")
+
+
+def _notes(note: str) -> str:
+    return _optional(note and f"{styled(say('exhibits.notes'), 'italic')} {note}")
+
+
+def _displayed(source: str) -> str:
+    return call("fitted", formula(source, is_displayed=True))
+
+
+def _term(term: tree.EquationTerm) -> str:
+    spaces = -1 if len(term.after) < _LONGEST_UNBROKEN else 1
+    before, after = term.before.replace(" ", NO_BREAK), term.after.replace(" ", NO_BREAK, spaces)
+    return array(map(content, (before, term.coefficient, term.error, after)))
+
+
+def _lines_of_prose(following: tree.Elements, barriers: set[str]) -> int:
+    """About how many lines could move up to fill a page: those before the next heading that a float cannot pass."""
+    lines = 0
+    for element in following:
+        if isinstance(element, tree.Heading):
+            if element.anchor in barriers:
+                break
+            lines += 3
+        elif isinstance(element, tree.Paragraph):
+            lines += 1 + len(tree.text_of(element.content)) // _LINE_CHARACTERS
+        elif not isinstance(element, Table | tree.DrawnFigure):
+            lines += 4
+    return lines

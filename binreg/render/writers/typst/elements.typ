@@ -1,0 +1,184 @@
+// What binreg's generated code calls. The page, the fonts and the title are in templates/report.typ.
+
+#let main-title = title // the element, whose name the report's own title takes
+#let accent = rgb("14538a")
+#let heavy-rule = 0.8pt
+#let light-rule = 0.4pt
+#let around-exhibits = 20pt
+
+// Maths
+
+#let sign(character) = [#symbol(character)]
+#let words(body) = text(font: "Libertinus Serif", weight: "regular", body)
+#let tab = $&$.body
+#let aligned(..rows) = math.mat(delim: none, row-gap: 0.6em, ..rows.pos().map(cells => (math.display(cells.join(tab)),)))
+#let cases(..rows) = math.cases(gap: 0.4em, ..rows.pos().map(cells => cells.join(h(1em) + tab)))
+
+// At its natural size, unless that is wider than the line.
+#let fitted(equation) = block(width: 100%, spacing: 1.1em, layout(room => {
+  let factor = room.width / (measure(equation).width + 1pt)
+  set text(size: 1em * calc.min(1, factor))
+  block(width: 100%, equation)
+}))
+
+#let fitted-equation(left-side, ..terms) = block(inset: (x: 1.5em), spacing: 1.3em, width: 100%, align(center, block({
+  set align(left)
+  set par(justify: false, hanging-indent: 2em, leading: 0.8em)
+  par({
+    left-side + "\u{a0}="
+    for (before, coefficient, error, after) in terms.pos() {
+      let stacked = grid(align: center, row-gutter: 0.4em, coefficient, text(0.78em, error))
+      [ ] + before + sym.wj + box(stacked, baseline: 0.91em) + sym.wj + after
+    }
+  })
+})))
+
+// Prose
+
+#let short-rule = align(center, block(spacing: 1.6em, line(length: 4em, stroke: light-rule)))
+
+#let callout(kind, title, body) = block(spacing: 1.3em, layout(room => {
+  let colour = if kind in ("warning", "caution") { rgb("96480a") } else { accent }
+  let panel = block.with(width: 100%, inset: 10pt, fill: colour.lighten(94%), stroke: (left: 2pt + colour))
+  let inner = {
+    set text(0.95em)
+    set par(first-line-indent: 0pt, spacing: 0.9em)
+    block(sticky: true, below: 0.7em, text(fill: colour, strong(title)))
+    body
+  }
+  panel(inner, breakable: measure(panel(inner), width: room.width).height > room.height / 5)
+}))
+
+#let typed-table(alignments, head, ..rows) = align(center, block(spacing: 1.4em, {
+  set text(0.9em)
+  set par(justify: false)
+  table(
+    columns: alignments.len(), align: alignments, stroke: none, inset: (x: 0.6em, y: 0.42em),
+    table.header(table.hline(stroke: heavy-rule), ..head, table.hline(stroke: light-rule)),
+    ..rows.pos().flatten(),
+    table.hline(stroke: heavy-rule),
+  )
+}))
+
+// Tables
+
+#let lined-up(left-width, right-width, before, after) = {
+  box(width: left-width, align(right, before)) + sym.wj + box(width: right-width, align(left, after))
+}
+
+#let bars(width, heights) = {
+  let step = width / calc.max(heights.len(), 7)
+  let bar(height) = rect(width: 0.8 * step, height: 0.02em + 0.68em * height, fill: accent)
+  box(height: 0.7em, stack(dir: ltr, spacing: 0.2 * step, ..heights.map(height => align(bottom, bar(height)))))
+}
+
+// Shown in the margin wherever `target`, an end of the table, is on another page.
+#let at-page-break(target, side, offset, body) = place(side, dy: offset, context {
+  if locate(target).page() != here().page() { text(0.9em, body) }
+})
+
+#let tabular(ends, widths: (), gap: 0em, tight: false, stub: [], head: (), sections: (), continued: [], overleaf: []) = {
+  let count = widths.len()
+  let (near, apart, by-rule) = if tight { (0.2em, 0.3em, 0.48em) } else { (0.25em, 0.38em, 0.58em) }
+  // Neighbours share the gap between them, and the outer columns reach the ends of the rules.
+  let sides(x, span) = (left: if x == 0 { 0em } else { gap / 2 }, right: if x + span == count { 0em } else { gap / 2 })
+  let cell(x, above, below, body, span: 1, ..rest) = table.cell(
+    colspan: span, inset: (..sides(x, span), top: above, bottom: below), ..rest, body,
+  )
+
+  let header = for (level, headings) in head.enumerate() {
+    let is-last = level == head.len() - 1
+    let (above, below) = (if level == 0 { by-rule } else { apart }, if is-last { by-rule } else { near })
+    let corner = if level == 0 { at-page-break(ends.first(), top + left, -1.9em, box(width: 30em, continued)) }
+    (cell(0, above, below, corner + if is-last { stub } else { [] }, align: bottom + left),)
+    let x = 1
+    for heading in headings {
+      let ruled = block.with(width: 100%, inset: (bottom: 0.45em), stroke: (bottom: light-rule))
+      let body = if heading.ruled { ruled(heading.body) } else { heading.body }
+      (cell(x, above, below, body, span: heading.span, align: bottom + center),)
+      x += heading.span
+    }
+  }
+
+  let body = for (number, rows) in sections.enumerate() {
+    if number > 0 { (table.hline(stroke: light-rule),) }
+    let below(y) = if y == rows.len() - 1 { by-rule } else { near }
+    for (y, row) in rows.enumerate() {
+      let opens-group = row.label != none and row.indent == 0em
+      let above = if y == 0 { by-rule } else if opens-group { apart } else { near }
+      if row.cells == () {
+        // As a header it stays on the page of the row beneath it.
+        (table.header(level: 2, repeat: false, cell(0, above, below(y), row.label, span: count)),)
+        continue
+      }
+      if row.label != none {
+        // A label wraps into the lines beside its standard errors, and keeps them on its page.
+        let label = pad(left: row.indent, row.label)
+        (cell(0, above, below(y + row.depth), label, rowspan: row.depth + 1, breakable: false),)
+      }
+      row.cells.enumerate(start: 1).map(((x, body)) => cell(x, above, below(y), body))
+    }
+  }
+
+  table(
+    columns: widths.enumerate().map(((x, width)) => width + sides(x, 1).values().sum()),
+    align: (x, _) => if x == 0 { left } else { center },
+    stroke: none,
+    table.header(table.hline(stroke: heavy-rule), ..header, table.hline(stroke: light-rule)),
+    ..body,
+    table.footer(table.hline(stroke: heavy-rule), table.cell(
+      colspan: count, inset: 0pt, at-page-break(ends.last(), top + right, 0.5em, emph(overleaf)),
+    )),
+  )
+}
+
+// Placing tables and figures. typesetter.py reads the marks, and answers in plan.json.
+
+#let plan = json("plan.json")
+#let decided(number) = (flush: false, float: false, split: false, scale: 1) + plan.at(str(number), default: (:))
+#let mark(number, name, ..facts) = [#metadata((number: number, name: name, ..facts.named()))<mark>]
+
+#let spot(number, ..facts) = {
+  if decided(number).flush { place.flush() }
+  place(mark(number, "call", ..facts))
+  place(bottom, mark(number, "foot"))
+}
+
+// `make` takes the room on a page and the scale that was decided.
+#let exhibit(number, make) = {
+  let (float, split, scale) = decided(number)
+  set par(justify: false, first-line-indent: 0pt, leading: 0.48em)
+  let body = layout(room => {
+    let made = make(room, scale)
+    let height = measure(made, width: room.width).height
+    let top = place(mark(number, "top", height: height.pt(), page-height: room.height.pt()))
+    block(width: 100%, breakable: split, top + align(center, made))
+  })
+  if float { place(top, float: true, clearance: around-exhibits, body) } else { block(spacing: around-exhibits, body) }
+}
+
+#let captioned(kind, target, caption, notes, width, body) = block(width: width, spacing: 0pt, {
+  show figure: set block(breakable: true, spacing: 0pt)
+  show figure.caption: it => block(width: 100%, sticky: true, align(left, it))
+  [#figure(body, kind: kind, numbering: none, gap: 7pt, caption: figure.caption(position: top, caption))#target]
+  if notes != none { block(above: 6pt, width: 100%, align(left, par(justify: true, notes))) }
+})
+
+#let drawn-figure(number, target: none, caption: [], notes: none, file: "", alt: "", width: 0pt) = {
+  exhibit(number, (room, scale) => {
+    let picture = image(file, alt: alt, width: scale * calc.min(width, room.width))
+    captioned(image, target, caption, if notes != none { text(9pt, notes) }, 100%, picture)
+  })
+}
+
+#let numbered-table(number, target: none, caption: [], notes: none, size: 10pt, width: 0em, turned: false, rows: none) = {
+  let ends = ("first", "last").map(end => label(end + str(number)))
+  exhibit(number, (room, scale) => {
+    let size = scale * calc.min(size, if turned { room.height } else { room.width } / width.em)
+    let body = text(size, number-width: "tabular", hyphenate: false, rows(ends))
+    let marked = [#metadata(none)#ends.first()] + body + place([#metadata(none)#ends.last()])
+    let notes = if notes != none { text(calc.clamp(size.pt() - 1, 8, 9) * 1pt, notes) }
+    let whole = captioned(table, target, caption, notes, width.em * size, marked)
+    if turned { rotate(-90deg, reflow: true, whole) } else { whole }
+  })
+}

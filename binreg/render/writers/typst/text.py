@@ -1,0 +1,40 @@
+"""Styled text as Typst code."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from binreg.render.text import Span, spans
+from binreg.render.writers.typst.code import call, joined, string
+from binreg.render.writers.typst.maths import formula
+from binreg.render.writers.widths import with_breaks
+
+_FUNCTIONS = {"italic": "emph", "bold": "strong", "sup": "super", "sub": "sub"}
+
+
+@lru_cache(maxsize=8192)
+def content(text: str) -> str:
+    """Every character appears as typed."""
+    parts = [_span(span) for span in spans(text)]
+    return parts[0] if len(parts) == 1 else joined(parts)
+
+
+def _span(span: Span) -> str:
+    if "maths" in span.styles:
+        return formula(span.text)
+    code = string(with_breaks(span.text))
+    if not span.text.strip("*"):  # the font's asterisk is raised already
+        return code
+    for style in reversed(span.styles):
+        code = call(_FUNCTIONS[style], code)
+    return code
+
+
+def label(kind: str, name: str) -> str:
+    """What a link within the document points to."""
+    return call("label", string(f"{kind}:{name}"))
+
+
+def labelled(code: str, kind: str, name: str) -> str:
+    """The element, as a place that links can point to."""
+    return f"[#{code}#{label(kind, name)}]"

@@ -1,0 +1,62 @@
+// The frame of report.pdf, in plain Typst. The manual's page on PDFs lists the values that it is given.
+#set document(title: name, author: author-names, date: none)
+
+// The text is 455 by 690 points on either paper, as tables and figures expect.
+#let margin = if paper == "a4" { (x: 70.1pt, y: 75.9pt) } else { (x: 78.5pt, y: 51pt) }
+#set page(paper: paper, margin: margin, footer-descent: 22pt, footer: context align(center, text(10pt, counter(page).display())))
+
+#set text(font: "Libertinus Serif", size: 11.5pt, lang: language)
+#set par(justify: true, leading: 0.64em, spacing: 0.64em, first-line-indent: 1.4em)
+#set strong(delta: 200)
+#set super(typographic: false, size: 0.7em)
+#set sub(typographic: false, size: 0.7em)
+#show link: set text(fill: accent)
+#show raw: set text(size: 0.98em)
+#show math.equation: set text(size: 0.96em)
+
+#show heading: set text(weight: "semibold", hyphenate: false)
+#show heading: set par(justify: false)
+#show heading: set block(above: 1.6em, below: 0.85em)
+#show heading.where(level: 1): set text(size: 14pt)
+#show heading.where(level: 2): set text(size: 12pt)
+#show heading.where(level: 3): set text(size: 11.5pt, weight: "regular", style: "italic")
+
+#set list(indent: 0.6em, body-indent: 0.6em)
+#set enum(indent: 0.4em, body-indent: 0.6em)
+#show selector.or(list, enum, quote, raw.where(block: true)): it => block(spacing: 1em, {
+  set par(justify: false, first-line-indent: 0pt, spacing: 0.9em)
+  it
+})
+#show quote: set pad(x: 1.8em)
+#show raw.where(block: true): pad.with(left: 1.8em)
+#show figure.caption: set text(size: 10.5pt)
+#set footnote.entry(separator: line(length: 25%, stroke: 0.4pt), clearance: 1.3em, indent: 0pt)
+#show footnote.entry: set text(size: 9.5pt)
+
+#align(center, {
+  set par(justify: false, first-line-indent: 0pt)
+  set text(hyphenate: false)
+  if title != none { block(below: 14pt, main-title(text(20pt, weight: "semibold", title))) }
+  if subtitle != none { block(text(14pt, subtitle)) }
+  if authors != () { block(above: 20pt, text(12pt, authors.map(box).join(h(2em, weak: true)))) }
+  if date != none { block(above: 12pt, date) }
+})
+
+#if abstract != none {
+  block(width: 100%, inset: (x: 2.6em), above: 26pt, below: 24pt, {
+    set text(10.5pt)
+    align(center, block(below: 0.9em, strong(phrases.abstract)))
+    abstract
+  })
+} else if title != none { v(20pt, weak: true) }
+
+#body
+
+#if provenance != () {
+  set text(9pt)
+  set par(justify: false, first-line-indent: 0pt, hanging-indent: 1em, leading: 0.5em, spacing: 0.5em)
+  block(above: 22pt, breakable: false, {
+    block(below: 0.8em, text(10pt, strong(phrases.provenance)))
+    for (heading, fact) in provenance { par[#emph[#heading:] #fact] }
+  })
+}
