@@ -82,7 +82,7 @@ class FigureView:
     def __init__(
         self,
         name: str,
-        number: int,
+        number: int | str,
         draw: Callable[[], tuple[FinishedFigure, Drawn]],
         presentation: Presentation,
         templates: Path | None,

@@ -6,6 +6,7 @@ unless a comment says otherwise. All numbers and live values are settled: a writ
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -15,6 +16,11 @@ from binreg.render.text import NO_BREAK
 from binreg.render.wording import say
 
 ExhibitKind = Literal["table", "figure"]
+REFERENCES_ANCHOR = "cited.works"  # no heading's words give an anchor with a full stop
+_REFERENCES = re.compile(
+    r"r[eé]f[eé]r[eê]nc(es|ias)|bibliogra(phy|phie|fie|f[ií]a)|literatur(verzeichnis)?|(works|literature) cited",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ class Link:
     content: Inlines
     url: str
     title: str = ""  # plain
+    number: str = ""  # where it leads to a numbered section or equation: the number, which `content` includes
 
 
 @dataclass(frozen=True)
@@ -74,10 +81,35 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
+class Placeholder(Paragraph):
+    """`[Table 1 about here]`, to be centred."""
+
+
+@dataclass(frozen=True)
+class CitedWork(Paragraph):
+    """An entry of the list of references, to be set with a hanging indent. Citations link to its anchor."""
+
+    anchor: str = ""
+    label: str = ""  # `1.` in a numeric style; it hangs in the indent, and is not part of `content`
+
+
+@dataclass(frozen=True)
 class Heading:
     content: Inlines
     level: int  # from 1, a section, to 3
     anchor: str  # plain, and unique in the report
+    number: str = ""  # `2`, `2.1`, `A` or `A.1`
+
+    @property
+    def opens_appendix(self) -> bool:
+        return self.number.isalpha()
+
+    @property
+    def in_full(self) -> Inlines:
+        """With its number in front."""
+        if self.opens_appendix:
+            return (say("parts.appendix_label", number=self.number) + " ", *self.content)
+        return (f"{self.number}{NO_BREAK} ", *self.content) if self.number else self.content
 
 
 @dataclass(frozen=True)
@@ -109,6 +141,11 @@ class Divider:
 
 
 @dataclass(frozen=True)
+class PageBreak:
+    """What follows starts a page. It stands only at the body's top level."""
+
+
+@dataclass(frozen=True)
 class TypedTable:
     """A table that the author typed into the prose. It has no number or caption."""
 
@@ -120,6 +157,8 @@ class TypedTable:
 @dataclass(frozen=True)
 class Equation:
     tex: str  # has passed `maths.checked`
+    number: str = ""  # to stand in parentheses at the right margin
+    anchor: str = ""  # if it has a number
 
 
 class EquationTerm(NamedTuple):
@@ -146,7 +185,7 @@ class DrawnFigure:
     width: float  # in inches
     height: float
     picture: Callable[[str], bytes]  # the drawing as `svg` or `pdf`, or as `png` if `formats` has it
-    number: int = 1
+    number: int | str = 1  # `A1` in an appendix
 
     @property
     def note(self) -> str:
@@ -155,8 +194,8 @@ class DrawnFigure:
 
 
 Element = (
-    Paragraph | Heading | ItemList | Quotation | Callout | CodeListing | Divider | TypedTable
-    | Equation | FittedEquation | Table | DrawnFigure
+    Paragraph | Heading | ItemList | Quotation | Callout | CodeListing | Divider | PageBreak
+    | TypedTable | Equation | FittedEquation | Table | DrawnFigure
 )  # fmt: skip
 Elements = tuple[Element, ...]
 
@@ -168,7 +207,7 @@ class Report:
     name: str  # its title, or a stand-in where none is printed: for a browser's tab or a file's properties
     title: str
     subtitle: str
-    authors: tuple[str, ...]
+    authors: tuple[str, ...]  # the names alone, for a file's properties; none if the report is blinded
     date: str
     abstract: Elements
     body: Elements  # numbered tables and figures stand only at its top level
@@ -176,6 +215,15 @@ class Report:
     provenance: tuple[tuple[str, str], ...]  # headings and their texts
     exhibits: tuple[Table | DrawnFigure, ...]  # in order of appearance
     named_numbers: Mapping[str, str]  # the spec's `numbers`, as the prose prints them
+    byline: tuple[str, ...] = ()  # the names as they are printed, with their marks
+    author_notes: tuple[str, ...] = ()  # lines beneath them: affiliations, and whom to write to
+    keywords: tuple[str, ...] = ()  # for a file's properties
+    subject_lines: tuple[str, ...] = ()  # beneath the abstract: `Keywords: ...`
+
+
+def names_references(heading: str) -> bool:
+    """Whether these words head a list of references."""
+    return bool(_REFERENCES.fullmatch(heading.strip()))
 
 
 def exhibit_name(kind: ExhibitKind, number: int | str) -> str:

@@ -6,23 +6,23 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any, cast
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from binreg.errors import Problems, UserError
+from binreg.errors import Problems
 from binreg.figure_results import Drawn
 from binreg.formats import FORMATS
-from binreg.render import exports
-from binreg.render.document import DrawnFigure, Elements, Report
+from binreg.render import exports, manuscript
+from binreg.render.document import DrawnFigure, Report
 from binreg.render.label_maths import check_label_maths
 from binreg.render.labels import Labels
 from binreg.render.pages import Pages
-from binreg.render.prose import outline
 from binreg.render.prose.functions import Functions
-from binreg.render.prose.live import LiveProse, at_spec_line
-from binreg.render.prose.markdown import MarkdownReader, ProseError, top_heading
+from binreg.render.prose.live import LiveProse
 from binreg.render.prose.slots import Exhibit
+from binreg.render.prose.texts import Texts
 from binreg.render.table import Table
 from binreg.render.tables import build_table
 from binreg.render.text import authored, capitalised, literal, plain
@@ -51,33 +51,37 @@ def build_report(
     with spec.source.locating():
         check_label_maths(spec)
         live = LiveProse(Functions(spec, labels, results, tables))
-        abstract, body = _filled_prose(live, labels, results)
+        prose = Texts(live, labels, results)
         exhibits: dict[Exhibit, Table | DrawnFigure] = {}
         for exhibit, number in live.slots.numbers.items():
             if exhibit.kind == "figure":
                 exhibits[exhibit] = replace(figures[exhibit.name], number=number)
             else:
                 table = build_table(spec, exhibit.name, labels, results, tables.get(exhibit.name))
-                exhibits[exhibit] = replace(table, number=number)
-        reader = MarkdownReader(live.slots, exhibits)
-        abstract_elements = _read(reader, spec, "abstract", abstract)
-        body_elements = _read(reader, spec, "report", body)
+                exhibits[exhibit] = replace(table, number=cast(Any, number))
+        abstract, body, footnotes = prose.read(exhibits)
     facts = [(literal(heading), literal(text)) for heading, text in provenance]
     if events := dict.fromkeys(labels.event(result) for result in results.values() if result.event is not None):
         facts.insert(0, (say("report.event"), series(list(events))))
     name = authored(title_of(spec))
+    authors = () if document.submission.blinded else document.authors
+    byline, author_notes = manuscript.byline(authors)
     return Report(
         name=name,
         title="" if document.title == "" else name,
         subtitle=authored(document.subtitle or ""),
-        authors=tuple(map(authored, document.authors)),
+        authors=tuple(authored(author.name) for author in authors),
         date=authored(document.date or ""),
-        abstract=abstract_elements,
-        body=body_elements,
-        footnotes=tuple(reader.footnotes),
+        abstract=abstract,
+        body=manuscript.arranged(body, (), prose.unplaced, document.submission.exhibits_at_end),
+        footnotes=footnotes,
         provenance=tuple(facts),
         exhibits=tuple(exhibits.values()),
         named_numbers=live.numbers,
+        byline=byline,
+        author_notes=author_notes,
+        keywords=tuple(map(authored, document.keywords)),
+        subject_lines=manuscript.subject_lines(document),
     )
 
 
@@ -91,12 +95,12 @@ def table_alone(
         return build_table(spec, name, labels, results, data)
 
 
-def exhibit_numbers(spec: Spec) -> dict[Exhibit, int]:
+def exhibit_numbers(spec: Spec) -> dict[Exhibit, int | str]:
     """The number of each table and figure, by where the prose places it. It needs no results."""
     labels = Labels(spec, {})
     with spec.source.locating():
         live = LiveProse(Functions(spec, labels))
-        _filled_prose(live, labels, {})
+        Texts(live, labels, {})
     return dict(live.slots.numbers)
 
 
@@ -146,11 +150,7 @@ def check_report(spec: Spec) -> None:
         with problems.under():
             check_label_maths(spec)
         with problems.under():
-            live = LiveProse(Functions(spec, labels))
-            abstract, body = _filled_prose(live, labels, {})
-            reader = MarkdownReader(live.slots, {})
-            _read(reader, spec, "abstract", abstract)
-            _read(reader, spec, "report", body)
+            Texts(LiveProse(Functions(spec, labels)), labels, {}).read({})
         if spec.document.word_template and "docx" in spec.document.formats:
             with problems.under():
                 writer_for("docx", spec.document)  # which reads the template
@@ -197,25 +197,3 @@ def _write(path: Path, content: bytes | None) -> None:
     if content is not None:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content)
-
-
-def _filled_prose(live: LiveProse, labels: Labels, results: Mapping[str, ModelResult]) -> tuple[str, str]:
-    """The Markdown of the abstract and of the body, with every value in a slot and every exhibit placed."""
-    spec, slots = live.spec, live.slots
-    abstract = live.markdown("abstract")
-    if slots.numbers:
-        raise UserError("The abstract cannot hold a table or figure.", "Move it to `report`.", key=("abstract",))
-    if body := live.markdown("report").strip("\n"):
-        body += outline.appendix(spec, slots, top_heading(body))
-    else:
-        body = outline.whole_report(spec, slots, labels, results)
-    return abstract, body
-
-
-def _read(reader: MarkdownReader, spec: Spec, key: str, markdown: str) -> Elements:
-    try:
-        return reader.read(markdown)
-    except ProseError as error:
-        source = getattr(spec.document, key) or ""
-        line = source.count("\n", 0, source.find(error.needle)) + 1 if error.needle in source else None
-        raise UserError.of([at_spec_line(spec, (key,), source, replace(error.problems[0], line=line))]) from None

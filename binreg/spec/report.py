@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -45,10 +46,40 @@ def _prose_itself(prose: str) -> str:
 Markdown = Annotated[Text, AfterValidator(_prose_itself)]
 
 
+class Author(Section):
+    """A name alone will do."""
+
+    name: Text = Field(description="As it is printed.")
+    affiliations: Texts = Field((), description="One institution, or a list. Equal texts share a mark.")
+    email: Text | None = Field(None, description="Printed beneath the affiliations.")
+    corresponding: bool = Field(False, description="Marks the author to whom readers should write.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return {"name": given}
+        return {"affiliations" if key == "affiliation" else key: value for key, value in given.items()}
+
+
+class Submission(Section):
+    """The layout that journals ask of a manuscript. `true` switches all of it on."""
+
+    double_spacing: bool = Field(False, description="Doubles the spacing of the text, but not of tables.")
+    line_numbers: bool = Field(False, description="Numbers the lines in LaTeX, PDF and Word.")
+    exhibits_at_end: bool = Field(False, description="Puts each table and figure on a page after the references.")
+    blinded: bool = Field(False, description="Leaves the authors out of every file.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        return dict.fromkeys(cls.model_fields, given) if isinstance(given, bool | str) else given
+
+
 class Presentation(Section):
     """The keys of a report's look, which a project may set once for all its reports."""
 
-    authors: Texts = Field((), description="The report's authors.")
+    authors: Annotated[
+        tuple[Author, ...], BeforeValidator(as_list, json_schema_input_type=str | Author | list[str | Author])
+    ] = Field((), description="The report's authors.")
     formats: Annotated[
         tuple[Format, ...], BeforeValidator(_extensions, json_schema_input_type=Format | list[Format])
     ] = Field(
@@ -56,6 +87,8 @@ class Presentation(Section):
         description="Beside HTML, LaTeX and CSV: `pdf` and `docx` of the report; `docx`, `xlsx`, `md` and `txt` of "
         "each table; `png` of each figure.",
     )
+    number_sections: bool = Field(False, description="Numbers the headings: 1, 1.1, 1.1.1.")
+    submission: Submission = Field(default_factory=Submission, description="The layout for a journal's reviewers.")
     paper: Literal["a4", "letter"] = Field("a4", description="The paper size in LaTeX, PDF and Word.")
     pdf_engine: Literal["typst", "latex"] | None = Field(
         None,
@@ -75,6 +108,8 @@ class Prose(Section):
     subtitle: Text | None = Field(None, description="A line beneath the title.")
     date: Annotated[Text, AfterValidator(_typed_date)] | None = Field(None, description="The date to print, as typed.")
     abstract: Markdown | None = Field(None, description="A summary above the report, written like `report`.")
+    keywords: Texts = Field((), description="Printed beneath the abstract.")
+    jel: Texts = Field((), description="JEL codes, printed beneath the keywords.")
     numbers: dict[Annotated[Text, AfterValidator(_macro_name)], Text] = Field(
         {}, description="Named expressions, for use in the prose and as macros in numbers.tex."
     )

@@ -19,7 +19,7 @@ from binreg.render.report import build_report, check_report, index_page
 from binreg.render.wording import Catalogue
 from binreg.render.writers import exhibit_file, writer_for
 from binreg.render.writers.base import Writer
-from binreg.spec.report import Format, Presentation
+from binreg.spec.report import Author, Format, Presentation
 
 RELEASED_TEMPLATES = Path(__file__).parent / "templates_0_1"
 SPEC = """
@@ -148,7 +148,13 @@ def test_a_rewording_reaches_every_format_as_text(changed):
 
 
 def test_the_first_releases_templates_are_given_all_that_they_show(changed):
-    front = {"title": "Tt Жи 漢", "subtitle": "Sub", "authors": ("Au", "Th"), "date": "Dd", "paper": "letter"}
+    front = {
+        "title": "Tt Жи 漢",
+        "subtitle": "Sub",
+        "authors": (Author(name="Au"), Author(name="Th")),
+        "date": "Dd",
+        "paper": "letter",
+    }
     built = changed(**front, abstract="Abs", report="# One\nText[^n]\n# Two\n\n[^n]: Foot").write(RELEASED_TEMPLATES)
     page, paper = built.text("report.html"), built.text("report.tex")
     in_page = [

@@ -13,6 +13,7 @@ from binreg.render.labels import Labels
 from binreg.render.prose import lookup
 from binreg.render.prose.equation import fitted_equations
 from binreg.render.prose.lookup import require
+from binreg.render.prose.numbering import names_in
 from binreg.render.prose.sentences import Sentence
 from binreg.render.prose.slots import Equations, Exhibit, Mention
 from binreg.render.prose.values import PValue, Quantity, Unit, checked_digits
@@ -161,7 +162,10 @@ class Functions:
         if kind is None and name in tables and name in figures:
             raise UserError(f"`{name}` is both a table and a figure.", f'Write `ref("{name}", "table")` or `"figure"`.')
         if kind is None and name not in tables and name not in figures:
-            raise UserError(f"There is no table or figure `{name}`.", suggest(str(name), [*tables, *figures], "names"))
+            if name in (parts := names_in(self.spec.document.report or "")):
+                return Mention(name)
+            what = "table, figure, section or equation" if parts else "table or figure"
+            raise UserError(f"There is no {what} `{name}`.", suggest(str(name), [*tables, *figures, *parts], "names"))
         if kind is None:
             kind = "table" if name in tables else "figure"
         require(kind, ["table", "figure"], "kind")

@@ -40,6 +40,7 @@ class LiveProse:
             comment_end_string="-->",
         )
         self.sandbox.filters |= FILTERS
+        self.sandbox.globals["blinded"] = self.spec.document.submission.blinded
         level = numbers.level_text(self.spec.document.level)
         self.names: dict[str, Any] = {**self.functions, "models": list(self.spec.models), "level": level}
         self.numbers: dict[str, str] = {}

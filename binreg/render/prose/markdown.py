@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -18,24 +17,16 @@ from binreg import limits
 from binreg.errors import UserError, suggest
 from binreg.render import document as tree
 from binreg.render.maths import checked
-from binreg.render.prose.slots import Exhibit, Slots
+from binreg.render.prose.numbering import with_labels_inside
+from binreg.render.prose.slots import Exhibit, ProseError, Slots
 from binreg.render.text import plain
 from binreg.render.wording import say
 
 CALLOUTS = ("note", "tip", "important", "warning", "caution")
 _DEEPEST = 4  # lists and quotations within one another; LaTeX takes no more
 _DEEPEST_EMPHASIS = 20
-_LOWEST_HEADING = 3
 _NESTING = ("bullet_list", "ordered_list", "blockquote")
 _DASHES = {"--": "–", "---": "—"}
-
-
-class ProseError(UserError):
-    """`needle` is text that stands on the line at fault."""
-
-    def __init__(self, cause: str, fix: str, needle: str) -> None:
-        super().__init__(cause, fix)
-        self.needle = needle
 
 
 @cache
@@ -61,8 +52,16 @@ def _bracketed_maths(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def parsed(text: str) -> list[Token]:
+    """The text's tokens, which `Numbering` goes through before they are read."""
+    tokens = [token for token in _parser().parse(with_labels_inside(text)) if token.type != "footnote_anchor"]
+    _check_nesting(tokens)
+    _mark_callouts(tokens)
+    return tokens
+
+
 class MarkdownReader:
-    """Reads the texts of one report, whose footnotes and anchors run on from one text to the next.
+    """Reads the texts of one report, whose footnotes run on from one text to the next.
 
     markdown-it gives a flat stream of tokens. Each method takes from it what belongs to one node, with its closing
     token.
@@ -72,30 +71,25 @@ class MarkdownReader:
         """An exhibit that is not among `exhibits` is left out, as when the prose is checked without data."""
         self.slots, self.exhibits = slots, exhibits
         self.footnotes: list[tree.Elements] = []
-        self._anchors = Counter(["provenance"])
-        self._top_level = 1
         self._is_in_footnote = False
 
-    def read(self, text: str) -> tree.Elements:
+    def read(self, tokens: list[Token]) -> tree.Elements:
         """The text's elements. Its footnotes are added to `footnotes`."""
-        tokens = [token for token in _parser().parse(text) if token.type != "footnote_anchor"]
-        _check_nesting(tokens)
-        _mark_callouts(tokens)
-        # The highest headings are sections, whether they are written `#` or `##`.
-        body = takewhile(lambda token: token.type != "footnote_block_open", tokens)
-        self._top_level = min((int(token.tag[1]) for token in body if token.type == "heading_open"), default=1)
         return self._elements(iter(tokens))
 
     def _elements(self, tokens: Iterator[Token]) -> tree.Elements:
-        elements = (self._element(token, tokens) for token in _until_closed(tokens))
+        elements: list[tree.Element | None] = []
+        for token in _until_closed(tokens):
+            if token.type == "paragraph_open":
+                elements += self._paragraph(_content(tokens), is_tight=token.hidden)
+            else:
+                elements.append(self._element(token, tokens))
         return tuple(element for element in elements if element is not None)
 
     def _element(self, token: Token, tokens: Iterator[Token]) -> tree.Element | None:
         match token.type:
-            case "paragraph_open":
-                return self._paragraph(_content(tokens), is_tight=token.hidden)
             case "heading_open":
-                return self._heading(self._line(_content(tokens)), int(token.tag[1]))
+                return tree.Heading(self._line(_content(tokens)), **token.meta)
             case "bullet_list_open":
                 return tree.ItemList(self._items(tokens))
             case "ordered_list_open":
@@ -107,7 +101,7 @@ class MarkdownReader:
             case "fence" | "code_block":
                 return tree.CodeListing(plain(self.slots.text(token.content)))
             case "math_block":
-                return tree.Equation(self._maths(token.content))
+                return tree.Equation(self._maths(token.content), **token.meta)
             case "hr":
                 return tree.Divider()
             case "table_open":
@@ -122,23 +116,17 @@ class MarkdownReader:
     def _items(self, tokens: Iterator[Token]) -> tuple[tree.Elements, ...]:
         return tuple(self._elements(tokens) for _ in _until_closed(tokens))
 
-    def _paragraph(self, line: Token, is_tight: bool) -> tree.Element | None:
+    def _paragraph(self, line: Token, is_tight: bool) -> Iterator[tree.Element | None]:
+        """A numbered equation divides its paragraph."""
         value = self.slots.sole_value(line.content)
-        if isinstance(value, Exhibit):
-            return self.exhibits.get(value)
-        if isinstance(value, tree.FittedEquation):
-            return value
-        content = self._line(line)
-        is_blank = all(isinstance(inline, str) and inline.isspace() for inline in content)
-        return None if is_blank else tree.Paragraph(content, is_tight)
-
-    def _heading(self, content: tree.Inlines, written_level: int) -> tree.Heading:
-        anchor = re.sub(r"\W+", "-", plain(tree.text_of(content)).lower()).strip("-") or "section"
-        self._anchors[anchor] += 1
-        if self._anchors[anchor] > 1:
-            anchor += f"_{self._anchors[anchor]}"
-        level = max(written_level - self._top_level + 1, 1)
-        return tree.Heading(content, min(level, _LOWEST_HEADING), anchor)
+        if isinstance(value, Exhibit | tree.FittedEquation):
+            yield self.exhibits.get(value) if isinstance(value, Exhibit) else value
+            return
+        for is_numbered, tokens in groupby(line.children or (), lambda token: "anchor" in token.meta):
+            if is_numbered:
+                yield from (tree.Equation(self._maths(token.content), **token.meta) for token in tokens)
+            elif not all(map(_is_blank, content := self._inlines(tokens))):
+                yield tree.Paragraph(content, is_tight)
 
     def _table(self, tokens: Iterator[Token]) -> tree.TypedTable:
         alignments: list[str] = []
@@ -200,6 +188,10 @@ class MarkdownReader:
 
 def _until_closed(tokens: Iterator[Token]) -> Iterator[Token]:
     return takewhile(lambda token: token.nesting >= 0, tokens)
+
+
+def _is_blank(inline: tree.Inline) -> bool:
+    return inline == tree.LineBreak(is_hard=False) or (isinstance(inline, str) and inline.isspace())
 
 
 def _content(tokens: Iterator[Token]) -> Token:

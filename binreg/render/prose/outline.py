@@ -26,13 +26,13 @@ _STEEP = 0.2
 _MOST_MODELS = 12  # that are described one by one
 
 
-def appendix(spec: Spec, slots: Slots, marks: str) -> str:
+def further_exhibits(spec: Spec, slots: Slots, marks: str) -> str:
     """The Markdown of a section for the tables and figures that the prose did not place. `marks` start a section."""
     if not (rest := _unplaced(spec, slots)):
         return ""
     kinds = rest[0].kind if rest[0].kind == rest[-1].kind else "both"
     title = slots.hold(say(f"outline.further_{kinds}" if slots.numbers else f"outline.only_{kinds}"))
-    return f"\n\n{marks} {title}\n\n{''.join(map(slots.hold, rest))}"
+    return f"\n\n{marks} {title} {{-}}\n\n{''.join(map(slots.hold, rest))}"
 
 
 def whole_report(spec: Spec, slots: Slots, labels: Labels, results: Mapping[str, ModelResult]) -> str:

@@ -6,11 +6,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from binreg.render.document import CrossReference, ExhibitKind, FittedEquation, text_of
+from binreg.errors import UserError
+from binreg.render.document import CrossReference, ExhibitKind, FittedEquation, Link, text_of
 from binreg.render.text import plain
 
 _SLOT = re.compile("\ufde0(\\d+)\ufde1")
 _NUMBER = re.compile(r"[−<]?[\d,]*\.?\d+%?")
+
+
+class ProseError(UserError):
+    """`needle` is text that stands on the line at fault."""
+
+    def __init__(self, cause: str, fix: str, needle: str) -> None:
+        super().__init__(cause, fix)
+        self.needle = needle
 
 
 @dataclass(frozen=True)
@@ -23,9 +32,9 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Mention:
-    """A reference to an exhibit, whose number is known only when all are placed."""
+    """A reference to an exhibit, or by name to a section or equation. Its number is known only when all are placed."""
 
-    exhibit: Exhibit
+    target: Exhibit | str
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,8 @@ class Slots:
     """The live values of one report."""
 
     values: list[LiveValue] = field(default_factory=list)
-    numbers: dict[Exhibit, int] = field(default_factory=dict)  # in order of appearance
+    numbers: dict[Exhibit, int | str] = field(default_factory=dict)  # in order of appearance
+    parts: dict[str, Link] = field(default_factory=dict)  # what refers to each named section and equation
 
     def hold(self, value: LiveValue) -> str:
         """The Markdown that stands for the value: a mark, which is a paragraph of its own for what fills the line."""
@@ -58,14 +68,19 @@ class Slots:
         found = _SLOT.fullmatch(text)
         return self.values[int(found[1])] if found else None
 
-    def inlines(self, text: str) -> Iterator[str | CrossReference]:
+    def inlines(self, text: str) -> Iterator[str | CrossReference | Link]:
         """The text, with its slots filled."""
         for index, part in enumerate(_SLOT.split(text)):
             value = self.values[int(part)] if index % 2 else part
             if isinstance(value, Mention):
-                yield CrossReference(value.exhibit.kind, value.exhibit.name, str(self.numbers.get(value.exhibit, "?")))
+                yield self._reference(value.target)
             elif isinstance(value, str) and value:
                 yield value
+
+    def _reference(self, target: Exhibit | str) -> CrossReference | Link:
+        if isinstance(target, Exhibit):
+            return CrossReference(target.kind, target.name, str(self.numbers.get(target, "?")))
+        return self.parts.get(target, Link(("?",), "#"))
 
     def text(self, text: str) -> str:
         """Filled, for places that hold nothing but text."""

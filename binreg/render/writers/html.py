@@ -40,7 +40,10 @@ class HtmlWriter(Writer):
             "title": Markup(markup(report.title)),
             "plain_title": plain(report.name),
             "subtitle": Markup(markup(report.subtitle)),
-            "authors": [Markup(markup(author)) for author in report.authors],
+            "authors": [Markup(markup(author)) for author in report.byline],
+            "author_notes": [Markup(markup(line)) for line in report.author_notes],
+            "subject_lines": [Markup(markup(line)) for line in report.subject_lines],
+            "double_spacing": self.presentation.submission.double_spacing,
             "date": Markup(markup(report.date)),
             "abstract": Markup(prose.elements(report.abstract)),
             "body": Markup(prose.elements(report.body)),
@@ -105,9 +108,15 @@ class _Prose:
 
     def _element(self, element: tree.Element) -> str:
         match element:
+            case tree.Placeholder(content):
+                return f'<p class="placeholder">{self._inlines(content)}</p>\n'
+            case tree.CitedWork(content, _, identity, label):
+                hanging = f'<span class="label">{markup(label)} </span>' if label else ""
+                return f'<p class="work" id="{escape(identity)}">{hanging}{self._inlines(content)}</p>\n'
             case tree.Paragraph(content, is_tight):
                 return self._inlines(content) if is_tight else f"<p>{self._inlines(content)}</p>\n"
-            case tree.Heading(content, level, identity):
+            case tree.Heading(_, level, identity):
+                content = element.in_full
                 self.contents.append(ContentsLine(level + 1, identity, plain(tree.text_of(content))))
                 return f'<h{level + 1} id="{identity}">{self._inlines(content)}</h{level + 1}>\n'
             case tree.ItemList():
@@ -121,8 +130,12 @@ class _Prose:
                 return f"<pre><code>{escape(text)}</code></pre>\n"
             case tree.Divider():
                 return "<hr>\n"
+            case tree.PageBreak():
+                return '<div class="page-break"></div>\n'
             case tree.TypedTable():
                 return self._typed_table(element)
+            case tree.Equation(tex, number, identity) if number:
+                return f'<div class="numbered" id="{identity}">{_displayed(tex)}<span>({number})</span></div>\n'
             case tree.Equation(tex):
                 return _displayed(tex)
             case tree.FittedEquation():

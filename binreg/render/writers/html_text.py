@@ -32,7 +32,7 @@ def anchor(kind: ExhibitKind, name: str) -> str:
     return f"{kind}-" + re.sub(r"[^\w.+-]", lambda found: f"~{ord(found[0]):x}", name)
 
 
-def caption_markup(kind: ExhibitKind, number: int, title: str) -> str:
+def caption_markup(kind: ExhibitKind, number: int | str, title: str) -> str:
     """What stands in a `figcaption`."""
     return f"<b>{markup(caption_label(kind, number))}</b> {markup(title)}"
 

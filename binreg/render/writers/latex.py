@@ -145,6 +145,8 @@ class _Prose:
                 return _code_listing(text)
             case tree.Divider():
                 return "\\begin{center}\\rule{4em}{0.4pt}\\end{center}\n\n"
+            case tree.PageBreak():
+                return "\\clearpage\n"
             case tree.TypedTable():
                 return self._typed_table(element)
             case tree.Equation(source):

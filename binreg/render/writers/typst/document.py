@@ -139,6 +139,8 @@ class Source:
                 return call("raw", string(text.rstrip("\n").expandtabs(4)), block=True)
             case tree.Divider():
                 return "short-rule"
+            case tree.PageBreak():
+                return "pagebreak(weak: true)"
             case tree.TypedTable(alignments, head, rows):
                 cells = (array(map(self._inlines, row)) for row in (head, *rows))
                 return call("typed-table", array(alignment or "left" for alignment in alignments), *cells)

@@ -104,6 +104,8 @@ class Body:
                 return self._paragraph(run("<w:br/>").join(map(runs, lines)), place, "SourceCode")
             case tree.Divider():
                 return paragraph("Divider")
+            case tree.PageBreak():
+                return paragraph("Spacer", run('<w:br w:type="page"/>'))
             case tree.TypedTable():
                 return self._typed_table(element)
             case tree.Equation(tex):
