@@ -22,6 +22,8 @@ FIGURE_ROWS = 150  # estimates in a forest plot
 FIGURE_LEVELS = 40  # groups along an axis; the rarest beyond these are pooled
 FIGURE_EXTRAS = 100  # reference lines, and text notes
 FIGURE_LABEL_CHARACTERS = 500
+DIAGRAM_NODES = 30
+DIAGRAM_ARROWS = 100
 IMAGE_PIXELS = 50_000_000
 
 TABLE_GROUPS = 500  # levels or groups that a table of data is broken down by
@@ -39,6 +41,7 @@ MATHS_NESTING = 30
 
 DERIVED_COLUMNS = 2_000
 JOINS = 20
+EXCLUSIONS = 40
 FILE_ROWS = 250_000_000  # one column of them is held in memory at a time
 COMPRESSION_RATIO = 300  # of a compressed text file that unpacks to more than 100 MB
 FILE_COLUMNS = 200_000

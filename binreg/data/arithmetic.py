@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,22 @@ def chain(result: Floats, *inputs: tuple[Values, Callable[[], Any]]) -> Values:
     return WithDerivative(array, slope=sum(slopes[1:], slopes[0])) if slopes else Values(array)
 
 
+def _special(name: str) -> Callable[[Floats], Floats]:
+    """A function of scipy.special, which is slow to import and seldom needed here."""
+    return lambda x: getattr(import_module("scipy.special"), name)(x)
+
+
+_plogis, _qlogis, _pnorm, _qnorm = map(_special, ("expit", "logit", "ndtr", "ndtri"))
+
+
+def _dlogis(x: Floats) -> Floats:
+    return _plogis(x) * _plogis(-x)
+
+
+def _dnorm(x: Floats) -> Floats:
+    return np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)
+
+
 Function = Callable[..., Any]
 # Each function, then its derivative in each argument. At a kink, the mean of the two sides.
 SMOOTH: dict[tuple[str, int], tuple[Function, ...]] = {
@@ -71,6 +88,12 @@ SMOOTH: dict[tuple[str, int], tuple[Function, ...]] = {
     ("exp", 1): (np.exp, np.exp),
     ("sqrt", 1): (np.sqrt, lambda x: 0.5 / np.sqrt(x)),
     ("asinh", 1): (np.arcsinh, lambda x: 1 / np.hypot(1, x)),
+    ("plogis", 1): (_plogis, _dlogis),
+    ("qlogis", 1): (_qlogis, lambda p: 1 / (p * (1 - p))),
+    ("dlogis", 1): (_dlogis, lambda x: -np.tanh(x / 2) * _dlogis(x)),
+    ("pnorm", 1): (_pnorm, _dnorm),
+    ("qnorm", 1): (_qnorm, lambda p: 1 / _dnorm(_qnorm(p))),
+    ("dnorm", 1): (_dnorm, lambda x: -x * _dnorm(x)),
     ("abs", 1): (np.abs, np.sign),
     ("as.numeric", 1): (np.positive, lambda x: 1.0),
     ("pmin", 2): (np.minimum, lambda x, y: np.heaviside(y - x, 0.5), lambda x, y: np.heaviside(x - y, 0.5)),

@@ -46,6 +46,8 @@ class Files:
             check(("derive", name), derived.sources())
             known[name] = None
         check(("filter",), variables_in(options.filter))
+        for reason, condition in options.exclude.items():
+            check(("exclude", reason), variables_in(condition))
         for index, name in enumerate(options.select):
             check(("select", index), [name])
         for name in options.variables:

@@ -220,11 +220,12 @@ class Frame:
     columns: Mapping[str, Column]  # a lazy mapping may raise a UserError for a column that cannot be read
     n_rows: int
     file_rows: Vector | None = None  # each row's position among the file's data rows, once a filter has removed some
-    n_filtered: int = 0  # rows that the `data` section's filter removed
+    n_filtered: int = 0  # rows that the `data` section's filter and exclusions removed
     unfiltered: Mapping[str, Column] | None = None  # the survey design's columns before that filter
     selected: tuple[str, ...] | None = None  # every column that `select` keeps, whether or not it was read
     loadings: Mapping[str, Loadings] = field(default_factory=dict)  # by derived column
     joins: tuple[JoinCount, ...] = ()
+    excluded: Mapping[str, int] = field(default_factory=dict)  # the part of `n_filtered` under each reason, in order
     learnt: Learnt = field(default_factory=Learnt)  # is not saved
     _found: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 

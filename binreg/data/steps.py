@@ -1,8 +1,8 @@
-"""Carries out a `data` section on open files: derive, filter, and give the columns their types."""
+"""Carries out a `data` section on open files: derive, filter, exclude, and give the columns their types."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,16 +41,16 @@ def run_steps(
     """
     if earlier is None:
         files.check_names()
-    options = files.options.model_copy(update={"filter": None}) if earlier else files.options
+    options = files.options.model_copy(update={"filter": None, "exclude": {}}) if earlier else files.options
     known, selected = files.known, selected_names(files)
     named = [name for name in (known if needed is None else needed) if name in known]
-    design = [name for name in design if name in known and options.filter]
+    design = [name for name in design if name in known and (options.filter or options.exclude)]
     allowed = {*selected, *options.derive}
     work = _Work.needed_for([name for name in named if name in allowed], design, options)
     table = _AllRows(files, work, scratch, earlier)
     sources = [source for name in work.derived for source in variables_in(table.lasting_rule(name))]
     allowed.update(sources)
-    kept = _filter(options.filter, table)
+    kept, excluded = _exclude(options.exclude, table, _filter(options.filter, table))
     shape = table.shape(kept)
     unfiltered = {name: table.typed(name, table.column(name), table.frame()) for name in design}
 
@@ -63,7 +63,7 @@ def run_steps(
         return table.spilled_if_large(column) if name in unfiltered else table.typed(name, column, shape)
 
     columns = LazyColumns([*named, *sources], final)
-    return replace(shape, columns=columns, unfiltered=unfiltered or None, selected=selected)
+    return replace(shape, columns=columns, unfiltered=unfiltered or None, selected=selected, excluded=excluded)
 
 
 def _filter(condition: str | None, table: _AllRows) -> Bools | None:
@@ -74,6 +74,23 @@ def _filter(condition: str | None, table: _AllRows) -> Bools | None:
         if not (kept := evaluate_condition(condition, frame)).any():
             raise UserError(f"No row passes the filter `{shorten(condition)}`.", "Check its values and signs.")
     return None if kept.all() else kept
+
+
+def _exclude(reasons: Mapping[str, str], table: _AllRows, kept: Bools | None) -> tuple[Bools | None, dict[str, int]]:
+    """The rows that stay, and how many leave for each reason. A condition sees only the rows still there."""
+    if not reasons:
+        return kept, {}
+    kept, counts = np.ones(table.n_rows, bool) if kept is None else kept, {}
+    for reason, condition in reasons.items():
+        whole, rows = table.frame(variables_in(condition)), np.flatnonzero(kept)
+        columns = {name: replace(column, vector=column.vector[rows]) for name, column in whole.columns.items()}
+        with blame("exclude", reason):
+            leaving = evaluate_condition(condition, Frame(columns, len(rows), whole.row_numbers(rows) - 1))
+            if leaving.all():
+                cause = f"`{shorten(condition)}` excludes every row that is left."
+                raise UserError(cause, "Write the condition for leaving, not for staying.")
+        kept[rows[leaving]], counts[reason] = False, int(leaving.sum())
+    return None if kept.all() else kept, counts
 
 
 @dataclass(frozen=True)
@@ -87,8 +104,8 @@ class _Work:
     @classmethod
     def needed_for(cls, wanted: list[str], design: list[str], options: Preparation) -> _Work:
         keys = [name for join in options.join for name in join.by]
-        pending, derived = dict.fromkeys([*wanted, *variables_in(options.filter)]), []
-        reused = dict.fromkeys([*keys, *variables_in(options.filter), *design])
+        pending, derived = dict.fromkeys([*wanted, *options.deciding_columns()]), []
+        reused = dict.fromkeys([*keys, *options.deciding_columns(), *design])
         for name, definition in reversed(options.derive.items()):
             if name in pending:
                 derived.append(name)

@@ -117,6 +117,7 @@ def save_frame(frame: Frame, folder: Path) -> None:
         "selected": frame.selected,
         "loadings": {name: asdict(loadings) for name, loadings in frame.loadings.items()},
         "joins": [asdict(count) for count in frame.joins],
+        "excluded": frame.excluded,
     }
     (folder / "frame.json").write_text(json.dumps(description), encoding="utf-8")
 
@@ -166,6 +167,7 @@ def load_frame(folder: Path) -> Frame:
         None if saved["selected"] is None else tuple(saved["selected"]),
         {name: Loadings(**loadings) for name, loadings in saved["loadings"].items()},
         tuple(JoinCount(**count) for count in saved["joins"]),
+        saved["excluded"],
     )
 
 

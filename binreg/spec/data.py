@@ -217,7 +217,7 @@ class Join(DataFile):
 
 
 class Preparation(Section):
-    """What is done to a table, in this order: rename, join, derive, filter."""
+    """What is done to a table, in this order: rename, join, derive, filter, exclude."""
 
     rename: dict[Text, Text] = Field({}, description="Old column names and their new ones.")
     join: Annotated[tuple[Join, ...], BeforeValidator(as_list, json_schema_input_type=Join | list[Join])] = Field(
@@ -228,9 +228,30 @@ class Preparation(Section):
         {}, max_length=limits.DERIVED_COLUMNS, description="New or replaced columns; later ones may use earlier ones."
     )
     filter: Expression | None = Field(None, description="Keep the rows for which this is true.")
+    exclude: dict[Text, Expression] = Field(
+        {},
+        max_length=limits.EXCLUSIONS,
+        description="Reasons for leaving rows out, in order, each with its condition. A row leaves under the first "
+        "that is true of it; where a condition is missing, the row stays.",
+    )
     variables: dict[Text, Variable] = Field({}, description="Labels, types, levels and missing codes, by column.")
 
     _selects_something = field_validator("select", mode="before")(_not_empty)
+
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _has_reasons(cls, given: Any) -> Any:
+        if isinstance(given, str | list):
+            fix = "Write a line for each, without a dash, as in `Under 18 years: age < 18`. For columns, use `select`."
+            raise invalid("`exclude` takes reasons, each with its condition.", fix)
+        return given
+
+    def computed(self) -> dict[str, Any]:
+        return super().computed() | {"exclude": list(self.exclude.items())}  # their order decides their counts
+
+    def deciding_columns(self) -> tuple[str, ...]:
+        """Those that `filter` and `exclude` choose rows by."""
+        return variables_of(*map(parse_expression, filter(None, [self.filter, *self.exclude.values()])))
 
     def variable(self, name: str) -> Variable:
         """What the spec says of a column, which may be nothing."""
