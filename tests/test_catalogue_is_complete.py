@@ -14,13 +14,12 @@ import pytest
 from matplotlib.text import Text
 
 import binreg
+from binreg.catalogue import Catalogue, all_entries
 from binreg.pipeline.history.changes_page import changes_page
 from binreg.pipeline.history.versions import Version, rows_of
 from binreg.pipeline.publishing.provenance import for_readers
-from binreg.render import wording
 from binreg.render.figures import matplotlib_figure
 from binreg.render.report import build_report, drawn_figure, index_page
-from binreg.render.wording import Catalogue
 from binreg.render.writers import writer_for
 
 SPEC = """
@@ -110,8 +109,7 @@ def marked(entry):
 
 @pytest.fixture
 def marked_catalogue():
-    subjects = [path.stem for path in (wording.FOLDER / "en").glob("*.toml")]
-    entries = {f"{own}.{name}": marked(e) for own in subjects for name, e in wording.entries_of("en", own).items()}
+    entries = {identifier: marked(entry) for identifier, entry in all_entries().items()}
     with Catalogue(reworded=entries).in_use():
         yield
 

@@ -10,19 +10,15 @@ import numpy as np
 import pytest
 
 from binreg import bundled
+from binreg.catalogue import Catalogue, all_entries, placeholders
 from binreg.messages import Formatted, Labelled, Listed, Message, Verbatim, labelled_terms, message
-from binreg.render import wording
 from binreg.render.labels import Labels
 from binreg.render.text import italic
-from binreg.render.wording import PLACEHOLDER, Catalogue, say, worded
+from binreg.render.wording import say, worded
 from binreg.results import Record
 from binreg.spec.load import load_spec
 
-ENTRIES = {
-    f"{path.stem}.{name}": entry
-    for path in sorted((wording.FOLDER / "en").glob("*.toml"))
-    for name, entry in wording.entries_of("en", path.stem).items()
-}
+ENTRIES = all_entries()
 
 
 def patterns(node):
@@ -55,11 +51,6 @@ def uses():
     ]
 
 
-def needs(entry):
-    texts = [entry] if isinstance(entry, str) else [*entry.values(), "{count}"]
-    return {name.lower() for text in texts for name in PLACEHOLDER.findall(text)}
-
-
 def test_every_identifier_is_written_out_and_exists():
     assert [(place, pattern) for place, pattern, _ in uses() if not re.match(r"\w+\.", pattern)] == []
     assert [(place, pattern) for place, pattern, _ in uses() if not matching(ENTRIES, pattern)] == []
@@ -72,10 +63,10 @@ def test_every_entry_is_used():
 
 def test_every_use_gives_the_arguments_of_its_entry():
     lacking = [
-        (place, identifier, needs(ENTRIES[identifier]) - given)
+        (place, identifier, placeholders(ENTRIES[identifier]) - given)
         for place, pattern, given in uses()
         for identifier in matching(ENTRIES, pattern)
-        if None not in given and needs(ENTRIES[identifier]) - given
+        if None not in given and placeholders(ENTRIES[identifier]) - given
     ]
     assert lacking == []
 

@@ -1,70 +1,20 @@
-"""Messages in words, from the catalogue: a folder for each language, with a TOML file for each subject.
-
-An entry is text in which `{name}` stands for an argument, `{Name}` for the same with a capital, and `<i>…</i>` for
-italics. Nothing else has a meaning, so no wording can run code. An entry with the forms `one` and `other` is chosen
-by the argument `count`.
-"""
+"""Messages in words, from the catalogue in use."""
 
 from __future__ import annotations
 
 import re
-import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 
+from binreg.catalogue import PLACEHOLDER, catalogue_in_use
 from binreg.messages import Argument, Formatted, Labelled, Listed, Message, Verbatim, message
+from binreg.render.punctuation import commas, is_singular, localised, semicolons
 from binreg.render.text import capitalised, italic, literal
 
-FOLDER = Path(__file__).parent / "catalogue"
-PLACEHOLDER = re.compile(r"\{([A-Za-z][a-z0-9_]*)\}")
 _ITALICS = re.compile("<i>(.*?)</i>")
+# Spanish changes a conjunction before a word that begins with its own sound: "edad e ingresos".
+_SPANISH_CONJUNCTIONS = {"y": ("e", re.compile("(?i)h?[ií](?![aeo])")), "o": ("u", re.compile("(?i)h?[oó]"))}
 
-Wording = str | Mapping[str, str]  # one text, or a text for each plural form
 Labeller = Callable[[Labelled], str]
-
-
-@dataclass(frozen=True)
-class Catalogue:
-    """The wordings of one language, with those that a project puts in their place."""
-
-    language: str = "en"
-    reworded: Mapping[str, Wording] = field(default_factory=dict)
-
-    def wording(self, identifier: str) -> Wording:
-        """Only the file of the identifier's subject is read."""
-        if identifier in self.reworded:
-            return self.reworded[identifier]
-        subject, _, name = identifier.partition(".")
-        entries = entries_of(self.language, subject)
-        if name not in entries:
-            raise LookupError(f"there is no message `{identifier}`")
-        return entries[name]
-
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Word every message from this catalogue, in this thread alone."""
-        token = _catalogue.set(self)
-        try:
-            yield
-        finally:
-            _catalogue.reset(token)
-
-
-_ENGLISH = Catalogue()
-_catalogue = ContextVar("catalogue", default=_ENGLISH)
-
-
-@cache
-def entries_of(language: str, subject: str) -> Mapping[str, Wording]:
-    """One file of the catalogue. A subject that has no file has no entries."""
-    for path in (FOLDER / language).glob("*.toml"):
-        if path.stem == subject:
-            return tomllib.loads(path.read_text(encoding="utf-8"))
-    return {}
 
 
 def say(identifier: str, /, **arguments: Argument | Sequence[Argument]) -> str:
@@ -93,13 +43,13 @@ def worded(value: Argument, label: Labeller | None = None) -> str:
 
 
 def _number(value: float, specification: str) -> str:
-    return format(value, specification).replace("-", "−")
+    return localised(format(value, specification).replace("-", "−"))
 
 
 def _filled(identifier: str, arguments: Mapping[str, str]) -> str:
-    wording = _catalogue.get().wording(identifier)
+    wording = catalogue_in_use().wording(identifier)
     if not isinstance(wording, str):
-        wording = wording["one" if arguments["count"] == "1" else "other"]  # as it is printed: "1.0 rows"
+        wording = wording["one" if is_singular(arguments["count"]) else "other"]
 
     def argument(placeholder: re.Match[str]) -> str:
         text = arguments[placeholder[1].lower()]
@@ -115,8 +65,12 @@ def series(items: Sequence[str], most: int = 12, conjunction: str = "and") -> st
     if len(items) > most:
         items = [*items[: most - 1], say("lists.more", count=len(items) - most + 1)]
     if any(", " in item for item in items):
-        return "; ".join(items)
-    first, last = ", ".join(items[:-1]), "".join(items[-1:])
+        return semicolons(items)
+    first, last = commas(items[:-1]), "".join(items[-1:])
     if not first or not last:
         return first or last
-    return say("lists.or" if conjunction == "or" else "lists.and", first=first, last=last)
+    text = say("lists.or" if conjunction == "or" else "lists.and", first=first, last=last)
+    for usual, (changed, sound) in _SPANISH_CONJUNCTIONS.items() if catalogue_in_use().language == "es" else ():
+        if text == f"{first} {usual} {last}" and sound.match(last.lstrip("«")):
+            return f"{first} {changed} {last}"
+    return text

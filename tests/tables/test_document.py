@@ -12,11 +12,11 @@ import openpyxl
 import pytest
 
 from binreg import bundled
+from binreg.catalogue import Catalogue
 from binreg.errors import UserError
 from binreg.formats import FORMATS, FileFormat
 from binreg.render import document as tree
 from binreg.render.report import build_report, check_report, index_page
-from binreg.render.wording import Catalogue
 from binreg.render.writers import exhibit_file, writer_for
 from binreg.render.writers.base import Writer
 from binreg.spec.report import Author, Format, Presentation

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from binreg.render.wording import entries_of
+from binreg.catalogue import entries_of
 from binreg.results import MEASURES
 from binreg.spec.estimators import ESTIMATORS
 from binreg.spec.families import FAMILIES

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from binreg.pipeline.history.changes import Changes, ComparisonChange, Move, SampleChange
 from binreg.pipeline.history.versions import RowKey, Version
+from binreg.render.punctuation import commas, localised, semicolons
 from binreg.render.wording import say, series, worded
 
 T = TypeVar("T")
@@ -43,8 +44,8 @@ def headline(changes: Changes) -> str:
     }
     parts = {what: say(f"changes.count_{what}", count=count) for what, count in counts.items() if count}
     if sizes := [abs(move.size) for move in changes.moves if move.size is not None]:
-        parts["moves"] = say("changes.moves_up_to", moves=parts["moves"], size=f"{max(*sizes, 0.01):,.2f}")
-    return "; ".join(parts.values()) or say("changes.only_fit" if changes else "changes.nothing")
+        parts["moves"] = say("changes.moves_up_to", moves=parts["moves"], size=localised(f"{max(*sizes, 0.01):,.2f}"))
+    return semicolons(parts.values()) or say("changes.only_fit" if changes else "changes.nothing")
 
 
 def changed_inputs(before: Version, after: Version) -> list[str]:
@@ -69,7 +70,7 @@ def listings(changes: Changes, most: int | None, minus: str = "-") -> list[Listi
         table: str, columns: str, numeric: range, items: Sequence[T], row: Callable[[T], tuple[str, ...]]
     ) -> Listing:
         rows = [
-            tuple(cell.replace("-", minus) if at in numeric else cell for at, cell in enumerate(row(item)))
+            tuple(localised(cell).replace("-", minus) if at in numeric else cell for at, cell in enumerate(row(item)))
             for item in items[:most]
         ]
         titles = tuple(say(f"changes.column_{column}") for column in columns.split())
@@ -132,7 +133,7 @@ def _estimate_row(move: Move) -> tuple[str, ...]:
         size,
         _p_text(move.before.p_value),
         _p_text(move.after.p_value),
-        ", ".join(map(worded, move.remarks)),
+        commas(map(worded, move.remarks)),
     )
 
 

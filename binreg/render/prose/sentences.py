@@ -15,6 +15,7 @@ from binreg.render import numbers
 from binreg.render.labels import Labels
 from binreg.render.prose.lookup import how_to_choose, unit_of
 from binreg.render.prose.values import Unit
+from binreg.render.punctuation import localised, punctuation
 from binreg.render.wording import say
 from binreg.results import Condition, Estimate, ModelResult, Piece
 from binreg.spec.document import Spec
@@ -140,13 +141,15 @@ class Sentence:
             return _rather_than(name, new, old), 1
         if estimate.steps:
             size, unit = estimate.steps[0]
-            step = say(f"sentences.step_in_{unit}", count=f"{abs(size):g}") if unit else f"{abs(size):g}"
+            amount = localised(f"{abs(size):g}")
+            step = say(f"sentences.step_in_{unit}", count=amount) if unit else amount
             return self._stepped(name, step, at, is_down=size < 0), 1
         if logged := self._logarithm(piece.expression):
             per = per or 10
-            comparison = say("sentences.is_higher", name=self._name(str(logged[0])), step=f"{per:g}%")
+            comparison = say("sentences.is_higher", name=self._name(str(logged[0])), step=localised(f"{per:g}%"))
             return comparison, log(1 + per / 100) / logged[1]
-        return self._stepped(name, f"{per:,.10g}" if per else say("sentences.one_unit"), at, is_down=False), per or 1
+        step = localised(f"{per:,.10g}") if per else say("sentences.one_unit")
+        return self._stepped(name, step, at, is_down=False), per or 1
 
     def _stepped(self, name: str, step: str, at: dict[str, Condition], *, is_down: bool) -> str:
         if self.estimate.term not in at or self._logarithm(self.estimate.term):
@@ -305,7 +308,7 @@ class Sentence:
         decimals = max(numbers.decimals_for(reach, digits), 1 - floor(log10(reach))) if 0 < reach < inf else digits
 
         def figures(size: float) -> str:
-            return numbers.fixed(abs(size), decimals) + ("%" if unit == "percent" else "")
+            return numbers.fixed(abs(size), decimals) + (punctuation().percent if unit == "percent" else "")
 
         def directed(size: float, *, is_first: bool = False) -> str:
             amount = figures(size)
