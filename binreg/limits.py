@@ -25,6 +25,8 @@ FIGURE_LABEL_CHARACTERS = 500
 DIAGRAM_NODES = 30
 DIAGRAM_ARROWS = 100
 IMAGE_PIXELS = 50_000_000
+FIGURE_DPI = 1_200
+FONT_BYTES = 50_000_000
 
 TABLE_GROUPS = 500  # levels or groups that a table of data is broken down by
 TABLE_LEVELS = 25  # a variable with more is summarised without listing them

@@ -18,10 +18,11 @@ from binreg.spec.models import Model, ModelKeys
 from binreg.spec.report import Presentation, Prose
 from binreg.spec.source import Source
 from binreg.spec.tables import TableSpec
+from binreg.spec.theme import Themed
 from binreg.spec.upkeep import Expect, History
 
 
-class Settings(Presentation):
+class Settings(Presentation, Themed):
     """The keys that `config/config.yaml` may give for a whole project, and a spec may override."""
 
     defaults: ModelKeys = Field(default_factory=ModelKeys, description="Model keys that apply to every model.")
@@ -75,7 +76,8 @@ class Spec:
     def report_files(self) -> list[Path]:
         """The user's files that only the writing of the report reads."""
         template = self.document.word_template
-        return [Path(template)] if template and "docx" in self.document.formats else []
+        templates = [Path(template)] if template and "docx" in self.document.formats else []
+        return [*templates, *self.document.theme.files()]
 
     def chosen(self, names: Sequence[str]) -> tuple[str, ...]:
         """The models that a `models:` key means: sets are expanded, and none at all means all."""

@@ -36,6 +36,9 @@ def spec_from(given: Any, source: Source, path: Path, config: Path | None = None
             with blame("word_template"):
                 file = file_beside(config if config and "word_template" not in given else path, document.word_template)
             document = document.model_copy(update={"word_template": str(file)})
+        with blame("theme"):
+            theme = document.theme.located(lambda key: path if _is_own(("theme", key), given) else config or path)
+        document = document.model_copy(update={"theme": theme})
         spec = Spec(path, source, document, *resolve_models(document.models, document.defaults, source))
         _check_references(spec)
         spec = with_tables(spec)

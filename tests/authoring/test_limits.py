@@ -73,6 +73,8 @@ BEYOND = {
     "FIGURE_LEVELS": spec(rest=f"figures: {{f: {{type: correlation, variables: [{numbered('x{}', 41)}]}}}}"),
     "FIGURE_EXTRAS": spec(rest=f"figures: {{f: {{type: roc, hline: [{numbered('{}', 101)}]}}}}"),
     "FIGURE_LABEL_CHARACTERS": spec(rest=f"figures: {{f: {{type: roc, xlabel: {'x' * 100_000}}}}}"),
+    "FIGURE_DPI": spec(rest=f"dpi: {limits.FIGURE_DPI + 1}"),
+    "FONT_BYTES": spec(rest="theme: {font: huge.ttf}"),
     "IMAGE_PIXELS": spec(rest="figures: {f: {type: image, path: huge.png}}"),
     "PROSE_STEPS": prose(LOOPS),
     "PROSE_CHARACTERS": prose(DOUBLING),
@@ -113,6 +115,8 @@ def write_files(folder):
         "y,x,g\n" + "".join(f"{row % 2},{row % 17},{row // 2}\n" for row in range(150_000))
     )
     Image.new("1", (8_000, limits.IMAGE_PIXELS // 8_000 + 1)).save(folder / "huge.png")
+    with (folder / "huge.ttf").open("wb") as font:
+        font.truncate(limits.FONT_BYTES + 1)
     (folder / "line.csv").write_text("y,x\n" + "1" * 6_000_000)
     with (folder / "long.csv").open("w") as long:  # sparse, so it takes no room
         long.write("y,x\n" + "1,2\n" * 300_000)

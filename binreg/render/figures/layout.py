@@ -96,8 +96,10 @@ class Layout:
         cell = width / self.across
         self.margins = [max((mark.margin(cell) for mark in plot.marks), default=0.0) for plot in self.plots]
         room = max(60.0, 0.48 * ((width if "y" in chart.shared else cell) - max(self.margins)))
+        needed = [max((mark.height(cell) for mark in plot.marks), default=0.0) for plot in self.plots]
         self.sides = [
-            _side(plot.y, max(_LEAST_HEIGHT, self._height(plot, cell) + stretch), room) for plot in self.plots
+            _side(plot.y, max(_LEAST_HEIGHT, own, (own or self._height(plot, cell)) + stretch), room)
+            for plot, own in zip(self.plots, needed, strict=True)
         ]
         titled = sum(self.sides[row[0]].heights.sum() for row in self.rows if self.plots[row[0]].is_main)
         has_rows = bool(self.plots[0].y.names)  # their title then heads them, as in a table

@@ -71,6 +71,10 @@ class Mark:
         """The points that it needs to the right of the plot, in a panel `room` wide."""
         return 0.0
 
+    def height(self, room: float) -> float:
+        """The points that it needs from top to bottom in a plot `room` wide, if its content decides that."""
+        return 0.0
+
     def strips(self) -> tuple[float, float]:
         """The points that it needs above and below the values of the vertical axis."""
         return 0.0, 0.0
