@@ -27,9 +27,9 @@ class Logo(NamedTuple):
     height: float
 
 
-def logo_of(theme: Theme) -> Logo | None:
-    """None without one."""
-    if not theme.logo:
+def logo_of(theme: Theme, is_blinded: bool = False) -> Logo | None:
+    """None without one, or where it would tell a referee whose report this is."""
+    if not theme.logo or is_blinded:
         return None
     from binreg.render.pixels import read_picture
 
@@ -51,17 +51,17 @@ def accent_of(theme: Theme) -> str:
     return bytes(int(channel * dimming) for channel in channels).hex().upper()
 
 
-def fonts_of(theme: Theme, text: str) -> dict[str, bytes]:
-    """A font file for each style that the theme has, called FAMILY and cut down to what `text` needs."""
+def fonts_of(theme: Theme, text: str, family: str = FAMILY) -> dict[str, bytes]:
+    """A font file for each style that the theme has, called `family` and cut down to what `text` needs."""
     characters = _ALWAYS | set(map(ord, set(text + text.upper()))) if theme.faces else _ALWAYS
-    return {style: _subset(face, style, characters) for style, face in theme.faces.items()}
+    return {style: _subset(face, family, style, characters) for style, face in theme.faces.items()}
 
 
-def _subset(face: Face, style: str, characters: frozenset[int]) -> bytes:
-    from fontTools import subset
-    from fontTools.ttLib import TTFont
+def _subset(face: Face, family: str, style: str, characters: frozenset[int]) -> bytes:
+    from fontTools import subset  # type: ignore[import-untyped]
+    from fontTools.ttLib import TTFont  # type: ignore[import-untyped]
 
-    options, file = subset.Options(name_IDs=[0, 13, 14], notdef_outline=True), io.BytesIO()  # its copyright stays
+    options, file = subset.Options(name_IDs=[0, 6, 13, 14], notdef_outline=True), io.BytesIO()  # its copyright stays
     options.layout_features += ["lnum", "tnum"]
     options.drop_tables += ["FFTM", "SVG", "meta", "morx", "feat"]
     try:
@@ -71,7 +71,7 @@ def _subset(face: Face, style: str, characters: frozenset[int]) -> bytes:
             cutter.subset(font)
             weight, is_italic = STYLES[style]
             slant = style.title().replace("Bolditalic", "Bold Italic")
-            for number, name in {1: FAMILY, 2: slant, 4: f"{FAMILY} {slant}", 6: f"ReportTheme-{style}"}.items():
+            for number, name in {1: family, 2: slant, 4: f"{family} {slant}"}.items():
                 font["name"].setName(name, number, 3, 1, 0x409)  # Windows, Unicode, English
             font["OS/2"].usWeightClass = weight
             font["head"].macStyle = (weight > 400) + 2 * is_italic
@@ -93,3 +93,25 @@ def style_sheet(theme: Theme, text: str) -> str:
     if theme.faces:
         rules.append(f'body{{font-family:"{FAMILY}","Report Serif",serif}}')
     return "\n".join(rules)
+
+
+def latex_files(theme: Theme, source: str) -> dict[str, bytes]:
+    """The files that report.tex names, by their paths from it."""
+    files = {f"theme/{style}.otf": content for style, content in fonts_of(theme, source).items()}
+    if "theme/logo.png" in source and (logo := logo_of(theme)):
+        files["theme/logo.png"] = logo.png
+    return files
+
+
+def latex_values(theme: Theme, is_blinded: bool) -> dict[str, str]:
+    """For templates/report.tex: the `accent`, and the commands that set the `font` and show the `logo`."""
+    logo = logo_of(theme, is_blinded)
+    keys = {"bold": "BoldFont", "italic": "ItalicFont", "bolditalic": "BoldItalicFont"}
+    options = [f"{key}={style}.otf" for style, key in keys.items() if style in theme.faces]
+    options += [] if "bold" in theme.faces else ["AutoFakeBold"]
+    options += [] if "italic" in theme.faces else ["AutoFakeSlant"]
+    return {
+        "accent": accent_of(theme),
+        "font": rf"\setmainfont{{regular.otf}}[Path=theme/,{','.join(options)}]" if theme.faces else "",
+        "logo": rf"\includegraphics[width={logo.width}pt]{{theme/logo.png}}" if logo else "",
+    }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from binreg.errors import UserError, listed, shorten, suggest
 STYLES = {"regular": (400, False), "bold": (700, False), "italic": (400, True), "bolditalic": (700, True)}
 _NO_EMBEDDING = 2  # the lowest four bits of a font's `fsType`, where its licence forbids that
 _NORMAL_WIDTH = 5
+# An EPS file is a program, and holds a font's names as they are: some in brackets, and the others bare.
+_BRACKETED, _BARE = re.compile(r"(?:[^()\\]|\([^()\\]*\))*"), re.compile(r"[^\s()<>\[\]{}/%]*")
 
 
 class Face(NamedTuple):
@@ -31,7 +34,7 @@ class Face(NamedTuple):
 
 def faces_in(files: Iterable[Path]) -> dict[str, Face]:
     """By style, from files of one family."""
-    faces = [face for file in files for face in _read(file)]
+    faces = [face for file in files for face in _read(file, is_trusted=False)]
     if len(families := sorted({face.family for face in faces})) > 1:
         raise UserError(f"These files hold several fonts: {listed(families)}.", "Give the files of one family.")
     return _by_style(faces)
@@ -52,8 +55,8 @@ def installed_faces(family: str) -> dict[str, Face]:
     raise UserError(f"No font `{shorten(family)}` is installed on this machine.", fix)
 
 
-def _read(path: Path) -> list[Face]:
-    from fontTools.ttLib import TTCollection, TTFont
+def _read(path: Path, is_trusted: bool = True) -> list[Face]:
+    from fontTools.ttLib import TTCollection, TTFont  # type: ignore[import-untyped]
 
     try:
         if path.stat().st_size > limits.FONT_BYTES:
@@ -63,11 +66,18 @@ def _read(path: Path) -> list[Face]:
             if signature not in (b"\0\1\0\0", b"true", b"OTTO", b"ttcf"):  # a web font could unpack to any size
                 raise ValueError
             fonts = TTCollection(file, lazy=True).fonts if signature == b"ttcf" else [TTFont(file, lazy=True)]
+            if not (is_trusted or all(map(_has_plain_names, fonts))):
+                raise ValueError
             return list(_described(path, fonts))
     except UserError:
         raise
     except Exception:  # fontTools meets a damaged file with errors of every kind
         raise UserError(f"`{path.name}` cannot be read as a font.", "Give a whole .ttf or .otf file.") from None
+
+
+def _has_plain_names(font: Any) -> bool:
+    *bracketed, own = (font["name"].getDebugName(number) or "" for number in (1, 4, 5, 6))
+    return all(map(_BRACKETED.fullmatch, bracketed)) and all(map(_BARE.fullmatch, [own, *font.getGlyphOrder()]))
 
 
 def _described(path: Path, fonts: list[Any]) -> Iterator[Face]:
@@ -78,7 +88,7 @@ def _described(path: Path, fonts: list[Any]) -> Iterator[Face]:
         yield Face(
             path,
             number,
-            family=names.getDebugName(16) or names.getDebugName(1) or path.stem,
+            family="".join(filter(str.isprintable, names.getDebugName(16) or names.getDebugName(1))),
             weight=traits.usWeightClass,
             is_italic=bool(font["head"].macStyle & 2),
             width=traits.usWidthClass,
