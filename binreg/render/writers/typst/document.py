@@ -35,6 +35,7 @@ class Source:
         self._anchors = {element.anchor for element in report.body if isinstance(element, tree.Heading)}
         self._barriers = barriers(report.body)
         self._spots = 0
+        self._last_kind = ""  # of the last exhibit, while nothing has followed it
         values = {
             "name": string(plain(report.name)),
             "title": _optional(report.title),
@@ -73,7 +74,8 @@ class Source:
 
     def _spot(self, kind: str, **facts: object) -> str:
         self._spots += 1
-        return call("spot", str(self._spots), kind=string(kind), **facts)
+        is_adjacent, self._last_kind = self._last_kind == kind, kind
+        return call("spot", str(self._spots), kind=string(kind), is_adjacent=is_adjacent, **facts)
 
     def _exhibit(self, exhibit: Table | tree.DrawnFigure, headings: list[tree.Heading], lines: int) -> Iterator[str]:
         if isinstance(exhibit, tree.DrawnFigure):
@@ -122,6 +124,7 @@ class Source:
         return joined(map(self._element, elements), "\n")
 
     def _element(self, element: tree.Element) -> str:
+        self._last_kind = ""
         match element:
             case tree.Paragraph(inlines, is_tight):
                 return joined([self._inlines(inlines), "[]" if is_tight else "parbreak()"])
@@ -204,9 +207,9 @@ def _displayed(source: str) -> str:
 
 
 def _term(term: tree.EquationTerm) -> str:
-    spaces = -1 if len(term.after) < _LONGEST_UNBROKEN else 1
-    before, after = term.before.replace(" ", NO_BREAK), term.after.replace(" ", NO_BREAK, spaces)
-    return array(map(content, (before, term.coefficient, term.error, after)))
+    after = content(term.after.replace(" ", NO_BREAK, 1))
+    parts = map(content, (term.before.replace(" ", NO_BREAK), term.coefficient, term.error))
+    return array([*parts, call("box", after) if len(term.after) < _LONGEST_UNBROKEN else after])
 
 
 def _lines_of_prose(following: tree.Elements, barriers: set[str]) -> int:

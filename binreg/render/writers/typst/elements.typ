@@ -4,7 +4,7 @@
 #let accent = rgb("14538a")
 #let heavy-rule = 0.8pt
 #let light-rule = 0.4pt
-#let around-exhibits = 20pt
+#let around-exhibits = 22pt
 
 // Maths
 
@@ -161,7 +161,7 @@
   show figure: set block(breakable: true, spacing: 0pt)
   show figure.caption: it => block(width: 100%, sticky: true, align(left, it))
   [#figure(body, kind: kind, numbering: none, gap: 7pt, caption: figure.caption(position: top, caption))#target]
-  if notes != none { block(above: 6pt, width: 100%, align(left, par(justify: true, notes))) }
+  if notes != none { block(above: 6pt, width: 100%, align(left, par(notes))) }
 })
 
 #let drawn-figure(number, target: none, caption: [], notes: none, file: "", alt: "", width: 0pt) = {
@@ -175,7 +175,7 @@
   let ends = ("first", "last").map(end => label(end + str(number)))
   exhibit(number, (room, scale) => {
     let size = scale * calc.min(size, if turned { room.height } else { room.width } / width.em)
-    let body = text(size, number-width: "tabular", hyphenate: false, rows(ends))
+    let body = text(size, number-width: "tabular", hyphenate: false, overhang: false, rows(ends))
     let marked = [#metadata(none)#ends.first()] + body + place([#metadata(none)#ends.last()])
     let notes = if notes != none { text(calc.clamp(size.pt() - 1, 8, 9) * 1pt, notes) }
     let whole = captioned(table, target, caption, notes, width.em * size, marked)

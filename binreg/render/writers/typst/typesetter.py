@@ -19,8 +19,8 @@ import typst
 Marks = dict[str, dict[str, Any]]  # of one spot: its `call`, the `foot` of that page, and its exhibit's `top`
 
 _MARKS = "query(<mark>).map(it => (..it.value, page: it.location().page(), y: it.location().position().y.pt()))"
-_MOST_PASSES = 100  # after which all that fits on a page stays where it is called
-_WHITE_PER_FLOAT = 55.0  # points that may stay white, for each float that would else pass into the next section
+_MOST_DECISIONS = 100  # after which all that fits on a page stays where it is called
+_WHITE_PER_FLOAT = 40.0  # points that may stay white, for each float that would else pass into the next section
 _LEAST_SCALE = {"table": 0.9, "figure": 0.82}
 _MOST_WHITE = 0.4  # of a page, rather than break a table that fits on one
 _LINE, _SPACE, _HEADING = 15.0, 22.0, 30.0  # points: a line of prose, the space above an exhibit, a heading's more
@@ -81,11 +81,17 @@ def place_exhibits(compiler: typst.Compiler) -> None:
         for is_flushed in (False, True):
             decided = decision(spots[number], [spots[other] for other in plan if other < number], is_flushed)
             top = spots[number].get("top")
-            if decided and (len(plan) < _MOST_PASSES or (top and top["height"] > top["page-height"] - _SPACE)):
+            is_oversize = top and top["height"] > top["page-height"] - _SPACE
+            if decided and (len(plan) < _MOST_DECISIONS or is_oversize):
                 plan[number] = plan.get(number, {}) | decided
-                spots = set_pages()
+                following = spots.get(number + 1, {}).get("call", {})
+                if "float" in decided and following.get("is-adjacent") and not following["is-fixed"]:
+                    following["page"] = spots[number]["call"]["page"]  # it must wait too, which saves a pass
+                else:
+                    spots = set_pages()
             if "flush" not in decided or not top:
                 break
+    Path("plan.json").write_text(json.dumps(plan))
 
 
 def lacking(characters: str, fonts: typst.Fonts) -> str:
