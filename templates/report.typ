@@ -1,12 +1,13 @@
 // The frame of report.pdf, in plain Typst. The manual's page on PDFs lists the values that it is given.
-#set document(title: name, author: author-names, date: none)
+#set document(title: name, author: author-names, keywords: keywords, date: none)
 
 // The text is 455 by 690 points on either paper, as tables and figures expect.
 #let margin = if paper == "a4" { (x: 70.1pt, y: 75.9pt) } else { (x: 78.5pt, y: 51pt) }
 #set page(paper: paper, margin: margin, footer-descent: 22pt, footer: context align(center, text(10pt, counter(page).display())))
 
 #set text(font: "Libertinus Serif", size: 11.5pt, lang: language)
-#set par(justify: true, leading: 0.64em, spacing: 0.64em, first-line-indent: 1.4em)
+#let leading = if submission.double-spacing { 1.45em } else { 0.64em }
+#set par(justify: true, leading: leading, spacing: leading, first-line-indent: 1.4em)
 #set strong(delta: 200)
 #set super(typographic: false, size: 0.7em)
 #set sub(typographic: false, size: 0.7em)
@@ -16,15 +17,15 @@
 
 #show heading: set text(weight: "semibold", hyphenate: false)
 #show heading: set par(justify: false)
-#show heading: set block(above: 1.6em, below: 0.85em)
+#show heading: set block(above: leading + 1em, below: leading + 0.2em)
 #show heading.where(level: 1): set text(size: 14pt)
 #show heading.where(level: 2): set text(size: 12pt)
 #show heading.where(level: 3): set text(size: 11.5pt, weight: "regular", style: "italic")
 
 #set list(indent: 0.6em, body-indent: 0.6em)
 #set enum(indent: 0.4em, body-indent: 0.6em)
-#show selector.or(list, enum, quote, raw.where(block: true)): it => block(spacing: 1em, {
-  set par(justify: false, first-line-indent: 0pt, spacing: 0.9em)
+#show selector.or(list, enum, quote, raw.where(block: true)): it => spaced(0.36em, {
+  set par(justify: false, first-line-indent: 0pt, spacing: leading + 0.26em)
   it
 })
 #show quote: set pad(x: 1.8em)
@@ -32,21 +33,28 @@
 #show figure.caption: set text(size: 10.5pt)
 #set footnote.entry(separator: line(length: 25%, stroke: 0.4pt), clearance: 1.3em, indent: 0pt)
 #show footnote.entry: set text(size: 9.5pt)
+#show footnote.entry: set par(leading: 0.55em)
 
 #align(center, {
-  set par(justify: false, first-line-indent: 0pt)
+  set par(justify: false, first-line-indent: 0pt, leading: 0.6em)
   set text(hyphenate: false)
   if title != none { block(below: 14pt, main-title(text(20pt, weight: "semibold", title))) }
-  if subtitle != none { block(text(14pt, subtitle)) }
+  if subtitle != none { block(above: 14pt, text(14pt, subtitle)) }
   if authors != () { block(above: 20pt, text(12pt, authors.map(box).join(h(2em, weak: true)))) }
+  if author-notes != () { block(above: 12pt, text(10pt, author-notes.join(linebreak()))) }
   if date != none { block(above: 12pt, date) }
 })
 
-#if abstract != none {
+#set par.line(numbering: number => text(8pt, fill: luma(40%), str(number))) if submission.line-numbers
+
+#if abstract != none or subject-lines != () {
   block(width: 100%, inset: (x: 2.6em), above: 26pt, below: 24pt, {
     set text(10.5pt)
-    align(center, block(below: 0.9em, strong(phrases.abstract)))
-    abstract
+    if abstract != none {
+      align(center, block(below: leading + 0.3em, sticky: true, strong(phrases.abstract)))
+      abstract
+    }
+    for line in subject-lines { spaced(0.3em, par(justify: false, first-line-indent: 0pt, line)) }
   })
 } else if title != none { v(20pt, weak: true) }
 
@@ -54,6 +62,7 @@
 
 #if provenance != () {
   set text(9pt)
+  set par.line(numbering: none)
   set par(justify: false, first-line-indent: 0pt, hanging-indent: 1em, leading: 0.5em, spacing: 0.5em)
   block(above: 22pt, breakable: false, {
     block(below: 0.8em, text(10pt, strong(phrases.provenance)))

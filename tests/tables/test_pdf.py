@@ -163,6 +163,52 @@ def test_a_table_breaks_rather_than_leave_half_a_page_blank(pages):
     assert page_of(found, "Caption1") == 0 and page_of(found, "Last words") == 1
 
 
+MANUSCRIPT = """
+data: HMDA
+authors: [{name: Ana Müller, affiliations: Bern}]
+keywords: [lending]
+number_sections: true
+formats: pdf
+models: {m: {formula: deny ~ pirat}}
+tables: {main: {title: Estimates}, more: {title: Checks}}
+report: |
+  ## Model {#model}
+
+  $$p = F(x)$$ {#link}
+
+  See {{ ref("link") }} in {{ ref("model") }}, {{ ref("main") }}, {{ ref("more") }} and [nowhere](#none).
+
+  {{ table("main") }}
+
+  ## Robustness {.appendix}
+
+  {{ table("more") }}
+"""
+
+
+def test_a_manuscript_has_its_numbers_and_front_matter(build, read):
+    content = (build(MANUSCRIPT).write().folder / "report.pdf").read_bytes()
+    printed = " ".join(read(content, "-layout").split())
+    expected = ["Ana Müller", "Bern", "Keywords: lending", "1 Model", "(1) See Equation (1) in Section 1"]
+    expected += ["Appendix A. Robustness", "Table A1. Checks"]
+    assert [words for words in expected if words not in printed] == []
+    assert content.count(b"/Subtype/Link") + content.count(b"/Subtype /Link") == 4
+
+
+def test_a_submission_is_blind_spaced_and_numbered_with_its_tables_at_the_end(build, read):
+    content = (build(MANUSCRIPT + "submission: true").write().folder / "report.pdf").read_bytes()
+    found = read(content, "-layout").split("\f")[:-1]
+    assert not re.search("Müller|Bern", "".join(found) + read(content, "-meta", tool="pdfinfo"))
+    assert re.search(r"^ *3 +See Equation", found[0], re.MULTILINE) and "about here" in found[0]
+    assert found[1].strip().startswith("Table 1. Estimates") and len(found) == 3
+
+
+def test_cited_works_hang_and_are_linked(read):
+    work = tree.CitedWork(FILLER.content, anchor="work", label="1.")
+    content = pdf_of(report_of(tree.Paragraph((tree.Link(("[1]",), "#work"),)), heading("References"), work))
+    assert re.search(r"\n1\. +Prose.*\n +\w", read(content, "-layout")) and b"/Link" in content
+
+
 def test_a_character_that_no_font_has_is_an_error():
     with pytest.raises(UserError, match="No font on this machine has `\U00011ee0`,"):
         pdf_of(report_of(tree.Paragraph(("Ελληνικά, русский and \U00011ee0",))))

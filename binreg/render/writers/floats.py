@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from binreg.render import document as tree
 from binreg.render.table import Table
 
-_REFERENCES = re.compile(r"r[eé]f[eé]r[eê]nc\w+|bibliogra\w+|literatur(verzeichnis)?|works cited", re.IGNORECASE)
-
 
 def barriers(body: tree.Elements) -> set[str]:
     """The anchors of the headings that no table or figure may pass.
 
-    They are those of a list of references, those directly above an exhibit, and those after an exhibit that the prose
-    never names, since only its place tells what it belongs to.
+    They are those of the references and appendices, those directly above an exhibit, and those after an exhibit that
+    the prose never names, since only its place tells what it belongs to.
     """
     named = {reference.name for reference in _cross_references(body)}
     anchors, has_unnamed = set(), False
@@ -24,8 +21,11 @@ def barriers(body: tree.Elements) -> set[str]:
             has_unnamed |= element.name not in named
         elif isinstance(element, tree.Heading):
             ends_section = element.level == 1 and has_unnamed
-            opens_references = _REFERENCES.fullmatch(tree.text_of(element.content).strip())
-            if ends_section or opens_references or isinstance(following, Table | tree.DrawnFigure):
+            opens_references = element.anchor == tree.REFERENCES_ANCHOR or tree.names_references(
+                tree.text_of(element.content)
+            )
+            is_back_matter = opens_references or element.opens_appendix
+            if ends_section or is_back_matter or isinstance(following, Table | tree.DrawnFigure):
                 anchors.add(element.anchor)
                 has_unnamed = False
     return anchors

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import assert_never
+from urllib.parse import unquote
 
 from binreg.render import document as tree
 from binreg.render.table import Table
@@ -32,15 +33,19 @@ class Source:
         self.pictures: dict[str, bytes] = {}
         self._footnotes = report.footnotes
         self._cited: set[int] = set()
-        self._anchors = {element.anchor for element in report.body if isinstance(element, tree.Heading)}
         self._barriers = barriers(report.body)
         self._spots = 0
         self._last_kind = ""  # of the last exhibit, while nothing has followed it
+        submission = presentation.submission
         values = {
             "name": string(plain(report.name)),
             "title": _optional(report.title),
             "subtitle": _optional(report.subtitle),
-            "authors": array(map(content, report.authors)),
+            "authors": array(map(content, report.byline or report.authors)),
+            "author-notes": array(map(content, report.author_notes)),
+            "keywords": array(string(plain(keyword)) for keyword in report.keywords),
+            "subject-lines": array(map(content, report.subject_lines)),
+            "submission": call("", double_spacing=submission.double_spacing, line_numbers=submission.line_numbers),
             "author-names": array(string(plain(author)) for author in report.authors),
             "date": _optional(report.date),
             "abstract": self._elements(report.abstract) if report.abstract else "none",
@@ -55,20 +60,20 @@ class Source:
     def _body(self, elements: tree.Elements) -> Iterator[str]:
         """A spot is marked before each section and exhibit, for `typesetter` to decide what happens there."""
         headings: list[tree.Heading] = []  # they stay with what follows them
+        starts_page = False
         for index, element in enumerate(elements):
             if isinstance(element, tree.Heading):
                 headings.append(element)
                 continue
             if isinstance(element, Table | tree.DrawnFigure):
-                yield from self._exhibit(
-                    element, headings, _lines_of_prose(elements[index + 1 : index + _LOOK_AHEAD], self._barriers)
-                )
+                following = () if starts_page else elements[index + 1 : index + _LOOK_AHEAD]
+                yield from self._exhibit(element, headings, _lines_of_prose(following, self._barriers))
             else:
                 is_barrier = any(heading.anchor in self._barriers for heading in headings)
                 if is_barrier or any(heading.level == 1 for heading in headings):
                     yield self._spot("section", is_fixed=is_barrier)
                 yield from map(self._element, [*headings, element])
-            headings = []
+            headings, starts_page = [], isinstance(element, tree.PageBreak)
         yield from map(self._element, headings)
         yield "place.flush()"
 
@@ -126,10 +131,16 @@ class Source:
     def _element(self, element: tree.Element) -> str:
         self._last_kind = ""
         match element:
+            case tree.Placeholder(inlines):
+                return call("placeholder", self._inlines(inlines))
+            case tree.CitedWork():
+                entry = call("cited-work", _optional(element.label), self._inlines(element.content))
+                return labelled(entry, "place", element.anchor)
             case tree.Paragraph(inlines, is_tight):
                 return joined([self._inlines(inlines), "[]" if is_tight else "parbreak()"])
-            case tree.Heading(inlines, level, anchor):
-                return labelled(call("heading", self._inlines(inlines), level=level), "section", anchor)
+            case tree.Heading():
+                heading = call("heading", self._inlines(element.in_full), level=element.level)
+                return labelled(heading, "place", element.anchor)
             case tree.ItemList(items, start):
                 is_tight = all(part.is_tight for item in items for part in item if isinstance(part, tree.Paragraph))
                 function = "list" if start is None else f"enum.with(start: {start})"
@@ -147,8 +158,9 @@ class Source:
             case tree.TypedTable(alignments, head, rows):
                 cells = (array(map(self._inlines, row)) for row in (head, *rows))
                 return call("typed-table", array(alignment or "left" for alignment in alignments), *cells)
-            case tree.Equation(source):
-                return joined([_displayed(source), "parbreak()"])
+            case tree.Equation(source, number, anchor):
+                equation = labelled(_displayed(source, number), "place", anchor) if number else _displayed(source)
+                return joined([equation, "parbreak()"])
             case tree.FittedEquation(left_side, terms):
                 return call("fitted-equation", content(left_side), *map(_term, terms))
             case Table() | tree.DrawnFigure():
@@ -181,7 +193,7 @@ class Source:
     def _link(self, url: str, words: str) -> str:
         if url and not url.startswith("#"):
             return call("link", string(url), words)
-        return call("link", label("section", url[1:]), words) if url[1:] in self._anchors else words
+        return call("inner-link", label("place", unquote(url[1:])), words)
 
     def _footnote(self, number: int) -> str:
         if number in self._cited:
@@ -202,8 +214,8 @@ def _notes(note: str) -> str:
     return _optional(note and f"{styled(say('exhibits.notes'), 'italic')} {note}")
 
 
-def _displayed(source: str) -> str:
-    return call("fitted", formula(source, is_displayed=True))
+def _displayed(source: str, number: str = "") -> str:
+    return call("fitted", formula(source, is_displayed=True), _optional(number and f"({number})"))
 
 
 def _term(term: tree.EquationTerm) -> str:
@@ -216,6 +228,8 @@ def _lines_of_prose(following: tree.Elements, barriers: set[str]) -> int:
     """About how many lines could move up to fill a page: those before the next heading that a float cannot pass."""
     lines = 0
     for element in following:
+        if isinstance(element, tree.PageBreak):
+            break
         if isinstance(element, tree.Heading):
             if element.anchor in barriers:
                 break

@@ -6,6 +6,9 @@
 #let light-rule = 0.4pt
 #let around-exhibits = 22pt
 
+// A block that stands further from its neighbours than their lines do from each other, in any spacing.
+#let spaced(more, ..arguments) = context block(spacing: par.leading + more, ..arguments)
+
 // Maths
 
 #let sign(character) = [#symbol(character)]
@@ -15,15 +18,18 @@
 #let cases(..rows) = math.cases(gap: 0.4em, ..rows.pos().map(cells => cells.join(h(1em) + tab)))
 
 // At its natural size, unless that is wider than the line.
-#let fitted(equation) = block(width: 100%, spacing: 1.1em, layout(room => {
-  let factor = room.width / (measure(equation).width + 1pt)
-  set text(size: 1em * calc.min(1, factor))
+#let fitted(equation, number) = spaced(0.5em, width: 100%, layout(room => {
+  let margins = if number == none { 0pt } else { 2 * measure(number + h(1em)).width }
+  let factor = calc.min(1, (room.width - margins) / (measure(equation).width + 1pt))
+  set text(size: factor * 1em)
+  set math.equation(numbering: _ => words(text(1em / factor, number))) if number != none
   block(width: 100%, equation)
 }))
 
-#let fitted-equation(left-side, ..terms) = block(inset: (x: 1.5em), spacing: 1.3em, width: 100%, align(center, block({
+#let fitted-equation(left-side, ..terms) = spaced(0.7em, inset: (x: 1.5em), width: 100%, align(center, block({
   set align(left)
   set par(justify: false, hanging-indent: 2em, leading: 0.8em)
+  set par.line(numbering: none)
   par({
     left-side + "\u{a0}="
     for (before, coefficient, error, after) in terms.pos() {
@@ -37,13 +43,26 @@
 
 #let short-rule = align(center, block(spacing: 1.6em, line(length: 4em, stroke: light-rule)))
 
-#let callout(kind, title, body) = block(spacing: 1.3em, layout(room => {
+#let placeholder(body) = spaced(0.6em, width: 100%, align(center, par(first-line-indent: 0pt, body)))
+
+#let cited-work(number, body) = spaced(0.3em, {
+  let indent = if number == none { 1.6em } else { 2.1em }
+  par(first-line-indent: 0pt, hanging-indent: indent, justify: false, if number != none { box(width: indent, number) } + body)
+})
+
+// Words alone, where an author's link leads to no place in the report.
+#let inner-link(target, body) = context {
+  let found = query(target)
+  if found == () { body } else { link(found.first().location(), body) }
+}
+
+#let callout(kind, title, body) = spaced(0.7em, layout(room => {
   let colour = if kind in ("warning", "caution") { rgb("96480a") } else { accent }
   let panel = block.with(width: 100%, inset: 10pt, fill: colour.lighten(94%), stroke: (left: 2pt + colour))
   let inner = {
     set text(0.95em)
-    set par(first-line-indent: 0pt, spacing: 0.9em)
-    block(sticky: true, below: 0.7em, text(fill: colour, strong(title)))
+    set par(first-line-indent: 0pt, spacing: par.leading + 0.3em)
+    block(sticky: true, below: par.leading, text(fill: colour, strong(title)))
     body
   }
   panel(inner, breakable: measure(panel(inner), width: room.width).height > room.height / 5)
@@ -51,7 +70,8 @@
 
 #let typed-table(alignments, head, ..rows) = align(center, block(spacing: 1.4em, {
   set text(0.9em)
-  set par(justify: false)
+  set par(justify: false, leading: 0.48em)
+  set par.line(numbering: none)
   table(
     columns: alignments.len(), align: alignments, stroke: none, inset: (x: 0.6em, y: 0.42em),
     table.header(table.hline(stroke: heavy-rule), ..head, table.hline(stroke: light-rule)),
@@ -148,6 +168,7 @@
 #let exhibit(number, make) = {
   let (float, split, scale) = decided(number)
   set par(justify: false, first-line-indent: 0pt, leading: 0.48em)
+  set par.line(numbering: none)
   let body = layout(room => {
     let made = make(room, scale)
     let height = measure(made, width: room.width).height

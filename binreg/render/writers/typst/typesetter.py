@@ -26,10 +26,9 @@ _MOST_WHITE = 0.4  # of a page, rather than break a table that fits on one
 _LINE, _SPACE, _HEADING = 15.0, 22.0, 30.0  # points: a line of prose, the space above an exhibit, a heading's more
 
 
-def decision(spot: Marks, earlier: list[Marks], is_flushed: bool) -> dict[str, Any]:
-    """What to do at a spot, given how the pages fell. Nothing, to leave it."""
+def decision(spot: Marks, waiting: list[str], is_flushed: bool) -> dict[str, Any]:
+    """What to do at a spot, given how the pages fell and the kinds of the floats that wait. Nothing, to leave it."""
     call = spot["call"]
-    waiting = [other["call"]["kind"] for other in earlier if "top" in other and other["top"]["page"] > call["page"]]
     if call["kind"] == "section":
         is_cheap = len(waiting) > 1 and spot["foot"]["y"] - call["y"] < _WHITE_PER_FLOAT * len(waiting)
         return {"flush": True} if waiting and (call["is-fixed"] or is_cheap) else {}
@@ -79,14 +78,16 @@ def place_exhibits(compiler: typst.Compiler) -> None:
     spots = set_pages()
     for number in sorted(spots):
         for is_flushed in (False, True):
-            decided = decision(spots[number], [spots[other] for other in plan if other < number], is_flushed)
-            top = spots[number].get("top")
+            call, top = spots[number]["call"], spots[number].get("top")
+            floats = (spots[other] for other, own in plan.items() if "float" in own)
+            waiting = [other["call"]["kind"] for other in floats if other["top"]["page"] > call["page"]]
+            decided = decision(spots[number], waiting, is_flushed)
             is_oversize = top and top["height"] > top["page-height"] - _SPACE
-            if decided and (len(plan) < _MOST_DECISIONS or is_oversize):
+            if decided and (len(plan) < _MOST_DECISIONS or waiting or is_oversize):
                 plan[number] = plan.get(number, {}) | decided
                 following = spots.get(number + 1, {}).get("call", {})
                 if "float" in decided and following.get("is-adjacent") and not following["is-fixed"]:
-                    following["page"] = spots[number]["call"]["page"]  # it must wait too, which saves a pass
+                    following["page"] = call["page"]  # it must wait too, which saves a pass
                 else:
                     spots = set_pages()
             if "flush" not in decided or not top:
