@@ -101,6 +101,8 @@ def _add_missing(ours: Xml, theirs: Xml) -> dict[str, str]:
             added.set(_ID, identifiers[style.get(_ID)])
             for relation in found(added, "w:basedOn | w:next"):
                 relation.set(_VALUE, identifiers[relation.get(_VALUE)])
+            if _name(style) == "caption label" and "caption" in known:  # Word takes bold within bold to be plain
+                added.remove(added.find(qn("w:rPr")))
             theirs.append(added)
     return identifiers
 

@@ -108,11 +108,11 @@
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableCaption">
   <w:name w:val="Table Caption"/><w:basedOn w:val="Caption"/><w:qFormat/>
-  <w:pPr><w:keepNext/></w:pPr>
+  <w:pPr><w:keepNext/><w:spacing w:before="280"/></w:pPr>
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="ImageCaption">
   <w:name w:val="Image Caption"/><w:basedOn w:val="Caption"/><w:qFormat/>
-  <w:pPr><w:keepNext/></w:pPr>
+  <w:pPr><w:keepNext/><w:spacing w:before="280"/></w:pPr>
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="Figure">
   <w:name w:val="Figure"/><w:basedOn w:val="Normal"/><w:qFormat/>

@@ -16,7 +16,7 @@ _MARGIN = 50  # on each side of a cell, in twips
 _RULE = tag("bottom", val="single", sz=4, space=1, color="auto")
 _CENTRED = tag("jc", val="center")
 _TIMES = {**dict.fromkeys(" .,/", 0.25), **dict.fromkeys("()[]", 0.333), "%": 0.833, **dict.fromkeys("−+<>", 0.564)}
-_STUB_GAP = 1.0  # ems, for the margins of the stub's cells
+_GAP = 0.9  # the least space between columns, in ems
 _USUAL_SIZE = 10  # that `paginate` gives a table with room to spare
 _MOST_UNBROKEN = 24  # rows. Word's tables do not float, so a longer one kept whole would leave a page half blank
 
@@ -55,13 +55,12 @@ class Grid:
     def __init__(self, page: TablePage, house: HouseStyle) -> None:
         self.page, self.table = page, page.table
         line, usual = house.room(page.sideways)[0], house.table_size
-        ems = [page.stub + _STUB_GAP, *(own + page.gap for own in page.widths)]
+        ems = [own + _GAP for own in (page.stub, *page.widths)]
         needed = sum(ems) * house.widening
-        # The widths are those of a font that is a little wider than Times.
-        size = min(usual if page.size == _USUAL_SIZE else page.size, usual, max(int(2.06 * line / needed) / 2, 5))
+        size = min(usual if page.size == _USUAL_SIZE else page.size, usual, max(int(2 * line / needed) / 2, 5))
         self.look = Look(size=size if size < usual else 0)
         self.em = TWIPS * size * house.widening
-        whole = line if needed * size > 0.5 * line else max(0.5 * line, 1.3 * needed * size)
+        whole = line if needed * size > 0.45 * line else max(0.5 * line, 1.4 * needed * size)
         self.widths = [int(TWIPS * whole * own / sum(ems)) for own in ems]
         self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(page.widths))]
 
