@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from itertools import takewhile
 
 import docx
 import pytest
@@ -107,7 +108,7 @@ def test_the_files_follow_the_schema(whole):
 def test_every_paragraph_has_a_named_style(whole):
     document = docx.Document(whole)
     styles = {paragraph.text: paragraph.style.name for paragraph in document.paragraphs}
-    expected = {"Loans <w:b/> & race": "Title", "Bo": "Author", "In short.": "Abstract", "Start": "Heading 1"}
+    expected = {"Loans <w:b/> & race": "Title", "Ann, Bo": "Author", "In short.": "Abstract", "Start": "Heading 1"}
     expected |= {"third": "List Number", "inside": "List Bullet", "Mind.": "Callout", "x <- 1": "Source Code"}
     assert expected.items() <= styles.items()
     assert not find(whole, "//w:p[not(w:pPr/w:pStyle)]")
@@ -170,6 +171,64 @@ def test_a_figure_has_alt_text_and_300_dots_to_the_inch(whole):
 
 def test_equal_inputs_give_equal_bytes(whole, tmp_path):
     assert built(tmp_path, SMALL + WHOLE).read_bytes() == whole.read_bytes()
+
+
+MANUSCRIPT = """
+authors: [{name: Ann Smith, affiliations: [Leeds]}]
+keywords: [credit, race]
+number_sections: true
+figures: {}
+tables: {t: {models: m.logit}, more: {beside: true, statistic: [se, p]}}
+report: |
+  # Data {#data}
+  By {{ ref("eq") }} in {{ ref("data") }}, see {{ ref("more") }}.
+
+  $$y = 1$$ {#eq}
+
+  {{ table("t") }}
+
+  # More {.appendix}
+
+  {{ table("more") }}
+"""
+
+
+def test_sections_equations_and_an_appendix_are_referred_to_by_fields(tmp_path):
+    file = built(tmp_path, SMALL + MANUSCRIPT)
+    document = docx.Document(file)
+    styles = {" ".join(own.text.split()): own.style.name for own in document.paragraphs}
+    assert (styles["1 Data"], styles["Keywords: credit; race"]) == ("Heading 1", "Keywords")
+    assert [style for text, style in styles.items() if "Leeds" in text] == ["Affiliation"]
+    assert document.core_properties.keywords == "credit, race"
+    sequences = [code.split()[1] for code in find(file, "//w:instrText[contains(., 'SEQ')]/text()")]
+    assert sequences == ["Equation", "Table", "Table_A"]
+    marked = []
+    for code in find(file, "//w:instrText[starts-with(., ' REF')]/text()"):
+        (start,) = find(file, f"//w:bookmarkStart[@w:name='{code.split()[1]}']")
+        marked.append("".join(map(words, takewhile(lambda own: "bookmarkEnd" not in own.tag, start.itersiblings()))))
+    assert marked == ["1", "1", "A1"]
+    assert faults(file) == []
+
+
+def test_a_submission_overrides_the_template_and_names_nobody(tmp_path):
+    house_template(tmp_path / "house.docx")
+    file = built(tmp_path, SMALL + MANUSCRIPT + "submission: true\nword_template: house.docx")
+    document = docx.Document(file)
+    spacing = {name: document.styles[name].paragraph_format.line_spacing for name in ("Body Text", "Table Note")}
+    assert spacing == {"Body Text": 2, "Table Note": 1}
+    assert len(find(file, "//w:lnNumType")) == len(document.sections)
+    assert any(words(own).startswith("Table 1.") for own in find(file, "//w:p[w:pPr/w:pageBreakBefore]"))
+    with zipfile.ZipFile(file) as archive:
+        assert not [name for name in archive.namelist() if re.search(b"Smith|Leeds|The Journal", archive.read(name))]
+    assert faults(file) == []
+
+
+def test_a_section_is_not_numbered_twice(tmp_path):
+    house = docx.Document()
+    house.styles["Heading 1"].element.pPr.get_or_add_numPr().get_or_add_numId().val = 1
+    house.save(tmp_path / "house.docx")
+    file = built(tmp_path, SMALL + MANUSCRIPT + "word_template: house.docx")
+    assert find(file, "//w:pPr[w:pStyle/@w:val='Heading1']//w:numId/@w:val") == ["0", "0"]
 
 
 def outline(element):

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from docx.opc.part import Part
 from lxml import etree
 
 from binreg.render.document import Report
 from binreg.render.table import Table
-from binreg.render.text import plain
 from binreg.render.wording import say
 from binreg.render.writers.base import Writer
 from binreg.render.writers.word.body import Block, Body, Place
@@ -29,9 +27,7 @@ class WordWriter(Writer):
 
     def __init__(self, presentation: Presentation, templates: Path | None = None) -> None:
         super().__init__(presentation, templates)
-        self._language = "en"
-        template = Path(presentation.word_template) if presentation.word_template else None
-        self._house = HouseStyle(presentation.paper, self._language, template)
+        self._house = HouseStyle(presentation)
 
     def report(self, report: Report) -> bytes:
         body = Body(self._house, report)
@@ -39,17 +35,22 @@ class WordWriter(Writer):
         blocks.append(
             Block("".join(_provenance(report)), next((own.sideways for own in blocks[::-1] if own.xml), False))
         )
-        authors = list(map(plain, report.authors))
-        return archive(self._document(body, blocks), plain(report.name), authors, self._language)
+        content = self._in_sections(blocks, self.presentation.submission.line_numbers)
+        properties = {
+            "dc:title": report.name,
+            "dc:creator": "; ".join(report.authors),
+            "cp:keywords": ", ".join(report.keywords),
+        }
+        return self._file(body, content, properties)
 
     def table(self, table: Table) -> bytes:
         body = Body(self._house)
-        return archive(self._document(body, body.blocks((table,))), plain(table.title), (), self._language)
+        return self._file(body, self._in_sections(body.blocks((table,))), {"dc:title": table.title})
 
-    def _document(self, body: Body, blocks: list[Block]) -> Part:
+    def _file(self, body: Body, content: str, properties: dict[str, str]) -> bytes:
         """The main part, with all that it refers to."""
         house = self._house
-        document = new_part("document", house.restyled(root("document", tag("body", self._in_sections(blocks)))))
+        document = new_part("document", house.restyled(root("document", tag("body", content))))
         notes = [
             tag("footnote", paragraph("FootnoteText", run(tag(kind))), type=kind, id=number)
             for number, kind in _SEPARATORS.items()
@@ -75,13 +76,13 @@ class WordWriter(Writer):
         for address, identifier in body.links.items():
             for part in (document, footnotes):
                 relate(part, "hyperlink", address, identifier)
-        return document
+        return archive(document, properties | {"dc:language": house.language})
 
-    def _in_sections(self, blocks: list[Block]) -> str:
+    def _in_sections(self, blocks: list[Block], numbers_lines: bool = False) -> str:
         """A section ends where the page turns. Its setup stands in its last paragraph, or at the file's end."""
         written = [block for block in blocks if block.xml] or [Block(paragraph("BodyText"))]
         sections = [
-            ("".join(block.xml for block in group), self._house.section(sideways, is_first=not index))
+            ("".join(block.xml for block in group), self._house.section(sideways, not index, numbers_lines))
             for index, (sideways, group) in enumerate(groupby(written, lambda block: block.sideways))
         ]
         closed = [f"{setup}</w:pPr>".join(xml.rsplit("</w:pPr>", 1)) for xml, setup in sections[:-1]]
@@ -89,12 +90,13 @@ class WordWriter(Writer):
 
 
 def _front_matter(report: Report, body: Body) -> Iterator[str]:
-    lines = [("Title", report.title), ("Subtitle", report.subtitle)]
-    lines += [*(("Author", author) for author in report.authors), ("Date", report.date)]
+    lines = [("Title", report.title), ("Subtitle", report.subtitle), ("Author", ", ".join(report.byline))]
+    lines += [*(("Affiliation", note) for note in report.author_notes), ("Date", report.date)]
     yield from (paragraph(style, runs(text)) for style, text in lines if text)
     if report.abstract:
         yield paragraph("AbstractTitle", runs(say("report.abstract")))
         yield body.elements(report.abstract, Place().within("Abstract"))
+    yield from (paragraph("Keywords", runs(line)) for line in report.subject_lines)
 
 
 def _provenance(report: Report) -> Iterator[str]:

@@ -22,10 +22,11 @@ from binreg.render.writers.word import markup, maths, tables
 from binreg.render.writers.word.house_style import HouseStyle
 from binreg.render.writers.word.lists import STEP, Lists
 from binreg.render.writers.word.markup import PLAIN, TWIPS, Look, paragraph, run, runs, tag
+from binreg.render.writers.word.references import Bookmarks, with_number
 
 _INDENTS = {"Abstract": 567, "Quote": 567, "Callout": 227}  # as in styles.xml
 _TIGHT = tag("spacing", after=30)
-_NUMBER = "\ue000"  # stands for the number while a label is worded
+_NUMBER_WIDTH = 750  # of the room for an equation's number, in twips
 _FIRST_PICTURE = 10_000  # above those in a template's header
 _LABEL, _NOTE_MARK = Look("CaptionLabel"), Look("FootnoteReference")
 
@@ -62,23 +63,31 @@ class Body:
         self.footnotes: dict[int, str] = {}
         self.links: dict[str, str] = {}  # each address's identifier
         self.pictures: dict[str, Part] = {}
-        self._bookmarks: dict[str, int] = {}
-        self._anchors = {own.anchor for own in report.body if isinstance(own, tree.Heading)} if report else set()
+        self._bookmarks = Bookmarks()
+        body = report.body if report else ()
+        self._anchors = {own.anchor for own in body if isinstance(own, tree.Heading | tree.Equation | tree.CitedWork)}
+        self._numbers_sections = any(isinstance(own, tree.Heading) and own.number.isdigit() for own in body)
         for exhibit in report.exhibits if report else ():
             self._anchors.add(anchor("table" if isinstance(exhibit, Table) else "figure", exhibit.name))
 
     def blocks(self, elements: tree.Elements) -> list[Block]:
         """The top level, where a wide table turns its page and takes the headings above it along."""
         blocks: list[Block] = []
-        headings: list[str] = []
+        headings, starts_page = "", False
         for element in elements:
-            if isinstance(element, tree.Heading):
-                headings.append(self._element(element, Place()))
+            if isinstance(element, tree.PageBreak):
+                blocks.append(Block(headings))
+                headings, starts_page = "", True
                 continue
             own = list(self._table(element)) if isinstance(element, Table) else [Block(self._element(element, Place()))]
-            blocks += [Block("".join(headings), own[0].sideways), *own]
-            headings = []
-        return [*blocks, Block("".join(headings))]
+            if starts_page:
+                own[0], starts_page = own[0]._replace(xml=markup.on_new_page(own[0].xml)), False
+            if isinstance(element, tree.Heading):
+                headings += own[0].xml
+            else:
+                blocks += [Block(headings, own[0].sideways), *own]
+                headings = ""
+        return [*blocks, Block(headings)]
 
     def elements(self, elements: tree.Elements, place: Place) -> str:
         """Those inside something else."""
@@ -88,10 +97,15 @@ class Body:
 
     def _element(self, element: tree.Element, place: Place) -> str:
         match element:
+            case tree.Placeholder(content):
+                return paragraph("Placeholder", self._inlines(content))
+            case tree.CitedWork(content, _, identity, label):
+                entry = (label and runs(label) + run("<w:tab/>")) + self._inlines(content)
+                return paragraph("Bibliography", self._bookmarks.around(identity, entry))
             case tree.Paragraph():
                 return "".join(self._around_displays(element, place))
-            case tree.Heading(content, level, identity):
-                return paragraph(f"Heading{level}", self._bookmarked(identity, self._inlines(content)))
+            case tree.Heading():
+                return self._heading(element)
             case tree.ItemList():
                 return self._list(element, place)
             case tree.Quotation(elements):
@@ -105,11 +119,11 @@ class Body:
             case tree.Divider():
                 return paragraph("Divider")
             case tree.PageBreak():
-                return paragraph("Spacer", run('<w:br w:type="page"/>'))
+                return markup.on_new_page(paragraph("Spacer"))
             case tree.TypedTable():
                 return self._typed_table(element)
-            case tree.Equation(tex):
-                return paragraph("Equation", maths.equation(tex, display=True))
+            case tree.Equation():
+                return self._equation(element)
             case tree.FittedEquation():
                 return paragraph("FittedEquation", runs(" ").join(maths.fitted(element)))
             case Table():
@@ -117,6 +131,32 @@ class Body:
             case tree.DrawnFigure():
                 return self._figure(element)
         assert_never(element)
+
+    def _heading(self, heading: tree.Heading) -> str:
+        """Its number is that of the other formats, so a template's own numbering is switched off."""
+        if heading.number:
+            number = self._bookmarks.around(heading.anchor, runs(heading.number))
+            label = with_number(tree.text_of(heading.in_full[:1]), heading.number, number)
+            content = label + self._inlines(heading.content)
+        else:
+            content = self._bookmarks.around(heading.anchor, self._inlines(heading.content))
+        style = f"Heading{heading.level}"
+        is_overruled = (heading.number or self._numbers_sections) and self.house.inherited(style, "w:pPr/w:numPr")
+        return paragraph(style, content, tag("numPr", tag("numId", val=0)) if is_overruled else "")
+
+    def _equation(self, equation: tree.Equation) -> str:
+        """A number gets a cell of its own: beside any text, Word would shrink the formula's fractions and sums."""
+        formula = maths.equation(equation.tex, display=True)
+        if not equation.number:
+            return paragraph("Equation", formula)
+        number = runs("(") + self._bookmarks.counted(equation.anchor, "Equation", equation.number) + runs(")")
+        widths = [_NUMBER_WIDTH, int(TWIPS * self.house.room()[0]) - 2 * _NUMBER_WIDTH, _NUMBER_WIDTH]
+        texts = [
+            paragraph("Equation", content, tag("spacing", after=0) + tag("jc", val=side))
+            for content, side in (("", "left"), (formula, "center"), (number, "right"))
+        ]
+        cells = [tables.table_cell(text, [own], edge="center") for text, own in zip(texts, widths, strict=True)]
+        return tables.table(widths, tables.table_row(cells), style="TableNormal") + paragraph("Spacer")
 
     def _paragraph(self, content: str, place: Place, style: str = "", is_tight: bool = False) -> str:
         first_style, item, mark = place.opening.pop() if place.opening else ("", "", "")
@@ -170,14 +210,9 @@ class Body:
 
     def _table(self, table: Table) -> Iterator[Block]:
         for index, page in enumerate(paginate(table)):
-            if index:
-                label = self._numbered(tree.caption_label("table", _NUMBER), self._reference("table", table, _LABEL))
-                caption = paragraph("TableCaption", label + runs(" " + say("exhibits.continued")))
-            else:
-                caption = self._caption("table", table)
-            yield Block(
-                caption + tables.Grid(page, self.house).xml() + _note("TableNote", page.table.note), page.sideways
-            )
+            caption = self._caption("table", table, is_continued=index > 0)
+            grid = tables.Grid(page, self.house).xml()
+            yield Block(caption + grid + _note("TableNote", page.table.note), page.sideways)
 
     def _figure(self, figure: tree.DrawnFigure) -> str:
         across, down = self.house.room()
@@ -191,33 +226,17 @@ class Body:
         drawing = paragraph("Figure", picture, keep=bool(figure.note))
         return self._caption("figure", figure) + drawing + _note("FigureNote", figure.note)
 
-    def _caption(self, kind: tree.ExhibitKind, exhibit: Table | tree.DrawnFigure) -> str:
-        number = runs(str(exhibit.number), _LABEL)
-        if self._report:
-            counted = markup.field(f"SEQ {kind.title()} \\* ARABIC", str(exhibit.number), _LABEL)
-            number = self._bookmarked(anchor(kind, exhibit.name), counted)
-        label = self._numbered(tree.caption_label(kind, _NUMBER), number)
-        return paragraph("TableCaption" if kind == "table" else "ImageCaption", label + runs(" " + exhibit.title))
-
-    def _numbered(self, label: str, number: str, look: Look = _LABEL) -> str:
-        """A worded label, with markup in the place of its number."""
-        before, _, after = label.partition(_NUMBER)
-        return runs(before, look) + number + runs(after, look)
-
-    def _reference(self, kind: tree.ExhibitKind, target: Table | tree.CrossReference, look: Look) -> str:
+    def _caption(self, kind: tree.ExhibitKind, exhibit: Table | tree.DrawnFigure, is_continued: bool = False) -> str:
+        target, number = anchor(kind, exhibit.name), exhibit.number
         if not self._report:
-            return runs(str(target.number), look)
-        name = self._bookmark(anchor(kind, target.name))
-        return markup.field(f"REF {name} \\h \\* MERGEFORMAT", str(target.number), look)
-
-    def _bookmark(self, key: str) -> str:
-        """Word limits a bookmark's name, and hides those that begin with an underscore."""
-        return f"_Ref{self._bookmarks.setdefault(key, len(self._bookmarks) + 1):09}"
-
-    def _bookmarked(self, key: str, content: str) -> str:
-        name = self._bookmark(key)
-        number = self._bookmarks[key]
-        return tag("bookmarkStart", id=number, name=name) + content + tag("bookmarkEnd", id=number)
+            shown = runs(str(number), _LABEL)
+        elif is_continued:
+            shown = self._bookmarks.reference(target, number, _LABEL)
+        else:
+            shown = self._bookmarks.counted(target, kind.title(), number, _LABEL)
+        label = with_number(tree.caption_label(kind, number), number, shown, _LABEL)
+        title = say("exhibits.continued") if is_continued else exhibit.title
+        return paragraph("TableCaption" if kind == "table" else "ImageCaption", label + runs(" " + title))
 
     def _inlines(self, inlines: Sequence[tree.Inline], look: Look = PLAIN) -> str:
         return "".join(self._inline(inline, look) for inline in inlines)
@@ -238,34 +257,36 @@ class Body:
                 return run("<w:br/>") if is_hard else runs(" ", look)
             case tree.FootnoteMark(number):
                 return self._footnote(number)
-            case tree.CrossReference(kind):
-                return self._numbered(replace(inline, number=_NUMBER).text, self._reference(kind, inline, look), look)
+            case tree.CrossReference(kind, name, shown):
+                return with_number(inline.text, shown, self._bookmarks.reference(anchor(kind, name), shown, look), look)
         assert_never(inline)
 
     def _link(self, link: tree.Link, look: Look) -> str:
+        """Only a link that leaves the report is coloured."""
+        place = unquote(link.url[1:])
+        if link.number:
+            shown = self._bookmarks.reference(place, link.number, look)
+            return with_number(tree.text_of(link.content), link.number, shown, look)
         if not link.url.startswith("#"):
-            address = quote(link.url, safe="%/:?#&=@+,;~()!$'*")
-            identifier = self.links.setdefault(address, f"link{len(self.links)}")
-            target = f'r:id="{identifier}"'
-        elif (key := unquote(link.url[1:])) in self._anchors:
-            target = f'w:anchor="{self._bookmark(key)}"'
+            identifier = self.links.setdefault(quote(link.url, safe="%/:?#&=@+,;~()!$'*"), f"link{len(self.links)}")
+            target, look = f'r:id="{identifier}"', look._replace(style="Hyperlink")
+        elif place in self._anchors:
+            target = f'w:anchor="{self._bookmarks.name(place)}"'
         else:
             return self._inlines(link.content, look)
         tip = f' w:tooltip="{markup.escaped(link.title[:250])}"' if link.title else ""
-        return (
-            f"<w:hyperlink {target}{tip}>{self._inlines(link.content, look._replace(style='Hyperlink'))}</w:hyperlink>"
-        )
+        return f"<w:hyperlink {target}{tip}>{self._inlines(link.content, look)}</w:hyperlink>"
 
     def _footnote(self, number: int) -> str:
         """A second mark for one footnote is a reference to the first."""
         key = f"footnote {number}"
         if number in self.footnotes:
             shown = list(self.footnotes).index(number) + 1
-            return markup.field(f"NOTEREF {self._bookmark(key)} \\f \\h", str(shown), _NOTE_MARK)
+            return markup.field(f"NOTEREF {self._bookmarks.name(key)} \\f \\h", str(shown), _NOTE_MARK)
         assert self._report
         place = Place("FootnoteText", opening=[("", "", run("<w:footnoteRef/>", _NOTE_MARK) + runs(" "))])
         self.footnotes[number] = self.elements(self._report.footnotes[number - 1], place)
-        return self._bookmarked(key, run(tag("footnoteReference", id=number), _NOTE_MARK))
+        return self._bookmarks.around(key, run(tag("footnoteReference", id=number), _NOTE_MARK))
 
 
 def _is_displayed(inline: tree.Inline) -> bool:

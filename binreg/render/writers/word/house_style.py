@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +13,41 @@ from docx.opc.constants import RELATIONSHIP_TYPE as RELATION
 from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
+from docx.text.parfmt import ParagraphFormat
 
 from binreg.render.writers.word.markup import TWIPS, field, paragraph, root, tag
 from binreg.render.writers.word.package import new_part
 from binreg.render.writers.word.template import Template, Xml, found, read_template
+from binreg.spec.report import Presentation
 
 _PAPERS = {"a4": (11906, 16838), "letter": (12240, 15840)}  # in twips
 _MARGINS = {"top": 1440, "right": 1440, "bottom": 1440, "left": 1440, "header": 720, "footer": 720, "gutter": 0}
 _STYLE_USE = re.compile(r'(<w:(?:pStyle|rStyle|tblStyle) w:val=")(\w+)')
+_RUNNING_TEXT = ("BodyText", "Abstract", "ListBullet", "ListNumber", "ListContinue", "Quote", "Bibliography")
 _VALUE, _ID = qn("w:val"), qn("w:styleId")
 
 
 class HouseStyle:
     """One serves all the Word files of a report."""
 
-    def __init__(self, paper: str, language: str, path: Path | None = None) -> None:
-        self.template = read_template(path) if path else Template()
+    def __init__(self, presentation: Presentation) -> None:
+        path, submission = presentation.word_template, presentation.submission
+        self.language = "en"
+        self.template = read_template(Path(path)) if path else Template()
+        if submission.blinded:  # a running head or a letterhead may name the authors
+            self.template = replace(self.template, running_heads={}, settings=())
         ours = parse_xml(Path(__file__).with_name("styles.xml").read_bytes())
         self.styles = ours if self.template.styles is None else self.template.styles
         self._identifiers = {} if self.styles is ours else _add_missing(ours, self.styles)
-        _set_language(self.styles, language)
+        _set_language(self.styles, self.language)
+        for identifier in _RUNNING_TEXT if submission.double_spacing else ():
+            style = self.styles.get_by_id(self._identifiers.get(identifier, identifier))
+            ParagraphFormat(style).line_spacing = 2
         self.theme = self.template.theme or docx.Document().part.part_related_by(RELATION.THEME)
         self.widening = 1.12 if path else 1.0  # a house font may be as wide as Arial
-        self.table_size = self._size_of(self._identifiers.get("TableText", "TableText"))
-        width, height = _PAPERS[paper]
+        sizes = self.inherited("TableText", "w:rPr/w:sz/@w:val") + found(self.styles, "w:docDefaults//w:sz/@w:val")
+        self.table_size = next((int(size) / 2 for size in sizes if size.isdecimal() and int(size)), 10)
+        width, height = _PAPERS[presentation.paper]
         self._page = {"w": width, "h": height} | _MARGINS | self.template.page
         self.running_heads = self.template.running_heads or {("footer", "default"): self._page_numbers()}
 
@@ -45,7 +57,7 @@ class HouseStyle:
         across = width - page["left"] - page["right"] - page["gutter"]
         return across / TWIPS, (height - abs(page["top"]) - abs(page["bottom"])) / TWIPS
 
-    def section(self, sideways: bool, is_first: bool) -> str:
+    def section(self, sideways: bool, is_first: bool, numbers_lines: bool) -> str:
         """The page setup that closes a section. Later ones inherit the running heads, and number on."""
         width, height = self._size(sideways)
         heads = [f'<w:{kind}Reference w:type="{pages}" r:id="{kind}-{pages}"/>' for kind, pages in self.running_heads]
@@ -55,7 +67,7 @@ class HouseStyle:
             tag("pgSz", w=width, h=height, orient="landscape" if width > height else None),
             tag("pgMar", **{side: self._page[side] for side in _MARGINS}),
             own.get("pgBorders", ""),
-            own.get("lnNumType", ""),
+            tag("lnNumType", countBy=1, restart="continuous") if numbers_lines else own.get("lnNumType", ""),
             own.get("pgNumType", "") if is_first else re.sub(r' w:start="\d+"', "", own.get("pgNumType", "")),
             own.get("titlePg", "") if is_first else "",
         ]
@@ -65,19 +77,18 @@ class HouseStyle:
         """With the template's identifiers of styles, which Word translates: `berschrift1` is `heading 1`."""
         return _STYLE_USE.sub(lambda use: use[1] + self._identifiers.get(use[2], use[2]), xml)
 
+    def inherited(self, identifier: str, path: str) -> list[Any]:
+        """What an XPath finds in one of our styles, and then in those that it is based on."""
+        styles = {style.get(_ID): style for style in found(self.styles, "w:style")}
+        identifier, values = self._identifiers.get(identifier, identifier), []
+        while (style := styles.pop(identifier, None)) is not None:
+            values += found(style, path)
+            identifier = "".join(found(style, "w:basedOn/@w:val"))
+        return values
+
     def _size(self, sideways: bool) -> tuple[int, int]:
         size = self._page["w"], self._page["h"]
         return (max(size), min(size)) if sideways else size
-
-    def _size_of(self, identifier: str) -> float:
-        """A style's type size in points, which it may inherit."""
-        styles = {style.get(_ID): style for style in found(self.styles, "w:style")}
-        sizes: list[Any] = []
-        while (style := styles.pop(identifier, None)) is not None:
-            sizes += found(style, "w:rPr/w:sz/@w:val")
-            identifier = "".join(found(style, "w:basedOn/@w:val"))
-        sizes += found(self.styles, "w:docDefaults//w:sz/@w:val")
-        return next((int(size) / 2 for size in sizes if size.isdecimal() and int(size)), 10)
 
     def _page_numbers(self) -> Part:
         return new_part("footer", self.restyled(root("ftr", paragraph("Footer", field("PAGE", "1")))))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from html import escape
 from typing import NamedTuple
 
@@ -53,6 +54,11 @@ def root(name: str, content: str) -> str:
 def paragraph(style: str, content: str = "", layout: str = "", keep: bool = False) -> str:
     """`layout` is what differs from the style, in the schema's order. `keep` holds it to the next paragraph."""
     return f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{"<w:keepNext/>" * keep}{layout}</w:pPr>{content}</w:p>'
+
+
+def on_new_page(xml: str) -> str:
+    """Its first paragraph starts a page. Unlike a break of its own, this can leave no page blank."""
+    return re.sub(r"<w:pStyle [^>]*>(<w:keepNext/>)?", r"\g<0><w:pageBreakBefore/>", xml, count=1)
 
 
 def run(content: str, look: Look = PLAIN) -> str:

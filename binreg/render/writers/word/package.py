@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from docx.opc.constants import CONTENT_TYPE
 from docx.opc.constants import RELATIONSHIP_TYPE as RELATION
@@ -12,6 +12,7 @@ from docx.opc.package import OpcPackage
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 
+from binreg.render.text import plain
 from binreg.render.writers.word.markup import NAMESPACES, escaped
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
@@ -30,13 +31,12 @@ def relate(source: Part, kind: str, target: Part | str, identifier: str = "") ->
     source.load_rel(f"{NAMESPACES['r']}/{kind}", target, identifier or kind, isinstance(target, str))
 
 
-def archive(document: Part, title: str, authors: Sequence[str], language: str) -> bytes:
+def archive(document: Part, facts: Mapping[str, str]) -> bytes:
     """The file. It holds no time, so that the same report gives the same bytes."""
-    facts = {"title": title, "creator": "; ".join(authors), "language": language}
     properties = (
         '<cp:coreProperties xmlns:cp="http://schemas.openxmlformats.org/package/2006/metadata/core-properties"'
         ' xmlns:dc="http://purl.org/dc/elements/1.1/">'
-        + "".join(f"<dc:{name}>{escaped(text[:_LONGEST_PROPERTY])}</dc:{name}>" for name, text in facts.items())
+        + "".join(f"<{name}>{escaped(plain(text)[:_LONGEST_PROPERTY])}</{name}>" for name, text in facts.items())
         + "</cp:coreProperties>"
     )
     core = Part(PackURI("/docProps/core.xml"), CONTENT_TYPE.OPC_CORE_PROPERTIES, (_DECLARATION + properties).encode())

@@ -98,7 +98,7 @@
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="Divider">
   <w:name w:val="Divider"/><w:basedOn w:val="Normal"/><w:qFormat/>
-  <w:pPr><w:pBdr><w:bottom w:val="single" w:sz="4" w:space="1" w:color="auto"/></w:pBdr><w:spacing w:before="0" w:after="240"/><w:ind w:left="3600" w:right="3600"/></w:pPr>
+  <w:pPr><w:suppressLineNumbers/><w:pBdr><w:bottom w:val="single" w:sz="4" w:space="1" w:color="auto"/></w:pBdr><w:spacing w:before="0" w:after="240"/><w:ind w:left="3600" w:right="3600"/></w:pPr>
   <w:rPr><w:sz w:val="8"/></w:rPr>
 </w:style>
 <w:style w:type="paragraph" w:styleId="Caption">
@@ -108,15 +108,15 @@
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableCaption">
   <w:name w:val="Table Caption"/><w:basedOn w:val="Caption"/><w:qFormat/>
-  <w:pPr><w:keepNext/><w:spacing w:before="280"/></w:pPr>
+  <w:pPr><w:keepNext/><w:suppressLineNumbers/><w:spacing w:before="280"/></w:pPr>
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="ImageCaption">
   <w:name w:val="Image Caption"/><w:basedOn w:val="Caption"/><w:qFormat/>
-  <w:pPr><w:keepNext/><w:spacing w:before="280"/></w:pPr>
+  <w:pPr><w:keepNext/><w:suppressLineNumbers/><w:spacing w:before="280"/></w:pPr>
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="Figure">
   <w:name w:val="Figure"/><w:basedOn w:val="Normal"/><w:qFormat/>
-  <w:pPr><w:spacing w:before="0" w:after="0" w:line="240" w:lineRule="auto"/><w:ind w:firstLine="0"/><w:jc w:val="center"/></w:pPr>
+  <w:pPr><w:suppressLineNumbers/><w:spacing w:before="0" w:after="0" w:line="240" w:lineRule="auto"/><w:ind w:firstLine="0"/><w:jc w:val="center"/></w:pPr>
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableText">
   <w:name w:val="Table Text"/><w:basedOn w:val="Normal"/><w:qFormat/>
@@ -133,7 +133,7 @@
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableNote">
   <w:name w:val="Table Note"/><w:basedOn w:val="Normal"/><w:next w:val="BodyText"/><w:qFormat/>
-  <w:pPr><w:keepLines/><w:spacing w:before="80" w:after="280" w:line="240" w:lineRule="auto"/><w:ind w:firstLine="0"/></w:pPr>
+  <w:pPr><w:keepLines/><w:suppressLineNumbers/><w:spacing w:before="80" w:after="280" w:line="240" w:lineRule="auto"/><w:ind w:firstLine="0"/></w:pPr>
   <w:rPr><w:sz w:val="18"/></w:rPr>
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="FigureNote">
@@ -143,13 +143,20 @@
   <w:name w:val="Spacer"/><w:basedOn w:val="Normal"/><w:next w:val="BodyText"/><w:qFormat/>
   <w:pPr><w:suppressLineNumbers/><w:spacing w:before="0" w:after="0" w:line="200" w:lineRule="exact"/></w:pPr>
 </w:style>
+<w:style w:type="paragraph" w:customStyle="1" w:styleId="Placeholder">
+  <w:name w:val="Placeholder"/><w:basedOn w:val="BodyText"/><w:qFormat/>
+  <w:pPr><w:ind w:firstLine="0"/><w:jc w:val="center"/></w:pPr>
+</w:style>
+<w:style w:type="paragraph" w:customStyle="1" w:styleId="Keywords">
+  <w:name w:val="Keywords"/><w:basedOn w:val="Abstract"/><w:qFormat/>
+</w:style>
 <w:style w:type="paragraph" w:styleId="Bibliography">
   <w:name w:val="Bibliography"/><w:basedOn w:val="BodyText"/><w:qFormat/>
   <w:pPr><w:spacing w:after="80"/><w:ind w:left="425" w:hanging="425"/></w:pPr>
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="Provenance">
   <w:name w:val="Provenance"/><w:basedOn w:val="Normal"/><w:qFormat/>
-  <w:pPr><w:keepLines/><w:spacing w:before="0" w:after="0" w:line="240" w:lineRule="auto"/><w:ind w:left="1134" w:hanging="1134"/><w:jc w:val="left"/></w:pPr>
+  <w:pPr><w:keepLines/><w:suppressLineNumbers/><w:spacing w:before="0" w:after="0" w:line="240" w:lineRule="auto"/><w:ind w:left="1134" w:hanging="1134"/><w:jc w:val="left"/></w:pPr>
   <w:rPr><w:sz w:val="16"/></w:rPr>
 </w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="ProvenanceTitle">
@@ -159,7 +166,7 @@
 </w:style>
 <w:style w:type="paragraph" w:styleId="FootnoteText">
   <w:name w:val="footnote text"/><w:basedOn w:val="Normal"/><w:qFormat/>
-  <w:pPr><w:spacing w:before="0" w:after="40" w:line="240" w:lineRule="auto"/></w:pPr>
+  <w:pPr><w:suppressLineNumbers/><w:spacing w:before="0" w:after="40" w:line="240" w:lineRule="auto"/></w:pPr>
   <w:rPr><w:sz w:val="18"/></w:rPr>
 </w:style>
 <w:style w:type="paragraph" w:styleId="Footer">

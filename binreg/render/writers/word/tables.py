@@ -15,17 +15,22 @@ from binreg.render.writers.word.markup import TWIPS, Look, paragraph, runs, tag
 _MARGIN = 50  # on each side of a cell, in twips
 _RULE = tag("bottom", val="single", sz=4, space=1, color="auto")
 _CENTRED = tag("jc", val="center")
-_TIMES = {**dict.fromkeys(" .,/", 0.25), **dict.fromkeys("()[]", 0.333), "%": 0.833, **dict.fromkeys("−+<>", 0.564)}
+_TIMES = {
+    **dict.fromkeys(" .,/\u00a0\u202f", 0.25),
+    **dict.fromkeys("()[]", 0.333),
+    "%": 0.833,
+    **dict.fromkeys("−+<>", 0.564),
+}
 _GAP = 0.9  # the least space between columns, in ems
 _USUAL_SIZE = 10  # that `paginate` gives a table with room to spare
 _MOST_UNBROKEN = 24  # rows. Word's tables do not float, so a longer one kept whole would leave a page half blank
 
 
-def table(widths: Sequence[int], rows: str, title: str = "") -> str:
+def table(widths: Sequence[int], rows: str, title: str = "", style: str = "ReportTable") -> str:
     """Rows in columns of these widths, in twips. `title` is for screen readers."""
     margins = "".join(tag(side, w=_MARGIN, type="dxa") for side in ("left", "right"))
     properties = [
-        tag("tblStyle", val="ReportTable"),
+        tag("tblStyle", val=style),
         tag("tblW", w=sum(widths), type="dxa"),
         tag("tblLayout", type="fixed"),
         tag("tblCellMar", margins),
