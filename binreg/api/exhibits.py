@@ -69,7 +69,7 @@ class Exhibits:
         return _as_stored(self.stages.result(model))
 
     @cached_property
-    def _numbers(self) -> dict[Exhibit, Any]:
+    def _numbers(self) -> dict[Exhibit, int | str]:
         return exhibit_numbers(self.spec)
 
 

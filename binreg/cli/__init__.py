@@ -20,6 +20,7 @@ COMMANDS = {
     "watch": ("binreg.cli.watch", "Build whenever a spec, its data or a template is saved."),
     "check": ("binreg.authoring.check", "Report every mistake in specs and their data, without fitting."),
     "init": ("binreg.authoring.init", "Start a project: a small one, an example, or a draft for your own data."),
+    "messages": ("binreg.authoring.messages", "List the generated text that `wording` can replace."),
     "schema": ("binreg.authoring.schema", "Print the JSON Schema of a spec, for editors."),
 }
 

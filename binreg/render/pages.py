@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from binreg import bundled, limits
+from binreg.catalogue import catalogue_in_use
 from binreg.errors import UserError
 from binreg.render.sandbox import Sandbox, explained
 
@@ -75,7 +76,7 @@ class Pages:
         sandbox = self._sandboxes[is_latex]
         sandbox.steps = sandbox.characters = 0
         with explained():
-            return sandbox.get_template(template).render(values)
+            return sandbox.get_template(template).render(values, language=catalogue_in_use().language)
 
 
 @cache

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -58,7 +57,7 @@ def build_report(
                 exhibits[exhibit] = replace(figures[exhibit.name], number=number)
             else:
                 table = build_table(spec, exhibit.name, labels, results, tables.get(exhibit.name))
-                exhibits[exhibit] = replace(table, number=cast(Any, number))
+                exhibits[exhibit] = replace(table, number=number)
         abstract, body, footnotes = prose.read(exhibits)
     facts = [(literal(heading), literal(text)) for heading, text in provenance]
     if events := dict.fromkeys(labels.event(result) for result in results.values() if result.event is not None):

@@ -79,7 +79,7 @@ class Table:
     stub: str = ""  # the heading over the rows' labels
     spanners: int = 0  # how many top levels of headings are ruled even over a single column
     name: str = ""
-    number: int = 1
+    number: int | str = 1  # `A1` in an appendix
 
     @property
     def rows(self) -> Iterator[Row]:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from binreg.formats import FORMATS
 from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.wording import Words
 
 if TYPE_CHECKING:
     Format = str
@@ -74,7 +75,7 @@ class Submission(Section):
         return dict.fromkeys(cls.model_fields, given) if isinstance(given, bool | str) else given
 
 
-class Presentation(Section):
+class Presentation(Words):
     """The keys of a report's look, which a project may set once for all its reports."""
 
     authors: Annotated[

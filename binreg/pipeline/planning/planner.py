@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from binreg.errors import blame
-from binreg.language.nodes import variables_of
-from binreg.language.parser import parse_expression
 from binreg.pipeline.digests import Callback, code_digest, content_of, digest, templates_digest
 from binreg.pipeline.planning.plan import Causes, Plan, Rule, Step
 from binreg.pipeline.request import Request
@@ -46,7 +44,7 @@ class _DataSection:
         only_labels = Variable().computed()
         self._variables = {name: keys for name, keys in self.shared.pop("variables").items() if keys != only_labels}
         self._deciding_rows = [key for join in data.join for key in join.by]
-        self._deciding_rows += variables_of(parse_expression(data.filter)) if data.filter else ()
+        self._deciding_rows += data.deciding_columns()
 
     def of(self, columns: Iterable[str] | None) -> list[dict[str, Any]]:
         """The entries under `derive` and `variables` that bear on these columns, or on any."""
@@ -194,7 +192,10 @@ class _Planner:
         }
         effects = {name: effect.label for name, effect in document.effects.items() if effect.label}
         named = sorted({name for model in self.spec.models.values() for name in model.columns()})
-        return _causes({"a label": [variables, models, effects, named], "`formats`": document.needs_png})
+        words = {"`language`": document.language, "`wording`": document.catalogue.reworded}
+        return _causes(words) | _causes(
+            {"a label": [variables, models, effects, named], "`formats`": document.needs_png}
+        )
 
     def _plan_report(self) -> None:
         request = self.request

@@ -8,6 +8,7 @@ from binreg.render import numbers
 from binreg.render.document import EquationTerm, FittedEquation
 from binreg.render.labels import Labels
 from binreg.render.prose.slots import Equations
+from binreg.render.punctuation import between_numbers
 from binreg.render.selection import INTERCEPT
 from binreg.render.text import italic, styled
 from binreg.render.wording import say
@@ -79,6 +80,8 @@ def _cutpoints(cutpoints: Sequence[Estimate], levels: Sequence[str], digits: int
     terms = []
     for cutpoint, level in zip(cutpoints, levels, strict=False):
         where = say("report.cutpoint_of_level", symbol=_LEVEL, level=level)
-        term = _term(cutpoint, digits, f" {where}" if cutpoint is cutpoints[-1] else f" {where},")
+        term = _term(
+            cutpoint, digits, f" {where}" if cutpoint is cutpoints[-1] else f" {where}{between_numbers().rstrip()}"
+        )
         terms.append(term._replace(before=term.before.strip("+ ")))
     return FittedEquation(_CUTPOINT, tuple(terms))

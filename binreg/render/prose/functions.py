@@ -17,6 +17,7 @@ from binreg.render.prose.numbering import names_in
 from binreg.render.prose.sentences import Sentence
 from binreg.render.prose.slots import Equations, Exhibit, Mention
 from binreg.render.prose.values import PValue, Quantity, Unit, checked_digits
+from binreg.render.punctuation import ungrouped
 from binreg.render.tables.foot import measure_decimals
 from binreg.render.tables.statistics import decimals_of, is_whole, may_be_years
 from binreg.results import MEASURES, Estimate, ModelResult
@@ -35,7 +36,7 @@ _UNITS: dict[str, Unit] = {
 
 class _Year(Quantity):
     def __str__(self) -> str:
-        return super().__str__().replace(",", "")
+        return ungrouped(super().__str__())
 
 
 def _statistic(values: Mapping[str, float | None], name: str, decimals: int, is_year: bool) -> Quantity:

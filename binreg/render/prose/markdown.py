@@ -19,6 +19,7 @@ from binreg.render import document as tree
 from binreg.render.maths import checked
 from binreg.render.prose.numbering import with_labels_inside
 from binreg.render.prose.slots import Exhibit, ProseError, Slots
+from binreg.render.punctuation import punctuation
 from binreg.render.text import plain
 from binreg.render.wording import say
 
@@ -30,8 +31,9 @@ _DASHES = {"--": "–", "---": "—"}
 
 
 @cache
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable(["table", "smartquotes"])
+def _parser(quotes: tuple[str, ...]) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "typographer": True, "quotes": quotes})
+    parser.enable(["table", "smartquotes"])
     parser.use(footnote_plugin)
     # `$5 and $10` is money: maths has no space inside its dollars, and no digit after them.
     strict = dict.fromkeys(["allow_labels", "allow_space", "allow_digits", "allow_blank_lines"], False)
@@ -54,7 +56,11 @@ def _bracketed_maths(state: StateInline, silent: bool) -> bool:
 
 def parsed(text: str) -> list[Token]:
     """The text's tokens, which `Numbering` goes through before they are read."""
-    tokens = [token for token in _parser().parse(with_labels_inside(text)) if token.type != "footnote_anchor"]
+    tokens = [
+        token
+        for token in _parser(punctuation().quotes).parse(with_labels_inside(text))
+        if token.type != "footnote_anchor"
+    ]
     _check_nesting(tokens)
     _mark_callouts(tokens)
     return tokens
