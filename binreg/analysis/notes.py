@@ -30,7 +30,11 @@ def model_notes(setup: Setup, coefficients: Sequence[Estimate]) -> Iterator[Note
         terms = labelled_terms(omitted, MOST_NAMES)
         said = message("fitting.collinear_with_fixed_effects" if model.absorb else "fitting.collinear", terms=terms)
         yield Note(kind="omitted", message=said)
-    if withheld := _terms(coefficients, "not_estimable"):
+    categories = setup.sample.categories
+    lone_levels = [categories.category(position) for position in categories.lone] if categories else []
+    if lone_levels:
+        yield Note(kind="omitted", message=message("fitting.lone_level"))
+    if withheld := _terms([row for row in coefficients if row.category not in lone_levels], "not_estimable"):
         said = message("fitting.single_observation", terms=labelled_terms(withheld, MOST_NAMES))
         yield Note(kind="omitted", message=said)
     for factor in setup.design.factors:

@@ -22,7 +22,18 @@ Callback = Callable[[], None]  # work to get done while a big file is hashed
 # Those whose release can change a number or a byte of a report.
 LIBRARIES = (
     *("numpy", "scipy", "pandas", "pyarrow", "pyreadstat", "python-calamine", "chardet", "clevercsv"),
-    *("rdata", "pyyaml", "pydantic", "matplotlib", "pillow", "fonttools", "jinja2", "markupsafe", "latex2mathml"),
+    *(
+        "babel",
+        "rdata",
+        "pyyaml",
+        "pydantic",
+        "matplotlib",
+        "pillow",
+        "fonttools",
+        "jinja2",
+        "markupsafe",
+        "latex2mathml",
+    ),
     *("markdown-it-py", "mdit-py-plugins", "python-docx", "lxml", "typst", "xlsxwriter"),
 )
 _CHUNK_BYTES = 8 << 20  # large, since after each a thread must wait for the interpreter's lock

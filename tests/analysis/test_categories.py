@@ -304,7 +304,8 @@ def test_the_outcomes_reference_changes_coefficients_but_no_effect():
 def test_a_level_of_the_outcome_or_of_a_regressor_with_one_row_gets_no_number():
     lone = DATA.assign(level=DATA.level.where(DATA.index != 7, 9))
     fit = binreg.fit(lone, "level ~ x + g", family="multinomial")
-    assert not any("separation" in note or "reference" in note for note in fit.notes)
+    assert not any("separation" in note or "g[" in note for note in fit.notes)
+    assert any("single observation" in note for note in fit.notes)
     for table in (fit.coefficients(), fit.effects()):
         assert set(table["at"][table.estimate.isna()]) == {"level=9"}
     rare = DATA.assign(g=DATA.g.where(DATA.index != DATA.index[DATA.level == 1][0], "z"))
