@@ -17,6 +17,7 @@ from binreg.errors import UserError
 from binreg.render.figures import lettering
 from binreg.render.figures.look import TICK
 from binreg.render.numbers import MINUS, fixed
+from binreg.render.punctuation import date_text, localised
 from binreg.render.text import raised
 from binreg.render.wording import say
 
@@ -138,7 +139,7 @@ def _round_ticks(values: Floats, step: float, unit: Unit) -> Ticks:
         digits = f"{value * factor / 10.0**power:,.{decimals}f}".replace("-", MINUS) + suffix if value else "0"
         if largest < 10_000:  # years have no thousands mark
             digits = digits.replace(",", "")
-        return f"{digits}%" if unit == "percent" else digits
+        return localised(f"{digits}%" if unit == "percent" else digits)
 
     return [(value, text(value)) for value in values.tolist()]
 
@@ -157,11 +158,11 @@ def _log_text(step: float, power: int, in_full: bool) -> str:
     if in_full or power == 0:
         return fixed(step * 10.0**power, max(0, 1 - power if step == 1.5 else -power))
     power_of_ten = f"10{raised(str(power).replace('-', MINUS))}"
-    return power_of_ten if step == 1 else f"{step}×{power_of_ten}"
+    return power_of_ten if step == 1 else localised(f"{step}×{power_of_ten}")
 
 
 def _date_ticks(low: float, high: float) -> Iterator[Ticks]:
-    """Days, months, then years, written as ISO dates are."""
+    """Days, months, then years."""
     for unit, days, steps in (("D", 1, (1, 2, 7, 14)), ("M", 30, (1, 2, 3, 6)), ("Y", 365, (1, 2, 5, 10, 20, 50, 100))):
         first, last = np.array([floor(low), ceil(high)], "datetime64[D]").astype(f"datetime64[{unit}]").astype(int)
         for step in (step for step in steps if (high - low) / (days * step) < 12):
@@ -169,7 +170,7 @@ def _date_ticks(low: float, high: float) -> Iterator[Ticks]:
             counts = [n for n in range(first, last + 1) if (n + origin) % step == 0]
             dates = np.array(counts, f"datetime64[{unit}]")
             days_and_dates = zip(dates.astype("datetime64[D]").astype(float).tolist(), map(str, dates), strict=True)
-            yield [(day, date) for day, date in days_and_dates if low <= day <= high]
+            yield [(day, date_text(date)) for day, date in days_and_dates if low <= day <= high]
 
 
 @dataclass(frozen=True)
