@@ -221,7 +221,7 @@ def gallery_times(folder: Path, copies: int) -> dict[str, float]:
 
     def table(name: str) -> None:
         data = describe_table(spec, name, frame, fits) if spec.document.tables[name].needs_data else None
-        build_table(spec, name, labels, results, data)
+        build_table(spec, name, labels, results, data, lambda table, key, text, **names: text)
 
     def figure(name: str) -> None:
         data = describe_figure(spec, name, frame, fits) if spec.document.figures[name].needs_data else FigureData()

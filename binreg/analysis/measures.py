@@ -9,6 +9,7 @@ from binreg.analysis.rows import measure, measure_rows
 from binreg.analysis.setup import Setup
 from binreg.analysis.tests import joint_wald, zero_restrictions
 from binreg.arrays import Floats
+from binreg.data.expressions import evaluate_condition
 from binreg.data.moments import mean
 from binreg.results import MEASURES, Estimate
 from binreg.spec.result_blocks import ResultBlock
@@ -32,14 +33,27 @@ def fit_measures(fit: Fit) -> list[Estimate]:
         values["events"] = float(y @ data.weights if data.frequency_weighted and data.weights is not None else y.sum())
         if fit.model.has_predictions:
             values |= _predictive(fit, data, y)
+    if not fit.sample.categories:
+        values |= _outcome_means(fit, data)
     rows = [*measure_rows(fit.name, values), *fit.setup.measures(fit, data)]
     rows += [row for row in fit.findings.estimates if row.block == ResultBlock.FIT]
     return sorted(rows, key=lambda row: MEASURES.index(row.term))
 
 
+def _outcome_means(fit: Fit, data: Blocks) -> dict[str, float]:
+    """Of all the rows and of the control group's, with the model's weights."""
+    y = data.of_sample(fit.sample.outcome)
+    means = {"outcome_mean": mean(y, data.weights)}
+    if fit.model.control_group:
+        is_control = data.of_sample(evaluate_condition(fit.model.control_group, fit.frame)[fit.sample.rows])
+        if (weights := is_control * data.row_weights).any():
+            means["control_mean"] = mean(y, weights)
+    return means
+
+
 def headline_measures(fit: Fit, available: set[str]) -> tuple[str, ...]:
     """The terms of `fit` that this model's readers expect in its table."""
-    return tuple(term for term in ("n", "clusters", *fit.setup.headline_measures) if term in available)
+    return tuple(term for term in ("n", "clusters", "control_mean", *fit.setup.headline_measures) if term in available)
 
 
 def _predictive(fit: Fit, data: Blocks, y: Floats) -> dict[str, float]:

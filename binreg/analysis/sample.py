@@ -62,6 +62,9 @@ def model_sample(model: Model, frame: Frame, common: Iterable[str] = (), formula
             rows.drop(~evaluate_condition(model.filter, frame), Dropped(cause="filter", rows=0))
             if not rows.keep.any():
                 raise UserError(f"No row meets the filter `{model.filter}`.", "Loosen it.")
+    if model.control_group:  # so that a mistake in it is found before any fit
+        with blame("control_group"):
+            evaluate_condition(model.control_group, frame)
     incomplete = _incomplete(frame, list(dict.fromkeys([*needed, *common])))
     for name in incomplete:
         cause = Dropped(cause="missing" if name in needed else "common", rows=0, variable=name)

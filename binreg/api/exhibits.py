@@ -38,13 +38,15 @@ class Exhibits:
     def table(self, name: str) -> TableView:
         """A table that only describes the data fits no model, unless its words depend on the results.
 
-        They do if its own `labels` could name a term, or if it has headings for the levels of an outer `by`.
+        They do if it has live numbers, if its own `labels` could name a term, or if it has headings for the
+        levels of an outer `by`.
         """
         keys, stages = self.spec.document.tables[name], self.stages
         stages.check()
-        needs_models = not keys.needs_data or keys.type in _OF_MODELS or keys.labels or len(keys.by) > 1
+        needs_models = not keys.needs_data or keys.type in _OF_MODELS or keys.labels or len(keys.by) > 1 or keys.is_live
         results = {model: self._result(model) for model in self.spec.models if needs_models}
-        data = _as_stored(stages.table_data(name)) if keys.needs_data else None
+        tables = self.spec.document.tables if keys.is_live else {name: keys}  # `stat` may quote any of them
+        data = {own: _as_stored(stages.table_data(own)) for own in tables if tables[own].needs_data}
         table = table_alone(self.spec, name, results, data, stages.prepared.labels)
         return TableView(
             replace(table, number=self._numbers[Exhibit("table", name)]), self.spec.document, self.templates

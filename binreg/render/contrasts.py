@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from binreg.messages import Message, message
 from binreg.render.labels import Labels
+from binreg.render.punctuation import commas
 from binreg.render.wording import say
 from binreg.results import Condition, Estimate
 
@@ -25,8 +26,8 @@ def qualified(labels: Labels, name: str, estimate: Estimate, is_ratio: bool = Fa
         values = labels.condition_value(span)
         parts.append(f"{labels.expression(span.variable)} {values}" if estimate.is_interaction else values)
     if held := [_held(labels, own.variable, own.value) for own in conditions(estimate)]:
-        parts.append(say("labels.held_at", conditions=", ".join(held)))
-    return ", ".join(filter(None, parts))
+        parts.append(say("labels.held_at", conditions=commas(held)))
+    return commas(filter(None, parts))
 
 
 def _held(labels: Labels, moderator: str, value: str) -> str:

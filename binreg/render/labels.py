@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +17,7 @@ from binreg.language.nodes import Call, Name, Node, Number, String, variables_of
 from binreg.language.parser import Parser
 from binreg.messages import Labelled, Message, message
 from binreg.render.numbers import MINUS, value_text
+from binreg.render.punctuation import between_numbers, colons, commas, localised, semicolons
 from binreg.render.text import NO_BREAK, authored, capitalised, literal, raised
 from binreg.render.wording import say, worded
 from binreg.results import MEASURES, Category, Condition, Estimate, ModelResult, Piece, Step
@@ -31,6 +32,7 @@ _TRANSFORMS = {
     **{"offset": "{}", "log1p": "log(1 + {})", "abs": "|{}|"},
 }
 _SCALES = {OutcomeType.NUMERIC: "outcome", OutcomeType.COUNT: "mean", OutcomeType.SHARE: "share"}
+_ACRONYMS = {"2sls", "did", "fe", "glm", "gmm", "ipw", "itt", "iv", "lpm", "ols", "rd", "re", "tsls", "twfe", "wls"}
 _BIN = re.compile(r"[\[(]-?([\d.]+|Inf),-?([\d.]+|Inf)[\])]")
 _NO_YES = {("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1")}
 
@@ -42,7 +44,7 @@ def is_no_yes(levels: Sequence[str]) -> bool:
 
 def is_yes(level: str) -> bool:
     """Whether this is how data files write yes."""
-    return any(level.lower() == yes for _, yes in _NO_YES)
+    return level == say("labels.yes") or any(level.lower() == yes for _, yes in _NO_YES)
 
 
 def unfactored(expression: str) -> str:
@@ -52,8 +54,10 @@ def unfactored(expression: str) -> str:
 
 def steps_text(steps: Iterable[Step]) -> str:
     """`+10`, or `+1 SD`."""
-    texts = (say(f"labels.step_{unit}", size=f"{size:+g}") if unit else f"{size:+g}" for size, unit in steps)
-    return value_text(", ".join(texts))
+    sizes = [(f"{size:+g}", unit) for size, unit in steps]
+    if len(sizes) == 1 and not sizes[0][1]:
+        return value_text(sizes[0][0])
+    return commas(say(f"labels.step_{unit}", size=localised(size)) if unit else localised(size) for size, unit in sizes)
 
 
 def scale_of(effect: Effect, outcome_types: Iterable[OutcomeType]) -> str:
@@ -82,9 +86,10 @@ def quantity_name(effect: Effect, outcome_types: Iterable[OutcomeType], count: i
 
 def _level_text(level: str) -> str:
     """A bin of `cut` is set as an interval, `[−5, 0)`, and a negative number gets its minus sign."""
-    if _BIN.fullmatch(level) or re.fullmatch(r"-[\d.]+", level):
-        return level.replace("-", MINUS).replace("Inf", "∞").replace(",", "," + NO_BREAK)
-    return literal(level)
+    if _BIN.fullmatch(level):
+        ends = level.replace("-", MINUS).replace("Inf", "∞").split(",")
+        return between_numbers().replace(" ", NO_BREAK).join(map(localised, ends))
+    return level.replace("-", MINUS) if re.fullmatch(r"-[\d.]+", level) else literal(level)
 
 
 def _statistic(text: str) -> str | None:
@@ -94,7 +99,7 @@ def _statistic(text: str) -> str | None:
     if not re.fullmatch(r"p[\d.]+", text):
         return None
     ending = text[-1] if text[-1] in "123" and text[-2] != "1" else "other"
-    return say(f"labels.percentile_{ending}", number=text[1:])
+    return say(f"labels.percentile_{ending}", number=localised(text[1:]))
 
 
 def _parsed(text: str) -> Node | None:
@@ -115,6 +120,7 @@ class Labels:
         self._variables = spec.document.data.variables
         self._results = results = tuple(results)
         self._own: dict[str, str] = {}
+        self._no_yes: Collection[str] = ()
         self._families = Counter(map(self.family, spec.models))
         self._levels = {name: [c.level for c in counts] for r in results for name, counts in r.levels.items()}
 
@@ -125,11 +131,13 @@ class Labels:
         named = (name for model in self._spec.models.values() for name in model.columns())
         return {*self._variables, *self._file_labels, *used, *named}
 
-    def overridden(self, own: Mapping[str, str]) -> Labels:
-        """With a table's own labels, by variable, term or measure."""
-        if not own:
-            return self
+    def for_table(self, own: Mapping[str, str], dummies: Iterable[str]) -> Labels:
+        """With a table's own labels, by variable, term or measure, and with 0 and 1 read as no and yes.
+
+        `dummies`: the 0/1 variables that the table knows of, beside the models' regressors.
+        """
         labels = copy(self)
+        labels._no_yes = {*dummies, *map(unfactored, filter(self.is_dummy, self._levels))}
         labels._own = {name: authored(label) for name, label in own.items()}
         return labels
 
@@ -141,17 +149,24 @@ class Labels:
         return literal(self._file_labels.get(name) or name)
 
     def level(self, variable: str, level: str) -> str:
-        own = self._own_level(variable, level) or self._own_level(unfactored(variable), level)
-        return authored(own) if own else _level_text(level)
+        name = unfactored(variable)
+        if own := self._own.get(f"{name}[{level}]") or self._own.get(f"factor({name})[{level}]"):
+            return own
+        if own := self._own_level(variable, level) or self._own_level(name, level):
+            return authored(own)
+        if name in self._no_yes and level in ("0", "1"):
+            return say("labels.yes" if level == "1" else "labels.no")
+        return _level_text(level)
 
     @staticmethod
     def heading(level: str) -> str:
         """A level's label at the head of a row or column, where a bare yes or no takes a capital."""
-        return level.title() if level in ("yes", "no") else level
+        return capitalised(level) if level in ("yes", "no", say("labels.yes"), say("labels.no")) else level
 
     def value(self, variable: str, value: str) -> str:
         """A level, or a number that a variable is set to."""
         is_level = self._own_level(variable, value) or value in self._levels.get(variable, ())
+        is_level = is_level or variable in self._no_yes
         return self.level(variable, value) if is_level else _level_text(value_text(value))
 
     def condition_value(self, condition: Condition) -> str:
@@ -187,7 +202,7 @@ class Labels:
         piece = self.levelled(piece)
         if piece.level is None or self.stands_alone(piece):
             return name
-        return f"{name}: {self.piece_level(piece, piece.level)}"
+        return colons(name, self.piece_level(piece, piece.level))
 
     def is_dummy(self, expression: str) -> bool:
         return self._levels.get(expression) == ["0", "1"]
@@ -215,7 +230,7 @@ class Labels:
     def at(self, at: Iterable[Condition | tuple[str, str]]) -> str:
         """`Age = 40, Smoker = yes`."""
         conditions = (Condition(*own) for own in at)
-        return ", ".join(f"{self.variable(own.variable)} = {self.condition_value(own)}" for own in conditions)
+        return commas(f"{self.variable(own.variable)} = {self.condition_value(own)}" for own in conditions)
 
     def outcome(self, result: ModelResult) -> str:
         return self.expression(result.outcome.expression)
@@ -272,7 +287,8 @@ class Labels:
             return own
         if self._families[family := self.family(name)] == 1 or name.lower() == family.lower():
             return family
-        return capitalised(name.replace("_", " "))
+        words = name.replace("_", " ").split(" ")
+        return capitalised(" ".join(word.upper() if word in _ACRONYMS else word for word in words))
 
     def effect(self, name: str) -> str:
         effect = self._spec.document.effects[name]
@@ -308,8 +324,8 @@ class Labels:
         """`Smoker: yes vs. no`."""
         if effect.start.keys() != effect.to.keys():
             return say("labels.versus", value=self.at(effect.to.items()), baseline=self.at(effect.start.items()))
-        return "; ".join(
-            f"{self.variable(name)}: {say('labels.versus', value=new, baseline=old)}"
+        return semicolons(
+            colons(self.variable(name), say("labels.versus", value=new, baseline=old))
             for name, new, old in self.changes(effect)
         )
 
@@ -324,7 +340,7 @@ class Labels:
             return say("labels.proportional_odds_of", terms=terms) if terms else say("labels.proportional_odds")
         if terms:
             return say("labels.all_terms", terms=terms)
-        return "; ".join(map(self._restriction, test.hypothesis))
+        return semicolons(map(self._restriction, test.hypothesis))
 
     def _restriction(self, text: str) -> str:
         """With each term's label in place of its name."""
@@ -396,5 +412,7 @@ class Labels:
             case Call(function, (first, *_)) if function in _TRANSFORMS:
                 return _TRANSFORMS[function].format(self._node(first))
             case Call(function, arguments):
-                return f"{'' if function == 'c' else function}({', '.join(map(self._node, arguments))})"
+                return f"{'' if function == 'c' else function}({commas(map(self._node, arguments))})"
+            case Number(text=text):
+                return localised(text)
         return str(node)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from math import floor, isfinite, isnan, log10
 
+from binreg.render.punctuation import between_numbers, localised, punctuation, ungrouped
 from binreg.render.text import NO_BREAK, raised
 from binreg.results import Estimate
 
@@ -14,17 +15,17 @@ _MOST_DECIMALS = 6  # beyond them, powers of ten are easier to read
 _MOST_FIGURES = 6
 
 
-def fixed(value: float | None, decimals: int) -> str:
-    """With a real minus sign and thousands marks; never `−0.00`."""
+def fixed(value: float | None, decimals: int, is_binding: bool = False) -> str:
+    """With a real minus sign and thousands marks; never `−0.00`. Binding decimals never give way to a power of ten."""
     if value is None or isnan(value):
         return NO_NUMBER
     sign = MINUS if round(value, decimals) < 0 else ""
     if not isfinite(value):
         return sign + "∞"
-    if abs(value) >= 1e12 or (decimals > _MOST_DECIMALS and 0 < abs(value) < 1e-3):
+    if abs(value) >= 1e12 or (not is_binding and decimals > _MOST_DECIMALS and 0 < abs(value) < 1e-3):
         mantissa, exponent = f"{abs(value):.2e}".split("e")
-        return f"{MINUS if value < 0 else ''}{mantissa}×10{raised(str(int(exponent)).replace('-', MINUS))}"
-    return f"{sign}{abs(value):,.{decimals}f}"
+        return f"{MINUS if value < 0 else ''}{localised(mantissa)}×10{raised(str(int(exponent)).replace('-', MINUS))}"
+    return sign + localised(f"{abs(value):,.{decimals}f}")
 
 
 def decimals_for(size: float | None, digits: int) -> int:
@@ -40,6 +41,17 @@ def decimals_for(size: float | None, digits: int) -> int:
 def number(value: float | None, digits: int = 3) -> str:
     """A number by itself: a small one gets more decimals rather than print as zero."""
     return fixed(value, decimals_for(value, digits))
+
+
+def in_table(value: float | None, digits: int | None, usual: int) -> str:
+    """With exactly the `digits` that the author gave, or else as `number` has it."""
+    return number(value, usual) if digits is None else fixed(value, digits, is_binding=True)
+
+
+def agreed(decimals: Sequence[int]) -> list[int]:
+    """One number of decimals for a row, but for numbers of quite another size than its finest."""
+    most = max((own for own in decimals if own <= _MOST_DECIMALS), default=0)
+    return [most if most - 3 <= own <= most else own for own in decimals]
 
 
 def rounded(value: float, digits: int) -> str:
@@ -71,7 +83,8 @@ def percent(share: float | None, digits: int = 1) -> str:
     if share is None or isnan(share):
         return NO_NUMBER
     nearest_end = min(abs(share), abs(1 - share))  # neither 0% nor 100% unless it is so
-    return fixed(100 * share, min(max(digits, decimals_for(200 * nearest_end, digits) - 1), _MOST_DECIMALS)) + "%"
+    decimals = min(max(digits, decimals_for(200 * nearest_end, digits) - 1), _MOST_DECIMALS)
+    return fixed(100 * share, decimals) + punctuation().percent
 
 
 def p_value(value: float | None, digits: int = 3) -> str:
@@ -96,7 +109,7 @@ def interval(
 
 def bracketed(ends: Sequence[str], brackets: str) -> str:
     """Without thousands marks, which would be taken for the comma between the ends."""
-    return brackets[:1] + ", ".join(end.replace(",", "") for end in ends) + brackets[1:]
+    return brackets[:1] + between_numbers().join(map(ungrouped, ends)) + brackets[1:]
 
 
 def unbroken(text: str) -> str:
@@ -111,7 +124,7 @@ def stars(p: float | None, thresholds: Sequence[float]) -> str:
 
 def level_text(level: float) -> str:
     """`95%`."""
-    return f"{100 * level:.6g}%"
+    return localised(f"{100 * level:.6g}%")
 
 
 def value_text(text: str) -> str:
@@ -122,5 +135,6 @@ def value_text(text: str) -> str:
         return text
     if len(text.partition(".")[2]) > 4 and isfinite(value) and value:
         text = fixed(value, max(0, 3 - floor(log10(abs(value)))))
-        return text.rstrip("0").rstrip(".") if "." in text and "×" not in text else text
-    return MINUS + text[1:] if text.startswith("-") else text
+        point = punctuation().decimal
+        return text.rstrip("0").rstrip(point) if point in text and "×" not in text else text
+    return localised(MINUS + text[1:] if text.startswith("-") else text)

@@ -56,7 +56,7 @@ def build_report(
             if exhibit.kind == "figure":
                 exhibits[exhibit] = replace(figures[exhibit.name], number=number)
             else:
-                table = build_table(spec, exhibit.name, labels, results, tables.get(exhibit.name))
+                table = build_table(spec, exhibit.name, labels, results, tables.get(exhibit.name), live.table_text)
                 exhibits[exhibit] = replace(table, number=number)
         abstract, body, footnotes = prose.read(exhibits)
     facts = [(literal(heading), literal(text)) for heading, text in provenance]
@@ -85,13 +85,21 @@ def build_report(
 
 
 def table_alone(
-    spec: Spec, name: str, results: Mapping[str, ModelResult], data: TableData | None, file_labels: Mapping[str, str]
+    spec: Spec,
+    name: str,
+    results: Mapping[str, ModelResult],
+    tables: Mapping[str, TableData],
+    file_labels: Mapping[str, str],
 ) -> Table:
     """One table as the report has it, but for its number."""
     results, labels = _as_printed(spec, results, file_labels)
     with spec.source.locating():
         check_label_maths(spec)
-        return build_table(spec, name, labels, results, data)
+        is_live = spec.document.tables[name].is_live  # else the results may be of only some models
+        live = LiveProse(Functions(spec, labels, results, tables) if is_live else Functions(spec, labels))
+        if is_live:
+            live.slots.numbers = exhibit_numbers(spec)
+        return build_table(spec, name, labels, results, tables.get(name), live.table_text)
 
 
 def exhibit_numbers(spec: Spec) -> dict[Exhibit, int | str]:
@@ -131,7 +139,7 @@ def write_report(
     exported = [results[name] for name in spec.models]
     _write(folder / "results.csv", exports.results_csv(exported).encode())
     printed = [with_infinite_limits(spec, result) for result in exported]
-    _write(folder / "numbers.tex", exports.macros(report.named_numbers, printed).encode())
+    _write(folder / "numbers.tex", exports.macros(spec.name, report.named_numbers, printed).encode())
     with spec.source.locating():
         for extension, file_format in FORMATS.items():
             if file_format.is_default or extension in spec.document.formats:
@@ -149,7 +157,12 @@ def check_report(spec: Spec) -> None:
         with problems.under():
             check_label_maths(spec)
         with problems.under():
-            Texts(LiveProse(Functions(spec, labels)), labels, {}).read({})
+            live = LiveProse(Functions(spec, labels))
+            Texts(live, labels, {}).read({})
+            for name, table in spec.document.tables.items():
+                for key, text in table.live_texts():
+                    names = {"model": spec.chosen(table.model_names)[0]} if key[0] == "rows" else {}
+                    live.table_text(name, key, text, **names)
         if spec.document.word_template and "docx" in spec.document.formats:
             with problems.under():
                 writer_for("docx", spec.document)  # which reads the template

@@ -17,8 +17,11 @@ INTERCEPT = "(Intercept)"
 def matches(estimate: Estimate, name: str) -> bool:
     """Whether `name` means this estimate: as its term, as a variable or factor in it, or as a pattern with `*`.
 
-    A contrast also answers to the terms that it stands for.
+    A contrast also answers to the terms that it stands for. `main(x)` is x without its interactions and powers.
     """
+    if name.startswith("main(") and name.endswith(")"):
+        factors = [_bare(piece.expression) for piece in estimate.pieces]
+        return factors in ([_bare(name[5:-1])], [_bare(f"factor({name[5:-1]})")])
     if estimate.term == INTERCEPT:
         return name.lower().strip("()") in ("intercept", "constant", "_cons")
     if "*" in name and "(" not in name:

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
+from binreg.render.punctuation import punctuation
+
 # `point` lines up a column's decimal points, and `pair` the middle of `12 (3.4%)`, `[0.1, 0.2]` or `12/345`.
-Alignment = Literal["center", "point", "pair"]
-_UP_TO_POINT = re.compile(r"\D*\d[\d,]*")
+# `long` is `point` for numbers far longer than their column's others: they line up only with each other.
+Alignment = Literal["center", "point", "long", "pair"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,17 +23,18 @@ class Cell:
     align: Alignment = "center"
     value: float | None = None  # the one number that `text` rounds, for spreadsheets
     bars: tuple[float, ...] = ()  # a small histogram, the tallest bar being 1
+    span: int = 1  # the columns that it is centred over; a format that cannot merge cells shows the covered ones
 
     @property
     def is_aligned(self) -> bool:
         """Whether it lines up with its column, rather than being centred."""
-        return self.align in ("point", "pair")
+        return self.align != "center"
 
     def halves(self) -> tuple[str, str]:
         """The text on either side of the place where it lines up with its column."""
         if self.align == "pair":
             end = len(re.split("[ /]", self.text)[0])
-        elif found := _UP_TO_POINT.match(self.text):
+        elif found := re.match(rf"\D*\d[\d{punctuation().thousands}]*", self.text):
             end = found.end()
         else:
             end = len(self.text)
@@ -56,6 +59,21 @@ class Row:
         """Empty for an `under` row."""
         return "" if self.kind == "under" else self.label
 
+    def spanning(self) -> Iterator[tuple[int, Cell]]:
+        """Each cell that no other covers, with the index of its first column."""
+        index = 0
+        while index < len(self.cells):
+            yield index, self.cells[index]
+            index += self.cells[index].span
+
+    def part(self, indices: Sequence[int]) -> Row:
+        """Some of its columns. A cell spans those of its own that remain."""
+        cells = []
+        for start, cell in self.spanning():
+            if own := [index for index in indices if start <= index < start + cell.span]:
+                cells += [replace(cell, span=len(own)), *(self.cells[index] for index in own[1:])]
+        return replace(self, cells=tuple(cells))
+
 
 @dataclass(frozen=True)
 class ColumnHeading:
@@ -79,7 +97,9 @@ class Table:
     stub: str = ""  # the heading over the rows' labels
     spanners: int = 0  # how many top levels of headings are ruled even over a single column
     name: str = ""
-    number: int | str = 1  # `A1` in an appendix
+    number: int | str = 1  # "A1" in an appendix
+    report: str = ""  # its report's name, which keeps its LaTeX label apart from those of other reports
+    is_bare: bool = False  # its own LaTeX file is a tabular and no more
 
     @property
     def rows(self) -> Iterator[Row]:
@@ -114,8 +134,7 @@ class Table:
         """Some of the columns, without the rows that are empty in them."""
         sections = []
         for section in self.sections:
-            rows = [replace(row, cells=tuple(row.cells[i] for i in indices)) if row.cells else row for row in section]
-            sections.append(tuple(_without_empty(rows)))
+            sections.append(tuple(_without_empty([row.part(indices) for row in section])))
         columns = tuple(self.columns[index] for index in indices)
         return replace(self, columns=columns, sections=tuple(filter(None, sections)))
 

@@ -7,7 +7,7 @@ set aside for a program's internal use. Each writer splits the text into spans a
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
@@ -75,6 +75,11 @@ def literal(text: str) -> str:
 def authored(text: str) -> str:
     r"""A title, label or note from a spec: as typed, but for maths between `\(` and `\)`."""
     return _LABEL_MATHS.sub(lambda found: styled(found[1], "maths"), literal(text.strip()))
+
+
+def with_maths(text: str, change: Callable[[str], str]) -> str:
+    """The text, with the TeX of each formula changed."""
+    return re.sub(f"(?<={_OPEN['maths']}).*?(?={_CLOSE})", lambda found: change(found[0]), text)
 
 
 def spans(text: str) -> Iterator[Span]:

@@ -65,7 +65,7 @@ class Section(BaseModel):
             raise invalid(f"{kind[0].upper()}{kind[1:]} needs {listed(missing)}.", f"Add {listed(missing)}.")
 
 
-def _truth(value: Any) -> bool | None:
+def typed_truth(value: Any) -> bool | None:
     """The truth value that was typed, if one was. In quotes, "false" is a word like any other."""
     if isinstance(value, Unquoted):
         return {"true": True, "false": False}.get(value.lower())
@@ -73,7 +73,7 @@ def _truth(value: Any) -> bool | None:
 
 
 def _means_none(value: Any) -> bool:
-    return _truth(value) is False or (isinstance(value, Unquoted) and value == "none")
+    return typed_truth(value) is False or (isinstance(value, Unquoted) and value == "none")
 
 
 def _read_switch(key: str, value: Any, field: FieldInfo) -> Any:
@@ -81,19 +81,19 @@ def _read_switch(key: str, value: Any, field: FieldInfo) -> Any:
     if key in OPTIONAL_PARTS and _means_none(value) and not field.is_required():
         default = field.get_default(call_default_factory=True)
         return None if default is None else type(default)()
-    if key in _OPTIONAL_WORDS and _truth(value) is False:
+    if key in _OPTIONAL_WORDS and typed_truth(value) is False:
         return ""
-    if key in (*_OPTIONAL_WORDS, *_NEEDED_WORDS, "authors") and _truth(value) is not None:
+    if key in (*_OPTIONAL_WORDS, *_NEEDED_WORDS, "authors") and typed_truth(value) is not None:
         fix = f'Write the text, or remove the key. To print the word itself, put it in quotes: "{value}".'
         raise invalid(f"`{key}` takes text, not `{value}`.", fix, key)
     return value
 
 
-def _notes(value: Any) -> Any:
+def read_notes(value: Any) -> Any:
     """`true` asks for what is there anyway: the notes that binreg writes."""
     if _means_none(value):
         return False
-    return () if _truth(value) else as_list(value)
+    return () if typed_truth(value) else as_list(value)
 
 
 def may_be_blank(field: FieldInfo) -> bool:
@@ -148,7 +148,9 @@ def _file_safe(name: str) -> str:
 Text = Annotated[str, BeforeValidator(as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
 # The user's own notes, or False for none at all, not even those that binreg writes.
-Notes = Annotated[tuple[Text, ...] | Literal[False], BeforeValidator(_notes, json_schema_input_type=str | list[str])]
+Notes = Annotated[
+    tuple[Text, ...] | Literal[False], BeforeValidator(read_notes, json_schema_input_type=str | list[str])
+]
 Key = Annotated[Text, AfterValidator(_file_safe)]  # names a model, effect, test, table or figure, and so a file
 Expression = Annotated[Text, parsed_by(parse_expression)]
 

@@ -17,6 +17,11 @@ TABLE_HINTS = by_word(
         "ci conf_int": "Write `statistic: ci`.",
         "add_lines add_rows": "Write `rows`.",
         "gof gof_map keep_stat": "Write `measures`.",
+        "outcome_mean dep_var_mean ymean": "Write `measures: [outcome_mean, n]`.",
+        "control_mean control_group": "Write `control_group: treated == 0` on the models, or under `defaults`.",
+        "points percentage_points pp scale unit units": "Write `percent: true` for percentage points.",
+        "header column_labels mtitles": "Write `headers`.",
+        "tabular bare fragment": "Write `float: false` for a bare `tabular`.",
         "se vcov cluster": "Errors belong to a model: write `se` under `models`.",
     }
 )

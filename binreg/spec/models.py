@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from binreg import limits
 from binreg.errors import KeyPath, blame
 from binreg.language.formula import Expansion, Formula, Summands, parse_formula, parse_terms, uses_dot
-from binreg.language.nodes import Node, calls_to, variables_of
+from binreg.language.nodes import Name, Node, calls_to, variables_of
 from binreg.language.parser import parse_expression
 from binreg.spec.base import Expression, Section, Text, Texts, invalid, parsed_by
 from binreg.spec.estimators import ESTIMATORS, EstimatorTraits
@@ -75,6 +75,13 @@ class StandardErrors(Section):
     @property
     def columns(self) -> tuple[str, ...]:
         return (*self.by, *filter(None, (self.time, self.lat, self.lon, self.strata)))
+
+
+def _condition(text: str) -> str:
+    """A treatment's bare name would choose the treated."""
+    if isinstance(parse_expression(text), Name):
+        raise invalid("The control group is given by a condition, not a column.", f"Write, for example, `{text} == 0`.")
+    return text
 
 
 class Weights(Section):
@@ -153,6 +160,9 @@ class Estimation(Section):
     formula: Annotated[Text, parsed_by(parse_formula)] | None = Field(None, description="R's `outcome ~ terms`.")
     outcome: Expression | None = Field(None, description="Replaces the formula's outcome.")
     filter: Expression | None = Field(None, description="Restricts this model's rows further than `data` does.")
+    control_group: Annotated[Expression, AfterValidator(_condition)] | None = Field(
+        None, description="The rows whose mean outcome is the measure `control_mean`, such as `treated == 0`."
+    )
     se: StandardErrors | None = Field(None, description="The standard errors; HC1 unless the estimator has its own.")
     interval: Literal["wald", "profile"] | None = Field(None, description="How intervals and p-values are made.")
     convention: Literal["r", "stata"] = Field("r", description="Whose information matrix and small-sample factors.")
@@ -272,8 +282,7 @@ class Model(Estimation):
     def columns(self) -> tuple[str, ...]:
         """Every column that the model names. A `.` in the formula adds all the others."""
         nodes = [self.outcome_node, *(node for summands in self._summands() for _, node in summands)]
-        if self.filter:
-            nodes.append(parse_expression(self.filter))
+        nodes += [parse_expression(condition) for condition in (self.filter, self.control_group) if condition]
         auxiliary = [name for names in self.auxiliary_columns().values() for name in names]
         return tuple(name for name in dict.fromkeys([*variables_of(*nodes), *auxiliary]) if name != ".")
 

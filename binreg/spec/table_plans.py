@@ -16,7 +16,6 @@ from binreg.spec.tables import Panel, TableColumn, TableSpec, UnaskedTable
 _IMPLIED = {"ame": "marginal", "odds_ratio": "odds_ratio", "risk_ratio": "risk_ratio"}
 _SYNONYMS = {"marginal": "ame", "coefficient": ResultBlock.COEFFICIENTS, "coefficients": ResultBlock.COEFFICIENTS}
 _CRUDE = "crude_"
-_STYLED_BY_DECIMALS = ("summary", "correlation", "loadings", "fit", "vif")  # they have no p-values or intervals
 
 
 @dataclass(frozen=True)
@@ -127,8 +126,6 @@ def with_tables(spec: Spec) -> Spec:
 
 def _completed(spec: Spec, table: TableSpec) -> TableSpec:
     """What a table shows by default is the spec's own, not what other tables imply."""
-    if table.style and table.digits is None and table.type in _STYLED_BY_DECIMALS:
-        table = table.model_copy(update={"digits": 2 if table.style in ("apa", "clinical") else 3})
     if table.type == "loadings" and not table.variables:
         return table.model_copy(update={"variables": _scores(spec)})
     if table.type == "effects" and not table.effects:

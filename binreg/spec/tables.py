@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
-from binreg.errors import UserError, suggest
+from binreg.errors import KeyPath, UserError, shorten, suggest
 from binreg.results import MEASURES
-from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid
+from binreg.spec.base import Section, Text, Texts, as_list, invalid, read_notes, typed_truth
 from binreg.spec.exhibit_hints import TABLE_HINTS, refuse_borrowed
 from binreg.spec.report import Style
 
@@ -22,8 +22,8 @@ TableType = Literal[
 ]  # fmt: skip
 Statistic = Literal["se", "t", "p", "ci"]
 
-_EVERY_TABLE = ["title", "notes", "digits", "labels", "style"]
-_ESTIMATES = ["models", "statistic", "beside", "stars", "keep", "drop", "order", "levels", "levels_as"]
+_EVERY_TABLE = ["title", "notes", "digits", "labels", "style", "headers", "float"]
+_ESTIMATES = ["models", "statistic", "beside", "stars", "keep", "drop", "order", "levels", "levels_as", "percent"]
 _FOOT = ["controls", "effects", "tests", "rows", "measures"]
 _ROWS = ["model", "weighted"]
 # For each type, the keys that it may have and those that it must have.
@@ -50,7 +50,22 @@ SHOWN = {
     "crosstab": ("count", "row", "column", "cell", "odds", "log_odds", "odds_ratio", "p"),
     "means": ("n", "mean", "sd", "se", "p"),
 }
+NOTE_NAMES = (
+    "outcome", "model", "adjustments", "meaning", "units", "weights", "errors", "inference", "tests", "omitted",
+    "sample", "cautions", "stars",
+)  # fmt: skip
+_STYLED_BY_DECIMALS = ("summary", "correlation", "loadings", "fit", "vif")  # they have no p-values or intervals
 _FROM_DATA = ("sample", "confusion", "summary", "balance", "crosstab", "means", "correlation", "preview", "loadings")
+
+
+def is_live(text: str) -> bool:
+    """Whether a title, note or cell holds live numbers."""
+    return "{{" in text or "{%" in text
+
+
+def _also(written: Any) -> BeforeValidator:
+    """Tells the schema of a section's short forms."""
+    return BeforeValidator(lambda given: given, json_schema_input_type=written)
 
 
 def _no_stars(given: Any) -> Any:
@@ -90,16 +105,83 @@ class Panel(Section):
         return given if isinstance(given, Mapping | Panel) else {"models": given}
 
 
+class NoteEdits(Section):
+    """What to do with the notes that binreg writes. A text or a list is short for `{add: ...}`."""
+
+    add: Texts = Field((), description="Your own notes, after those that binreg writes.")
+    drop: Texts = Field((), description=f"The notes to leave out: `all`, or any of {', '.join(NOTE_NAMES)}.")
+    replace: dict[Text, Text] = Field({}, description="Your own words for notes, by their names.")
+    technical: bool = Field(False, description="Add what only an analyst needs, as the default tables do.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        if isinstance(given, Mapping | NoteEdits):
+            return given
+        own = read_notes(given)
+        return {"drop": "all"} if own is False else {"add": own}
+
+    def edits(self, name: str) -> bool:
+        """Whether the note of this name is dropped or replaced."""
+        return name in (*self.drop, *self.replace)
+
+    @model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        for key, names, known in (("drop", self.drop, (*NOTE_NAMES, "all")), ("replace", self.replace, NOTE_NAMES)):
+            for name in names:
+                if name not in known:
+                    raise invalid(f"No note is called `{shorten(name)}`.", f"The names are {', '.join(known)}.", key)
+        if both := [name for name in self.replace if name in self.drop]:
+            raise invalid(f"The note `{both[0]}` is both dropped and replaced.", "Do one or the other.", "drop")
+        return self
+
+
+def _shown_or_set(given: Any) -> Any:
+    truth = typed_truth(given)
+    return as_list(given) if truth is None else truth
+
+
+# Shown or hidden, or else the author's own: one text over all the columns, or one for each.
+HeaderRow = Annotated[
+    StrictBool | tuple[Text, ...] | None, BeforeValidator(_shown_or_set, json_schema_input_type=bool | str | list[str])
+]
+
+
+class Headers(Section):
+    """The rows of headings. A list is short for `{columns: [...]}`, and `false` leaves only the columns' numbers."""
+
+    stub: Text | None = Field(None, description="The heading over the rows' labels.")
+    columns: Texts = Field((), description="A heading for each column, in place of binreg's.")
+    outcome: HeaderRow = Field(None, description="The row of outcomes: `true`, `false`, or your own text or texts.")
+    numbers: HeaderRow = Field(None, description="The row of (1), (2), likewise.")
+    model: HeaderRow = Field(None, description="The row of the models' labels, likewise; `true` adds their names.")
+    family: HeaderRow = Field(None, description="The row of Logit, Probit, likewise.")
+    estimate: HeaderRow = Field(None, description="The row of Coefficient, Odds ratio, likewise.")
+
+    @classmethod
+    def from_shorthand(cls, given: Any) -> Any:
+        if isinstance(given, Mapping | Headers):
+            return given
+        if (truth := typed_truth(given)) is None:
+            return {"columns": given}
+        return {} if truth else dict.fromkeys(("outcome", "model", "family", "estimate"), False)
+
+
 class TableSpec(Section):
     """A table. `summary` is short for `{type: summary}`."""
 
-    display_keys = frozenset([*_EVERY_TABLE, "show"])
+    display_keys = frozenset([*_EVERY_TABLE, "floats", "show"])
     is_unasked: ClassVar[bool] = False
 
     type: TableType = Field("regression", description="The kind of table.")
     title: Text | None = Field(None, description="The caption.")
-    notes: Notes = Field((), description="Your own notes, after those that binreg writes; `false` for none at all.")
-    digits: int | None = Field(None, ge=0, le=12, description="Decimals. A number too small for them gets more.")
+    notes: Annotated[NoteEdits, _also(str | bool | list[str] | NoteEdits)] = Field(
+        default_factory=NoteEdits, description="Your own notes, changes to binreg's, or `false` for none at all."
+    )
+    headers: Annotated[Headers, _also(bool | list[str] | Headers)] = Field(
+        default_factory=Headers, description="Set or hide the rows of headings."
+    )
+    floats: bool = Field(True, alias="float", description="`false` makes the table's .tex file a bare `tabular`.")
+    digits: int | None = Field(None, ge=0, le=12, description="Decimals, however small a number is.")
     labels: dict[Text, Text] = Field({}, description="Labels in this table alone, by variable, term or measure.")
     style: Style | None = Field(None, description="A journal's conventions; by default the report's `style`.")
 
@@ -121,7 +203,8 @@ class TableSpec(Section):
         Listed[Annotated[float, Field(gt=0, lt=1)]] | None,
         BeforeValidator(_no_stars, json_schema_input_type=bool | list[float]),
     ] = Field(None, description="The p-values below which a star is added, or `false`.")
-    keep: Texts = Field((), description="Show only these variables or terms, in this order.")
+    percent: bool = Field(False, description="Show probabilities in percent, and effects on them in percentage points.")
+    keep: Texts = Field((), description="Show only these, in this order: variables, terms or `main(x)`.")
     drop: Texts = Field((), description="Leave out these variables or terms.")
     order: Texts = Field((), description="Variables or terms to put first.")
     references: bool | None = Field(None, description="Give each reference level a row.")
@@ -156,6 +239,8 @@ class TableSpec(Section):
     @model_validator(mode="after")
     def _keys_fit_type(self) -> Self:
         allowed, required = _TABLE_KEYS[self.type]
+        if self.headers.columns and self.headers.model is not None:
+            raise invalid("`columns` takes the place of the row `model`.", "Keep one of the two.", "headers")
         if self.type == "summary" and self.by:
             raise invalid("A summary has no groups.", "Write `type: balance`, or `type: means`.", "by")
         if self.model and "models" in allowed:
@@ -172,9 +257,30 @@ class TableSpec(Section):
         if self.style and self.type in ("sample", "confusion", "preview"):
             cause = f"A table of type {self.type} has no estimate or p-value for a `style` to set."
             raise invalid(cause, "Remove it.", "style")
+        if self.type not in ("regression", "effects") and self.headers.model_fields_set - {"stub", "columns"}:
+            cause = f"A table of type {self.type} has no headings of models to set or hide."
+            raise invalid(cause, "Its `headers` take `stub` and `columns`.", "headers")
         if self.type != "regression" and any(column.show for column in self.models):
             raise invalid("Only a regression table's columns take `show`.", "Remove it.", "models")
         return self
+
+    @property
+    def decimals(self) -> int | None:
+        """`digits`, or else those of its own `style` if that has nothing else to set."""
+        if self.style and self.digits is None and self.type in _STYLED_BY_DECIMALS:
+            return 2 if self.style in ("apa", "clinical") else 3
+        return self.digits
+
+    @property
+    def is_live(self) -> bool:
+        """Whether any of its texts holds live numbers."""
+        return any(is_live(text) for _, text in self.live_texts())
+
+    def live_texts(self) -> Iterator[tuple[KeyPath, str]]:
+        """The texts that may hold live numbers, with their keys."""
+        yield ("title",), self.title or ""
+        yield from ((("notes",), text) for text in (*self.notes.add, *self.notes.replace.values()))
+        yield from ((("rows", label), text) for label, values in self.rows.items() for text in (label, *values))
 
     @property
     def needs_data(self) -> bool:

@@ -30,7 +30,7 @@ class Built:
         return self
 
     def table(self, name="t"):
-        return table_alone(self.spec, name, self.results, self.described.get(name), {})
+        return table_alone(self.spec, name, self.results, self.described, {})
 
     def rows(self, name="t"):
         """Each row's texts, by its label."""

@@ -152,8 +152,8 @@ def test_differences_and_odds_ratios_are_taken_from_a_stated_reference(build):
     """
     built = build(source, "models: {m: {formula: death ~ 1}}", tables, data=data)
     assert figure(built, "t", "age", "difference") == close(-data.groupby("qsmk").age.mean().diff()[1])
-    assert "“0” minus “1”" in built.note()
-    assert built.rows("odds")["1"] == ["1.00"]
+    assert "“No” minus “Yes”" in built.note()
+    assert built.rows("odds")["Yes"] == ["1.00"]
 
 
 def test_a_group_within_one_cluster_gets_no_test_and_the_notes_say_so(build):

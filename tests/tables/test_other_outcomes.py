@@ -70,11 +70,8 @@ def value(study, model, block, term, level=None):
 
 def test_a_multinomial_model_has_a_column_for_each_level_and_one_foot(study):
     built = showing(study, models=["logit", "choice"], rows={"Mine": ["a", "b"]})
-    assert [column[1:] for column in headings(built)] == [
-        ("(1)", "Logit", ""),
-        ("(2)", "Multinomial logit", "part"),
-        ("(2)", "Multinomial logit", "full"),
-    ]
+    assert [column[1:] for column in headings(built)] == [("(1)", ""), ("(2)", "part"), ("(2)", "full")]
+    assert built.rows()["Model"] == ["Logit", "Multinomial logit", "Multinomial logit"]
     educ = next(built.table().rows)
     assert [cell.value for cell in educ.cells[1:]] == [
         value(study, "choice", "coef", "educ", k) for k in ("part", "full")
@@ -133,7 +130,7 @@ def test_counts_have_rate_ratios_and_an_offset(study):
 @pytest.mark.parametrize(("model", "word"), [("count", "mean"), ("share", "share")])
 def test_counts_and_shares_are_never_called_probabilities(study, model, word):
     built = showing(study, type="effects", effects=["ame", "pred"], models=model)
-    assert f"Predicted {word}, averaged" in built.note()
+    assert f"Predicted {word}" in built.rows() and f"changes in the {word} " in built.note()
     assert "probabilit" not in repr(built.table()).lower()
 
 

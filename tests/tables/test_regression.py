@@ -41,7 +41,7 @@ def test_published_estimates_stand_over_their_errors(table):
     assert rows["Constant"] == ["−0.091***", "−2.259***"]
     assert rows["Observations"] == ["2,380", "2,380"]
     assert built.table().columns == (("deny", "(1)", "LPM"), ("deny", "(2)", "Probit"))
-    assert "The event is deny = yes. Robust (HC1) standard errors in parentheses." in built.note()
+    assert built.note().startswith("Robust (HC1) standard errors in parentheses.")
     assert "Column (1): 62 fitted values lie outside [0, 1]." in built.note()
 
 
@@ -114,7 +114,7 @@ def test_options(table, keys, label, cells):
 def test_keep_orders_rows_and_the_notes_name_what_is_hidden(table):
     built = table("{keep: [black, Constant], statistic: none, measures: []}")
     assert list(built.rows()) == ["Black", "Constant"]
-    assert "Not shown: Payments." in built.note()
+    assert "Adjusted for Payments." in built.note()
 
 
 def test_controls_become_rows_but_their_interactions_with_others_stay(table):
@@ -137,7 +137,7 @@ def test_an_each_set_gives_columns_and_panels_stack(table):
             formula: deny ~ black
             each: {filter: {Single: single == "yes", Other: single == "no"}, family: [lpm, logit]}
     """
-    assert [c[2:] for c in table("{models: m}", models).table().columns][1:3] == [("Single", "Logit"), ("Other", "LPM")]
+    assert [c[1:] for c in table("{models: m}", models).table().columns][1:3] == [("Single", "Logit"), ("Other", "LPM")]
     stacked = table("{panels: {A: [m.Single.lpm, m.Single.logit], B: [m.Other.lpm, m.Other.logit]}}", models).table()
     assert [section[-1].cells[0].text for section in stacked.sections] == ["936", "1,444"]
 
@@ -149,9 +149,8 @@ def test_panels_may_share_a_model(table):
 
 def test_headings_say_each_thing_once(table):
     alike = "models: {a: {label: Short, formula: deny ~ black}, b: {label: Long, extends: a, add: pirat}}"
-    assert table("{title: T, show: marginal}", alike).table().columns[1] == (
-        *("deny", "Logit: Average marginal effect", "(2)", "Long"),
-    )
+    titled = table("{title: T, show: marginal}", alike).table()
+    assert (titled.stub, *titled.columns[1]) == ("Outcome: deny", "Logit: Average marginal effect", "(2)", "Long")
     named = (
         "models: {a: {label: LPM, family: lpm, formula: deny ~ black}, b: {label: Logit 2, extends: a, family: logit}}"
     )
@@ -167,7 +166,7 @@ def test_omitted_terms_and_clusters_are_explained(table):
     built = table("{}", "models: {m: {formula: deny ~ pirat + twice, se: {type: cluster, by: unemp}}}")
     assert built.rows()["twice"] == ["omitted"]
     assert built.rows()["Clusters"] == ["10"]
-    assert "clustered by unemp (10 clusters), in parentheses." in built.note()
+    assert "clustered by unemp, in parentheses." in built.note()
     assert "collinear with earlier terms: twice" in built.note()
 
 

@@ -37,6 +37,7 @@ VALUES = {
     **{"controls": "g", "measures": "aic", "effects": "slope", "tests": "one", "rows": {"Mine": "1"}, "show": "mean"},
     **{"threshold": 0.3, "variables": ["score", "w"], "by": "d", "model": "b", "weighted": False, "n": 3},
     **{"method": "spearman", "levels": "1", "levels_as": "panels", "cutpoints": False},
+    **{"headers": ["Mine"], "float": False, "percent": True},
 }
 
 
@@ -65,7 +66,7 @@ def table_with(study, keys):
 
 @pytest.mark.parametrize("kind", get_args(TableType))
 def test_no_key_is_ignored(study, kind):
-    assert set(VALUES) == set(TableSpec.model_fields) - {"type"}
+    assert set(VALUES) == {field.alias or name for name, field in TableSpec.model_fields.items()} - {"type"}
     usual = {"type": kind, **NEEDED.get(kind, {})}
     plain, ignored = table_with(study, usual), []
     style = "aea" if kind in ("vif", "correlation") else "apa"  # they have APA's two decimals anyway

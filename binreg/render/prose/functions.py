@@ -102,7 +102,7 @@ class Functions:
         for own in found:
             if own.level == level and len(own.group) == len(group) and all(map(lookup.is_same, own.group, group)):
                 whole = next((other for other in found if other.level == level and not other.group), own)
-                decimals = decimals_of(self.spec.document.tables[table].digits, whole.values)
+                decimals = decimals_of(self.spec.document.tables[table], whole.values)
                 require(statistic, own.values, "statistic")
                 return _statistic(own.values, statistic, decimals, may_be_years(whole.values))
         groups = dict.fromkeys(", ".join(own.group) for own in found if own.group)

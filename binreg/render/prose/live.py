@@ -18,7 +18,9 @@ from binreg.render.prose.functions import Functions
 from binreg.render.prose.slots import Equations, Exhibit, Mention, Slots
 from binreg.render.prose.values import FILTERS, Quantity
 from binreg.render.sandbox import Sandbox, explained
+from binreg.render.text import authored, with_maths
 from binreg.spec.document import Spec
+from binreg.spec.tables import is_live
 
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 _MARKUP_PER_TERM = 100  # about as many characters as a term of an equation takes in HTML
@@ -63,6 +65,22 @@ class LiveProse:
         with self._locating((key,), source):
             return self.sandbox.from_string(self._checked(source)).render(self.names)
 
+    def table_text(self, table: str, key: KeyPath, source: str, **names: str) -> str:
+        """A table's title, note or cell as styled text. It is no Markdown, and holds only numbers and words."""
+        if not is_live(source):
+            return authored(source)
+        with self._locating(("tables", table, *key), source):
+            tree, held = self._checked(authored(source), *names), len(self.slots.values)
+            text = self.sandbox.from_string(tree).render(self.names | names)
+            for value in self.slots.values[held:]:
+                if not isinstance(value, str) and not (
+                    isinstance(value, Mention) and isinstance(value.target, Exhibit)
+                ):
+                    raise UserError(
+                        "A table's text holds only numbers, words and `ref` to a table or figure.", "Remove it."
+                    )
+        return self.slots.text(with_maths(text, self.slots.maths))
+
     def _hold(self, value: Any) -> str:
         if isinstance(value, Equations):
             return "".join(map(self._hold, value.lines))
@@ -79,7 +97,7 @@ class LiveProse:
             raise self.sandbox.too_long()
         return self.slots.hold(kept)
 
-    def _checked(self, source: str) -> nodes.Template:
+    def _checked(self, source: str, *own_names: str) -> nodes.Template:
         """Mistyped names are errors even in a branch that today's data do not take."""
         tree, problems = self.sandbox.parse(source), Problems()
         for statement in tree.find_all(nodes.Stmt):
@@ -88,7 +106,7 @@ class LiveProse:
                     "Prose may use only `if`, `for` and `set name = ...`.", "Remove this.", line=statement.lineno
                 )
         assigned = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
-        known = [*self.names, *assigned, *self.sandbox.globals, "loop"]
+        known = [*self.names, *own_names, *assigned, *self.sandbox.globals, "loop"]
         for name in tree.find_all(nodes.Name):
             if name.name not in known:
                 cause = f"`{shorten(name.name)}` has no meaning here."

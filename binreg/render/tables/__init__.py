@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from binreg.errors import UserError, blame, suggest
 from binreg.render.labels import Labels
 from binreg.render.table import EMPTY, Row, Table
 from binreg.render.tables import descriptive, grouped, models, regression
-from binreg.render.tables.context import Context
+from binreg.render.tables.context import Context, LiveText, one_for_each
 from binreg.render.text import authored
 from binreg.render.wording import say
 from binreg.results import MEASURES, ModelResult
@@ -37,19 +38,37 @@ _BUILDERS: dict[TableType, Callable[[Context], Table]] = {
 
 
 def build_table(
-    spec: Spec, name: str, labels: Labels, results: Mapping[str, ModelResult], data: TableData | None = None
+    spec: Spec, name: str, labels: Labels, results: Mapping[str, ModelResult], data: TableData | None, live: LiveText
 ) -> Table:
     """The spec's table of this name, with its own title and notes. `data` is for tables that describe rows."""
-    keys = spec.document.tables[name]
-    context = Context(spec, keys, labels.overridden(keys.labels), results, data or TableData(statistics=()))
+    keys, data = spec.document.tables[name], data or TableData(statistics=())
+    context = Context(spec, keys, labels.for_table(keys.labels, _dummies(data)), results, data, partial(live, name))
     with blame("tables", name):
         _check_labels(context)
-        table = _BUILDERS[keys.type](context)
+        table = _with_own_headers(context, _BUILDERS[keys.type](context))
     if not any(row.cells for row in table.rows):  # such as the VIFs of a model without regressors
         table = Table(table.title, (("",),), ((Row(say("tables.empty"), (EMPTY,)),),))
-    title = table.title if keys.title is None else authored(keys.title)
-    notes = () if keys.notes is False else (*table.notes, *map(authored, keys.notes))
-    return replace(table, name=name, title=title, notes=notes)
+    title = table.title if keys.title is None else context.written(keys.title, "title")
+    notes = (*table.notes, *(context.written(note, "notes") for note in keys.notes.add))
+    return replace(table, name=name, title=title, notes=notes, report=spec.name, is_bare=not keys.floats)
+
+
+def _dummies(data: TableData) -> list[str]:
+    """The variables that a table of data has with the levels 0 and 1."""
+    levels: dict[str, set[str | None]] = {}
+    for own in data.statistics:
+        for variable, level in [(own.variable, own.level), *zip(data.by, own.group, strict=False)]:
+            levels.setdefault(variable, {None}).add(level)
+    return [variable for variable, found in levels.items() if found == {None, "0", "1"}]
+
+
+def _with_own_headers(context: Context, table: Table) -> Table:
+    """Tables of estimates have set their columns' headings already."""
+    headers = context.keys.headers
+    if headers.columns and context.keys.type not in ("regression", "effects"):
+        texts = one_for_each(headers.columns, len(table.columns), "headers")
+        table = replace(table, columns=tuple((authored(text),) for text in texts), spanners=0)
+    return table if headers.stub is None else replace(table, stub=authored(headers.stub))
 
 
 def _check_labels(context: Context) -> None:

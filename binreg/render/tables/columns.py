@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from binreg.render import numbers
+from binreg.render.punctuation import localised, without_leading_zero
 from binreg.render.table import EMPTY, Cell, number_cell
 from binreg.render.tables.context import Context, Style
 from binreg.render.text import italic, styled
 from binreg.render.wording import say
 from binreg.results import Category, Estimate, ModelResult
 from binreg.spec.effects import Effect
+from binreg.spec.families import OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.table_plans import Shown
 from binreg.spec.tables import Statistic
@@ -30,6 +33,7 @@ class EstimateColumn:
     endogenous: str | None = None  # the term that a first stage explains
     category: Category | None = None  # the level of the outcome that all its estimates are for
     continues: bool = False  # it is a further level of the column before it, which has their model's foot
+    is_percent: bool = False  # its estimates were multiplied by 100
 
     @property
     def is_ratio(self) -> bool:
@@ -57,6 +61,27 @@ def tabulated(result: ModelResult, shown: Shown, effect: Effect | None) -> tuple
     return tuple(own for own in result.block(block) if not own.replaces)
 
 
+def is_of_shares(result: ModelResult) -> bool:
+    """Whether the outcome's mean is a share."""
+    return result.event is not None or result.outcome_type == OutcomeType.SHARE
+
+
+def as_percent(context: Context, column: EstimateColumn) -> EstimateColumn:
+    """With the table's `percent`, probabilities in percent and their changes in percentage points."""
+    result, effect = column.result, column.effect
+    is_of_index = effect is None or effect.reads_coefficients or effect.scale == "link"
+    is_on_scale = context.spec.models[result.name].family_traits.is_linear or not is_of_index
+    is_on_scale &= not column.is_ratio and column.shown.block != ResultBlock.FIRST_STAGE
+    if not (context.keys.percent and is_on_scale and (is_of_shares(result) or result.categories)):
+        return column
+    fields = ("estimate", "std_error", "conf_low", "conf_high")
+    scaled = (
+        e.model_copy(update={name: 100 * value for name in fields if (value := getattr(e, name)) is not None})
+        for e in column.estimates
+    )
+    return replace(column, estimates=tuple(scaled), is_percent=True)
+
+
 def estimate_columns(context: Context, columns: Sequence[Shown]) -> list[EstimateColumn]:
     """A first stage gives a column for each endogenous term."""
     found = []
@@ -65,7 +90,7 @@ def estimate_columns(context: Context, columns: Sequence[Shown]) -> list[Estimat
         effect = context.spec.document.effects.get(shown.block)
         estimates = tabulated(result, shown, effect)
         if shown.block != ResultBlock.FIRST_STAGE:
-            found.append(EstimateColumn(shown, result, effect, estimates))
+            found.append(as_percent(context, EstimateColumn(shown, result, effect, estimates)))
             continue
         for at in dict.fromkeys(estimate.at for estimate in estimates):
             own = tuple(estimate.model_copy(update={"at": ()}) for estimate in estimates if estimate.at == at)
@@ -79,6 +104,7 @@ class EstimateFormat:
 
     style: Style
     level: float
+    is_binding: bool = False  # the author gave the decimals
 
     @classmethod
     def of(cls, context: Context, **usual: object) -> EstimateFormat:
@@ -86,7 +112,8 @@ class EstimateFormat:
         keys = context.keys
         own = {"statistics": keys.statistic, "beside": keys.beside, "stars": keys.stars, "digits": keys.digits}
         given = usual | {name: value for name, value in own.items() if value is not None}
-        return cls(replace(context.style, **given), context.spec.document.level)  # type: ignore[arg-type]
+        style = replace(context.style, **given)  # type: ignore[arg-type]
+        return cls(style, context.spec.document.level, keys.digits is not None)
 
     def statistics(self, column: EstimateColumn) -> tuple[Statistic, ...]:
         if not column.has_uncertainty:
@@ -103,14 +130,29 @@ class EstimateFormat:
             return say("tables.interval", level=numbers.level_text(self.level))
         return italic("p") if statistic == "p" else say("tables.standard_error")
 
-    def _shown(self, estimate: Estimate, column: EstimateColumn) -> tuple[Callable[[float | None, int], str], int]:
-        """Ratios span many powers of ten, so each number has the decimals that its own size asks for."""
-        decimals = numbers.estimate_decimals(estimate, self.style.digits)
-        if not column.is_ratio:
-            return numbers.fixed, decimals
-        return _ratio, min(max(decimals, self.style.digits), max(self.style.digits, _MOST_IN_RATIO))
+    def _shown(self, column: EstimateColumn) -> Callable[[float | None, int], str]:
+        if self.is_binding:
+            return partial(numbers.fixed, is_binding=True)
+        return _ratio if column.is_ratio else numbers.fixed
 
-    def estimate(self, estimate: Estimate | None, column: EstimateColumn) -> Cell:
+    def decimals(self, estimates: Sequence[Estimate | None], columns: Sequence[EstimateColumn]) -> list[int]:
+        """For each estimate of a row. Those on one scale agree, on what the finest of them needs."""
+        found = [self.style.digits] * len(columns)
+        scales: dict[tuple[bool, bool], dict[int, int]] = {}
+        for index, (estimate, column) in enumerate(zip(estimates, columns, strict=True)):
+            if estimate and not self.is_binding:
+                scales.setdefault((column.is_ratio, column.is_percent), {})[index] = self._needed(estimate, column)
+        for needs in scales.values():
+            for index, decimals in zip(needs, numbers.agreed(list(needs.values())), strict=True):
+                found[index] = decimals
+        return found
+
+    def _needed(self, estimate: Estimate, column: EstimateColumn) -> int:
+        digits = 1 if column.is_percent else self.style.digits
+        decimals = numbers.estimate_decimals(estimate, digits)
+        return min(max(decimals, digits), _MOST_IN_RATIO) if column.is_ratio else decimals
+
+    def estimate(self, estimate: Estimate | None, column: EstimateColumn, decimals: int) -> Cell:
         if estimate is None:
             return EMPTY
         if estimate.is_joint_test and estimate.p_value is not None:
@@ -121,17 +163,16 @@ class EstimateFormat:
             return number_cell(numbers.fixed(estimate.estimate, 0), estimate.estimate)
         if estimate.status in ("omitted", "separated", "unselected"):
             return Cell(say(f"tables.status_{estimate.status}"))
-        show, decimals = self._shown(estimate, column)
-        text = show(estimate.estimate, decimals)
+        text = self._shown(column)(estimate.estimate, decimals)
         stars = numbers.stars(estimate.p_value, self.style.stars) if estimate.estimate is not None else ""
         return number_cell(text + styled(stars, "sup"), estimate.estimate)
 
-    def statistic(self, statistic: Statistic, estimate: Estimate | None, column: EstimateColumn) -> Cell:
+    def statistic(self, statistic: Statistic, estimate: Estimate | None, column: EstimateColumn, decimals: int) -> Cell:
         if estimate and estimate.is_joint_test and statistic == "p" and self.style.beside and estimate.status == "ok":
             return number_cell(self.p_value(estimate.p_value), estimate.p_value)
         if estimate is None or estimate.estimate is None:
             return EMPTY
-        show, decimals = self._shown(estimate, column)
+        show = self._shown(column)
         if statistic == "ci":
             if estimate.conf_low is None and estimate.conf_high is None:
                 return EMPTY
@@ -140,7 +181,8 @@ class EstimateFormat:
         value = {"se": estimate.std_error, "t": estimate.statistic, "p": estimate.p_value}[statistic]
         if value is None:
             return EMPTY
-        text = self.p_value(value) if statistic == "p" else numbers.fixed(value, decimals if statistic == "se" else 2)
+        decimals = decimals if statistic == "se" else 2
+        text = self.p_value(value) if statistic == "p" else numbers.fixed(value, decimals, self.is_binding)
         if self.style.beside:
             return number_cell(text, value)
         if statistic == self.in_parentheses(column):
@@ -156,7 +198,7 @@ class EstimateFormat:
         text = numbers.p_value(value)
         if self.style.leading_zero:
             return text
-        return ">.999" if text == numbers.p_value(1) else text.replace("0.", ".")
+        return without_leading_zero(localised(">0.999") if text == numbers.p_value(1) else text)
 
 
 def _ratio(value: float | None, decimals: int) -> str:

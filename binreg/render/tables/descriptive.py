@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
+from binreg.messages import Message, message
 from binreg.render import numbers
+from binreg.render.punctuation import punctuation, ungrouped
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables.context import Context
+from binreg.render.tables.notes import TableNotes
 from binreg.render.tables.statistics import (
     Key,
     by_variable,
@@ -41,7 +44,7 @@ def summary(context: Context) -> Table:
     )
     filled = [index for index in range(len(shown)) if any(row.cells[index] != EMPTY for row in rows)] or [0]
     rows = [Row(row.label, tuple(row.cells[index] for index in filled), indented=row.indented) for row in rows]
-    read = [_reading_note(context, found) for found in variables.values()]
+    read = [note for found in variables.values() if (note := _reading_note(context, found))]
     notes = notes_with(context, *_withheld_notes(context), *read)
     return Table(say("data_tables.summary"), tuple(headings[index] for index in filled), (tuple(rows),), notes)
 
@@ -63,7 +66,8 @@ def _summary_rows(
         cells["mean"] = Cell(numbers.NO_NUMBER)
     elif is_plain_yes(context, variable, levels):
         cells["mean"], named = share_cell(found[levels[1], ()].values["share"], share_digits(context)), []
-    yield Row(context.labels.variable(variable), tuple(cells[name] for name in shown))
+    label = numeric_label(context, whole) if "mean" in whole.values else context.labels.variable(variable)
+    yield Row(label, tuple(cells[name] for name in shown))
     if named and {"n", "mean"} & set(shown):
         yield from level_rows(context, variable, {level: level_cells(found[level, ()]) for level in named})
         if pooled:
@@ -71,7 +75,7 @@ def _summary_rows(
 
 
 def _summary_cells(context: Context, whole: Statistics, shown: Sequence[str]) -> dict[str, Cell]:
-    decimals, is_year = decimals_of(context.keys.digits, whole.values), may_be_years(whole.values)
+    decimals, is_year = decimals_of(context.keys, whole.values), may_be_years(whole.values)
     cells = {name: value_cell(whole.values, name, decimals, is_year) for name in shown}
     cells |= {name: count_cell(whole.values.get(name)) for name in ("n", "missing", "distinct")}
     cells |= dict(zip(_STAND_IN_SIGNS, map(Cell, whole.texts), strict=False))
@@ -84,33 +88,33 @@ def _summary_cells(context: Context, whole: Statistics, shown: Sequence[str]) ->
         else:
             # A round number has all of its few decimals and no others, lest it look exact.
             text = numbers.fixed(value, max(0, -int(Decimal(repr(value)).normalize().as_tuple().exponent)))
-            cells[name] = number_cell(_STAND_IN_SIGNS[name] + (text.replace(",", "") if is_year else text))
+            cells[name] = number_cell(_STAND_IN_SIGNS[name] + (ungrouped(text) if is_year else text))
     return cells
 
 
-def _withheld_notes(context: Context) -> Iterator[str]:
+def _withheld_notes(context: Context) -> Iterator[Message]:
     variables = by_variable(context).values()
     stand_ins = [value for found in variables for value in found[None, ()].stand_ins.values()]
     pooled = [[bool(found[level, ()].stand_ins) for level in levels_of(found)] for found in variables]
     if any(value is not None for value in stand_ins):
-        yield say("descriptive.bounds")
+        yield message("descriptive.bounds")
     if None in stand_ins or any(levels and all(levels) for levels in pooled):
-        yield say("descriptive.withheld")
+        yield message("descriptive.withheld")
     if any(any(levels) and not all(levels) for levels in pooled):
-        yield say("descriptive.pooled")
+        yield message("descriptive.pooled")
     if context.keys.is_unasked and any(found[None, ()].histogram for found in variables):
-        yield say("descriptive.levelled")
+        yield message("descriptive.levelled")
 
 
-def _reading_note(context: Context, found: Mapping[Key, Statistics]) -> str:
+def _reading_note(context: Context, found: Mapping[Key, Statistics]) -> Message | None:
     """It quotes values from the file, which may be those of levels that the table must not name."""
     whole = found[None, ()]
     if not whole.note:
-        return ""
+        return None
     named = [level for level in levels_of(found) if not found[level, ()].stand_ins]
     if context.keys.is_unasked and "mean" not in whole.values and len(named) < (whole.values["distinct"] or 0):
-        return say("descriptive.tidied", variable=context.labels.variable(whole.variable))
-    return context.labels.worded(whole.note)
+        return message("descriptive.tidied", variable=context.labels.variable(whole.variable))
+    return whole.note
 
 
 def correlation(context: Context) -> Table:
@@ -122,7 +126,7 @@ def correlation(context: Context) -> Table:
         cells = [number_cell(numbers.fixed(value, context.digits(2)), value) for value in values]
         cells += [number_cell("1", 1), *[EMPTY] * (len(found) - index - 1)]
         rows.append(Row(f"({index + 1}) {numeric_label(context, statistics)}", tuple(cells)))
-    said = say(f"data_tables.method_{context.keys.method}", count=context.data.rows)
+    said = message(f"data_tables.method_{context.keys.method}", count=context.data.rows)
     columns = tuple((f"({index + 1})",) for index in range(len(found)))
     return Table(say("data_tables.correlations"), columns, (tuple(rows),), notes_with(context, said))
 
@@ -140,11 +144,13 @@ def preview(context: Context) -> Table:
 
 def _preview_cells(context: Context, column: Statistics) -> Iterator[Cell]:
     is_numeric = "numeric" in column.values
-    decimals = max((len(numbers.value_text(text).partition(".")[2]) for text in column.texts), default=0)
+    decimals = max(
+        (len(numbers.value_text(text).partition(punctuation().decimal)[2]) for text in column.texts), default=0
+    )
     for text in column.texts:
         if text and is_numeric:
-            shown = numbers.number(float(text), context.digits(min(decimals, 4)))
-            yield number_cell(shown.replace(",", ""), float(text))  # it may be a year or a code
+            shown = context.number(float(text), min(decimals, 4))
+            yield number_cell(ungrouped(shown), float(text))  # it may be a year or a code
         else:
             yield Cell(context.labels.level(column.variable, text) or numbers.NO_NUMBER)
 
@@ -176,5 +182,5 @@ def loadings(context: Context) -> Table:
         say("data_tables.loadings"),
         columns,
         (rows, (explained,)),
-        tuple(say(f"data_tables.loadings_of_{method}") for method in dict.fromkeys(methods)),
+        TableNotes(context).written(*(message(f"data_tables.loadings_of_{method}") for method in methods)),
     )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from binreg.messages import Labelled, Listed, Message, message
 from binreg.render import numbers
 from binreg.render.labels import scale_of
+from binreg.render.punctuation import localised, semicolons, without_leading_zero
 from binreg.render.tables.columns import EstimateColumn, EstimateFormat
 from binreg.render.tables.context import Context
 from binreg.render.tables.notes import ColumnName, TableNotes, absent_measures, different_rows, event_notes
@@ -19,24 +20,71 @@ _SHORT_ERRORS = ("errors.classical", "errors.robust", "errors.clustered")
 
 
 def estimate_notes(
-    context: Context, named: Sequence[tuple[ColumnName, EstimateColumn]], form: EstimateFormat, own: Iterable[Message]
+    context: Context,
+    named: Sequence[tuple[ColumnName, EstimateColumn]],
+    form: EstimateFormat,
+    own: Iterable[Message],
+    adjustments: Iterable[tuple[ColumnName, Iterable[Message]]],
+    measures: Collection[str] = (),
 ) -> tuple[str, ...]:
-    """`named`: each column, with what the reader calls it. `own`: what the table has to say of its rows."""
+    """`named`: each column, with what the reader calls it. `own`: what the table has to say of its rows.
+
+    `measures`: those that have a row, and so need no words.
+    """
     notes, columns = TableNotes(context), [column for _, column in named]
     of_outcomes = [(name, column) for name, column in named if not column.endogenous]
     notes.of_each((name, _outcome_notes(context, column)) for name, column in of_outcomes)
     notes.of_all([*own, *(note for column in columns for note in column.result.bins)])
-    units = _units(e for c in columns if c.effect and c.effect.type == "marginal" for e in c.estimates)
-    for block in dict.fromkeys(column.shown.block for column in columns):
-        notes.of_each((name, _meaning(context, c, units)) for name, c in named if c.effect and c.shown.block == block)
-    notes.of_models([(name, column.result, column.shown.block) for name, column in named])
+    notes.of_each(adjustments)
+    _explain_effects(notes, named)
+    if "control_mean" in measures:
+        notes.of_each((name, _control_group(context, column)) for name, column in of_outcomes)
+    notes.of_models([(name, c.result, c.shown.block) for name, c in named], counts_clusters="clusters" in measures)
     if not form.style.beside:
         _explain_brackets(notes, columns, form)
     notes.of_all(unbounded_messages(e for c in columns if "ci" in form.statistics(c) for e in c.estimates))
-    notes.of_each((name, outside_unit_messages(column.result)) for name, column in of_outcomes)
+    if "outside_unit" not in measures:
+        notes.of_each((name, _outside_unit(notes, column)) for name, column in of_outcomes)
     notes.of_all(absent_measures(context, [column.result for column in columns]))
     notes.of_all(different_rows([(name, column.result) for name, column in named]))
     return notes.written(*_stars(columns, form))
+
+
+def _explain_effects(notes: TableNotes, named: Sequence[tuple[ColumnName, EstimateColumn]]) -> None:
+    """What they are, and their units. That several are all averaged over the sample is said once."""
+    context, columns = notes.context, [column for _, column in named]
+    units = _units(e for c in columns if c.effect and c.effect.type == "marginal" for e in c.estimates)
+    effects = {c.shown.block: c.effect for c in columns if c.effect and not c.effect.reads_coefficients}
+    are_averaged = len(effects) > 1 and all(e.at == "observed" and not e.by and not e.compare for e in effects.values())
+    for block in effects:
+        notes.of_each((name, _meaning(context, c, units, are_averaged)) for name, c in named if c.shown.block == block)
+    if are_averaged:
+        notes.of_all([message("table_notes.all_averaged")])
+    are_scaled = dict.fromkeys((name, _scaled_kind(column)) for name, column in named if column.is_percent)
+    for kind in dict.fromkeys(kind for _, kind in are_scaled):
+        said = message(f"table_notes.units_{kind}")
+        alike = [name for name, column in named if _scaled_kind(column) == kind]
+        notes.of_each((name, [said] if (name, kind) in are_scaled else []) for name in alike)
+
+
+def _scaled_kind(column: EstimateColumn) -> str:
+    effect = column.effect
+    if effect is None or effect.type == "coefficient":
+        return "coefficients"
+    if effect.is_ratio:
+        return "ratios"
+    return "predictions" if effect.type == "prediction" and not effect.compare else "effects"
+
+
+def _outside_unit(notes: TableNotes, column: EstimateColumn) -> list[Message]:
+    """Readers expect this of a linear model, but not of one whose ratios are risk ratios."""
+    is_expected = notes.context.spec.models[column.result.name].family_traits.is_linear
+    return [] if is_expected and not notes.is_technical else outside_unit_messages(column.result)
+
+
+def _control_group(context: Context, column: EstimateColumn) -> list[Message]:
+    condition = context.spec.models[column.result.name].control_group
+    return [message("table_notes.control_group", condition=Labelled(condition))] if condition else []
 
 
 def _outcome_notes(context: Context, column: EstimateColumn) -> Iterator[Message]:
@@ -44,7 +92,9 @@ def _outcome_notes(context: Context, column: EstimateColumn) -> Iterator[Message
     result, effect = column.result, column.effect
     outcome = result.outcome.expression
     is_of_index = effect is None or effect.reads_coefficients or effect.scale == "link"
-    yield from event_notes(context, result)
+    is_plain_yes = context.labels.event(result, brief=True) == context.labels.outcome(result)
+    if context.keys.is_unasked or context.keys.notes.technical or not is_plain_yes:
+        yield from event_notes(context, result)
     if result.outcome_type == OutcomeType.ORDERED and is_of_index:
         levels = Listed(tuple(Labelled(outcome, level=level) for level in result.categories), most=25)
         yield message("table_notes.ordered_levels", outcome=Labelled(outcome), levels=levels)
@@ -57,8 +107,11 @@ def _outcome_notes(context: Context, column: EstimateColumn) -> Iterator[Message
         yield message("table_notes.offset", count=len(result.offsets), offsets=list(map(Labelled, result.offsets)))
 
 
-def _meaning(context: Context, column: EstimateColumn, units: Listed) -> list[Message]:
-    """What a prediction, difference or marginal effect is of, and where the other variables are held."""
+def _meaning(context: Context, column: EstimateColumn, units: Listed, is_brief: bool) -> list[Message]:
+    """What a prediction, difference or marginal effect is of, and where the other variables are held.
+
+    `is_brief`: another note says the latter, and then a prediction needs no note unless its label hides what it is.
+    """
     effect = column.effect
     if effect is None or effect.reads_coefficients:
         return []
@@ -67,8 +120,12 @@ def _meaning(context: Context, column: EstimateColumn, units: Listed) -> list[Me
     held = message(f"table_notes.held_{'groups' if effect.by and effect.at == 'observed' else effect.at}")
     if effect.compare:
         held = message("table_notes.compared", held=held, variable=context.labels.variable(effect.compare))
-    if effect.type == "prediction":
-        said = message("table_notes.prediction", scale=scale, held=held)
+    if is_brief and effect.type == "marginal":
+        said = message("table_notes.marginal_brief", scale=scale, units=units)
+    elif effect.type == "prediction":
+        said = message("table_notes.prediction_brief" if is_brief else "table_notes.prediction", scale=scale, held=held)
+    elif is_brief:
+        said = message(f"table_notes.brief_{effect.measure}", scale=scale, contrast=context.labels.contrast(effect))
     elif effect.type == "difference":
         contrast = context.labels.contrast(effect)
         said = message(f"table_notes.contrast_{effect.measure}", scale=scale, contrast=contrast, held=held)
@@ -76,9 +133,9 @@ def _meaning(context: Context, column: EstimateColumn, units: Listed) -> list[Me
         said = message("table_notes.marginal", scale=scale, units=units, held=held)
     if effect.label:
         said = message("table_notes.labelled", label=context.labels.effect(column.shown.block), meaning=said)
-    if column.result.outcome_type == OutcomeType.SHARE and effect.scale != "link" and not effect.is_ratio:
-        return [said, message("table_notes.share_units")]
-    return [said]
+    meaning = [] if is_brief and effect.type == "prediction" and not effect.label else [said]
+    is_share = column.result.outcome_type == OutcomeType.SHARE and effect.scale != "link" and not effect.is_ratio
+    return [*meaning, message("table_notes.share_units")] if is_share and not column.is_percent else meaning
 
 
 def _units(marginal: Iterable[Estimate]) -> Listed:
@@ -117,7 +174,7 @@ def _stars(columns: Sequence[EstimateColumn], form: EstimateFormat) -> list[Mess
         return []
     keys = []
     for count, threshold in enumerate(sorted(form.style.stars, reverse=True), 1):
-        level = f"{threshold:.12f}".rstrip("0")
-        level = level if form.style.leading_zero else level.removeprefix("0")
+        level = localised(f"{threshold:.12f}".rstrip("0"))
+        level = level if form.style.leading_zero else without_leading_zero(level)
         keys.append(numbers.unbroken(f"{styled('*' * count, 'sup')}{italic('p')} < {level}"))
-    return [message("table_notes.stars", keys="; ".join(keys))]
+    return [message("table_notes.stars", keys=semicolons(keys))]

@@ -6,21 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from binreg.errors import UserError, counted
+from binreg.errors import UserError
 from binreg.messages import message
 from binreg.render import numbers
 from binreg.render.labels import unfactored
+from binreg.render.punctuation import colons
 from binreg.render.selection import matches
 from binreg.render.table import EMPTY, Cell, Row
-from binreg.render.tables.columns import EstimateColumn, EstimateFormat, stated, tabulated
-from binreg.render.tables.context import Context, by_term
+from binreg.render.tables.columns import EstimateColumn, EstimateFormat, as_percent, is_of_shares, stated, tabulated
+from binreg.render.tables.context import Context, by_term, one_for_each
 from binreg.render.tables.grid import EstimateGrid
 from binreg.render.tables.outcome_levels import chosen_categories
 from binreg.render.tables.small_groups import withholds_events
 from binreg.render.tables.terms import TermLine, TermLines, in_order
 from binreg.render.text import authored, italic
 from binreg.render.wording import say
-from binreg.results import COUNT_MEASURES, MEASURES, Estimate, ModelResult
+from binreg.results import COUNT_MEASURES, MEAN_MEASURES, MEASURES, Estimate, ModelResult
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.table_plans import Shown
 
@@ -29,19 +30,19 @@ _DECIMALS = {
     **dict.fromkeys(("lr_chi2", "f", "first_stage_f", "hansen_j", "proportional_odds"), 2),
     "lambda": 4,
 }
-_ANY_SIZE = ("rmse", "sigma", "lambda")
+_ANY_SIZE = ("rmse", "sigma", "lambda", *MEAN_MEASURES)
 _OF_ANY_COLUMN = ("n", "events", "clusters")  # the rest describe the whole model, so not a crude column or first stage
-_ORDER = tuple(dict.fromkeys([*_OF_ANY_COLUMN, "r2", "adj_r2", "within_r2", "mcfadden_r2", *MEASURES]))
+_ORDER = tuple(dict.fromkeys([*MEAN_MEASURES, *_OF_ANY_COLUMN, "r2", "adj_r2", "within_r2", "mcfadden_r2", *MEASURES]))
 TESTED_MEASURES = ("hansen_j", "proportional_odds")  # their p-value is what readers look for
 
 
 def control_rows(context: Context, grid: EstimateGrid, columns: Sequence[EstimateColumn]) -> Iterator[Row]:
     """Yes or No for each set of controls, and for each absorbed variable."""
     for label, names in context.keys.controls.items():
-        yield grid.row(authored(label), (_has_controls(column, names) for column in columns))
+        yield grid.model_row(authored(label), (_has_controls(column, names) for column in columns))
     for name in dict.fromkeys(name for column in columns for name in column.result.absorbed):
         cells = (Cell(say("tables.yes" if name in column.result.absorbed else "tables.no")) for column in columns)
-        yield grid.row(say("tables.fixed_effects", variable=context.labels.variable(name)), cells)
+        yield grid.model_row(say("tables.fixed_effects", variable=context.labels.variable(name)), cells)
 
 
 def _has_controls(column: EstimateColumn, names: Sequence[str]) -> Cell:
@@ -56,14 +57,15 @@ def own_rows(context: Context, grid: EstimateGrid) -> Iterator[Row]:
     """The table's `rows`. The columns of one model's levels share a value, unless each is given its own."""
     owners = list(accumulate(not stack[0].continues for stack in grid.stacks))
     for label, values in context.keys.rows.items():
-        if len(values) == 1:
-            values *= len(owners)
-        elif len(values) == owners[-1]:
-            values = tuple(values[owner - 1] for owner in owners)
-        elif len(values) != len(owners):
-            cause = f"The row has {counted(len(values), 'value')}, but the table has {counted(owners[-1], 'column')}."
-            raise UserError(cause, 'Give one for each column (`""` for none), or one for all.', key=("rows", label))
-        yield grid.row(authored(label), (Cell(authored(value)) for value in values))
+        is_shared = len(values) != len(owners) or len(values) == 1
+        if is_shared:
+            each = one_for_each(values, owners[-1], "rows", label)
+            values = tuple(each[owner - 1] for owner in owners)
+        cells = []
+        for value, stack in zip(values, grid.stacks, strict=True):
+            model, *others = dict.fromkeys(column.shown.model for column in stack)
+            cells.append(Cell(context.written(value, "rows", label, **({} if others else {"model": model}))))
+        yield (grid.model_row if is_shared else grid.row)(context.written(label, "rows", label), cells)
 
 
 def _is_whole(column: EstimateColumn) -> bool:
@@ -97,7 +99,7 @@ def effect_columns(context: Context, name: str, columns: Sequence[EstimateColumn
     for column in columns:
         shown = Shown(column.shown.model, name, column.shown.label)
         estimates = tabulated(column.result, shown, effect) if _is_whole(column) else ()
-        found.append(EstimateColumn(shown, column.result, effect, estimates))
+        found.append(as_percent(context, EstimateColumn(shown, column.result, effect, estimates)))
     return found
 
 
@@ -117,7 +119,7 @@ def _indented(lines: Sequence[TermLine]) -> Iterator[TermLine]:
     heading = ""
     for line in lines:
         if line.estimates:
-            yield replace(line, label=f"{heading}: {line.label}" if line.indented else line.label, indented=True)
+            yield replace(line, label=colons(heading, line.label) if line.indented else line.label, indented=True)
         else:
             heading = line.label
 
@@ -139,18 +141,18 @@ def rows_of_tests(context: Context, grid: EstimateGrid, columns: Sequence[Estima
         tests = [headline(column.result, name) if _is_whole(column) else None for column in columns]
         if any(tests):
             label = context.labels.test(name)
-            yield grid.row(label, (_test_cell(test) for test in tests))
+            yield grid.model_row(label, (_test_cell(test, context.digits(2)) for test in tests))
             yield _p_row(grid, label, tests)
 
 
-def _test_cell(test: Estimate | None) -> Cell:
+def _test_cell(test: Estimate | None, digits: int) -> Cell:
     if test is None or test.estimate is None:
         return Cell(numbers.NO_NUMBER) if test else EMPTY
-    return Cell(stated(symbol(test), numbers.fixed(test.estimate, 2)), value=test.estimate)
+    return Cell(stated(symbol(test), numbers.fixed(test.estimate, min(digits, 2))), value=test.estimate)
 
 
 def _p_row(grid: EstimateGrid, label: str, tests: Sequence[Estimate | None]) -> Row:
-    return grid.row(p_value_label(label), (p_value_cell(grid.form, test) for test in tests), "under")
+    return grid.model_row(p_value_label(label), (p_value_cell(grid.form, test) for test in tests), "under")
 
 
 def p_value_cell(form: EstimateFormat, test: Estimate | None) -> Cell:
@@ -177,19 +179,29 @@ def measure_rows(context: Context, grid: EstimateGrid, columns: Sequence[Estimat
         ]
         if any(measure and measure.estimate is not None for measure in found):
             label = context.labels.measure(term)
-            cells = [measure_cell(measure, context.digits(3)) for measure in found]
-            for index, column in enumerate(columns):
+            cells = measure_cells(found, _measure_digits(context, term))
+            for index, (column, measure) in enumerate(zip(columns, found, strict=True)):
+                if measure and term in MEAN_MEASURES and context.keys.percent and is_of_shares(column.result):
+                    share = measure.estimate or 0
+                    cells[index] = Cell(numbers.fixed(100 * share, context.digits(1)) + "%", value=share)
                 if term == "events" and withholds_events(column.result, context.keys.is_unasked):
                     cells[index] = grid.withheld()
-            yield grid.row(label, cells)
+            grid.measures.add(term)
+            yield grid.model_row(label, cells)
             if term in TESTED_MEASURES:
                 yield _p_row(grid, label, found)
 
 
+def _measure_digits(context: Context, term: str) -> int | None:
+    """`digits` is chosen for the estimates, so it adds no decimals to a log-likelihood or a test statistic."""
+    digits = context.keys.digits
+    return digits if digits is None or term in _ANY_SIZE else min(digits, _DECIMALS.get(term, digits))
+
+
 def _usual_measures(context: Context, column: EstimateColumn) -> set[str]:
     if context.style.clinical:
-        return {"n", "events", "clusters", "proportional_odds"}
-    return {"n", "clusters", *(() if context.keys.panels else column.result.headline_measures)}
+        return {"n", "events", "clusters", "control_mean", "proportional_odds"}
+    return {"n", "clusters", "control_mean", *(() if context.keys.panels else column.result.headline_measures)}
 
 
 def _measure(column: EstimateColumn, fit: dict[str, Estimate], term: str) -> Estimate | None:
@@ -199,7 +211,8 @@ def _measure(column: EstimateColumn, fit: dict[str, Estimate], term: str) -> Est
         found = [e for e in column.result.block(ResultBlock.FIT) if e.term == term and e.estimate is not None]
         own = [e for e in found if any(condition.value == column.endogenous for condition in e.at)]
         return min(own or found, key=lambda estimate: estimate.estimate or 0, default=None)
-    return fit.get(term) if _is_whole(column) or term in _OF_ANY_COLUMN else None
+    is_mean = term in MEAN_MEASURES and column.endogenous is None  # a first stage has another outcome
+    return fit.get(term) if _is_whole(column) or term in _OF_ANY_COLUMN or is_mean else None
 
 
 def measure_decimals(term: str, digits: int) -> int:
@@ -207,13 +220,20 @@ def measure_decimals(term: str, digits: int) -> int:
     return _DECIMALS.get(term, digits)
 
 
-def measure_cell(measure: Estimate | None, digits: int, decimals: int | None = None) -> Cell:
-    """`digits` is for the measures that have no usual number of decimals; `decimals` overrides that too."""
-    if measure is None or measure.estimate is None:
-        return EMPTY
-    term, value = measure.term, measure.estimate
-    if term in COUNT_MEASURES:
-        return Cell(numbers.count(value), value=value)
-    decimals = measure_decimals(term, digits) if decimals is None else decimals
-    text = numbers.number(value, decimals) if term in _ANY_SIZE else numbers.fixed(value, decimals)
-    return Cell(text, value=value)
+def measure_cells(row: Sequence[Estimate | None], digits: int | None = None) -> list[Cell]:
+    """One measure of several models, with exactly `digits` decimals or else with those that it usually has."""
+
+    def usual(measure: Estimate) -> int:
+        decimals = measure_decimals(measure.term, 3)
+        return numbers.decimals_for(measure.estimate, decimals) if measure.term in _ANY_SIZE else decimals
+
+    def cell(measure: Estimate | None, decimals: int) -> Cell:
+        if measure is None or (value := measure.estimate) is None:
+            return EMPTY
+        if measure.term in COUNT_MEASURES:
+            return Cell(numbers.count(value), value=value)
+        return Cell(
+            numbers.fixed(value, decimals) if digits is None else numbers.fixed(value, digits, True), value=value
+        )
+
+    return list(map(cell, row, numbers.agreed([usual(measure) if measure else 0 for measure in row])))

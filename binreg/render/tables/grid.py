@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
+from operator import sub
+from statistics import median_low
 
 from binreg.messages import Listed, Message, message
 from binreg.render import numbers
 from binreg.render.contrasts import contrast_messages
-from binreg.render.table import EMPTY, Cell, Row
+from binreg.render.table import EMPTY, Cell, Row, Table
 from binreg.render.tables.columns import EstimateColumn, EstimateFormat
 from binreg.render.tables.small_groups import leaves_out_few, left_out, withheld_levels, withheld_note
 from binreg.render.tables.terms import TermLine, level_counts
 from binreg.render.wording import say
+from binreg.results import Estimate
 from binreg.spec.tables import Statistic
+
+_FAR_LONGER = 2  # digits, on either side of the decimal point
 
 
 class EstimateGrid:
@@ -21,6 +27,7 @@ class EstimateGrid:
 
     def __init__(self, panels: Sequence[Sequence[EstimateColumn]], form: EstimateFormat, is_unasked: bool) -> None:
         self.form, self.is_unasked = form, is_unasked
+        self.measures: set[str] = set()  # those that have a row so far
         self._said: dict[Message, None] = {}
         self.stacks = [[column for column in stack if column] for stack in zip_longest(*panels)]
         self.beside: list[tuple[Statistic, ...]] = [
@@ -36,7 +43,10 @@ class EstimateGrid:
             return [(s.result.sample_digest, s.result.outcome, left_out(s.result)) for s in stack]
 
         stack = self.stacks[index]
-        has_levels = any(s.result.event and s.result.levels and any(e.pieces for e in s.estimates) for s in stack)
+        has_levels = any(
+            s.result.event and s.result.levels and any(e.pieces and (e.replaces or not e.at) for e in s.estimates)
+            for s in stack
+        )
         return has_levels and (index == 0 or samples(stack) != samples(self.stacks[index - 1]))
 
     def columns(
@@ -62,6 +72,18 @@ class EstimateGrid:
         spread = self._spread([cell] for cell in cells)
         return Row(label, spread, "under" if kind == "under" else "plain", indented)
 
+    def model_row(self, label: str, cells: Iterable[Cell], kind: str = "plain") -> Row:
+        """As `row`, for what is true of whole models: a cell spans the columns of its model's levels."""
+        row, first = self.row(label, cells, kind), 0
+        spread, end = list(row.cells), 0
+        for stack, beside, counted in zip(self.stacks, self.beside, self.counted, strict=True):
+            start, end = end + counted, end + counted + 1 + len(beside)
+            if stack[0].continues:
+                spread[first] = replace(spread[first], align="center", span=end - first)
+            else:
+                first = start
+        return replace(row, cells=tuple(spread))
+
     def rows(self, lines: Iterable[TermLine], columns: Sequence[EstimateColumn]) -> Iterator[Row]:
         statistics = [self.form.statistics(column) for column in columns]
         for line in lines:
@@ -69,9 +91,10 @@ class EstimateGrid:
                 yield Row(line.label, kind="heading")
                 continue
             groups, references = [], line.references or [False] * len(columns)
-            for index, (estimate, column) in enumerate(zip(line.estimates, columns, strict=True)):
-                first = Cell(say("tables.reference")) if references[index] else self.form.estimate(estimate, column)
-                groups.append([first, *(self.form.statistic(name, estimate, column) for name in self.beside[index])])
+            shown = list(zip(line.estimates, columns, self.form.decimals(line.estimates, columns), strict=True))
+            for index, own in enumerate(shown):
+                first = Cell(say("tables.reference")) if references[index] else self.form.estimate(*own)
+                groups.append([first, *(self.form.statistic(name, *own) for name in self.beside[index])])
             self._said |= dict.fromkeys(
                 contrast_messages((e, column.is_ratio) for e, column in zip(line.estimates, columns, strict=True) if e)
             )
@@ -80,16 +103,16 @@ class EstimateGrid:
             if any(line.estimates) or any(cell.text for cell in cells):  # a level may be listed only for its counts
                 yield Row(line.label, cells, indented=line.indented)
             if not self.form.style.beside:
-                yield from self._under(line, columns, statistics)
+                yield from self._under(line, shown, statistics)
 
     def _under(
-        self, line: TermLine, columns: Sequence[EstimateColumn], statistics: Sequence[Sequence[Statistic]]
+        self,
+        line: TermLine,
+        shown: Sequence[tuple[Estimate | None, EstimateColumn, int]],
+        statistics: Sequence[Sequence[Statistic]],
     ) -> Iterator[Row]:
         for names in zip_longest(*statistics):
-            cells = [
-                self.form.statistic(name, estimate, column) if name else EMPTY
-                for name, estimate, column in zip(names, line.estimates, columns, strict=True)
-            ]
+            cells = [self.form.statistic(name, *own) if name else EMPTY for name, own in zip(names, shown, strict=True)]
             if any(cell.text for cell in cells):
                 spelt = Listed(tuple(message(f"tables.spelt_{name}") for name in dict.fromkeys(names) if name), "or")
                 yield self.row(say("tables.below", row=line.label, statistics=spelt), cells, "under", line.indented)
@@ -133,3 +156,24 @@ class EstimateGrid:
                 cells.append(counts[index] if index < len(counts) else EMPTY)
             cells += [*group, *[EMPTY] * (1 + len(beside) - len(group))]
         return tuple(cells)
+
+
+def with_long_numbers_apart(table: Table) -> Table:
+    """Lined up with a far longer number, a column's usual ones would stand off its centre."""
+
+    def lengths(cell: Cell) -> list[int]:
+        return [sum(map(str.isdigit, half)) for half in cell.halves()]
+
+    usual = []
+    for index in range(len(table.columns)):
+        found = [lengths(cell) for cell in table.column(index) if cell.align == "point"] or [[0, 0]]
+        usual.append([median_low(side) for side in zip(*found, strict=True)])
+
+    def placed(cell: Cell, most: Sequence[int]) -> Cell:
+        is_long = cell.align == "point" and max(map(sub, lengths(cell), most)) >= _FAR_LONGER
+        return replace(cell, align="long") if is_long else cell
+
+    sections = (
+        tuple(replace(row, cells=tuple(map(placed, row.cells, usual))) for row in section) for section in table.sections
+    )
+    return replace(table, sections=tuple(sections))

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from binreg.messages import message
 from binreg.render import numbers
+from binreg.render.punctuation import between_numbers
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables.context import Context
-from binreg.render.tables.significance import errors_note, has_errors, p_cell, tests_note
+from binreg.render.tables.significance import errors_note, has_errors, p_cell, tests_notes
 from binreg.render.tables.statistics import (
     Key,
     by_variable,
@@ -65,23 +66,23 @@ def balance(context: Context) -> Table:
         for name, found in variables.items()
         for row in _balance_rows(context, name, found, groups, compared, centres)
     ]
-    said = [say("data_tables.balance_cells", centres=[message(f"data_tables.centre_{name}") for name in centres])]
+    said = [message("data_tables.balance_cells", centres=[message(f"data_tables.centre_{name}") for name in centres])]
     if is_pair and {"difference", "smd"} & set(compared):
         pair = sorted((group[0] for group in groups[:2]), key=lambda level: level != context.data.reference)
         first, second = (level_heading(context, by, level) for level in pair)
         said.append(
-            say(
+            message(
                 "data_tables.differences_and_smd" if "smd" in compared else "data_tables.differences",
                 first=first,
                 second=second,
             )
         )
     if not is_pair and "smd" in compared:
-        said.append(say("data_tables.largest_smd"))
+        said.append(message("data_tables.largest_smd"))
     if not is_pair and "difference" in shown:
-        said.append(say("data_tables.no_difference"))
+        said.append(message("data_tables.no_difference"))
     if "p" in shown:
-        said.append(tests_note(context))
+        said += tests_notes(context)
     title = say("data_tables.balance", variable=context.labels.variable(by))
     return Table(title, tuple(columns), ((size_row,), tuple(rows)), notes_with(context, *said), spanners=1)
 
@@ -95,7 +96,7 @@ def _balance_rows(
     centres: Sequence[str],
 ) -> Iterator[Row]:
     label, levels, whole = context.labels.variable(variable), levels_of(found), found[None, ()].values
-    decimals = share_digits(context) if levels else decimals_of(context.keys.digits, whole)
+    decimals = share_digits(context) if levels else decimals_of(context.keys, whole)
 
     def cells(level: str | None, centre: str, against: Mapping[str, float | None]) -> tuple[Cell, ...]:
         own = (_group_cell(found[level, group].values, centre, decimals, may_be_years(whole)) for group in groups)
@@ -122,7 +123,10 @@ def _group_cell(values: Mapping[str, float | None], centre: str, decimals: int, 
     if centre == "share":
         return Cell(f"{numbers.count(values['n'])} ({numbers.percent(values['share'], decimals)})", "pair")
     middle, sd, low, high = (value_cell(values, name, decimals, is_year).text for name in (centre, "sd", "p25", "p75"))
-    return Cell(f"{middle} ({sd or numbers.NO_NUMBER})" if centre == "mean" else f"{middle} [{low}, {high}]", "pair")
+    return Cell(
+        f"{middle} ({sd or numbers.NO_NUMBER})" if centre == "mean" else f"{middle} [{low}{between_numbers()}{high}]",
+        "pair",
+    )
 
 
 def _compared_cell(
@@ -161,20 +165,20 @@ def crosstab(context: Context) -> Table:
         tuple(_crosstab_rows(context, name, found, [*cells, *(((), name) for name in beside)]))
         for name, found in by_variable(context).items()
     )
-    said = [say(f"data_tables.cells_{within[0]}")] if len(within) == 1 else []
+    said = [message(f"data_tables.cells_{within[0]}")] if len(within) == 1 else []
     if odds:
         event = context.labels.level(by, context.data.event or "")
         said.append(
-            say(
+            message(
                 "data_tables.odds_and_ratios" if "odds_ratio" in odds else "data_tables.odds",
                 variable=name_of_by,
                 level=event,
             )
         )
     if any(statistics.values.get("missing", 0) != 0 for statistics in context.data.statistics):
-        said.append(say("data_tables.missing_left_out"))
+        said.append(message("data_tables.missing_left_out"))
     if "p" in shown:
-        said.append(tests_note(context))
+        said += tests_notes(context)
     title = say(
         "data_tables.crosstab", outcome=name_of_by, variables=list(map(context.labels.variable, by_variable(context)))
     )
@@ -196,7 +200,7 @@ def _crosstab_rows(
             return count_cell(values.get(name))
         if name in ("row", "column", "cell"):
             return share_cell(values[name], context.digits(1))
-        return number_cell(numbers.number(values[name], context.digits(2 if name == "odds_ratio" else 3)), values[name])
+        return number_cell(context.number(values[name], 2 if name == "odds_ratio" else 3), values[name])
 
     yield Row(context.labels.variable(variable), kind="heading")
     yield from level_rows(context, variable, {k: tuple(cell(k, *own) for own in cells) for k in levels_of(found)})
@@ -225,7 +229,7 @@ def means(context: Context) -> Table:
     said = [errors_note(context)] if "se" in asked else []
     foot = [Row(say("tables.all"), cells(()))]
     if "p" in context.keys.show:
-        said.append(tests_note(context, follows_errors=bool(said)))
+        said += tests_notes(context, follows_errors=bool(said) and not context.keys.notes.edits("errors"))
         under = "mean" if "mean" in shown else shown[0]
         tests = (p_cell(context, found[()].values) if name == under else EMPTY for found in variables for name in shown)
         if has_errors(context):
@@ -240,4 +244,4 @@ def _means_cell(
     own, whole = found[group].values, found[()].values
     if name == "n":
         return count_cell(own["n"])
-    return value_cell(own, name, decimals_of(context.keys.digits, whole), may_be_years(whole))
+    return value_cell(own, name, decimals_of(context.keys, whole), may_be_years(whole))

@@ -8,14 +8,17 @@ from itertools import groupby
 
 from binreg.messages import Message, message
 from binreg.render.labels import quantity_name
+from binreg.render.punctuation import colons
 from binreg.render.table import Cell, Row
 from binreg.render.tables.columns import EstimateColumn, Panels
-from binreg.render.tables.context import Context, by_term
+from binreg.render.tables.context import Context, by_term, one_for_each
 from binreg.render.tables.grid import EstimateGrid
 from binreg.render.tables.notes import ColumnName
 from binreg.render.text import authored, capitalised
 from binreg.render.wording import say, worded
 from binreg.spec.result_blocks import ResultBlock
+
+_MOST_ROWS = 3  # beyond them, the outcome moves to the stub and the families to the foot or a note
 
 
 class Headings:
@@ -37,38 +40,78 @@ class Headings:
         self.has_beside = any(grid.beside) or any(grid.counted)
         self.is_lone = self.has_beside and len(runs) == 1  # one model over several columns: a note names it instead
         self.quantities = self._level(self._quantity) or [say("tables.estimate")] * len(firsts)
-        common, particular = self._descriptions(is_many=len(runs) > 1)
-        outcomes = [] if self.is_lone else self._level(self._outcome)
-        top = [level for level in (self._level(self._group), outcomes, [common] * len(firsts)) if any(level)]
-        self.spanners = len(top)
-        numbers = [f"({number})" if number else "" for number in self.numbers]
-        self.levels = [*top, *(level for level in (numbers, *particular, self._level(self._category)) if any(level))]
+        self.owners = [owner for owner, length in enumerate(runs) for _ in range(length)]
+        self.stub, self.demoted_family = "", False
+        self.spanners, self.levels = self._levels(is_many=len(runs) > 1)
 
     def columns(self) -> tuple[tuple[str, ...], ...]:
+        """Each column's headings, from the top down."""
         paths = [tuple(level[index] for level in self.levels) for index in range(len(self.numbers))]
-        return self.grid.columns(paths, self.quantities, self.spanners)
+        given = self.context.keys.headers.estimate
+        quantities = self._set("estimate", self.quantities) if isinstance(given, tuple) else self.quantities
+        return self.grid.columns(paths, quantities, self.spanners)
 
-    def _descriptions(self, is_many: bool) -> tuple[str, list[list[str]]]:
-        """What is said once over all the columns, and the levels that are said of each."""
+    def _levels(self, is_many: bool) -> tuple[int, list[list[str]]]:
+        """The rows of headings, and how many of them are ruled."""
+        headers, width = self.context.keys.headers, len(self.numbers)
         own, families = ([], []) if self.is_lone else self._models()
-        are_crude = [stack[0].is_crude for stack in self.grid.stacks]
-        stages = [say("tables.crude" if is_crude else "tables.adjusted") for is_crude in are_crude if any(are_crude)]
-        is_uniform = len(set(self.quantities)) == 1
         # With one kind of estimate throughout, the title that binreg writes names it.
         is_plain = self.quantities[0] in (say("tables.estimate"), _coefficient())
-        is_known = is_uniform and (not self.context.keys.title or is_plain)
+        is_known = len(set(self.quantities)) == 1 and (not self.context.keys.title or is_plain)
         shown = [] if self.has_beside or is_known else self.quantities
+        if headers.columns:
+            own, families, shown = self._texts(headers.columns, "columns"), [], []
+        outcomes = self._level(self._outcome)
+        groups = self._level(self._group)
+        outcomes = self._set("outcome", [] if self.is_lone else outcomes, outcomes)
+        numbers = self._set("numbers", [f"({number})" if number else "" for number in self.numbers])
+        own = self._set("model", own, self._level(self._name))
+        families = self._set("family", families, self._level(self._family))
+        shown = [] if self.has_beside else self._set("estimate", shown, self.quantities)
+        are_crude = [stack[0].is_crude for stack in self.grid.stacks]
+        stages = [say("tables.crude" if is_crude else "tables.adjusted") for is_crude in are_crude if any(are_crude)]
+        categories = self._level(self._category)
         common = []
-        if is_many and own and all(own) and len(set(families)) == 1:
-            common, families = [families[0]], []
-        if is_many and shown and is_uniform:
+        if is_many and all(own) and len(set(families)) == 1:
+            common, families = families[:1], []
+        if is_many and len(set(shown)) == 1:
             common, shown = [*common, shown[0]], []
-        return ": ".join(common), [own, families, stages, shown]
+
+        def depth() -> int:
+            rows = (groups, outcomes, common, numbers, own, families, stages, shown, categories)
+            return sum(map(any, rows)) + self.has_beside
+
+        if depth() > _MOST_ROWS and headers.outcome is None and len(set(outcomes)) == 1 and not categories:
+            self.stub, outcomes = say("tables.outcome_stub", outcome=outcomes[0]), []
+        has_foot = self.context.keys.type == "regression"
+        if depth() > _MOST_ROWS and headers.family is None:
+            usual = self._level(self._family)
+            if families and families == usual and (has_foot or len(set(usual)) == 1):
+                self.demoted_family, families = True, []
+            elif common and common == usual[:1]:
+                self.demoted_family, common = True, []
+        self.names_outcome = any(outcomes) or (bool(self.stub) and headers.stub is None)
+        top = [level for level in (groups, outcomes, [colons(*common)] * width) if any(level)]
+        return len(top), [*top, *filter(any, (numbers, own, families, stages, shown, categories))]
+
+    def _set(self, row: str, usual: list[str], whole: Sequence[str] = ()) -> list[str]:
+        """A row as the table's `headers` have it. `whole`: what it holds if it is asked for."""
+        given = getattr(self.context.keys.headers, row)
+        if isinstance(given, tuple):
+            return self._texts(given, row)
+        return usual if given is None else list(whole or usual) if given else []
+
+    def _texts(self, given: Sequence[str], row: str) -> list[str]:
+        """There is one for each model, or else for each of their columns of estimates."""
+        if len(given) != len(self.owners):
+            each = one_for_each(given, self.owners[-1] + 1, "headers", row)
+            given = [each[owner] for owner in self.owners]
+        return list(map(authored, given))
 
     def _models(self) -> tuple[list[str], list[str]]:
         """The columns' labels and their families, so that neither repeats the other."""
         own, families = self._level(self._label) or self._names(), self._level(self._family)
-        if not own or not families:
+        if not own or not families or self.context.keys.headers.family is not None:
             return own, families
         pairs = [
             ("" if name.lower() in family.lower().split() else name, family)
@@ -79,28 +122,43 @@ class Headings:
         return ["" if name == family else name for name, family in pairs], families
 
     def _names(self) -> list[str]:
-        """Models without labels go by their names, where these say more than their numbers and families do."""
+        """Models without labels go by their names, where these say more than their numbers and families do.
+
+        In the author's own table a name is only a key, so it appears just where nothing else would tell of subgroups.
+        """
         models = {column.shown.model: self._family(column) for stack in self.grid.stacks for column in stack}
         is_bare = any(self.context.spec.models[name].choices for name in models) or all(
             re.fullmatch(rf"(m|mod|model|fit|spec|col|{re.escape(family)})?[ _.]*\d*", name, re.IGNORECASE)
             for name, family in models.items()
         )
-        if is_bare or len(set(models.values())) == len(models):
+        filters = {self.context.spec.models[name].filter for name in models}
+        if (
+            is_bare
+            or len(set(models.values())) == len(models)
+            or not (self.context.keys.is_unasked or len(filters) > 1)
+        ):
             return []
-        return self._level(lambda column: self.labels.model(column.shown.model))
+        return self._level(self._name)
 
-    def notes(self) -> list[Message]:
-        """Names a lone model that no heading names."""
-        stacks = self.grid.stacks
-        if not self.is_lone or len({column.shown.model for stack in stacks for column in stack}) > 1:
-            return []
-        column = stacks[0][0]
-        own, family = self._label(column) or self.labels.model(column.shown.model), self._family(column)
-        name = max(own, family, key=len) if own in family or family in own else f"{family}, {own}"
-        return [message("table_notes.model", model=name)]
+    def _name(self, column: EstimateColumn) -> str:
+        return self._label(column) or self.labels.model(column.shown.model)
+
+    def notes(self) -> Iterator[Message]:
+        """Names the outcome and the model, if all columns share them and nothing else does."""
+        columns, keys = [column for stack in self.grid.stacks for column in stack], self.context.keys
+        outcome, *others = dict.fromkeys(map(self._outcome, columns))
+        if not others and not self.names_outcome and keys.title is not None and keys.headers.outcome is None:
+            yield message("table_notes.outcome", outcome=outcome)
+        family, *others = dict.fromkeys(map(self._family, columns))
+        if self.is_lone and len({column.shown.model for column in columns}) == 1:
+            own = self._name(columns[0]) if keys.is_unasked else self._label(columns[0])
+            name = max(own, family, key=len) if own in family or family in own else f"{family}, {own}"
+            yield message("table_notes.model", model=name)
+        elif self.demoted_family and not others:
+            yield message("table_notes.model", model=family)
 
     def rows(self, heading: str, columns: Sequence[EstimateColumn]) -> Iterator[Row]:
-        """For one panel, what the panels disagree on and its heading does not say."""
+        """For one panel, what the panels disagree on and its heading does not say, and the demoted families."""
         rows = {
             say("tables.outcome"): self._outcome,
             say("tables.model"): self._family,
@@ -108,8 +166,12 @@ class Headings:
         }
         for label, describe in rows.items():
             is_said = all(describe(column).lower() in heading.lower() for column in columns)
-            if not is_said and any(len({describe(column) for column in stack}) > 1 for stack in self.grid.stacks):
-                yield self.grid.row(label, (Cell(describe(column)) for column in columns))
+            is_left = any(len({describe(column) for column in stack}) > 1 for stack in self.grid.stacks)
+            is_left |= self.demoted_family and describe == self._family and len(set(map(describe, columns))) > 1
+            if is_left and not is_said:
+                yield (self.grid.row if describe == self._quantity else self.grid.model_row)(
+                    label, (Cell(describe(column)) for column in columns)
+                )
 
     def named(self, panels: Panels, by_panel: bool = True) -> Iterator[tuple[ColumnName, EstimateColumn]]:
         """Each column with what a note calls it."""

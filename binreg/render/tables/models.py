@@ -153,7 +153,7 @@ def fit(context: Context) -> Table:
 
 
 def _fit_rows(context: Context, term: str, found: Sequence[Estimate | None]) -> Iterator[Row]:
-    label, cells = context.labels.measure(term), [foot.measure_cell(own, 3, context.keys.digits) for own in found]
+    label, cells = context.labels.measure(term), foot.measure_cells(found, context.keys.decimals)
     if not any(cell.text for cell in cells):
         return
     yield Row(label, tuple(number_cell(cell.text, cell.value) for cell in cells))
@@ -174,14 +174,14 @@ def vif(context: Context) -> Table:
         Row(context.labels.term(terms.get(term, first)), tuple(_vif_cell(own.get(term), context) for own in factors))
         for term, first in {term: first for own in factors for term, first in own.items()}.items()
     ]
-    said = [say("model_tables.vif_meaning")]
+    said = [message("model_tables.vif_meaning")]
     if any((estimate.estimate or 0) > VIF_FLAG for own in factors for estimate in own.values()):
-        said.append(say("model_tables.vif_flag", limit=VIF_FLAG))
+        said.append(message("model_tables.vif_flag", limit=VIF_FLAG))
     is_named = len(context.results) > 1 or _has_labels(context)
     columns = tuple(
         (context.model_heading(result.name) if is_named else say("model_tables.vif_heading"),) for result in results
     )
-    return Table(say("model_tables.vif"), columns, (tuple(rows),), tuple(said))
+    return Table(say("model_tables.vif"), columns, (tuple(rows),), TableNotes(context).written(*said))
 
 
 def _vif_cell(factor: Estimate | None, context: Context) -> Cell:

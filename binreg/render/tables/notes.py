@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,7 +14,26 @@ from binreg.render.wording import say, series
 from binreg.results import Estimate, ModelResult
 from binreg.spec.result_blocks import ResultBlock
 
-_KINDS = ("estimator", "weights", "errors", "inference", "omitted", "separated", "sample", "caution")
+# The name by which an author drops or replaces a note: for a model's notes by their kind, and for the rest by how
+# their identifiers begin. Any other says what the table's cells mean.
+_NAME_OF_KIND = {
+    **{"estimator": "model", "weights": "weights", "errors": "errors", "inference": "inference"},
+    **{"omitted": "omitted", "separated": "omitted", "sample": "sample", "caution": "cautions"},
+}
+_KINDS = tuple(_NAME_OF_KIND)
+_BEGINNINGS = {
+    "outcome": r"table_notes\.(event|outcome|ordered|reference_level|levels_not|offset)",
+    "model": r"table_notes\.model",
+    "adjustments": r"table_notes\.(controls|not_shown|adjusted|also_adjusted)",
+    "units": r"table_notes\.(units|share_units)|reading\.|descriptive\.(bins|tidied)",
+    "weights": r"data_tables\.weighting",
+    "errors": r"table_notes\.(one_clause|two_clauses)|group_tests\.errors",
+    "tests": r"group_tests\.|model_tables\.own_covariance",
+    "omitted": r"table_notes\.(absent|withheld|rare)|descriptive\.|data_tables\.no_difference",
+    "sample": r"table_notes\.(different|control_group)|data_tables\.(model_sample|missing)|model_tables\.(join|first)",
+    "cautions": r"labels\.note_|model_tables\.(linear_likelihood|other_outcomes|quasi)",
+    "stars": r"table_notes\.stars",
+}
 _MOST_PARTICULAR = 16  # a set of hundreds of models may have a note for each
 
 
@@ -32,6 +53,8 @@ class TableNotes:
         self._particular: dict[tuple[ColumnName, ...], list[Message]] = {}
         self._order: dict[ColumnName, int] = {}
         self._terms: dict[Message, Mapping[str, Estimate]] = {}  # for the labels of the terms that a note names
+        self._names: dict[Message, str] = {}
+        self.is_technical = context.keys.is_unasked or context.keys.notes.technical
 
     def of_all(self, notes: Iterable[Message]) -> None:
         """Notes that hold for the whole table."""
@@ -52,19 +75,39 @@ class TableNotes:
             else:
                 self._particular.setdefault(tuple(names), []).append(note)
 
-    def of_models(self, named: Sequence[tuple[ColumnName, ModelResult, str]], kinds: Sequence[str] = _KINDS) -> None:
-        """What the analysis has to say of these blocks of these models."""
+    def of_models(
+        self,
+        named: Sequence[tuple[ColumnName, ModelResult, str]],
+        kinds: Sequence[str] = _KINDS,
+        counts_clusters: bool = False,
+    ) -> None:
+        """What the analysis has to say of these blocks of these models. `counts_clusters`: a row of the table does."""
         spec = self.context.spec
         effects = spec.document.effects
         methods = {block: (effects[block].inference, effects[block].draws) for *_, block in named if block in effects}
         by_kind: dict[str, dict[ColumnName, list[Message]]] = {kind: {own[0]: [] for own in named} for kind in kinds}
-        for name, result, block in named:
-            terms = by_term(result.block(ResultBlock.COEFFICIENTS))
-            for note in result.notes:
-                if note.kind in by_kind and speaks_of(spec, note, result, block):
-                    said = self._naming(note.message, methods, note.block) if note.kind == "inference" else note.message
-                    self._terms.setdefault(said, terms)
-                    by_kind[note.kind][name].append(said)
+        spoken = [
+            (name, result, note)
+            for name, result, block in named
+            for note in result.notes
+            if note.kind in by_kind and speaks_of(spec, note, result, block)
+        ]
+        wordings = Counter(brief for brief, _ in {(note.brief, note.message) for *_, note in spoken})
+        inferences = {note.message.identifier for *_, note in spoken if note.kind == "inference"}
+        # The delta method goes without saying, unless another method stands beside it.
+        is_usual = not self.is_technical and inferences <= {"effects.delta_method", "effects.crude"}
+        terms = {result.name: by_term(result.block(ResultBlock.COEFFICIENTS)) for _, result, _ in named}
+        for name, result, note in spoken:
+            said, se = note.message, spec.models[result.name].se
+            if note.kind == "inference":
+                if is_usual and said.identifier == "effects.delta_method" and not se.traits.has_draws:
+                    continue
+                said = self._naming(said, methods, note.block)
+            elif note.brief and (wordings[note.brief] > 1 or (counts_clusters and len(se.by) == 1)):
+                said = note.brief
+            self._terms.setdefault(said, terms[result.name])
+            self._names[said] = _NAME_OF_KIND[note.kind]
+            by_kind[note.kind][name].append(said)
         for found in by_kind.values():
             self.of_each(found.items())
 
@@ -84,17 +127,34 @@ class TableNotes:
         self._terms[new] = self._terms.get(old, {})
 
     def written(self, *last: Message) -> tuple[str, ...]:
-        """In words."""
+        """In words, without those that the author drops. A replacement stands once, where its first note would."""
+        edits = self.context.keys.notes
+        replacements = {name: self.context.written(text, "notes") for name, text in edits.replace.items()}
+
+        def edited(notes: Iterable[Message]) -> list[str]:
+            return [replacements.pop(self._name(note), "") or self._worded(note) for note in dict.fromkeys(notes)]
+
         particular = sorted(self._particular.items(), key=lambda item: (self._order[item[0][0]], -len(item[0])))
+        # The author's words are for the whole table, even where binreg's were for some of its columns.
+        replaced = [note for _, notes in particular for note in notes if self._name(note) in replacements]
+        general = edited([*self.general, *replaced])
         groups = [
-            say("table_notes.particular", columns=self._columns(names), notes=" ".join(map(self._worded, notes)))
+            say("table_notes.particular", columns=self._columns(names), notes=" ".join(texts))
             for names, notes in particular
+            if (texts := list(filter(None, edited(notes))))
         ]
         if (excess := len(groups) - _MOST_PARTICULAR) > 1:
             groups[_MOST_PARTICULAR:] = [say("table_notes.left_out", count=excess)]
-        return (*map(self._worded, self.general), *groups, *map(self._worded, last))
+        return tuple(filter(None, (*general, *groups, *edited(last))))
+
+    def _name(self, note: Message) -> str:
+        names = (name for name, beginning in _BEGINNINGS.items() if re.match(beginning, note.identifier))
+        return self._names.get(note) or next(names, "meaning")
 
     def _worded(self, note: Message) -> str:
+        edits = self.context.keys.notes
+        if "all" in edits.drop or edits.edits(self._name(note)):
+            return ""
         return self.context.labels.worded(note, self._terms.get(note))
 
     def _columns(self, names: Sequence[ColumnName]) -> str:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from binreg.errors import UserError, blame
-from binreg.messages import Listed, Message, message
-from binreg.render.labels import quantity_name, unfactored
-from binreg.render.selection import INTERCEPT, matches, require_matches, select
+from binreg.errors import UserError
+from binreg.messages import message
+from binreg.render.labels import quantity_name
+from binreg.render.selection import INTERCEPT, matches, select
 from binreg.render.table import Row, Table
 from binreg.render.tables import foot
+from binreg.render.tables.adjustments import adjustment_notes, control_notes, controls_of, is_control
 from binreg.render.tables.columns import EstimateColumn, EstimateFormat, Panels, estimate_columns
 from binreg.render.tables.context import Context
 from binreg.render.tables.estimate_notes import estimate_notes
-from binreg.render.tables.grid import EstimateGrid
+from binreg.render.tables.grid import EstimateGrid, with_long_numbers_apart
 from binreg.render.tables.headings import Headings
 from binreg.render.tables.notes import ColumnName
 from binreg.render.tables.outcome_levels import (
@@ -50,14 +51,20 @@ def regression(context: Context) -> Table:
     headings = Headings(context, grid)
     sections = tuple(filter(None, _sections(context, grid, headings, panels)))
     named = _with_effects(context, list(headings.named(panels)))
-    said = [*headings.notes(), *_control_notes(context), *_hidden_notes(context, panels), *hidden_levels, *grid.notes()]
-    return Table(
-        _title(context, columns_of_all),
-        headings.columns(),
-        sections,
-        estimate_notes(context, named, grid.form, said),
-        spanners=headings.spanners,
+    _require_percent(context, named)
+    said = [*headings.notes(), *control_notes(context), *hidden_levels, *grid.notes()]
+    adjustments = adjustment_notes(context, list(headings.named(panels)), panels)
+    notes = estimate_notes(context, named, grid.form, said, adjustments, grid.measures)
+    table = Table(
+        _title(context, columns_of_all), headings.columns(), sections, notes, headings.stub, headings.spanners
     )
+    return with_long_numbers_apart(table)
+
+
+def _require_percent(context: Context, named: Sequence[tuple[ColumnName, EstimateColumn]]) -> None:
+    if context.keys.percent and not any(column.is_percent for _, column in named):
+        fix = "Remove it, or show marginal effects, differences, predictions or an LPM."
+        raise UserError("No estimate in this table is a probability, or a change in one.", fix, key=("percent",))
 
 
 def _sections(context: Context, grid: EstimateGrid, headings: Headings, panels: Panels) -> Iterator[tuple[Row, ...]]:
@@ -109,13 +116,12 @@ def effects(context: Context) -> Table:
     grid = EstimateGrid(list(panels.values()), form, context.keys.is_unasked)
     headings = Headings(context, grid, numbered_as=list(context.spec.chosen(context.keys.model_names)))
     named = [(name, column) for name, column in headings.named(panels, by_panel=False) if column.estimates]
-    return Table(
-        _title(context, [column for _, column in named]) if len(names) == 1 else say("tables.estimated_effects"),
-        headings.columns(),
-        tuple(filter(None, _term_rows(context, grid, panels))),
-        estimate_notes(context, named, grid.form, [*headings.notes(), *hidden_levels, *grid.notes()]),
-        spanners=headings.spanners,
-    )
+    _require_percent(context, named)
+    title = _title(context, [column for _, column in named]) if len(names) == 1 else say("tables.estimated_effects")
+    sections = tuple(filter(None, _term_rows(context, grid, panels)))
+    said = [*headings.notes(), *hidden_levels, *grid.notes()]
+    notes = estimate_notes(context, named, grid.form, said, adjustment_notes(context, named, panels))
+    return with_long_numbers_apart(Table(title, headings.columns(), sections, notes, headings.stub, headings.spanners))
 
 
 def _effect_headings(context: Context) -> dict[str, str]:
@@ -138,12 +144,12 @@ def _term_rows(context: Context, grid: EstimateGrid, panels: Panels) -> Iterator
     orders = {key: in_order(columns) for key, columns in parts.items()}
     every = {id(estimate): estimate for order in orders.values() for estimate in order}  # panels may share a model
     chosen = select(list(every.values()), keys.keep, keys.drop, keys.order)
-    controls = _controls(context, panels)
+    controls = controls_of(context, panels)
 
     def is_shown(estimate: Estimate) -> bool:
         if any(matches(estimate, name) for name in keys.keep):
             return True
-        return not (is_clinical if estimate.term == INTERCEPT else _is_control(estimate, controls))
+        return not (is_clinical if estimate.term == INTERCEPT else is_control(estimate, controls))
 
     references = is_clinical if keys.references is None else keys.references
     has_cutpoints = not (is_clinical or keys.keep) if keys.cutpoints is None else keys.cutpoints
@@ -163,53 +169,6 @@ def _term_rows(context: Context, grid: EstimateGrid, panels: Panels) -> Iterator
         if name and [row.label for row in rows if row.kind != "under"] != [name]:
             rows.insert(0, Row(italic(name), kind="panel"))
         yield tuple(rows)
-
-
-def _is_control(estimate: Estimate, controls: Sequence[str]) -> bool:
-    """A control's interaction with a variable that is shown stays: that variable cannot be read without it."""
-    if any(matches(estimate, name) for name in controls if ":" in name or "*" in name or name == estimate.term):
-        return True
-    if len(estimate.pieces) == 1:
-        return any(matches(estimate, name) for name in controls)
-    parts = [
-        estimate.model_copy(update={"term": "", "pieces": (piece,), "replaces": ()})
-        for piece in estimate.pieces
-        if controls
-    ]
-    return bool(parts) and all(any(matches(part, name) for name in controls) for part in parts)
-
-
-def _hidden_notes(context: Context, panels: Panels) -> list[Message]:
-    keys, controls = context.keys, _controls(context, panels)
-    if not keys.keep and not keys.drop:
-        return []
-    terms = [estimate for columns in panels.values() for estimate in in_order(columns)]
-    shown = set(map(id, select(terms, keys.keep, keys.drop)))
-    hidden = [e for e in terms if id(e) not in shown and e.pieces and not _is_control(e, controls)]
-    names = dict.fromkeys(" × ".join(context.labels.expression(p.expression) for p in e.pieces) for e in hidden)
-    return [message("table_notes.not_shown", terms=Listed(tuple(names), most=8))] if names else []
-
-
-def _controls(context: Context, panels: Panels) -> list[str]:
-    results = [column.result for columns in panels.values() for column in columns]
-    absorbed = {name for result in results for name in result.absorbed}
-    for label, names in context.keys.controls.items():
-        with blame("controls", label):
-            terms = [term for result in results for term in result.block(ResultBlock.COEFFICIENTS)]
-            require_matches(terms, [name for name in names if unfactored(name) not in absorbed])
-    return [name for names in context.keys.controls.values() for name in names]
-
-
-def _control_notes(context: Context) -> Iterator[Message]:
-    """A short list is spelt out; a long run of indicators goes by the variables behind it."""
-    for label, names in context.keys.controls.items():
-        terms = [term for result in context.results.values() for term in result.block(ResultBlock.COEFFICIENTS)]
-        shown = list(map(context.labels.expression, names))
-        behind = dict.fromkeys(v for t in terms for p in t.pieces if p.expression in names for v in p.variables)
-        if 0 < 2 * len(behind) < len(names) and all(name.startswith("I(") for name in names):
-            shown = [say("table_notes.terms_in", variables=list(map(context.labels.variable, behind)))]
-        if len(names) > 1:
-            yield message("table_notes.controls", label=authored(label), terms=Listed(tuple(shown), most=20))
 
 
 def _varied(columns: Sequence[EstimateColumn]) -> list[str]:

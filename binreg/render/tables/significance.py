@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import get_args
 
+from binreg.messages import Message, message
 from binreg.render.table import EMPTY, Cell, number_cell
 from binreg.render.tables.columns import EstimateFormat
 from binreg.render.tables.context import Context
@@ -22,29 +23,29 @@ def p_cell(context: Context, values: Mapping[str, float | None]) -> Cell:
     return number_cell(EstimateFormat.of(context).p_value(values["p"]), values["p"]) if "p" in values else EMPTY
 
 
-def errors_note(context: Context) -> str:
+def errors_note(context: Context) -> Message:
     """What the standard errors assume about the rows."""
-    return say("group_tests.errors", sampling=_sampling(context))
+    return message("group_tests.errors", sampling=_sampling(context))
 
 
-def tests_note(context: Context, follows_errors: bool = False) -> str:
+def tests_notes(context: Context, follows_errors: bool = False) -> list[Message]:
     """Names each test that was used. `follows_errors`: whether `errors_note` has just told of the sampling."""
     data = context.data
     sampling = say("group_tests.likewise") if follows_errors else _sampling(context)
     if not has_errors(context):
-        return say("group_tests.left_out", sampling=_sampling(context))
+        return [message("group_tests.left_out", sampling=_sampling(context))]
     methods = {}
     for name in get_args(TestName):
         if variables := [context.labels.variable(own.variable) for own in data.statistics if name in own.tests]:
             methods[name] = say(f"group_tests.used_{name}", variables=variables)
-    said = [say("group_tests.methods", sampling=sampling, methods=list(methods.values()))] if methods else []
+    said = [message("group_tests.methods", sampling=sampling, methods=list(methods.values()))] if methods else []
     if data.design and data.design_df is not None:
-        said.append(say("group_tests.design_df", count=data.design_df))
+        said.append(message("group_tests.design_df", count=data.design_df))
     if {"fisher", "fisher_simulated"} & set(methods):
-        said.append(say("group_tests.why_fisher"))
+        said.append(message("group_tests.why_fisher"))
     if any(own.values.get(key, 0) is None for own in data.statistics for key in ("p", "median_p")):
-        said.append(say("group_tests.untested"))
-    return " ".join(said)
+        said.append(message("group_tests.untested"))
+    return said
 
 
 def _sampling(context: Context) -> str:

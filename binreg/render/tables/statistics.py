@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from math import floor, isfinite, log10
 
+from binreg.messages import Message, message
 from binreg.render import numbers
 from binreg.render.labels import is_no_yes, is_yes
+from binreg.render.punctuation import colons, ungrouped
 from binreg.render.table import EMPTY, Cell, Row, number_cell
 from binreg.render.tables.context import Context
-from binreg.render.wording import say, worded
+from binreg.render.tables.notes import TableNotes
+from binreg.render.wording import say
+from binreg.spec.tables import TableSpec
 from binreg.table_results import Statistics
 
 _ORDERED = ("min", "p25", "median", "p75", "max")
@@ -34,24 +38,24 @@ def levels_of(found: Mapping[Key, Statistics]) -> list[str]:
     return [level for level, group in found if level is not None and not group]
 
 
-def notes_with(context: Context, *own: str) -> tuple[str, ...]:
+def notes_with(context: Context, *own: Message) -> tuple[str, ...]:
     """A table's own notes, and then those on bins, the sample and weights."""
-    data, model = context.data, context.keys.model
-    sample = say("data_tables.model_sample", model=context.labels.model(model)) if model else ""
-    weights = (
-        say(f"data_tables.weighting_{data.weighting}", variable=context.labels.variable(data.weights or ""))
-        if data.weighting
-        else ""
-    )
-    bins = (worded(note, lambda variable: context.labels.variable(variable.name)) for note in data.bins)
-    return tuple(filter(None, (*own, *bins, sample, weights)))
+    data, model, said = context.data, context.keys.model, [*own, *context.data.bins]
+    if model:
+        said.append(message("data_tables.model_sample", model=context.labels.model(model)))
+    if data.weighting:
+        weights = context.labels.variable(data.weights or "")
+        said.append(message(f"data_tables.weighting_{data.weighting}", variable=weights))
+    return TableNotes(context).written(*said)
 
 
-def decimals_of(digits: int | None, values: Mapping[str, float | None]) -> int:
+def decimals_of(keys: TableSpec, values: Mapping[str, float | None]) -> int:
     """The table's `digits`, or else about three figures of the variable's spread."""
+    if keys.digits is not None:
+        return keys.digits
     size = values.get("sd") or abs(values.get("mean") or 0)
     usual = max(0, min(2 - floor(log10(size)), max(3, 1 - floor(log10(size))))) if size and isfinite(size) else 2
-    return numbers.decimals_for(size, usual if digits is None else digits)
+    return numbers.decimals_for(size, keys.decimals or usual)
 
 
 def is_whole(values: Mapping[str, float | None], name: str) -> bool:
@@ -79,7 +83,7 @@ def value_cell(values: Mapping[str, float | None], name: str, decimals: int, is_
     if (value := values.get(name)) is None:
         return EMPTY
     text = numbers.fixed(value, 0 if is_whole(values, name) else decimals)
-    return number_cell(text.replace(",", "") if is_year else text, value)
+    return number_cell(ungrouped(text) if is_year else text, value)
 
 
 def share_digits(context: Context) -> int:
@@ -104,9 +108,16 @@ def is_plain_yes(context: Context, variable: str, levels: Sequence[str]) -> bool
     return is_no_yes(levels) and is_yes(context.labels.level(variable, levels[1]))
 
 
+def _is_labelled_dummy(context: Context, name: str) -> bool:
+    variable = context.spec.document.data.variables.get(name)
+    return variable is not None and variable.labels.keys() == {"0", "1"}
+
+
 def numeric_label(context: Context, statistics: Statistics) -> str:
     """A variable with two levels enters as 1 for one of them."""
     name, level = statistics.variable, statistics.level
+    if level is None and _is_labelled_dummy(context, name):
+        level = "1"
     if level is None or is_yes(context.labels.level(name, level)):
         return context.labels.variable(name)
-    return f"{context.labels.variable(name)}: {context.labels.level(name, level)}"
+    return colons(context.labels.variable(name), context.labels.level(name, level))

@@ -12,19 +12,20 @@ import xlsxwriter
 
 from binreg.render.document import caption_label, exhibit_name
 from binreg.render.numbers import MINUS
+from binreg.render.punctuation import punctuation
 from binreg.render.table import EMPTY, Cell, Table
-from binreg.render.text import plain
+from binreg.render.text import NO_BREAK, plain
 from binreg.render.wording import say
 from binreg.render.writers.base import Writer
 from binreg.render.writers.padding import Padding
 from binreg.render.writers.plain import cell_text
 from binreg.render.writers.widths import width
 
-_ONE_NUMBER = re.compile(rf"([^\d<{MINUS}]*){MINUS}?[\d,]+(\.\d+)?(%?)(\D*)")
 _CHARACTERS_PER_EM = 2.1
 _LIGHT, _HEAVY = 1, 2  # Excel's codes for borders
 _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\']")
 _LONGEST_SHEET_NAME = 31
+_NOTE_WIDTH = 30  # ems, at the least
 
 
 class ExcelWriter(Writer):
@@ -80,24 +81,28 @@ class _Sheet:
                 self._text(
                     line, 0, row.printed_label, indent=int(row.indented), italic=row.kind == "panel", bottom=rule
                 )
-                for column, cell in enumerate(row.cells or [EMPTY] * len(self.table.columns), 1):
-                    self._cell(line, column, cell, rule)
+                for index, cell in row.spanning() if row.cells else enumerate([EMPTY] * len(self.table.columns)):
+                    self._cell(line, index + 1, cell, rule)
                 line += 1
         return line
 
     def _cell(self, line: int, column: int, cell: Cell, rule: int) -> None:
-        found = _ONE_NUMBER.fullmatch(plain(cell.text))
+        marks = punctuation()
+        number = rf"{MINUS}?[\d{marks.thousands}]+(?:[{marks.decimal}](\d+))?({marks.percent})?"
+        found = re.fullmatch(rf"([^\d<{MINUS}]*){number}(\D*)", plain(cell.text))
         if cell.value is None or not isfinite(cell.value) or not found:
-            self._text(line, column, cell_text(cell), align="center", bottom=rule)
+            self._text(line, column, cell_text(cell), cell.span, align="center", bottom=rule)
             return
         before, decimals, percent, after = found.groups("")
-        digits = "#,##0" + re.sub(r"\d", "0", decimals) + percent
+        digits = f"#,##0.{'0' * len(decimals)}".rstrip(".") + percent.replace(NO_BREAK, "\\ ")  # Excel picks the marks
         # `_x` leaves the room of an x.
         left, right = ("".join(f"_{character}" for character in pad) for pad in self.padding[column - 1].of(cell))
         pattern = f'{left}"{before}{{}}"{digits}"{after}"{right}'
         minus = MINUS if MINUS in cell.text else ""
         signed = f"{pattern.format('')};{pattern.format(minus)}".replace('""', "")
         look = self._format(num_format=signed, bottom=rule, align="center")
+        if cell.span > 1:
+            self.sheet.merge_range(line, column, line, column + cell.span - 1, "", look)
         self.sheet.write_number(line, column, cell.value, look)
 
     def _text(self, line: int, column: int, text: str, span: int = 1, **look: Any) -> None:
@@ -119,6 +124,8 @@ class _Sheet:
         for index, headings in enumerate(self.table.columns):
             cells = (width(cell_text(cell)) + 2 for cell in self.table.column(index))
             ems.append(min(max(*cells, min(width(headings[-1]) + 1, 10), 4), 25))
+        if self.table.notes:
+            ems[0] += max(0, _NOTE_WIDTH - sum(ems))
         for column, size in enumerate(ems):
             self.sheet.set_column(column, column, size * _CHARACTERS_PER_EM)
         return sum(ems) * _CHARACTERS_PER_EM

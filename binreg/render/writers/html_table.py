@@ -60,7 +60,8 @@ def _heading(heading: ColumnHeading) -> str:
         return f"<td{span}></td>"
     ruled = ' class="ruled"' if heading.ruled else ""
     scope = "colgroup" if heading.span > 1 else "col"
-    return f'<th scope="{scope}"{span}{ruled}>{markup(heading.text)}</th>'
+    text = f"<span>{markup(heading.text)}</span>" if heading.span > 1 else markup(heading.text)
+    return f'<th scope="{scope}"{span}{ruled}>{text}</th>'
 
 
 def _row(row: Row, depth: int, columns: Sequence[Padding]) -> str:
@@ -70,7 +71,7 @@ def _row(row: Row, depth: int, columns: Sequence[Padding]) -> str:
     opening = f'<tr class="{" ".join(classes)}">' if classes else "<tr>"
     if not row.cells:
         return f'{opening}<th scope="rowgroup" colspan="{len(columns) + 1}"><span>{markup(row.label)}</span></th></tr>'
-    cells = "".join(_cell(cell, padding) for cell, padding in zip(row.cells, columns, strict=True))
+    cells = "".join(_cell(cell, columns[index]) for index, cell in row.spanning())
     span = f' rowspan="{depth + 1}"' if depth else ""
     label = "" if row.kind == "under" else f'<th scope="row" class="stub"{span}>{markup(row.label)}</th>'
     return f"{opening}{label}{cells}</tr>"
@@ -87,4 +88,5 @@ def _cell(cell: Cell, padding: Padding) -> str:
         pads = "".join(f' {attribute}="{escape(pad)}"' for attribute, pad in sides if pad)
         return f"<td{pads}>{markup(cell.text)}</td>"
     kind = ' class="words"' if len(cell.text) > _LONGEST_UNWRAPPED else ""
-    return f"<td{kind}>{markup(cell.text)}</td>"
+    span = f' colspan="{cell.span}"' if cell.span > 1 else ""
+    return f"<td{span}{kind}>{markup(cell.text)}</td>"

@@ -63,7 +63,7 @@ class LatexWriter(Writer):
         return pages.latex("report.tex", glyphs=glyphs, has_ideographs=has_ideographs, say=_wording, **values).encode()
 
     def table(self, table: Table) -> bytes:
-        return self._fragment(table).encode()
+        return (latex_table.tabular(table) if table.is_bare else self._fragment(table)).encode()
 
     def figure(self, figure: tree.DrawnFigure) -> bytes:
         content = fragment(figure)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from binreg.render.table import Cell, ColumnHeading, Row, Table, with_depths
 from binreg.render.wording import say
-from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, TablePage, paginate
+from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, TablePage, paginate, unbroken
 from binreg.render.writers.tex_text import label, provisions, tex
 from binreg.render.writers.widths import aligned_widths, width
 
@@ -31,11 +32,21 @@ def fragment(table: Table) -> str:
         lines += [r"\begin{landscape}", *body, r"\end{landscape}"] if page.sideways else body
         if (index + 1) % _FLOATS_IN_A_ROW == 0:
             lines.append(r"\clearpage")
+    return _with_packages(lines)
+
+
+def tabular(table: Table) -> str:
+    """The `tabular` alone, for a manuscript that has its own float, caption and notes."""
+    page = replace(unbroken(replace(table, notes=())), lead=0)
+    return _with_packages(_Typesetter(page, is_first=True, is_bare=True).tabular())
+
+
+def _with_packages(lines: Sequence[str]) -> str:
     text = "\n".join(lines)
     packages = ["booktabs"]
     if "{longtable}" in text:
         packages.append("longtable")
-    if pages[0].sideways:
+    if "{landscape}" in text:
         packages.append("pdflscape")
     if _AMS_COMMAND.search(text):
         packages += ["amsmath", "amssymb"]
@@ -43,17 +54,16 @@ def fragment(table: Table) -> str:
 
 
 class _Typesetter:
-    def __init__(self, page: TablePage, is_first: bool) -> None:
-        self.page, self.table, self.is_first = page, page.table, is_first
+    def __init__(self, page: TablePage, is_first: bool, is_bare: bool = False) -> None:
+        self.page, self.table, self.is_first, self.is_bare = page, page.table, is_first, is_bare
+        self.label = label("table", self.table.report) + label("table", self.table.name).removeprefix("tab")
         self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(self.table.columns))]
 
+    def tabular(self) -> list[str]:
+        rows = [*self._head(), *self._body(can_break=False), r"\bottomrule"]
+        return [rf"\begin{{tabular}}{{{self._columns()}}}", *rows, r"\end{tabular}%"]
+
     def float(self) -> list[str]:
-        tabular = [
-            rf"\begin{{tabular}}{{{self._columns()}}}",
-            *self._head(),
-            *self._body(can_break=False),
-            r"\bottomrule",
-        ]
         return [
             r"\begin{table}[!htbp]",
             r"\centering",
@@ -61,8 +71,8 @@ class _Typesetter:
             r"\smallskip",
             *self._setup(),
             r"\sbox0{%",
-            *tabular,
-            r"\end{tabular}}%",
+            *self.tabular(),
+            "}%",
             r"% In a narrower text than binreg's own it shrinks to fit, if graphicx is loaded.",
             r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
             r"\begin{minipage}{\wd0}",
@@ -102,10 +112,14 @@ class _Typesetter:
         ]
 
     def _caption(self) -> str:
-        return rf"\caption{{{tex(self.table.title, True)}}}\label{{{label('table', self.table.name)}}}"
+        """Its label names its report. The short one, without, goes to the first table that claims it."""
+        short = label("table", self.table.name)
+        claim = rf"\csname binreg@{short}\endcsname"
+        alias = rf"\ifcsname binreg@{short}\endcsname\else\expandafter\gdef{claim}{{}}\label{{{short}}}\fi"
+        return rf"\caption{{{tex(self.table.title, True)}}}\label{{{self.label}}}{alias}"
 
     def _continued(self) -> str:
-        return rf"\small\tablename~\ref{{{label('table', self.table.name)}}} {tex(say('exhibits.continued'))}"
+        return rf"\small\tablename~\ref{{{self.label}}} {tex(say('exhibits.continued'))}"
 
     def _setup(self) -> list[str]:
         spacing = rf"\setlength{{\tabcolsep}}{{{self.page.gap / 2:.2f}em}}"
@@ -171,10 +185,12 @@ class _Typesetter:
         if depth and text.startswith(r"\parbox"):  # a label wraps into the empty lines beside its standard errors
             text = rf"\raisebox{{0pt}}[\height][\dimexpr\depth-{depth}\normalbaselineskip]{{{text}}}"
         indent = rf"\hspace{{{INDENT:g}em}}" if row.indented and text else ""
-        return " & ".join([indent + text, *(self._cell(cell, index) for index, cell in enumerate(row.cells))])
+        return " & ".join([indent + text, *(self._cell(cell, index) for index, cell in row.spanning())])
 
     def _cell(self, cell: Cell, index: int) -> str:
         room = self.page.widths[index]
+        if cell.span > 1:
+            return self._heading(ColumnHeading(cell.text, index, cell.span, ruled=False))
         if cell.bars:
             step = BARS_WIDTH / max(len(cell.bars), _FEWEST_BARS)
             bars = (rf"\rule{{{0.8 * step:.3f}em}}{{{0.02 + 0.7 * bar:.2f}em}}" for bar in cell.bars)
@@ -182,7 +198,7 @@ class _Typesetter:
         if not cell.is_aligned:
             return _boxed(cell.text, room, "t", r"\centering")
         (left, right), (before, after) = self.aligned[index][cell.align], cell.halves()
-        if cell.align == "point" and after.startswith("."):
+        if cell.align != "pair" and after.startswith(".") and not self.is_bare:
             return rf"\dec{{{left:.2f}}}{{{right:.2f}}}{{{tex(cell.text)}}}"
         rest = rf"\makebox[{right:.2f}em][l]{{{tex(after)}}}" if right else ""
         return rf"\makebox[{left:.2f}em][r]{{{tex(before)}}}{rest}"

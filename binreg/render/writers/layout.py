@@ -72,7 +72,7 @@ class TablePage:
         return self.stub - _indent(row) if row.cells else self.width
 
     def _lines(self, row: Row, depth: int) -> float:
-        wrapped = [_lines(c.text, room) for c, room in zip(row.cells, self.widths, strict=False) if not c.is_aligned]
+        wrapped = [_lines(c.text, self.spanned(index, c.span)) for index, c in row.spanning() if not c.is_aligned]
         lines = max([1, _lines(row.printed_label, self.label_width(row)) - depth, *wrapped])
         if row.kind != "under" and (depth > 0 or not row.cells):  # a gap follows it
             return lines + (0.07 if self.is_tight else 0.18)
@@ -101,6 +101,11 @@ def paginate(table: Table) -> list[TablePage]:
     parts = [table.part(indices) for indices in _split(table, needs)]
     parts = [*(replace(part, notes=()) for part in parts[:-1]), parts[-1]]
     return [_fitted(part, _needs(part), 9, sideways=False, squeeze=True) or _forced(part) for part in parts]
+
+
+def unbroken(table: Table) -> TablePage:
+    """The whole table in one piece, whether or not it fits a page."""
+    return _fitted(table, _needs(table), 10, sideways=False, squeeze=False) or _forced(table)
 
 
 def _needs(table: Table) -> _Needs:
@@ -144,7 +149,7 @@ def _fitted(table: Table, needs: _Needs, size: int, sideways: bool, squeeze: boo
 
 
 def _forced(table: Table) -> TablePage:
-    """A column that is too wide even by itself, which the writer has to shrink."""
+    """As narrow as it can be, though that is too wide: the writer has to shrink it."""
     stub, *widths = _needs(table).least
     return TablePage(table, 8, False, stub, tuple(widths), _LEAST_GAP)
 

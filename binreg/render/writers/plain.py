@@ -7,6 +7,7 @@ import io
 import re
 import textwrap
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from binreg.render.document import caption_label
@@ -78,9 +79,9 @@ def text(table: Table) -> str:
     cells = zip(*columns, strict=True)
     for section in table.sections:
         lines.append("-" * total)
-        lines += [
-            line(_label(r), list(zip(next(cells), widths, strict=True))) if r.cells else _label(r) for r in section
-        ]
+        for row in section:
+            texts = next(cells) if row.cells else ()
+            lines.append(line(_label(row), [(texts[index], room(index, cell.span)) for index, cell in row.spanning()]))
     note = plain(f"{say('exhibits.notes')} {table.note}") if table.notes else ""
     notes = textwrap.wrap(note, max(total, 60), break_long_words=False)
     return "\n".join([*lines, "=" * total, *notes, ""]).replace(NO_BREAK, " ")
@@ -104,10 +105,13 @@ def _padded(text: str, size: int) -> str:
 
 def _lined_up(cells: Sequence[Cell]) -> list[str]:
     halves = [tuple(map(plain, cell.halves())) if cell.is_aligned else ("", "") for cell in cells]
-    left, right = (max((_length(pair[side]) for pair in halves), default=0) for side in (0, 1))
+    left, right = Counter[str](), Counter[str]()
+    for cell, (before, after) in zip(cells, halves, strict=True):
+        left[cell.align] = max(left[cell.align], _length(before))
+        right[cell.align] = max(right[cell.align], _length(after))
     return [
-        " " * (left - _length(before)) + before + _padded(after, right) if cell.is_aligned else plain(cell_text(cell))
-        for cell, (before, after) in zip(cells, halves, strict=True)
+        before.rjust(left[c.align]) + _padded(after, right[c.align]) if c.is_aligned else plain(cell_text(c))
+        for c, (before, after) in zip(cells, halves, strict=True)
     ]
 
 

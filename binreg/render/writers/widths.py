@@ -14,7 +14,7 @@ BREAK = "\u200b"
 _WIDTHS = {
     character: width
     for characters, width in {
-        "il.,:;'![]|": 0.28, "fj \u00a0-": 0.34, "rst()I⁰¹²³⁴⁵⁶⁷⁸⁹*": 0.4, "cez": 0.45, "0123456789ago/${}": 0.5,
+        "il.,:;'![]|\u202f": 0.28, "fj \u00a0-": 0.34, "rst()I⁰¹²³⁴⁵⁶⁷⁸⁹*": 0.4, "cez": 0.45, "0123456789ago/${}": 0.5,
         "bdhknpquvxyJS": 0.56, "BEFLPTZw": 0.72, "mM%#": 0.9, "W@—": 1.03,
     }.items()
     for character in characters
