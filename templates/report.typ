@@ -66,6 +66,6 @@
   set par(justify: false, first-line-indent: 0pt, hanging-indent: 1em, leading: 0.5em, spacing: 0.5em)
   block(above: 22pt, breakable: false, {
     block(below: 0.8em, text(10pt, strong(phrases.provenance)))
-    for (heading, fact) in provenance { par[#emph[#heading:] #fact] }
+    for (heading, fact) in provenance { par[#emph(heading) #fact] }
   })
 }

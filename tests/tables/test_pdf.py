@@ -11,6 +11,7 @@ import pytest
 import typst
 
 from binreg import bundled, limits
+from binreg.catalogue import Catalogue
 from binreg.errors import UserError
 from binreg.render import document as tree
 from binreg.render import maths
@@ -99,7 +100,7 @@ def test_text_is_never_code(read):
     body = [tree.Heading((texts[7],), 1, '")'), table, tree.Paragraph(inlines), tree.CodeListing(texts[8])]
     body += [tree.Callout((), "note", texts[9]), *(tree.Paragraph((text,)) for text in texts[12:])]
     report = report_of(*body, authors=(texts[10],), footnotes=((tree.Paragraph((texts[11],)),),))
-    printed = "".join(read(pdf_of(report), "-raw").split()).replace("\u200b", "")
+    printed = "".join(read(pdf_of(report), "-raw").split())
     assert [text for text in texts if text not in printed] == []
 
 
@@ -161,6 +162,25 @@ def test_a_table_that_is_never_named_stays_in_its_section(pages, program, engine
 def test_a_table_breaks_rather_than_leave_half_a_page_blank(pages):
     found = pages(*[FILLER] * 3, heading("Models"), table_of(22))
     assert page_of(found, "Caption1") == 0 and page_of(found, "Last words") == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_mix_of_tables_is_printed_whole_in_order_and_inside_the_margins(read, seed):
+    draw = random.Random(seed)
+    tables = [table_of(draw.randint(1, 34), number, draw.choice([1, 4, 13])) for number in range(1, 7)]
+    body = [naming(1, 2, 3, 4)]
+    for table in tables:
+        body += [*draw.choice([[], [FILLER], [FILLER] * 3, [heading(f"Part {table.number}")]]), table]
+    words = re.findall(r'yMax="([\d.]+)">(t\drow\d+|words\.)<', read(pdf_of(report_of(*body)), "-bbox"))
+    labels = [row.label for table in tables for row in table.rows if row.label]
+    assert {word for _, word in words} == {*labels, "words."} and max(float(y) for y, _ in words) < 772
+    assert list(dict.fromkeys(word[1] for _, word in words if word != "words.")) == list("123456")
+
+
+def test_its_language_is_the_reports(read):
+    with Catalogue("fr").in_use():
+        content = pdf_of(report_of(FILLER, provenance=(("Données", "a.csv"),)))
+    assert re.search(rb"/Lang ?\(fr\)", content) and re.search(r"Données\s: a", read(content))
 
 
 MANUSCRIPT = """

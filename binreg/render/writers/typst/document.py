@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import assert_never
 from urllib.parse import unquote
 
+from binreg.catalogue import catalogue_in_use
 from binreg.render import document as tree
+from binreg.render.punctuation import punctuation
 from binreg.render.table import Table
 from binreg.render.text import NO_BREAK, plain, styled
 from binreg.render.wording import say
@@ -15,14 +17,14 @@ from binreg.render.writers.layout import TablePage, paginate
 from binreg.render.writers.typst.code import array, call, ems, joined, string
 from binreg.render.writers.typst.maths import formula
 from binreg.render.writers.typst.table import tabular
-from binreg.render.writers.typst.text import content, label, labelled
+from binreg.render.writers.typst.text import breakable, content, label, labelled
 from binreg.render.writers.widths import with_breaks
 from binreg.spec.report import Presentation
 
 _PAPERS = {"a4": "a4", "letter": "us-letter"}
 _SIZES = {10: 10, 9: 9.25, 8: 8.5}  # as wide as TeX's small sizes, which the layout counts on
 _LONGEST_UNBROKEN = 45  # characters of a term's label
-_LINE_CHARACTERS = 90
+_LINE_CHARACTERS, _CODE_CHARACTERS = 90, 70
 _LOOK_AHEAD = 12  # elements; prose that is further on fills no page here
 
 
@@ -36,7 +38,7 @@ class Source:
         self._barriers = barriers(report.body)
         self._spots = 0
         self._last_kind = ""  # of the last exhibit, while nothing has followed it
-        submission = presentation.submission
+        submission, colon = presentation.submission, punctuation().colon.rstrip()
         values = {
             "name": string(plain(report.name)),
             "title": _optional(report.title),
@@ -50,9 +52,11 @@ class Source:
             "date": _optional(report.date),
             "abstract": self._elements(report.abstract) if report.abstract else "none",
             "body": joined(self._body(report.body), "\n"),
-            "provenance": array(array(map(content, fact)) for fact in report.provenance),
+            "provenance": array(
+                array([content(heading + colon), content(fact)]) for heading, fact in report.provenance
+            ),
             "paper": string(_PAPERS[presentation.paper]),
-            "language": string("en"),
+            "language": string(catalogue_in_use().language),
             "phrases": call("", abstract=content(say("report.abstract")), provenance=content(say("report.provenance"))),
         }
         self.code = "".join(f"#let {name} = {value}\n" for name, value in values.items())
@@ -120,9 +124,8 @@ class Source:
             size=f"{_SIZES[page.size]}pt",
             width=ems(page.width),
             turned=page.sideways,
-            rows=call(
-                f"{tabular(page)}.with", continued=continued, overleaf=content(say("exhibits.continued_overleaf"))
-            ),
+            rows="() => "
+            + call(f"{tabular(page)}.with", continued=continued, overleaf=content(say("exhibits.continued_overleaf"))),
         )
 
     def _elements(self, elements: tree.Elements) -> str:
@@ -150,7 +153,9 @@ class Source:
             case tree.Callout(elements, kind, title):
                 return call("callout", string(kind), content(title), self._elements(elements))
             case tree.CodeListing(text):
-                return call("raw", string(text.rstrip("\n").expandtabs(4)), block=True)
+                lines = text.rstrip("\n").expandtabs(4).split("\n")
+                wrapped = (with_breaks(line) if len(line) > _CODE_CHARACTERS else line for line in lines)
+                return call("raw", string("\n".join(wrapped)), block=True)
             case tree.Divider():
                 return "short-rule"
             case tree.PageBreak():
@@ -177,7 +182,7 @@ class Source:
             case tree.Emphasis(inlines, is_strong):
                 return call("strong" if is_strong else "emph", self._inlines(inlines))
             case tree.Code(text):
-                return call("raw", string(with_breaks(text)))
+                return breakable(text, "raw")
             case tree.Maths(source, is_displayed):
                 return _displayed(source) if is_displayed else formula(source)
             case tree.Link(inlines, url):
@@ -219,9 +224,8 @@ def _displayed(source: str, number: str = "") -> str:
 
 
 def _term(term: tree.EquationTerm) -> str:
-    after = content(term.after.replace(" ", NO_BREAK, 1))
-    parts = map(content, (term.before.replace(" ", NO_BREAK), term.coefficient, term.error))
-    return array([*parts, call("box", after) if len(term.after) < _LONGEST_UNBROKEN else after])
+    texts = (term.before.replace(" ", NO_BREAK), term.coefficient, term.error, term.after.replace(" ", NO_BREAK, 1))
+    return array([*map(content, texts), "true" if len(term.after) < _LONGEST_UNBROKEN else "false"])
 
 
 def _lines_of_prose(following: tree.Elements, barriers: set[str]) -> int:

@@ -32,9 +32,10 @@
   set par.line(numbering: none)
   par({
     left-side + "\u{a0}="
-    for (before, coefficient, error, after) in terms.pos() {
+    for (before, coefficient, error, after, is-short) in terms.pos() {
       let stacked = grid(align: center, row-gutter: 0.4em, coefficient, text(0.78em, error))
-      [ ] + before + sym.wj + box(stacked, baseline: 0.91em) + sym.wj + after
+      let opening = before + box(stacked, baseline: 0.91em)
+      [ ] + if is-short { box(opening + after) } else { box(opening) + after }
     }
   })
 })))
@@ -82,9 +83,8 @@
 
 // Tables
 
-#let lined-up(left-width, right-width, before, after) = {
-  box(width: left-width, align(right, before)) + sym.wj + box(width: right-width, align(left, after))
-}
+// `width` runs from the place where a column lines up to its right edge.
+#let lined-up(width, before, after) = align(right, before + box(width: width, align(left, after)))
 
 #let bars(width, heights) = {
   let step = width / calc.max(heights.len(), 7)
@@ -94,10 +94,10 @@
 
 // Shown in the margin wherever `target`, an end of the table, is on another page.
 #let at-page-break(target, side, offset, body) = place(side, dy: offset, context {
-  if locate(target).page() != here().page() { text(0.9em, body) }
+  if query(target).any(end => end.location().page() != here().page()) { text(0.9em, body) }
 })
 
-#let tabular(ends, widths: (), gap: 0em, tight: false, stub: [], head: (), sections: (), continued: [], overleaf: []) = {
+#let tabular(ends, breaks, widths: (), gap: 0em, tight: false, stub: [], head: (), sections: (), continued: [], overleaf: []) = {
   let count = widths.len()
   let (near, apart, by-rule) = if tight { (0.2em, 0.3em, 0.48em) } else { (0.25em, 0.38em, 0.58em) }
   // Neighbours share the gap between them, and the outer columns reach the ends of the rules.
@@ -109,7 +109,7 @@
   let header = for (level, headings) in head.enumerate() {
     let is-last = level == head.len() - 1
     let (above, below) = (if level == 0 { by-rule } else { apart }, if is-last { by-rule } else { near })
-    let corner = if level == 0 { at-page-break(ends.first(), top + left, -1.9em, box(width: 30em, continued)) }
+    let corner = if breaks and level == 0 { at-page-break(ends.first(), top + left, -1.9em, box(width: 30em, continued)) }
     (cell(0, above, below, corner + if is-last { stub } else { [] }, align: bottom + left),)
     let x = 1
     for heading in headings {
@@ -147,7 +147,7 @@
     table.header(table.hline(stroke: heavy-rule), ..header, table.hline(stroke: light-rule)),
     ..body,
     table.footer(table.hline(stroke: heavy-rule), table.cell(
-      colspan: count, inset: 0pt, at-page-break(ends.last(), top + right, 0.5em, emph(overleaf)),
+      colspan: count, inset: 0pt, if breaks { at-page-break(ends.last(), top + right, 0.5em, emph(overleaf)) },
     )),
   )
 }
@@ -155,7 +155,7 @@
 // Placing tables and figures. typesetter.py reads the marks, and answers in plan.json.
 
 #let plan = json("plan.json")
-#let decided(number) = (flush: false, float: false, split: false, scale: 1) + plan.at(str(number), default: (:))
+#let decided(number) = (flush: false, float: false, split: false, scale: 1) + plan.decisions.at(str(number), default: (:))
 #let mark(number, name, ..facts) = [#metadata((number: number, name: name, ..facts.named()))<mark>]
 
 #let spot(number, ..facts) = {
@@ -164,42 +164,47 @@
   place(bottom, mark(number, "foot"))
 }
 
-// `make` takes the room on a page and the scale that was decided.
-#let exhibit(number, make) = {
+// `make` takes the room on a page and the scale. In a draft an empty block stands in for it, which is far quicker.
+#let exhibit(number, target, make) = {
   let (float, split, scale) = decided(number)
+  let (is-draft, known) = (plan.draft, plan.heights.at(str(number), default: none))
   set par(justify: false, first-line-indent: 0pt, leading: 0.48em)
   set par.line(numbering: none)
-  let body = layout(room => {
-    let made = make(room, scale)
-    let height = measure(made, width: room.width).height
-    let top = place(mark(number, "top", height: height.pt(), page-height: room.height.pt()))
-    block(width: 100%, breakable: split, top + align(center, made))
-  })
+  let body = layout(room => block(width: 100%, breakable: split, {
+    place([#metadata(none)#target])
+    if is-draft {
+      let height = if known == none { measure(make(room, scale), width: room.width).height } else { known * 1pt }
+      place(mark(number, "top", height: height.pt(), page-height: room.height.pt()))
+      if not split { block(height: height, width: 100%) }
+    }
+    if split or not is-draft { align(center, make(room, scale)) }
+  }))
   if float { place(top, float: true, clearance: around-exhibits, body) } else { block(spacing: around-exhibits, body) }
 }
 
-#let captioned(kind, target, caption, notes, width, body) = block(width: width, spacing: 0pt, {
+#let captioned(kind, caption, notes, width, body) = block(width: width, spacing: 0pt, {
   show figure: set block(breakable: true, spacing: 0pt)
   show figure.caption: it => block(width: 100%, sticky: true, align(left, it))
-  [#figure(body, kind: kind, numbering: none, gap: 7pt, caption: figure.caption(position: top, caption))#target]
+  figure(body, kind: kind, numbering: none, gap: 7pt, caption: figure.caption(position: top, caption))
   if notes != none { block(above: 6pt, width: 100%, align(left, par(notes))) }
 })
 
 #let drawn-figure(number, target: none, caption: [], notes: none, file: "", alt: "", width: 0pt) = {
-  exhibit(number, (room, scale) => {
+  exhibit(number, target, (room, scale) => {
     let picture = image(file, alt: alt, width: scale * calc.min(width, room.width))
-    captioned(image, target, caption, if notes != none { text(9pt, notes) }, 100%, picture)
+    captioned(image, caption, if notes != none { text(9pt, notes) }, 100%, picture)
   })
 }
 
 #let numbered-table(number, target: none, caption: [], notes: none, size: 10pt, width: 0em, turned: false, rows: none) = {
+  let breaks = decided(number).split
   let ends = ("first", "last").map(end => label(end + str(number)))
-  exhibit(number, (room, scale) => {
+  exhibit(number, target, (room, scale) => {
     let size = scale * calc.min(size, if turned { room.height } else { room.width } / width.em)
-    let body = text(size, number-width: "tabular", hyphenate: false, overhang: false, rows(ends))
+    let body = text(size, number-width: "tabular", hyphenate: false, overhang: false, rows()(ends, breaks))
     let marked = [#metadata(none)#ends.first()] + body + place([#metadata(none)#ends.last()])
     let notes = if notes != none { text(calc.clamp(size.pt() - 1, 8, 9) * 1pt, notes) }
-    let whole = captioned(table, target, caption, notes, width.em * size, marked)
+    let whole = captioned(table, caption, notes, width.em * size, marked)
     if turned { rotate(-90deg, reflow: true, whole) } else { whole }
   })
 }

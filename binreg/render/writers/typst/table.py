@@ -19,7 +19,7 @@ def tabular(page: TablePage) -> str:
     body = []
     for section in table.sections:
         rows = with_depths(section)
-        body.append(array(_row(row, depth, aligned) for row, depth in rows))
+        body.append(array(_row(page, row, depth, aligned) for row, depth in rows))
     return call(
         "tabular.with",
         widths=array(map(ems, (page.stub + page.lead, *page.widths))),
@@ -36,20 +36,21 @@ def _head(page: TablePage) -> Iterator[str]:
         yield array(call("", body=content(own.text), span=own.span, ruled=own.ruled) for own in headings)
 
 
-def _row(row: Row, depth: int, aligned: list[dict[str, tuple[float, float]]]) -> str:
+def _row(page: TablePage, row: Row, depth: int, aligned: list[dict[str, tuple[float, float]]]) -> str:
     return "\n" + call(
         "",
         label=None if row.kind == "under" else content(row.label),
         indent=ems(INDENT * row.indented),
         depth=depth,
-        cells=array(_cell(cell, widths) for cell, widths in zip(row.cells, aligned, strict=False)),
+        cells=array(_cell(cell, page.widths[index], aligned[index]) for index, cell in enumerate(row.cells)),
     )
 
 
-def _cell(cell: Cell, widths: dict[str, tuple[float, float]]) -> str:
+def _cell(cell: Cell, room: float, widths: dict[str, tuple[float, float]]) -> str:
     if cell.bars:
         return call("bars", ems(BARS_WIDTH), array(f"{bar:.3f}" for bar in cell.bars))
     if not cell.is_aligned:
         return content(cell.text)
     halves = (content(half.replace(" ", NO_BREAK)) for half in cell.halves())
-    return call("lined-up", *map(ems, widths[cell.align]), *halves)
+    left, right = widths[cell.align]
+    return call("lined-up", ems(right + (room - left - right) / 2), *halves)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 
 from binreg.render.text import Span, spans
-from binreg.render.writers.typst.code import call, joined, string
+from binreg.render.writers.typst.code import array, call, joined, string
 from binreg.render.writers.typst.maths import formula
-from binreg.render.writers.widths import with_breaks
+from binreg.render.writers.widths import BREAK, with_breaks
 
 _FUNCTIONS = {"italic": "emph", "bold": "strong", "sup": "super", "sub": "sub"}
 
@@ -22,12 +22,18 @@ def content(text: str) -> str:
 def _span(span: Span) -> str:
     if "maths" in span.styles:
         return formula(span.text)
-    code = string(with_breaks(span.text))
+    code = breakable(span.text)
     if not span.text.strip("*"):  # the font's asterisk is raised already
         return code
     for style in reversed(span.styles):
         code = call(_FUNCTIONS[style], code)
     return code
+
+
+def breakable(text: str, function: str = "") -> str:
+    """A line may break inside a very long name: at an empty box, which unlike a character is not copied with it."""
+    pieces = [call(function, string(piece)) for piece in with_breaks(text).split(BREAK)]
+    return f"{array(pieces)}.join(box())" if len(pieces) > 1 else pieces[0]
 
 
 def label(kind: str, name: str) -> str:
