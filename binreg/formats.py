@@ -22,5 +22,10 @@ FORMATS = {
     "xlsx": FileFormat("Excel", "excel:ExcelWriter"),
     "md": FileFormat("Markdown", "plain:MarkdownWriter"),
     "txt": FileFormat("Text", "plain:TextWriter"),
-    "png": FileFormat("PNG", "base:Writer"),  # of figures alone, which draw their own pictures
+    # Of figures alone, which draw their own pictures.
+    "png": FileFormat("PNG", "base:Writer"),
+    "tiff": FileFormat("TIFF", "base:Writer"),
+    "eps": FileFormat("EPS", "base:Writer"),
 }
+FIGURES_ONLY = ("png", "tiff", "eps")
+PICTURES = ("svg", "pdf", *FIGURES_ONLY)

@@ -26,6 +26,7 @@ DIAGRAM_NODES = 30
 DIAGRAM_ARROWS = 100
 IMAGE_PIXELS = 50_000_000
 FIGURE_DPI = 1_200
+FIGURE_PIXELS = 150_000_000  # at over 300 dpi
 FONT_BYTES = 50_000_000
 
 TABLE_GROUPS = 500  # levels or groups that a table of data is broken down by

@@ -14,6 +14,7 @@ from binreg import limits
 from binreg.errors import UserError, blame, shorten, suggest
 from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid
 from binreg.spec.exhibit_hints import FIGURE_HINTS, refuse_borrowed
+from binreg.spec.theme import Dpi
 
 if TYPE_CHECKING:
     from binreg.spec.document import Spec
@@ -90,7 +91,7 @@ class Figure(Section):
 
     display_keys = frozenset(
         {"title", "alt", "notes", "width", "height", "xlabel", "ylabel", "xlim", "ylim", "hline", "vline"}
-        | {"annotations", "percent", "band", "split", "shape", "show"}
+        | {"annotations", "percent", "band", "split", "shape", "show", "dpi"}
     )
     needs_data: ClassVar[bool] = True  # False where the models' results alone make the figure
 
@@ -99,6 +100,7 @@ class Figure(Section):
     notes: Notes = Field((), description="Sentences under the figure, after its own; `false` for none at all.")
     width: Inches | None = Field(None, description="The width in print, such as `3.3in` or `85mm`.")
     height: Inches | None = Field(None, description="The height in print; by default what the content needs.")
+    dpi: Dpi | None = Field(None, description="The resolution of its PNG and TIFF files; by default the spec's.")
     xlabel: Words | None = Field(None, description="The title of the horizontal axis.")
     ylabel: Words | None = Field(None, description="The title of the vertical axis.")
     xlim: Limits = Field((None, None), description="The ends of the horizontal axis; `null` leaves one free.")

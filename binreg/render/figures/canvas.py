@@ -6,6 +6,7 @@ import io
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -21,46 +22,63 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from numpy.typing import ArrayLike, NDArray
 
+from binreg import limits
+from binreg.errors import UserError
 from binreg.render.figures import lettering
+from binreg.render.figures.journal_files import save_eps, save_tiff
 from binreg.render.figures.look import GRID, INCH, PAPER, Pen, TextStyle
+from binreg.render.figures.palette import substitutes
+from binreg.spec.theme import Theme
 
 Align = Literal["left", "centre", "right"]
 _SHIFT = {"left": 0.0, "centre": 0.5, "right": 1.0}
 # Markers of one nominal size look unequal.
 _MARKER_SCALE = {"s": 0.88, "D": 0.8, "^": 1.12, "v": 1.12, "P": 1.15, "X": 1.15, "p": 1.12}
-# Journals refuse Type 3 fonts. The salt and the absent dates make the bytes repeatable.
-_SETTINGS = {"pdf.fonttype": 42, "svg.hashsalt": "binreg", "text.hinting": "no_hinting", **lettering.MATHS_SETTINGS}
+# The salt and the absent dates make the bytes repeatable.
+_SETTINGS = {"svg.hashsalt": "binreg", "text.hinting": "no_hinting"}
 _METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
     "png": {"Software": None},
 }
-_DPI = 300  # of PNG files, and of pictures inside the other formats
+_DPI = 300  # of pictures inside the vector formats
 _ONE_AT_A_TIME = threading.RLock()
 _NO_GLYPH = "□"
+_THEME: ContextVar[Theme | None] = ContextVar("theme", default=None)
 
 
 @contextmanager
-def drawing() -> Iterator[None]:
+def drawing(theme: Theme | None = None) -> Iterator[None]:
     """Our settings and fonts in place of the user's, until it ends. In matplotlib they are global, as is its maths."""
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    with _ONE_AT_A_TIME, matplotlib.rc_context(defaults | _SETTINGS), lettering.own_fonts():  # type: ignore[arg-type]
-        yield
+    with (
+        _ONE_AT_A_TIME,
+        lettering.own_fonts(theme.faces if theme else {}) as fonts,
+        matplotlib.rc_context(defaults | _SETTINGS | fonts),  # type: ignore[arg-type]
+    ):
+        before = _THEME.set(theme)
+        try:
+            yield
+        finally:
+            _THEME.reset(before)
 
 
 class FinishedFigure(Figure):
     """A matplotlib Figure that brings its settings and fonts wherever it is shown or saved."""
 
+    theme: Theme | None = None
+    resolution: int = _DPI  # of its PNG and TIFF files
+
     def draw(self, renderer: RendererBase) -> None:
-        with drawing():
+        with drawing(self.theme):
             super().draw(renderer)
 
     def get_tightbbox(self, *arguments: Any, **options: Any) -> Bbox:
-        with drawing():
+        with drawing(self.theme):
             return super().get_tightbbox(*arguments, **options)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        with drawing():
+        with drawing(self.theme):
             super().savefig(*arguments, **options)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> tuple[dict[str, Any], ...]:
@@ -70,9 +88,25 @@ class FinishedFigure(Figure):
         return {"image/png": picture.getvalue()}, {"image/png": {"width": round(100 * self.get_figwidth())}}
 
     def save(self, path: Path) -> None:
-        """As SVG, PDF or PNG by the file's suffix, with the same bytes every time."""
+        """In the format of the file's suffix, with the same bytes every time."""
         kind = path.suffix.removeprefix(".").lower()
-        self.savefig(path, format=kind, dpi=_DPI, metadata=_METADATA[kind])
+        dpi = self.resolution if kind in ("png", "tiff") else _DPI
+        if self.get_figwidth() * self.get_figheight() * dpi**2 > limits.FIGURE_PIXELS and dpi > _DPI:
+            cause = f"At {dpi:,} dpi the figure would have over {limits.FIGURE_PIXELS:,} pixels."
+            raise UserError(cause, "Give this figure a lower `dpi`, or a smaller `width` or `height`.")
+        if kind == "tiff":
+            save_tiff(self, path, dpi)
+        elif kind == "eps":
+            with drawing(self.theme):  # which keeps other threads from its artists while they are changed
+                save_eps(self, path)
+        else:
+            self.savefig(path, format=kind, dpi=dpi, metadata=_METADATA[kind])
+
+    def svg(self) -> str:
+        """The text of its SVG file."""
+        file = io.StringIO()
+        self.savefig(file, format="svg", dpi=_DPI, metadata=_METADATA["svg"])
+        return file.getvalue()
 
 
 class Box(NamedTuple):
@@ -117,9 +151,15 @@ class Canvas:
         self.written: list[tuple[str, Box]] = []
         self.unprintable: set[str] = set()  # characters that no font on this machine has
         self.figure = FinishedFigure((width / INCH, height / INCH), facecolor=PAPER)
+        self.figure.theme = theme = _THEME.get()
+        self._substitutes = substitutes(theme.colours if theme else ())
         self._points = Affine2D().translate(0, -height).scale(1 / INCH, -1 / INCH) + self.figure.dpi_scale_trans
         self._clip: TransformedBbox | None = None
         self._strokes: list[Path2D] = []
+
+    def shown(self, colour: str) -> str:
+        """What is drawn where a chart asks for this colour: the theme's, if it has one in its place."""
+        return self._substitutes.get(colour, colour)
 
     @contextmanager
     def clipped(self, box: Box) -> Iterator[None]:
@@ -135,7 +175,8 @@ class Canvas:
         if pen.colour != GRID:
             self._strokes.append(Path2D(np.column_stack([x, y])))
         style: Any = (0, pen.dashes) if pen.dashes else "-"
-        self._add(Line2D(x, y, linewidth=width, linestyle=style, color=pen.colour, alpha=alpha, solid_capstyle="butt"))
+        colour = self.shown(pen.colour)
+        self._add(Line2D(x, y, linewidth=width, linestyle=style, color=colour, alpha=alpha, solid_capstyle="butt"))
 
     def segments(self, start: tuple[ArrayLike, ArrayLike], end: tuple[ArrayLike, ArrayLike], *look: Any) -> None:
         """Many straight lines as one artist; `look` is as for `line`."""
@@ -146,16 +187,17 @@ class Canvas:
         self, x: ArrayLike, y: ArrayLike, pen: Pen, size: float, hollow: bool = False, alpha: float = 1.0
     ) -> None:
         """The pen's marker at each point."""
-        artist = Line2D(x, y, linestyle="", color=pen.colour, marker=pen.marker, alpha=alpha)
+        artist = Line2D(x, y, linestyle="", color=self.shown(pen.colour), marker=pen.marker, alpha=alpha)
         outline = 0.8 if hollow else 0.0
         artist.set_markersize(size * _MARKER_SCALE.get(pen.marker, 1.0) - outline)
-        artist.set_markerfacecolor(PAPER if hollow else pen.colour)
+        artist.set_markerfacecolor(PAPER if hollow else self.shown(pen.colour))
         artist.set_markeredgewidth(outline)
         self._add(artist)
 
     def fill(self, polygons: Sequence[ArrayLike], colours: str | Sequence[str], alpha: float = 1.0) -> None:
         """Polygons without outlines."""
-        self._add(PolyCollection(polygons, facecolors=colours, linewidths=0, alpha=alpha))
+        shown = self.shown(colours) if isinstance(colours, str) else list(map(self.shown, colours))
+        self._add(PolyCollection(polygons, facecolors=shown, linewidths=0, alpha=alpha))
 
     def boxes(self, boxes: Sequence[Box], colours: str | Sequence[str], alpha: float = 1.0) -> None:
         """Rectangles without outlines."""
@@ -205,7 +247,7 @@ class Canvas:
             source = "".join(_NO_GLYPH if character in self.unprintable else character for character in source)
         font = lettering.properties(source, style)
         options: dict[str, Any] = {"rotation": rotation, "rotation_mode": "anchor", "parse_math": is_maths}
-        self._add(Text(x, y, source, color=style.colour, fontproperties=font, **options))
+        self._add(Text(x, y, source, color=self.shown(style.colour), fontproperties=font, **options))
 
     def _add(self, artist: Artist) -> None:
         """Later artists lie on top of earlier ones."""

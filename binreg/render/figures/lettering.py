@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from matplotlib import get_data_path
-from matplotlib.font_manager import FontEntry, FontProperties, fontManager, get_font
-from matplotlib.ft2font import LoadFlags
+from matplotlib.font_manager import FontEntry, FontPath, FontProperties, fontManager, get_font
+from matplotlib.ft2font import FT2Font, LoadFlags
 from matplotlib.mathtext import MathTextParser
 
 from binreg.render.figures.look import TextStyle
 from binreg.render.text import NO_BREAK, plain, spans, styled
+from binreg.spec.typefaces import Face
 
 _MOST_LINES = 12
 _FOLDER = Path(__file__).parent / "fonts"
@@ -23,34 +26,57 @@ _REGULAR = FontEntry(str(_FOLDER / "Roboto-Regular.ttf"), name="binreg regular",
 _BOLD = FontEntry(str(_FOLDER / "Roboto-Medium.ttf"), name="binreg bold", size="scalable")
 _SYMBOLS = FontEntry(str(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf")), name="binreg symbols", size="scalable")
 
-MATHS_SETTINGS = {
-    "mathtext.fontset": "custom",
-    "mathtext.fallback": "stixsans",
-    **{f"mathtext.{style}": _REGULAR.name for style in ("rm", "sf", "cal")},
-    "mathtext.bf": _BOLD.name,
-    "mathtext.it": "DejaVu Sans:italic",
-}
+_themed: dict[str, FontEntry] = {}  # by style: those of the theme that was last drawn in
 
 
 @contextmanager
-def own_fonts() -> Iterator[None]:
-    """Lets matplotlib find our fonts by name, and then leaves its list of fonts as it was."""
-    added = [entry for entry in (_REGULAR, _BOLD, _SYMBOLS) if entry not in fontManager.ttflist[-3:]]
+def own_fonts(faces: Mapping[str, Face]) -> Iterator[dict[str, Any]]:
+    """Lets matplotlib find ours and a theme's by name, and then leaves its list as it was. Yields their settings."""
+    if (themed := {style: _entry(face) for style, face in faces.items()}) != _themed:
+        _themed.clear()
+        _themed.update(themed)
+        for measured in (font_of, _advance, typeset):
+            measured.cache_clear()
+    entries = [_REGULAR, _BOLD, _SYMBOLS, *themed.values()]
+    added = [entry for entry in entries if entry not in fontManager.ttflist[-len(entries) :]]
     fontManager.ttflist.extend(added)
     try:
-        yield
+        yield {
+            "mathtext.fontset": "custom",
+            "mathtext.fallback": "stixsans",
+            **{f"mathtext.{style}": _first(bold=False).name for style in ("rm", "sf", "cal")},
+            "mathtext.bf": _first(bold=True).name,
+            "mathtext.it": themed["italic"].name if "italic" in themed else "DejaVu Sans:italic",
+            # Journals refuse Type 3 fonts, but matplotlib can embed only TrueType outlines in any other way.
+            **dict.fromkeys(["pdf.fonttype", "ps.fonttype"], 42 if all(f.is_truetype for f in faces.values()) else 3),
+        }
     finally:
         for entry in added:
             fontManager.ttflist.remove(entry)
 
 
+def _entry(face: Face) -> FontEntry:
+    """matplotlib remembers which file a name led to, so each face needs its own."""
+    name = f"binreg theme {sha256(repr(face).encode()).hexdigest()[:16]}"
+    return FontEntry(str(face.path), index=face.number, name=name, size="scalable")
+
+
+def _first(bold: bool) -> FontEntry:
+    ours = _BOLD if bold else _REGULAR
+    return _themed.get("bold" if bold else "regular", _themed.get("regular", ours))
+
+
+def _font(entry: FontEntry) -> FT2Font:
+    return get_font(FontPath(entry.fname, entry.index))
+
+
 @lru_cache(maxsize=4096)
 def font_of(character: str, bold: bool = False) -> FontEntry | None:
-    """Ours if it has the character, and else the first on the machine that has: for Chinese or Thai, say."""
-    for entry in (_BOLD if bold else _REGULAR, _SYMBOLS):
-        if get_font(entry.fname).get_char_index(ord(character)):
+    """The theme's or ours if it has the character, and else the first on the machine that has: for Thai, say."""
+    for entry in (_first(bold), _BOLD if bold else _REGULAR, _SYMBOLS):
+        if _font(entry).get_char_index(ord(character)):
             return entry
-    return next((entry for entry in _installed() if get_font(entry.fname).get_char_index(ord(character))), None)
+    return next((entry for entry in _installed() if _font(entry).get_char_index(ord(character))), None)
 
 
 @lru_cache(maxsize=1)
@@ -63,13 +89,13 @@ def _installed() -> list[FontEntry]:
 def _advance(character: str, bold: bool) -> float:
     if not (entry := font_of(character, bold)):
         return 0.95  # the box that stands for it
-    font = get_font(entry.fname)
+    font = _font(entry)
     return font.load_char(ord(character), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
 
 
 def properties(line: str, style: TextStyle) -> FontProperties:
     """The fonts that a line needs, ours first, for matplotlib."""
-    entries = [_BOLD if style.bold else _REGULAR, *(font_of(character, style.bold) for character in line)]
+    entries = [_first(style.bold), *(font_of(character, style.bold) for character in line)]
     return FontProperties(family=list(dict.fromkeys(entry.name for entry in entries if entry)), size=style.size)
 
 

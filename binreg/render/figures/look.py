@@ -1,4 +1,4 @@
-"""The one look of all figures. Lengths are in points."""
+"""The one look of all figures. Lengths are in points. A theme replaces only colours that are named here."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 INCH = 72.0
 TEXT_WIDTH = 6.2 * INCH
 WIDEST = 1.4 * TEXT_WIDTH  # shrunk to the line, its type is still legible
+PHONE_WIDTH = 250.0  # across a screen of 375 pixels, 8 points are then 11 pixels
 PAGE_HEIGHT = 7.6 * INCH  # what a page leaves beside a caption and notes
 
 INK = "#1f2328"
@@ -70,5 +71,9 @@ PENS = (
 ORDERED_FILLS = ("#e9efbd", "#8fcfbb", "#2f8fbf", "#1b2f75")
 FILLS = ("#125a9c", "#f1b470", "#00876c", "#eee8b0", "#2b2b2b", "#56b4e9", "#a63603", "#dba3c3")
 MAIN = PENS[0]
+SHADES = ("#d5dde6", "#6a9fcf", MAIN.colour)
+DIVERGING = ("#b35806", "#f1b470", "#f7f7f7", "#8fb9dd", MAIN.colour)
+PALE_INTERVAL, PALE_BAR, PALE_SECOND = "#7fa6cc", "#8fb3d6", "#f0b469"
+TINTS = {PALE_INTERVAL: 0, PALE_BAR: 0, PALE_SECOND: 1}  # and the pen that each is a tint of
 OBSERVED = Pen(SOFT_INK)
 GUIDE = Pen(RULE, (4, 3))

@@ -222,7 +222,8 @@ class Tiles(Mark):
     def caption(self, area: PlotArea) -> None:
         for tile, box in zip(self.tiles, self._boxes(area), strict=True):
             x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2
-            styles = [TextStyle(size, PAPER if _is_dark(tile.colour) else VALUE.colour) for size in (8, 6.5)]
+            colour = PAPER if _is_dark(area.canvas.shown(tile.colour)) else VALUE.colour
+            styles = [TextStyle(size, colour) for size in (8, 6.5)]
             for text, style in [*product(tile.texts, styles[:1]), *product(tile.texts[-1:], styles[1:])]:
                 needed = text_box(x, y, [text], style, "centre")
                 padded = needed._replace(left=needed.left - 1.5, right=needed.right + 1.5)
