@@ -58,10 +58,10 @@ class Pages:
         self._loader = _Loader([*filter(None, [project]), bundled.TEMPLATES], encoding="utf-8-sig")
         self._sandboxes: dict[bool, Sandbox] = {}
 
-    def html(self, template: str, text: str = "", **values: Any) -> str:
-        """`text` is what the page says, so that only the fonts that it needs are embedded."""
+    def html(self, template: str, text: str = "", style: str = "", /, **values: Any) -> str:
+        """`text` is what the page says, so that only the fonts that it needs are embedded. `style` is more CSS."""
         fonts = _font_faces("latin") + (_font_faces("latin-ext") if re.search(f"[{_EXTENDED_LATIN}]", text) else "")
-        return self._render(template, False, fonts=Markup(fonts), **values)
+        return self._render(template, False, fonts=Markup(fonts + style), **values)
 
     def latex(self, template: str, **values: Any) -> str:
         """The values must be LaTeX already."""

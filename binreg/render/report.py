@@ -25,6 +25,7 @@ from binreg.render.prose.texts import Texts
 from binreg.render.table import Table
 from binreg.render.tables import build_table
 from binreg.render.text import authored, capitalised, literal, plain
+from binreg.render.theming import latex_files, logo_of
 from binreg.render.unbounded import with_infinite_limits
 from binreg.render.wording import say, series
 from binreg.render.writers import writer_for
@@ -148,6 +149,8 @@ def write_report(
                     if isinstance(exhibit, Table):
                         _write(folder / "tables" / f"{exhibit.name}.{extension}", writer.table(exhibit))
                 _write(folder / f"report.{extension}", writer.report(report))
+        for name, content in latex_files(spec.document.theme, (folder / "report.tex").read_text("utf-8")).items():
+            _write(folder / name, content)
 
 
 def check_report(spec: Spec) -> None:
@@ -163,6 +166,8 @@ def check_report(spec: Spec) -> None:
                 for key, text in table.live_texts():
                     names = {"model": spec.chosen(table.model_names)[0]} if key[0] == "rows" else {}
                     live.table_text(name, key, text, **names)
+        with problems.under():
+            logo_of(spec.document.theme)  # which reads its pixels
         if spec.document.word_template and "docx" in spec.document.formats:
             with problems.under():
                 writer_for("docx", spec.document)  # which reads the template

@@ -18,11 +18,10 @@ from binreg.spec.models import Model, ModelKeys
 from binreg.spec.report import Presentation, Prose
 from binreg.spec.source import Source
 from binreg.spec.tables import TableSpec
-from binreg.spec.theme import Themed
 from binreg.spec.upkeep import Expect, History
 
 
-class Settings(Presentation, Themed):
+class Settings(Presentation):
     """The keys that `config/config.yaml` may give for a whole project, and a spec may override."""
 
     defaults: ModelKeys = Field(default_factory=ModelKeys, description="Model keys that apply to every model.")

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from binreg.formats import FORMATS
 from binreg.spec.base import Section, Text, Texts, as_list, invalid
+from binreg.spec.theme import Themed
 from binreg.spec.wording import Words
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Submission(Section):
         return dict.fromkeys(cls.model_fields, given) if isinstance(given, bool | str) else given
 
 
-class Presentation(Words):
+class Presentation(Words, Themed):
     """The keys of a report's look, which a project may set once for all its reports."""
 
     authors: Annotated[
@@ -86,7 +87,7 @@ class Presentation(Words):
     ] = Field(
         (),
         description="Beside HTML, LaTeX and CSV: `pdf` and `docx` of the report; `docx`, `xlsx`, `md` and `txt` of "
-        "each table; `png` of each figure.",
+        "each table; `png`, `tiff` and `eps` of each figure.",
     )
     number_sections: bool = Field(False, description="Numbers the headings: 1, 1.1, 1.1.1.")
     submission: Submission = Field(default_factory=Submission, description="The layout for a journal's reviewers.")

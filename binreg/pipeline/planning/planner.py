@@ -193,9 +193,11 @@ class _Planner:
         effects = {name: effect.label for name, effect in document.effects.items() if effect.label}
         named = sorted({name for model in self.spec.models.values() for name in model.columns()})
         words = {"`language`": document.language, "`wording`": document.catalogue.reworded}
-        return _causes(words) | _causes(
-            {"a label": [variables, models, effects, named], "`formats`": document.needs_png}
-        )
+        pictures = [document.needs_png, "tiff" in document.formats, "eps" in document.formats, document.dpi]
+        fonts = self._digests(document.theme.font_files())
+        theme = [document.theme.colours, [(fonts[face.path], face.number) for face in document.theme.faces.values()]]
+        labels = [variables, models, effects, named]
+        return _causes(words | {"a label": labels, "`formats` or `dpi`": pictures, "`theme`": theme})
 
     def _plan_report(self) -> None:
         request = self.request

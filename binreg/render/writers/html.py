@@ -17,6 +17,7 @@ from binreg.render.mathml import mathml
 from binreg.render.pages import Pages
 from binreg.render.table import Table
 from binreg.render.text import plain
+from binreg.render.theming import logo_of, style_sheet
 from binreg.render.wording import say
 from binreg.render.writers import html_table
 from binreg.render.writers.base import Writer
@@ -51,8 +52,9 @@ class HtmlWriter(Writer):
             "contents": prose.contents,
             "provenance": [(Markup(markup(heading)), Markup(markup(text))) for heading, text in report.provenance],
             "paper": self.presentation.paper,
+            "logo": Markup(self._logo()),
         }
-        return self._pages.html("report.html", str(values), say=plain_wording, **values).encode()
+        return self._page("report.html", str(values), values)
 
     def table(self, table: Table) -> bytes:
         return self._own_page(table)
@@ -64,7 +66,17 @@ class HtmlWriter(Writer):
         content = self._fragment(exhibit)
         kind: tree.ExhibitKind = "table" if isinstance(exhibit, Table) else "figure"
         values = {"title": plain(exhibit.title or tree.exhibit_name(kind, exhibit.number)), "table": Markup(content)}
-        return self._pages.html("table.html", content, say=plain_wording, **values).encode()
+        return self._page("table.html", content, values)
+
+    def _page(self, template: str, text: str, values: dict[str, Any]) -> bytes:
+        style = style_sheet(self.presentation.theme, text)
+        return self._pages.html(template, text, style, say=plain_wording, **values).encode()
+
+    def _logo(self) -> str:
+        if not (logo := logo_of(self.presentation.theme, self.presentation.submission.blinded)):
+            return ""
+        alt, picture = escape(plain(say("theme.logo"))), b64encode(logo.png).decode()
+        return f'<img class="logo" alt="{alt}" width="{round(1.6 * logo.width)}" src="data:image/png;base64,{picture}">'
 
 
 def plain_wording(identifier: str, /, **arguments: Any) -> str:

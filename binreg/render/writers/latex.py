@@ -15,6 +15,7 @@ from binreg.render import document as tree
 from binreg.render.pages import Pages
 from binreg.render.table import Table
 from binreg.render.text import NO_BREAK
+from binreg.render.theming import latex_values
 from binreg.render.wording import say
 from binreg.render.writers import latex_table
 from binreg.render.writers.base import Writer
@@ -55,6 +56,7 @@ class LatexWriter(Writer):
             "body": _FOR_ANY_TEMPLATE + prose.elements(report.body).strip(),
             "provenance": [(_running(heading), _running(text)) for heading, text in report.provenance],
             "paper": self.presentation.paper,
+            **latex_values(self.presentation.theme, self.presentation.submission.blinded),
         }
         foreign = foreign_characters(" ".join(map(str, values.values())))
         glyphs = [(f"{ord(character):04X}", pdftex_glyph(character)) for character in foreign]
