@@ -2,8 +2,9 @@
 
 import io
 import re
+import subprocess
 import zipfile
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import docx
 import pytest
@@ -24,6 +25,8 @@ import binreg
 from binreg import bundled, limits
 from binreg.errors import UserError
 from binreg.render.report import check_report
+from binreg.render.table import Cell, Row, Table, number_cell
+from binreg.render.writers import exhibit_file
 from binreg.render.writers.word.markup import NAMESPACES, root, runs
 from binreg.render.writers.word.maths import equation
 from binreg.spec.load import load_spec
@@ -229,6 +232,35 @@ def test_a_section_is_not_numbered_twice(tmp_path):
     house.save(tmp_path / "house.docx")
     file = built(tmp_path, SMALL + MANUSCRIPT + "word_template: house.docx")
     assert find(file, "//w:pPr[w:pStyle/@w:val='Heading1']//w:numId/@w:val") == ["0", "0"]
+
+
+def test_the_language_is_stated_and_a_cell_may_span_columns(tmp_path):
+    model = "  levels: {formula: mhist ~ pirat, family: multinomial}\n"
+    file = built(tmp_path, SMALL + model + "language: de\nfigures: {}\ntables: {t: {models: levels}}")
+    assert find(file, "//w:docDefaults//w:lang/@w:val", "word/styles.xml") == ["de"]
+    assert find(file, "//w:tc[.//w:t='2.380']/w:tcPr/w:gridSpan/@w:val") == ["3"]
+    assert faults(file) == []
+
+
+def test_on_the_page_numbers_line_up_and_do_not_touch(program, tmp_path):
+    numbers = ["−0.000047", "12.5", "(0.31)", "1,204.25"]
+    rows = [
+        Row(f"row{index}", (number_cell(text), Cell("[0.9994,1.0000]", "pair")) * 3)
+        for index, text in enumerate(numbers)
+    ]
+    table = Table("Tight", tuple((f"({index})",) for index in range(6)), (tuple(rows),))
+    (file := tmp_path / "t.docx").write_bytes(exhibit_file(table, "docx"))
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    subprocess.run([program("soffice"), profile, "--headless", "--convert-to", "pdf", file], cwd=tmp_path, check=True)
+    page = subprocess.check_output([program("pdftotext"), "-bbox", tmp_path / "t.pdf", "-"], encoding="utf-8")
+    found = re.findall(r'xMin="(.*?)" yMin="(.*?)" xMax="(.*?)".*?>(.*?\d\.\d.*?)<', page)
+    boxes = sorted((round(float(top)), float(left), float(right), text) for left, top, right, text in found)
+    assert len(boxes) == 24
+    assert min(two[1] - one[2] for one, two in pairwise(boxes) if one[0] == two[0]) > 6
+    # Times has digits half an em wide and brackets a third.
+    size = (boxes[6][2] - boxes[6][1]) / 1.75
+    points = [box[2] - size * after for box, after in zip(boxes[::6], (3, 0.5, 1.333, 1), strict=True)]
+    assert max(points) - min(points) < 0.3
 
 
 def outline(element):

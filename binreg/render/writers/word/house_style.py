@@ -32,7 +32,7 @@ class HouseStyle:
 
     def __init__(self, presentation: Presentation) -> None:
         path, submission = presentation.word_template, presentation.submission
-        self.language = "en"
+        self.language = presentation.language
         self.template = read_template(Path(path)) if path else Template()
         if submission.blinded:  # a running head or a letterhead may name the authors
             self.template = replace(self.template, running_heads={}, settings=())

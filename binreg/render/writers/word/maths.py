@@ -156,6 +156,7 @@ def _node(element: Element) -> str:
             return marked
         case name if name in _STRUCTURES:
             structure, *names = _STRUCTURES[name]
+            parts += [Element("mrow")] * (len(names) - len(parts))  # as after `\displaystyle^2`
             binomial = {"type": "noBar"} if element.get("linethickness") == "0" else {}
             return _m(structure, "".join(map(_part, names, parts)), **binomial)
     if parts and all(part.get("mathvariant") == "normal" and (part.text or "").isalpha() for part in parts):

@@ -104,14 +104,14 @@ class Grid:
         label = self._paragraph(style, row.printed_label, indent, keep)
         merge = tag("vMerge", val="continue" if row.kind == "under" else "restart") if is_tall else ""
         yield table_cell(label, self.widths[:1] if row.cells else self.widths, is_ruled, merge=merge)
-        for index, cell in enumerate(row.cells):
+        for index, cell in row.spanning():
             if cell.bars:
                 content = paragraph(style, runs(cell_text(cell), Look(size=5)), _CENTRED, keep)
             elif cell.is_aligned:
                 content = self._paragraph(style, cell.text.replace(" ", NO_BREAK), self._lined_up(cell, index), keep)
             else:
                 content = self._paragraph(style, cell.text, _CENTRED, keep)
-            yield table_cell(content, [self.widths[index + 1]], is_ruled)
+            yield table_cell(content, self.widths[index + 1 :][: cell.span], is_ruled)
 
     def _paragraph(self, style: str, text: str, layout: str, keep: bool = False) -> str:
         """Its mark shrinks with its text, or an empty cell would heighten its row."""
