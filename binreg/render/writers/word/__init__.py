@@ -10,12 +10,14 @@ from lxml import etree
 
 from binreg.render.document import Report
 from binreg.render.table import Table
+from binreg.render.theming import logo_of
 from binreg.render.wording import say
 from binreg.render.writers.base import Writer
 from binreg.render.writers.word.body import Block, Body, Place
 from binreg.render.writers.word.house_style import HouseStyle
 from binreg.render.writers.word.markup import paragraph, root, run, runs, tag
 from binreg.render.writers.word.package import archive, new_part, relate
+from binreg.render.writers.word.theme import font_table, logo_paragraph
 from binreg.spec.report import Presentation
 
 _SEPARATORS = {-1: "separator", 0: "continuationSeparator"}  # the rules above footnotes, which count as footnotes
@@ -31,7 +33,8 @@ class WordWriter(Writer):
 
     def report(self, report: Report) -> bytes:
         body = Body(self._house, report)
-        blocks = [Block("".join(_front_matter(report, body))), *body.blocks(report.body)]
+        logo = logo_paragraph(logo_of(self.presentation.theme, self.presentation.submission.blinded), body.pictures)
+        blocks = [Block(logo + "".join(_front_matter(report, body))), *body.blocks(report.body)]
         blocks.append(
             Block("".join(_provenance(report)), next((own.sideways for own in blocks[::-1] if own.xml), False))
         )
@@ -58,6 +61,7 @@ class WordWriter(Writer):
         notes += [tag("footnote", content, id=number) for number, content in body.footnotes.items()]
         footnotes = new_part("footnotes", house.restyled(root("footnotes", "".join(notes))))
         settings = [
+            tag("embedTrueTypeFonts") if self.presentation.theme.faces else "",
             *map(tag, house.template.settings),
             tag("footnotePr", "".join(tag("footnote", id=number) for number in _SEPARATORS)),
             tag("compat", _CURRENT_WORD),
@@ -68,7 +72,7 @@ class WordWriter(Writer):
         relate(document, "numbering", body.lists.part())
         relate(document, "footnotes", footnotes)
         relate(document, "theme", house.theme)
-        relate(document, "fontTable", new_part("fontTable", root("fonts", "")))
+        relate(document, "fontTable", font_table(self.presentation.theme, (document.blob + footnotes.blob).decode()))
         for (kind, pages), part in house.running_heads.items():
             relate(document, kind, part, f"{kind}-{pages}")
         for identifier, picture in body.pictures.items():

@@ -18,8 +18,10 @@ from docx.text.parfmt import ParagraphFormat
 from binreg.render.writers.word.markup import TWIPS, field, paragraph, root, tag
 from binreg.render.writers.word.package import new_part
 from binreg.render.writers.word.template import Template, Xml, found, read_template
+from binreg.render.writers.word.theme import themed_styles
 from binreg.spec.report import Presentation
 
+_STYLES = Path(__file__).with_name("styles.xml")
 _PAPERS = {"a4": (11906, 16838), "letter": (12240, 15840)}  # in twips
 _MARGINS = {"top": 1440, "right": 1440, "bottom": 1440, "left": 1440, "header": 720, "footer": 720, "gutter": 0}
 _STYLE_USE = re.compile(r'(<w:(?:pStyle|rStyle|tblStyle) w:val=")(\w+)')
@@ -36,7 +38,7 @@ class HouseStyle:
         self.template = read_template(Path(path)) if path else Template()
         if submission.blinded:  # a running head or a letterhead may name the authors
             self.template = replace(self.template, running_heads={}, settings=())
-        ours = parse_xml(Path(__file__).with_name("styles.xml").read_bytes())
+        ours = parse_xml(themed_styles(_STYLES.read_text("utf-8"), presentation.theme).encode())
         self.styles = ours if self.template.styles is None else self.template.styles
         self._identifiers = {} if self.styles is ours else _add_missing(ours, self.styles)
         _set_language(self.styles, self.language)
@@ -44,7 +46,7 @@ class HouseStyle:
             style = self.styles.get_by_id(self._identifiers.get(identifier, identifier))
             ParagraphFormat(style).line_spacing = 2
         self.theme = self.template.theme or docx.Document().part.part_related_by(RELATION.THEME)
-        self.widening = 1.12 if path else 1.0  # a house font may be as wide as Arial
+        self.widening = 1.12 if path or presentation.theme.faces else 1.0  # a house font may be as wide as Arial
         sizes = self.inherited("TableText", "w:rPr/w:sz/@w:val") + found(self.styles, "w:docDefaults//w:sz/@w:val")
         self.table_size = next((int(size) / 2 for size in sizes if size.isdecimal() and int(size)), 10)
         width, height = _PAPERS[presentation.paper]
