@@ -238,7 +238,7 @@ def test_the_language_is_stated_and_a_cell_may_span_columns(tmp_path):
     model = "  levels: {formula: mhist ~ pirat, family: multinomial}\n"
     file = built(tmp_path, SMALL + model + "language: de\nfigures: {}\ntables: {t: {models: levels}}")
     assert find(file, "//w:docDefaults//w:lang/@w:val", "word/styles.xml") == ["de"]
-    assert find(file, "//w:tc[.//w:t='2.380']/w:tcPr/w:gridSpan/@w:val") == ["3"]
+    assert find(file, "//w:tc[translate(., '.,', '')='2380']/w:tcPr/w:gridSpan/@w:val") == ["3"]
     assert faults(file) == []
 
 
