@@ -123,6 +123,22 @@ def test_decimal_points_line_up(read):
     assert 4 < digit < 5.5 and ends["0.125"] - ends["−12.75"] == pytest.approx(digit, abs=0.05)
 
 
+def test_cells_span_columns_in_a_table_without_headings(read):
+    rows = (Row("Both", (Cell("left"), Cell("right"))), Row("Count", (Cell("1,234", span=2), Cell("1,234"))))
+    words = read(pdf_of(report_of(Table("T", ((), ()), (rows,)))), "-bbox")
+    starts = {text: float(start) for start, text in re.findall(r'xMin="([\d.]+)"[^>]*>([^<]+)<', words)}
+    assert words.count(">1,234<") == 1 and starts["left"] + 10 < starts["1,234"] < starts["right"] - 10
+
+
+@pytest.mark.parametrize("font", ["Libertinus Serif", "DejaVu Sans Mono"])
+def test_crowded_numbers_stay_whole(tmp_path, read, font):
+    (tmp_path / "report.typ").write_text(f'#set text(font: "{font}")\n#body')
+    cells = (number_cell("−0.000047***"), Cell("[0.9994, 1.0000]", "pair")) * 3
+    table = Table("T", tuple((f"H{column}",) for column in range(6)), ((Row("Row", cells),),))
+    printed = read(pdf_of(report_of(table), tmp_path), "-raw")
+    assert len(re.findall(r"−0\.000047\*\*\*\s\[0\.9994,\s1\.0000\]", printed)) == 3
+
+
 def test_a_long_table_repeats_its_header_and_keeps_errors_with_their_estimates(pages):
     found = pages(table_of(70))
     assert len(found) == 3 and all("Spanner" in page and "Head1" in page for page in found)

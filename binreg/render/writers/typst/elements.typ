@@ -83,8 +83,11 @@
 
 // Tables
 
-// `width` runs from the place where a column lines up to its right edge.
-#let lined-up(width, before, after) = align(right, before + box(width: width, align(left, after)))
+// `width` runs from the place where a column lines up to its right edge. With the slack, no font can make it wrap.
+#let slack = h(-20em)
+#let lined-up(wider, width, before, after) = {
+  align(right, slack + before + box(width: wider * width, align(left, after + slack)))
+}
 
 #let bars(width, heights) = {
   let step = width / calc.max(heights.len(), 7)
@@ -97,8 +100,8 @@
   if query(target).any(end => end.location().page() != here().page()) { text(0.9em, body) }
 })
 
-#let tabular(ends, breaks, widths: (), gap: 0em, tight: false, stub: [], head: (), sections: (), continued: [], overleaf: []) = {
-  let count = widths.len()
+#let tabular(ends, breaks, wider, widths: (), gap: 0em, tight: false, stub: [], head: (), sections: (), continued: [], overleaf: []) = {
+  let (count, gap) = (widths.len(), wider * gap)
   let (near, apart, by-rule) = if tight { (0.2em, 0.3em, 0.48em) } else { (0.25em, 0.38em, 0.58em) }
   // Neighbours share the gap between them, and the outer columns reach the ends of the rules.
   let sides(x, span) = (left: if x == 0 { 0em } else { gap / 2 }, right: if x + span == count { 0em } else { gap / 2 })
@@ -120,6 +123,8 @@
     }
   }
 
+  header += if head == () { (table.cell(colspan: count, inset: 0pt, none),) } else { (table.hline(stroke: light-rule),) }
+
   let body = for (number, rows) in sections.enumerate() {
     if number > 0 { (table.hline(stroke: light-rule),) }
     let below(y) = if y == rows.len() - 1 { by-rule } else { near }
@@ -136,15 +141,20 @@
         let label = pad(left: row.indent, row.label)
         (cell(0, above, below(y + row.depth), label, rowspan: row.depth + 1, breakable: false),)
       }
-      row.cells.enumerate(start: 1).map(((x, body)) => cell(x, above, below(y), body))
+      let x = 1
+      for (span, body) in row.cells {
+        if type(body) == array { body = lined-up(wider, ..body) }
+        (cell(x, above, below(y), body, span: span),)
+        x += span
+      }
     }
   }
 
   table(
-    columns: widths.enumerate().map(((x, width)) => width + sides(x, 1).values().sum()),
+    columns: widths.enumerate().map(((x, width)) => wider * width + sides(x, 1).values().sum()),
     align: (x, _) => if x == 0 { left } else { center },
     stroke: none,
-    table.header(table.hline(stroke: heavy-rule), ..header, table.hline(stroke: light-rule)),
+    table.header(table.hline(stroke: heavy-rule), ..header),
     ..body,
     table.footer(table.hline(stroke: heavy-rule), table.cell(
       colspan: count, inset: 0pt, if breaks { at-page-break(ends.last(), top + right, 0.5em, emph(overleaf)) },
@@ -201,7 +211,9 @@
   let ends = ("first", "last").map(end => label(end + str(number)))
   exhibit(number, target, (room, scale) => {
     let size = scale * calc.min(size, if turned { room.height } else { room.width } / width.em)
-    let body = text(size, number-width: "tabular", hyphenate: false, overhang: false, rows()(ends, breaks))
+    // The widths allow half an em for a digit, so a wider font is set smaller within them.
+    let wider = calc.max(1, measure(text(10pt, number-width: "tabular", "0")).width / 5pt)
+    let body = text(size / wider, number-width: "tabular", hyphenate: false, overhang: false, rows()(ends, breaks, wider))
     let marked = [#metadata(none)#ends.first()] + body + place([#metadata(none)#ends.last()])
     let notes = if notes != none { text(calc.clamp(size.pt() - 1, 8, 9) * 1pt, notes) }
     let whole = captioned(table, caption, notes, width.em * size, marked)

@@ -37,20 +37,22 @@ def _head(page: TablePage) -> Iterator[str]:
 
 
 def _row(page: TablePage, row: Row, depth: int, aligned: list[dict[str, tuple[float, float]]]) -> str:
+    cells = (array([str(cell.span), _cell(cell, page.widths[at], aligned[at])]) for at, cell in row.spanning())
     return "\n" + call(
         "",
         label=None if row.kind == "under" else content(row.label),
         indent=ems(INDENT * row.indented),
         depth=depth,
-        cells=array(_cell(cell, page.widths[index], aligned[index]) for index, cell in enumerate(row.cells)),
+        cells=array(cells),
     )
 
 
 def _cell(cell: Cell, room: float, widths: dict[str, tuple[float, float]]) -> str:
+    """Content, or for a cell that lines up, the room to the right of the line and its two halves."""
     if cell.bars:
         return call("bars", ems(BARS_WIDTH), array(f"{bar:.3f}" for bar in cell.bars))
-    if not cell.is_aligned:
+    if cell.span > 1 or not cell.is_aligned:
         return content(cell.text)
     halves = (content(half.replace(" ", NO_BREAK)) for half in cell.halves())
     left, right = widths[cell.align]
-    return call("lined-up", ems(right + (room - left - right) / 2), *halves)
+    return array([ems(right + (room - left - right) / 2), *halves])
