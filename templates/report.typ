@@ -1,11 +1,11 @@
-// The frame of report.pdf, in plain Typst. The manual's page on PDFs lists the values that it is given.
+// The frame of report.pdf, in plain Typst. docs/pdf.md lists the values that it is given.
 #set document(title: name, author: author-names, keywords: keywords, date: none)
 
 // The text is 455 by 690 points on either paper, as tables and figures expect.
 #let margin = if paper == "a4" { (x: 70.1pt, y: 75.9pt) } else { (x: 78.5pt, y: 51pt) }
 #set page(paper: paper, margin: margin, footer-descent: 22pt, footer: context align(center, text(10pt, counter(page).display())))
 
-#set text(font: "Libertinus Serif", size: 11.5pt, lang: language)
+#set text(font: main-font, size: 11.5pt, lang: language)
 #let leading = if submission.double-spacing { 1.45em } else { 0.64em }
 #set par(justify: true, leading: leading, spacing: leading, first-line-indent: 1.4em)
 #set strong(delta: 200)
@@ -38,6 +38,7 @@
 #align(center, {
   set par(justify: false, first-line-indent: 0pt, leading: 0.6em)
   set text(hyphenate: false)
+  if logo != none { block(below: 18pt, logo) }
   if title != none { block(below: 14pt, main-title(text(20pt, weight: "semibold", title))) }
   if subtitle != none { block(above: 14pt, text(14pt, subtitle)) }
   if authors != () { block(above: 20pt, text(12pt, authors.map(box).join(h(2em, weak: true)))) }

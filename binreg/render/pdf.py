@@ -54,6 +54,8 @@ def compile_pdf(folder: Path, needs_unicode_fonts: bool) -> None:
         shutil.copy(folder / "report.tex", work)
         if (folder / "figures").is_dir():
             shutil.copytree(folder / "figures", work / "figures", ignore=shutil.ignore_patterns("*.svg", "*.png"))
+        if (folder / "theme").is_dir():
+            shutil.copytree(folder / "theme", work / "theme")
         for _ in range(_PASSES):
             if not re.search(r"Rerun (to get|LaTeX)", log := _run(engine, work)):
                 break

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from binreg.render.document import DrawnFigure, Report
 from binreg.render.pdf import compile_pdf, uses_latex
+from binreg.render.theming import latex_files
 from binreg.render.writers.base import Writer
 from binreg.render.writers.latex import LatexWriter, picture_path
 from binreg.render.writers.tex_text import foreign_characters
@@ -32,5 +33,9 @@ class PdfWriter(Writer):
                     path = folder / picture_path(exhibit)
                     path.parent.mkdir(exist_ok=True)
                     path.write_bytes(exhibit.picture("pdf"))
-            compile_pdf(folder, needs_unicode_fonts=bool(foreign_characters(source.decode())))
+            theme = self.presentation.theme
+            for name, content in latex_files(theme, source.decode()).items():
+                (folder / name).parent.mkdir(exist_ok=True)
+                (folder / name).write_bytes(content)
+            compile_pdf(folder, needs_unicode_fonts=bool(theme.faces or foreign_characters(source.decode())))
             return (folder / "report.pdf").read_bytes()

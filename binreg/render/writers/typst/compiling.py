@@ -29,7 +29,8 @@ def typeset(source: Source, templates: Path | None) -> bytes:
     files = {
         _FRAME: (_OPENING + frame).encode(),
         "content.typ": f'#import "elements.typ": *\n{source.code}'.encode(),
-        "elements.typ": (_HERE / "elements.typ").read_bytes(),
+        "elements.typ": source.look.encode() + (_HERE / "elements.typ").read_bytes(),
+        **{f"theme-{style}.otf": content for style, content in source.fonts.items()},
         "characters.txt": "".join(sorted(filter(_needs_glyph, set(source.code)))).encode(),
         **source.pictures,
     }
@@ -40,7 +41,7 @@ def typeset(source: Source, templates: Path | None) -> bytes:
         folder = Path(temporary)
         for name, content in files.items():
             (folder / name).write_bytes(content)
-        if failure := _run(folder, [str(templates.absolute() / "fonts")] if templates else []):
+        if failure := _run(folder, [".", str(templates.absolute() / "fonts")] if templates else ["."]):
             raise _explained(failure, own)
         return (folder / "report.pdf").read_bytes()
 

@@ -11,6 +11,7 @@ from binreg.render import document as tree
 from binreg.render.punctuation import punctuation
 from binreg.render.table import Table
 from binreg.render.text import NO_BREAK, plain, styled
+from binreg.render.theming import FAMILY, accent_of, fonts_of, logo_of
 from binreg.render.wording import say
 from binreg.render.writers.floats import barriers
 from binreg.render.writers.layout import TablePage, paginate
@@ -55,11 +56,22 @@ class Source:
             "provenance": array(
                 array([content(heading + colon), content(fact)]) for heading, fact in report.provenance
             ),
+            "logo": self._logo(presentation),
             "paper": string(_PAPERS[presentation.paper]),
             "language": string(catalogue_in_use().language),
             "phrases": call("", abstract=content(say("report.abstract")), provenance=content(say("report.provenance"))),
         }
         self.code = "".join(f"#let {name} = {value}\n" for name, value in values.items())
+        theme = presentation.theme
+        self.fonts = fonts_of(theme, self.code)
+        font = string(FAMILY if self.fonts else "Libertinus Serif")
+        self.look = f"#let main-font = {font}; #let accent = rgb({string(accent_of(theme) or '14538a')});"
+
+    def _logo(self, presentation: Presentation) -> str:
+        if not (logo := logo_of(presentation.theme, presentation.submission.blinded)):
+            return "none"
+        self.pictures["theme-logo.png"] = logo.png
+        return call("image", string("theme-logo.png"), width=f"{logo.width}pt", alt=string(plain(say("theme.logo"))))
 
     def _body(self, elements: tree.Elements) -> Iterator[str]:
         """A spot is marked before each section and exhibit, for `typesetter` to decide what happens there."""

@@ -1,7 +1,7 @@
 // What binreg's generated code calls. The page, the fonts and the title are in templates/report.typ.
+// `main-font` and `accent` are defined before this, from the theme.
 
 #let main-title = title // the element, whose name the report's own title takes
-#let accent = rgb("14538a")
 #let heavy-rule = 0.8pt
 #let light-rule = 0.4pt
 #let around-exhibits = 22pt
