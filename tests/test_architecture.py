@@ -6,14 +6,17 @@ import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from binreg.analysis.registry import implementation
 from binreg.analysis.setup import Setup
 from binreg.analysis.standard_errors.base import StandardErrorMethod
+from binreg.render.prose.equation import _INVERSE_LINKS as INVERSE_LINKS
 from binreg.spec.estimators import ESTIMATORS
-from binreg.spec.families import FAMILIES
+from binreg.spec.families import FAMILIES, OutcomeType
 from binreg.spec.standard_errors import STANDARD_ERRORS
+from binreg.stats.families import BY_LINK
 
 PACKAGE = Path(__file__).parents[1] / "binreg"
 LAYERS = ["language", "spec", "data", "design", "stats", "analysis", "render", "pipeline", "authoring", "api", "cli"]
@@ -110,3 +113,11 @@ def test_nothing_compares_the_name_of_a_family_an_estimator_or_a_kind_of_error()
         f"{path.name}:{node.lineno}" for path, tree in SOURCES.items() for node in ast.walk(tree) if names_one(node)
     ]
     assert found == []
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_familys_link_can_be_fitted_and_written_out(family):
+    traits = FAMILIES[family]
+    assert traits.link in INVERSE_LINKS
+    low, high = BY_LINK[traits.link].mean(np.array([-0.7, 0.7]))
+    assert traits.outcome != OutcomeType.ORDERED or low + high == pytest.approx(1)  # its likelihood mirrors the tails

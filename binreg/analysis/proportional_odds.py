@@ -1,6 +1,8 @@
 """Brant's (1990) test that an ordered model's slopes are the same at every cutpoint.
 
-It fits a binary model of being above each cutpoint, and compares their slopes by a Wald test.
+It fits a binary model of being above each cutpoint, and compares their slopes by a Wald test. Under clusters, a survey
+design or probability weights, that gets Rao and Scott's second-order correction: a Wald test on the sandwich itself
+rejects most true models unless the clusters far outnumber the restrictions.
 """
 
 from __future__ import annotations
@@ -16,7 +18,7 @@ from binreg.arrays import Bools, Floats, Rows
 from binreg.errors import UserError
 from binreg.messages import message
 from binreg.results import Estimate, Note
-from binreg.stats.basis import find_basis, solve
+from binreg.stats.basis import find_basis, inverse_root
 from binreg.stats.blocks import Block, Blocks
 from binreg.stats.dependence import Independent
 from binreg.stats.families import Family
@@ -34,49 +36,57 @@ class _BinaryFits:
     """The coefficients of each cutpoint's model, one after another on the design's columns, and their covariance."""
 
     coefficients: Floats
-    covariance: Floats
+    covariance: Floats  # Brant's own, which trusts that rows are independent and unweighted
+    sandwich: Floats | None  # where they are not
     kept: Bools
     count: int
 
 
 def proportional_odds_test(fit: Fit, block: str, columns: Bools) -> tuple[list[Estimate], list[Note]]:
     """The rows `F` and `chi2`, for the slopes of these columns."""
-    assert fit.covariance
-    chi2, count = _statistic(fit, columns)
+    chi2, df, df2 = _statistic(fit, columns)
     if np.isnan(chi2):
         rows = [measure(fit.name, term, None, block, status="not_estimable") for term in ("F", "chi2")]
         return rows, [Note(kind="caution", message=message("tests.proportional_odds_untestable"), block=block)]
-    df2 = fit.covariance.denominator_df
     return [
-        measure(fit.name, "F", chi2 / count, block, df=count, df2=df2, p_value=f_tail(chi2 / count, count, df2)),
-        measure(fit.name, "chi2", chi2, block, df=count, p_value=chi2_tail(chi2, count)),
+        measure(fit.name, "F", chi2 / df, block, df=df, df2=df2, p_value=f_tail(chi2 / df, df, df2)),
+        measure(fit.name, "chi2", chi2, block, df=df, p_value=chi2_tail(chi2, df)),
     ], []
 
 
 def proportional_odds_measure(fit: Fit) -> list[Estimate]:
-    """χ² for all the slopes, as a row of `fit`. Beside t statistics its p-value is that of F."""
-    assert fit.covariance
+    """χ² for all the slopes, as a row of `fit`. With clusters or a survey design its p-value is that of F."""
     if (len(fit.by_category()) - 2) * (fit.design.width - 1) > _MOST_UNASKED:
         return []
-    chi2, count = _statistic(fit, np.ones(fit.design.width, bool))
+    chi2, df, df2 = _statistic(fit, np.ones(fit.design.width, bool))
     if np.isnan(chi2):
         return []
-    df2 = fit.covariance.df
-    p_value = chi2_tail(chi2, count) if np.isinf(df2) else f_tail(chi2 / count, count, df2)
-    return [measure(fit.name, "proportional_odds", chi2, df=count, df2=df2, p_value=p_value)]
+    if fit.setup.errors.sampling_units:
+        return [measure(fit.name, "proportional_odds", chi2, df=df, df2=df2, p_value=f_tail(chi2 / df, df, df2))]
+    return [measure(fit.name, "proportional_odds", chi2, df=df, p_value=chi2_tail(chi2, df))]
 
 
-def _statistic(fit: Fit, columns: Bools) -> tuple[float, int]:
+def _statistic(fit: Fit, columns: Bools) -> tuple[float, float, float]:
+    """χ², its degrees of freedom, and the denominator's of F. NaN where there is no test."""
     assert fit.covariance
+    untestable, df2 = (np.nan, np.nan, np.nan), fit.covariance.denominator_df
     fits = fit.once("binary fits at each cutpoint", lambda: _binary_fits(fit))
     if fits is None:
-        return np.nan, 0
+        return untestable
     slopes = np.eye(len(columns))[1:][(columns & fits.kept)[1:]]
     differences = np.kron(np.diff(np.eye(fits.count), axis=0), slopes)
-    gaps = differences @ fits.coefficients
-    is_testable = 0 < len(gaps) <= fit.covariance.denominator_df
-    standardised = solve(differences @ fits.covariance @ differences.T, gaps) if is_testable else None
-    return np.nan if standardised is None else float(gaps @ standardised), len(gaps)
+    if not len(slopes) or (root := inverse_root(differences @ fits.covariance @ differences.T)) is None:
+        return untestable
+    whitened = root.T @ differences
+    chi2 = float(np.sum((whitened @ fits.coefficients) ** 2))
+    if fits.sandwich is None:
+        return chi2, len(differences), df2
+    design_effects = whitened @ fits.sandwich @ whitened.T
+    total, squares = float(np.trace(design_effects)), float(np.sum(design_effects**2))
+    if total < 1e-6:
+        return untestable
+    df = total**2 / squares  # Satterthwaite's
+    return chi2 * total / squares, df, df * df2
 
 
 def _binary_fits(fit: Fit) -> _BinaryFits | None:
@@ -94,19 +104,18 @@ def _binary_fits(fit: Fit) -> _BinaryFits | None:
             return None
         if solutions[-1].data.positions is not None:
             return None
-    # Brant's own covariance holds its size better, but trusts that rows are independent and unweighted.
-    if isinstance(setup.errors.dependence, Independent) and setup.sample.weight_type != "probability":
-        meat = _model_meat(data, solutions, setup.family)
-    else:
-        meat = setup.errors.dependence.meat(_stacked_scores(data, solutions, setup.family))
     width, count = basis.rank, len(solutions)
-    bread = np.zeros_like(meat)
+    bread = np.zeros((count * width, count * width))
     for place, solution in enumerate(solutions):
         root, own = solution.basis.transform.T @ solution.bread_root, slice(place * width, (place + 1) * width)
         bread[own, own] = root @ root.T
     to_original = np.kron(np.eye(count), basis.transform.T)
     coefficients = to_original @ np.concatenate([solution.original_coefficients for solution in solutions])
-    return _BinaryFits(coefficients, to_original @ bread @ meat @ bread @ to_original.T, basis.kept, count)
+    loadings, sandwich = to_original @ bread, None
+    if not isinstance(setup.errors.dependence, Independent) or setup.sample.weight_type == "probability":
+        sandwich = loadings @ setup.errors.dependence.meat(_stacked_scores(data, solutions)) @ loadings.T
+    covariance = loadings @ _model_meat(data, solutions, setup.family) @ loadings.T
+    return _BinaryFits(coefficients, covariance, sandwich, basis.kept, count)
 
 
 def _model_meat(data: Blocks, solutions: list[Solution], family: Family) -> Floats:
@@ -129,7 +138,7 @@ def _model_meat(data: Blocks, solutions: list[Solution], family: Family) -> Floa
     return data.sum(of_block)[0]
 
 
-def _stacked_scores(data: Blocks, solutions: list[Solution], family: Family) -> Scores:
+def _stacked_scores(data: Blocks, solutions: list[Solution]) -> Scores:
     def of_rows(x: Floats, rows: Rows) -> Floats:
         return np.vstack([x * solution.residuals[rows] for solution in solutions])
 

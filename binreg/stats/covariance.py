@@ -70,8 +70,17 @@ def classical(solution: Solution) -> Covariance:
     return Covariance(root, root)
 
 
-def sandwich(solution: Solution, dependence: Dependence, factor: float = 1.0, leverage_power: float = 0) -> Covariance:
-    """The sandwich estimator, bread × meat × bread, times `factor`. `leverage_power` is 1 for HC2 and 2 for HC3."""
+def sandwich(
+    solution: Solution,
+    dependence: Dependence,
+    factor: float = 1.0,
+    leverage_power: float = 0,
+    confined: Bools | None = None,
+) -> Covariance:
+    """The sandwich estimator, bread × meat × bread, times `factor`. `leverage_power` is 1 for HC2 and 2 for HC3.
+
+    The `confined` rows of the sample alone inform some parameter, and lie in one cluster, so they count as independent.
+    """
     data, residuals, bread = solution.data, solution.residuals, solution.bread_root
     if leverage_power:
         # With instruments a leverage can pass one.
@@ -84,6 +93,9 @@ def sandwich(solution: Solution, dependence: Dependence, factor: float = 1.0, le
         unmeasured = exactly_fitted(solution)
     # What one row or one cluster fits exactly leaves no residual to tell its variance, so it is given the model's.
     imputed = unmeasured * np.sqrt(solution.dispersion)
+    if confined is not None:
+        variances, axes = np.linalg.eigh(bread.T @ Scores(data, residuals * data.of_sample(confined)).outer() @ bread)
+        imputed = np.hstack([imputed, axes * np.sqrt(np.maximum(variances, 0))])
     # In the metric of the bread, eigenvalues do not depend on the units or coding of the regressors.
     values, vectors = np.linalg.eigh(meat + imputed @ imputed.T)
     noise, to_original = 1e-13 * max(values[-1], solution.dispersion), solution.basis.transform.T @ bread

@@ -29,6 +29,8 @@ def exactly_fitted(solution: Solution) -> Floats:
     data, none = solution.data, np.zeros((solution.basis.rank, 0))
     if not solution.curvature or (solution.family and solution.family.is_binary):  # such a row was separated
         return none
+    if solution.absorbed:  # its group's effect takes a part of each row's leverage
+        return none
     tiny = 1e-7 * np.sqrt(solution.dispersion)
 
     def of_block(block: Block) -> Floats:

@@ -359,22 +359,44 @@ def test_brants_test_is_the_wald_test_of_the_binary_fits(clustered):
     x = columns(DATA)
     books = [Textbook(x, DATA.level > cut, "logit") for cut in range(3)]
 
-    def between(i, j):
-        if clustered:
-            return 25 / 24 * books[i].scores.T @ same(DATA.town) @ books[j].scores
-        return x.T @ (x * (books[max(i, j)].mean - books[i].mean * books[j].mean)[:, None])
+    def covariance(between):
+        return np.block([[books[i].bread @ between(i, j) @ books[j].bread for j in range(3)] for i in range(3)])
 
-    covariance = np.block([[books[i].bread @ between(i, j) @ books[j].bread for j in range(3)] for i in range(3)])
-    b = np.concatenate([book.coefficients for book in books])
-    fit = binreg.fit(
-        DATA, FORMULA, family="ordered_logit", se={"type": "cluster", "by": "town"} if clustered else "HC1"
-    )
+    brants = covariance(lambda i, j: x.T @ (x * (books[max(i, j)].mean - books[i].mean * books[j].mean)[:, None]))
+    sandwich = covariance(lambda i, j: 25 / 24 * books[i].scores.T @ same(DATA.town) @ books[j].scores)
+    b, se = np.concatenate([book.coefficients for book in books]), {"type": "cluster", "by": "town"}
+    fit = binreg.fit(DATA, FORMULA, family="ordered_logit", se=se if clustered else "HC1")
     for keys, slopes in [({}, [1, 2, 3, 4]), ({"terms": "g"}, [3, 4])]:
         rows = np.kron([[1, -1, 0], [1, 0, -1]], np.eye(5)[slopes])
-        chi2 = rows @ b @ np.linalg.solve(rows @ covariance @ rows.T, rows @ b)
-        found = fit.test(type="proportional_odds", **keys).iloc[1]
-        assert (found.estimate, found.df) == (pytest.approx(chi2, rel=1e-5), len(rows))
+        chi2, df = rows @ b @ np.linalg.solve(rows @ brants @ rows.T, rows @ b), len(rows)
+        if clustered:  # Rao and Scott's second-order correction
+            effects = np.linalg.eigvals(np.linalg.solve(rows @ brants @ rows.T, rows @ sandwich @ rows.T)).real
+            inflation = 1 + effects.var() / effects.mean() ** 2
+            chi2, df = chi2 / effects.mean() / inflation, df / inflation
+        assert_allclose(
+            fit.test(type="proportional_odds", **keys).loc[1, ["estimate", "df"]].astype(float), [chi2, df], 1e-5
+        )
     assert by_term(fit.measures())["proportional_odds"] == pytest.approx(fit.test(type="proportional_odds").estimate[1])
+
+
+def test_brants_test_holds_its_size_with_nearly_as_many_restrictions_as_clusters():
+    def p_value(seed):
+        fit = binreg.fit(
+            with_levels(500, seed), FORMULA + " + d + lat", family="ordered_logit", se={"type": "cluster", "by": "town"}
+        )
+        return by_term(fit.measures(), "p_value")["proportional_odds"]
+
+    assert sum(p_value(seed) < 0.05 for seed in range(60)) <= 7  # as 99% of exact tests would
+
+
+def test_a_level_found_in_one_cluster_gets_no_false_precision():
+    data = DATA.assign(level=DATA.level.where(DATA.town != 0, 9), town=DATA.town // 2)
+    fit = binreg.fit(data, "level ~ lat", family="multinomial", se={"type": "cluster", "by": "town"})
+    independent = binreg.fit(data, "level ~ lat", family="multinomial")
+    assert fit.coefficients().std_error.iloc[-1] > 0.9 * independent.coefficients().std_error.iloc[-1]
+    assert any("one cluster alone" in note for note in fit.notes)
+    with pytest.raises(UserError, match="one cluster alone"):
+        binreg.fit(data, "level ~ lat", family="multinomial", se={"type": "bootstrap", "by": "town"})
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ def test_counts_with_an_exposure_agree_with_r():
     measures = by_term(fit.measures())[["loglik", "aic", "deviance", "null_deviance", "dispersion"]]
     assert_allclose(measures, [-1271.444244457, 2548.888488914, 1290.165173097, 1293.528855546, 1.565218038])
     assert by_term(fit.effects())["age"] == pytest.approx((fit.predict() / MROZ.age).mean())
+    assert by_term(fit.effects(), "p_value").isna().to_dict() == {"educ": False, "city": False, "age": True}
 
 
 def test_shares_agree_with_r():

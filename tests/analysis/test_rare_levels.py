@@ -72,7 +72,9 @@ def test_a_column_that_one_row_sets_apart_gets_no_number(rare, usual, row):
     data = DATA.assign(dummy=np.where(DATA.index == row, rare, usual))
     table = by_term(binreg.fit(data, "y ~ x + dummy", family="lpm").coefficients())
     assert table.isna().to_dict() == {"(Intercept)": usual != 0, "x": False, "dummy": True}
-    assert binreg.fit(data, "y ~ x + dummy", family="lpm").test(terms="dummy").estimate.isna().all()
+    fit = binreg.fit(data, "y ~ x + dummy", family="lpm")
+    assert fit.test(terms="dummy").estimate.isna().all()
+    assert list(fit.effects().estimate.isna()) == list(fit.effects(step=0.01).estimate.isna()) == [False, True]
 
 
 def test_a_cell_of_an_interaction_with_one_row_gets_no_number():
@@ -116,3 +118,17 @@ def test_a_reference_cannot_turn_the_event_round_unnoticed():
         binreg.fit(DATA, "y ~ x", variables={"y": {"reference": 1}})
     stated = binreg.fit(DATA, "y ~ x", variables={"y": {"reference": 1, "event": 0}})
     assert_allclose(stated.coefficients().estimate, -binreg.fit(DATA, "y ~ x").coefficients().estimate)
+
+
+@pytest.mark.parametrize("absorb", [(), "wave"])
+@pytest.mark.parametrize(("family", "values"), [("poisson", [0, 3]), ("fractional", [0, 0.5, 1])])
+def test_a_lone_count_or_share_reads_the_same_whatever_it_is(family, values, absorb):
+    def fitted(value):
+        outcome = (DATA["count"] / (4 if family == "fractional" else 1)).where(DATA.index != 5, value)
+        return binreg.fit(with_level("last", [5]).assign(y=outcome), "y ~ x + g", family=family, absorb=absorb)
+
+    first, *others = map(fitted, values)
+    for other in others:
+        assert other.notes == first.notes
+        assert by_term(other.measures())["n"] == by_term(first.measures())["n"] == len(DATA)
+        assert_allclose(other.coefficients().estimate, first.coefficients().estimate, rtol=1e-6)

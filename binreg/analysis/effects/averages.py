@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from binreg.analysis.effects.scenarios import BaseRows, Population
+from binreg.analysis.fit import Fit
 from binreg.arrays import Bools, Floats, Rows
 from binreg.design.lineage import Scenario
 from binreg.progress import tracked
@@ -81,7 +82,14 @@ def _rests_on_one_observation(population: Population, scenarios: Sequence[Scenar
     if not len(fit.lone_directions):
         return np.full(len(scenarios), whole.categories is not None and fit.category in whole.categories.lone)
     mean_columns = _in_columns(replace(population, on_link=True), scenarios)[1][:, : fit.design.width]
-    return np.abs(mean_columns @ fit.lone_directions.T).max(axis=1) > _LARGEST_SHARE
+    shares = np.abs(mean_columns @ fit.lone_directions.T).max(axis=1)
+    return shares > [1e-300 if _moves_only_lone_columns(fit, scenario) else _LARGEST_SHARE for scenario in scenarios]
+
+
+def _moves_only_lone_columns(fit: Fit, scenario: Scenario) -> bool:
+    """However little such a scenario moves them, what it changes is that observation's residual alone."""
+    columns = fit.design.columns_of(fit.lineage.terms_affected_by(scenario.moved))
+    return bool(columns.any() and fit.lone_directions[:, columns].any(axis=0).all())
 
 
 def _weighted_mean(parts: Iterator[tuple[float, Floats]]) -> Floats:

@@ -42,9 +42,11 @@ def effect_with_notes(fit: Fit, block: str, effect: Effect) -> tuple[list[Estima
     if not quantities:
         return [], []
     statuses, rows = [_status(fit, quantity) for quantity in quantities], []
+    untested = np.array([np.nan if _is_offset_alone(fit, quantity) else 0 for quantity in quantities])
     for view in fit.by_category(effect.scale == "link"):
         with np.errstate(all="ignore"):
             inference, method = _Calculation(view, groups, quantities, effect).infer(np.array(statuses) == "ok")
+        inference = replace(inference, statistic=inference.statistic + untested, p_value=inference.p_value + untested)
         rows += [
             Estimate(
                 model=fit.name,
@@ -69,6 +71,12 @@ def effect_gradients(fit: Fit, effect: Effect) -> Floats:
     views = fit.by_category(effect.scale == "link")
     with np.errstate(all="ignore"):
         return np.vstack([_Calculation(view, groups, quantities, effect).gradients() for view in views])
+
+
+def _is_offset_alone(fit: Fit, quantity: Quantity) -> bool:
+    """The model assumes such a variable's effect, so there is nothing to test."""
+    terms = fit.lineage.terms_affected_by(frozenset([quantity.variable])) if quantity.variable else []
+    return bool(terms) and all(term in fit.design.offsets for term in terms)
 
 
 def _status(fit: Fit, quantity: Quantity) -> Status:

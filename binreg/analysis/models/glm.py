@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from binreg.analysis.lone_levels import lone_rows
 from binreg.analysis.setup import Setup
 from binreg.arrays import Floats
 from binreg.data.moments import mean, quantiles
@@ -32,6 +33,15 @@ class Glm(Setup):
                     "Use a logit with `estimator: conditional`, or `family: lpm`. To go on, set `short_panels: allow`.",
                     key=("absorb",),
                 )
+
+    def blocks(self) -> Blocks:
+        """A count or share alone in its level would be dropped only if it were at the edge of its range, and the
+        report would then tell. So there it is moved inside by far less than any estimate shows."""
+        data = self.columns()
+        if self.family.is_binary or not (lone := lone_rows(self.design, self.sample)).any():
+            return data
+        inwards = -self.family.open_side(data.y) * 1e-8 * min(data.y.mean(), data.y.max() - data.y.mean())
+        return replace(data, y=data.y + lone * inwards)
 
     @property
     def estimator(self) -> Estimator:

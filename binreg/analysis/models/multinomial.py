@@ -9,8 +9,12 @@ import numpy as np
 
 from binreg.analysis.models.categories import CategoryModel
 from binreg.analysis.setup import Equation
+from binreg.errors import UserError
+from binreg.stats.blocks import Blocks
 from binreg.stats.multinomial import MultinomialLikelihood
 from binreg.stats.predictor import Predictor
+from binreg.stats.resampling import Refitter
+from binreg.stats.solution import Solution
 
 
 class Multinomial(CategoryModel):
@@ -22,6 +26,12 @@ class Multinomial(CategoryModel):
     def equations(self) -> tuple[Equation, ...]:
         width, others = self.design.width, enumerate(self.likelihood.others.tolist())
         return tuple(Equation(i * width + np.arange(width), self.categories.category(level)) for i, level in others)
+
+    def refitter(self, solution: Solution, data: Blocks) -> Refitter:
+        if self.errors.confined_rows is not None:
+            cause = "A level of the outcome occurs in one cluster alone, so resampling cannot measure its errors."
+            raise UserError(cause, "Merge it with another level, or use `cluster` errors, which allow for this.")
+        return super().refitter(solution, data)
 
     def predicted_categories(self, on_link: bool) -> Sequence[int | None]:
         """The reference's index is zero by definition."""

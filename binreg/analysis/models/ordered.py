@@ -29,6 +29,7 @@ class Ordered(CategoryModel):
 
     @property
     def likelihood(self) -> OrderedLikelihood:
+        assert np.isclose(self.family.mean(np.array([-1.0, 1.0])).sum(), 1), "the likelihood needs a symmetric link"
         return OrderedLikelihood(self.family, len(self.levels) - 1)
 
     @cached_property

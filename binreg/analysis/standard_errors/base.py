@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from binreg.arrays import Floats
+from binreg.arrays import Bools, Floats
 from binreg.design.sample import Sample
 from binreg.errors import UserError
 from binreg.messages import message
 from binreg.results import Note
+from binreg.spec.families import OutcomeType
 from binreg.spec.models import Model
 from binreg.stats.covariance import Covariance, sandwich
 from binreg.stats.dependence import Dependence, Independent
-from binreg.stats.groups import Groups
+from binreg.stats.groups import Groups, crossed
 from binreg.stats.inference import Inference, Restrictions, wald
 from binreg.stats.resampling import Refitter
 from binreg.stats.solution import Solution
@@ -54,6 +55,19 @@ class StandardErrorMethod:
         """The clusters, or a survey's PSUs."""
         return self.clusters
 
+    @cached_property
+    def confined_rows(self) -> Bools | None:
+        """The rows of any level of the outcome that has its own equation but occurs in one cluster alone."""
+        categories = self.sample.categories
+        if not categories or self.model.family_traits.outcome != OutcomeType.NOMINAL or not self.sampling_units:
+            return None
+        levels = Groups.of(self.sample.outcome)
+        is_confined = np.zeros(levels.count, bool)
+        for units in self.sampling_units:
+            is_confined |= np.bincount(crossed(levels, units).label(levels.codes)) == 1
+        is_confined[list(categories.lone)] = False  # such a level gets no number at all
+        return is_confined[levels.codes] if is_confined.any() else None
+
     @property
     def design_df(self) -> int | None:
         """The degrees of freedom of a survey's design."""
@@ -72,7 +86,7 @@ class StandardErrorMethod:
 
     def estimate(self, solution: Solution, refitting: Refitting) -> Covariance:
         """The covariance, without its degrees of freedom."""
-        return sandwich(solution, self.dependence, self.factor(solution))
+        return sandwich(solution, self.dependence, self.factor(solution), confined=self.confined_rows)
 
     def covariance(self, solution: Solution, refitting: Refitting) -> Covariance:
         """With t(n − k) for linear models and z for others, or else the degrees of freedom of clusters or a design."""
@@ -126,7 +140,9 @@ class StandardErrorMethod:
         if covariance.repaired:
             notes.append(Note(kind="caution", message=message("errors.repaired")))
         if covariance.imputed_root is not None:
-            said = message("errors.lone_cluster" if self.clusters else "errors.lone_row")
+            said = message(
+                "errors.lone_cluster" if self.clusters or self.confined_rows is not None else "errors.lone_row"
+            )
             notes.append(Note(kind="caution", message=said))
         return notes + self.cautions(solution)
 
