@@ -83,6 +83,14 @@ class FigureData(Record):
         return [series for series in self.series if series.role == role and model in (None, series.model)]
 
 
+class OnPhone(Record):
+    """The drawing that a narrow screen shows, and its size in inches."""
+
+    svg: str = ""  # empty where that is the usual drawing
+    width: float
+    height: float
+
+
 class Drawn(Record):
     """A figure whose files are written. Its texts are labels: plain, with maths where the user asked for it."""
 
@@ -91,3 +99,4 @@ class Drawn(Record):
     notes: tuple[str, ...]
     width: float  # in inches: show it at this size, or smaller where it would not fit
     height: float
+    on_phone: OnPhone | None = None  # None for a user's picture, which may shrink freely

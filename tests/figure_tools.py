@@ -17,7 +17,7 @@ class Study(binreg.Study):
 
     def draw(self, name):
         inputs = self.inputs(name)
-        with self.spec.source.locating(), drawing():
+        with self.spec.source.locating(), drawing(self.spec.document.theme):
             return draw_figure(*inputs)
 
     def write(self, name, folder, png=False):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from binreg.figure_results import OnPhone
 from binreg.render.table import Table
 from binreg.render.text import NO_BREAK
 from binreg.render.wording import say
@@ -184,8 +185,9 @@ class DrawnFigure:
     notes: tuple[str, ...]
     width: float  # in inches
     height: float
-    picture: Callable[[str], bytes]  # the drawing as `svg` or `pdf`, or as `png` if `formats` has it
+    picture: Callable[[str], bytes]  # the drawing as `svg` or `pdf`, or in another format that `formats` has
     number: int | str = 1  # `A1` in an appendix
+    on_phone: OnPhone | None = None
 
     @property
     def note(self) -> str:

@@ -114,7 +114,9 @@ def exhibit_numbers(spec: Spec) -> dict[Exhibit, int | str]:
 
 def drawn_figure(name: str, drawn: Drawn, picture: Callable[[str], bytes]) -> DrawnFigure:
     """A figure for the tree. `picture` gives its drawing in a file type, from a folder or from memory."""
-    return DrawnFigure(name, drawn.title, drawn.alt, drawn.notes, drawn.width, drawn.height, picture)
+    return DrawnFigure(
+        name, drawn.title, drawn.alt, drawn.notes, drawn.width, drawn.height, picture, on_phone=drawn.on_phone
+    )
 
 
 def write_report(

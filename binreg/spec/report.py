@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 else:
     Format = Literal[tuple(FORMATS)]
 Style = Literal["stargazer", "aea", "apa", "clinical"]
-_FORMAT_WORDS = {"latex": "tex", "word": "docx", "excel": "xlsx", "markdown": "md", "text": "txt"}
+_FORMAT_WORDS = {"tif": "tiff", "latex": "tex", "word": "docx", "excel": "xlsx", "markdown": "md", "text": "txt"}
 
 
 def _extensions(given: Any) -> Any:

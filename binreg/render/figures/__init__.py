@@ -1,4 +1,4 @@
-"""Figures as SVG, PDF and PNG. Each type is a function from its keys and a Scene to a Chart, listed in CHARTS."""
+"""Figures as picture files. Each type is a function from its keys and a Scene to a Chart, listed in CHARTS."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ from binreg.render.figures import (
 from binreg.render.figures.canvas import Canvas, FinishedFigure, drawing
 from binreg.render.figures.chart import Chart
 from binreg.render.figures.look import INCH, TEXT_WIDTH
+from binreg.render.figures.phone import on_phone
 from binreg.render.figures.requests import as_asked, refuse_unused_keys
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.sheet import draw_sheet
@@ -66,10 +67,12 @@ def write_figure(
     folder: Path,
     png: bool = False,
 ) -> Drawn:
-    """Saves the figure in `folder` as SVG and PDF, and if asked as PNG, and returns its words and size."""
+    """Saves the figure in `folder` as SVG, PDF and any other format asked for, and returns its words and size."""
     figure, drawn = matplotlib_figure(spec, name, data, results, labels)
-    for suffix in ("svg", "pdf", "png") if png else ("svg", "pdf"):
-        figure.save(folder / f"{name}.{suffix}")
+    asked = [suffix for suffix in ("tiff", "eps") if suffix in spec.document.formats] + ["png"] * png
+    with blame("figures", name):
+        for suffix in ("svg", "pdf", *asked):
+            figure.save(folder / f"{name}.{suffix}")
     return drawn
 
 
@@ -77,7 +80,7 @@ def matplotlib_figure(
     spec: Spec, name: str, data: FigureData, results: Mapping[str, ModelResult], labels: Labels
 ) -> tuple[FinishedFigure, Drawn]:
     """The figure as a matplotlib Figure, which pyplot knows nothing of, with its words and size."""
-    with drawing():
+    with drawing(spec.document.theme):
         canvas, drawn = draw_figure(spec, name, data, results, labels)
     return canvas.figure, drawn
 
@@ -110,12 +113,15 @@ def draw_figure(
         else:
             whole = chart_of(figure, data)
             refuse_unused_keys(figure, [whole])
-            canvas = draw_sheet([whole], [""], 1, whole.width, figure.height)
+            charts, headings = [whole], [""]
+            canvas = draw_sheet(charts, headings, 1, whole.width, figure.height)
+    canvas.figure.resolution = figure.dpi or spec.document.dpi
     notes = list(whole.notes)
     if canvas.unprintable and figure.notes is not False:
         notes.append(say("figures.no_font"))
     size = {"width": round(canvas.box.right / INCH, 3), "height": round(canvas.box.bottom / INCH, 3)}
-    return canvas, Drawn(title=whole.title, alt=whole.alt, notes=tuple(notes), **size)
+    phone = on_phone(canvas, charts, headings)
+    return canvas, Drawn(title=whole.title, alt=whole.alt, notes=tuple(notes), on_phone=phone, **size)
 
 
 def _joined(charts: Sequence[Chart]) -> Chart:

@@ -149,6 +149,7 @@ class Canvas:
     def __init__(self, width: float, height: float) -> None:
         self.box = Box(0, 0, width, height)
         self.written: list[tuple[str, Box]] = []
+        self.left_out = 0  # the sets of numbers that had no room
         self.unprintable: set[str] = set()  # characters that no font on this machine has
         self.figure = FinishedFigure((width / INCH, height / INCH), facecolor=PAPER)
         self.figure.theme = theme = _THEME.get()

@@ -12,7 +12,7 @@ from binreg.errors import shorten
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis, AxisLabel
 from binreg.render.figures.chart import Chart, LegendEntry, Plot, Shape
-from binreg.render.figures.look import INK, MAIN, MUTED, PENS, TEXT_WIDTH, Pen
+from binreg.render.figures.look import DIVERGING, INK, MUTED, PENS, SHADES, TEXT_WIDTH, Pen
 from binreg.render.figures.marks import Intervals, Line, Mark, Points, Tile, Tiles, cloud, jittered
 from binreg.render.figures.remarks import NumberColumn
 from binreg.render.figures.rows import Row, arrange, require_room
@@ -23,8 +23,8 @@ from binreg.render.text import plain
 from binreg.render.wording import say, series
 from binreg.spec.figures import Bars, Correlation, Jitter, Mosaic
 
-_SHADES = LinearSegmentedColormap.from_list("shades", ["#d5dde6", "#6a9fcf", MAIN.colour])
-_DIVERGING = LinearSegmentedColormap.from_list("diverging", ["#b35806", "#f1b470", "#f7f7f7", "#8fb9dd", MAIN.colour])
+_SHADES = LinearSegmentedColormap.from_list("shades", SHADES)
+_DIVERGING = LinearSegmentedColormap.from_list("diverging", DIVERGING)
 _FEWER = "Group the variable's values under `data: derive`, or remove `by`."
 
 

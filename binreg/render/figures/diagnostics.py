@@ -8,7 +8,7 @@ from binreg.figure_results import Series
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, LegendEntry, Plot
-from binreg.render.figures.look import GUIDE, INCH, MAIN, OBSERVED, PENS, RULE, SOFT_INK, TEXT_WIDTH, Pen
+from binreg.render.figures.look import GUIDE, INCH, MAIN, OBSERVED, PALE_SECOND, PENS, RULE, SOFT_INK, TEXT_WIDTH, Pen
 from binreg.render.figures.marks import Band, Intervals, Line, Mark, Points, Rug, cloud
 from binreg.render.figures.remarks import Rule
 from binreg.render.figures.rows import arrange
@@ -28,7 +28,7 @@ from binreg.spec.figures import Calibration, Classification, Residuals
 from binreg.spec.result_blocks import ResultBlock
 
 _SQUARE_WIDTH = 3.7 * INCH
-_EVENT, _NON_EVENT = Pen(PENS[0].colour, marker="^"), Pen("#f0b469")
+_EVENT, _NON_EVENT = Pen(PENS[0].colour, marker="^"), Pen(PALE_SECOND)
 
 
 def _panels(scene: Scene, role: str) -> tuple[Scene, list[tuple[Series, str]]]:

@@ -13,7 +13,7 @@ from binreg.render import numbers
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, LegendEntry, Plot
 from binreg.render.figures.estimates import chosen_estimates, measure_of, scenario_notes, subject, tags_of, values_of
-from binreg.render.figures.look import INK, PENS, Pen
+from binreg.render.figures.look import INK, PALE_BAR, PENS, Pen
 from binreg.render.figures.marks import Band, Line, Mark, Tile, Tiles
 from binreg.render.figures.remarks import Rule
 from binreg.render.figures.scene import Scene
@@ -31,7 +31,7 @@ from binreg.render.unbounded import unbounded_messages
 from binreg.render.wording import say, series
 from binreg.spec.figures import Density, Draws
 
-_ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), "#8fb3d6"
+_ESTIMATE, _BOUND, _BARS = Pen(INK), Pen(INK, (3, 2.5)), PALE_BAR
 _FEW_VALUES = 12
 _MOST_DENSITIES = 4  # in a panel, of scenarios that differ in several ways
 

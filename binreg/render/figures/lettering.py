@@ -159,6 +159,9 @@ def wrap(text: str, style: TextStyle, room: float) -> list[str]:
 def _broken(word: str, style: TextStyle, room: float) -> list[str]:
     if width(word, style) <= room or any(span.styles for span in spans(word)):
         return [word]
+    for cut in range(min(len(word), 100) - 1, 1, -1):
+        if word[cut - 1] == "-" and width(word[:cut], style) <= room and width(word[cut:], style) <= room:
+            return [word[:cut], word[cut:]]
     pieces = [""]
     for character in word[:1000]:
         if pieces[-1] and width(pieces[-1] + character, style) > room:

@@ -230,6 +230,8 @@ class Tiles(Mark):
                 if box.holds(padded) and area.box.holds(needed):
                     area.canvas.write(x, y, [text], style, "centre")
                     break
+            else:
+                area.canvas.left_out += bool(tile.texts and area.x.axis.names and area.y.axis.names)  # a heat map's
 
     def _boxes(self, area: PlotArea) -> list[Box]:
         xs, ys = (np.reshape(values, (-1, 2)) for values in self.extent())

@@ -100,6 +100,7 @@ class NumberColumn(Mark):
 
     def draw(self, area: PlotArea) -> None:
         if not area.margin:
+            area.canvas.left_out += 1
             return
         left, right = area.box.right + 10, area.box.right + area.margin
         area.canvas.write(right, area.box.top - 6, [self.header], COLUMN_HEAD, "right")

@@ -14,7 +14,7 @@ from binreg.render.contrasts import qualified
 from binreg.render.figures.axes import Axis
 from binreg.render.figures.chart import Chart, LegendEntry, Plot
 from binreg.render.figures.estimates import chosen_estimates, measure_of, mixed_scale_notes, values_of
-from binreg.render.figures.look import MAIN, MUTED, RULE, Pen
+from binreg.render.figures.look import MAIN, MUTED, PALE_INTERVAL, RULE, Pen
 from binreg.render.figures.marks import Intervals, Mark, Points
 from binreg.render.figures.rows import Row, arrange, require_room
 from binreg.render.figures.scene import Scene
@@ -89,7 +89,7 @@ def _counted(count: int) -> str:
 
 
 def _light(pen: Pen) -> str:
-    return "#7fa6cc" if pen is MAIN else MUTED
+    return PALE_INTERVAL if pen is MAIN else MUTED
 
 
 def _one_each(figure: SpecificationCurve, estimates: Sequence[Estimate]) -> list[Estimate]:

@@ -6,13 +6,11 @@ from importlib import import_module
 from pathlib import Path
 
 from binreg.errors import UserError, suggest
-from binreg.formats import FORMATS
+from binreg.formats import FORMATS, PICTURES
 from binreg.render.document import DrawnFigure
 from binreg.render.table import Table
 from binreg.render.writers.base import Writer
 from binreg.spec.report import Presentation
-
-_PICTURES = ("svg", "pdf", "png")
 
 
 def writer_for(extension: str, presentation: Presentation, templates: Path | None = None) -> Writer:
@@ -30,7 +28,7 @@ def exhibit_file(
     templates: Path | None = None,
 ) -> bytes:
     """One table or figure as the content of a file. It needs no build folder."""
-    if isinstance(exhibit, DrawnFigure) and extension in _PICTURES:
+    if isinstance(exhibit, DrawnFigure) and extension in PICTURES:
         return exhibit.picture(extension)
     writer = writer_for(extension, presentation or Presentation(), templates)
     if isinstance(exhibit, Table):

@@ -25,6 +25,7 @@ from binreg.render.writers.html_text import anchor, caption_markup, markup, note
 from binreg.spec.report import Presentation
 
 _PIXELS_PER_INCH = 115  # so that a figure's type is as large on screen as the tables'
+_LEAST_PIXELS_PER_INCH = 90  # type of 8 points is then 10 pixels
 
 
 class HtmlWriter(Writer):
@@ -88,16 +89,31 @@ def fragment(exhibit: Table | tree.DrawnFigure) -> str:
     """A table or figure as one `figure` element, for a page that has templates/report.css."""
     if isinstance(exhibit, Table):
         return html_table.fragment(exhibit)
-    picture = b64encode(exhibit.picture("svg")).decode()
-    size = f'width="{round(exhibit.width * _PIXELS_PER_INCH)}" height="{round(exhibit.height * _PIXELS_PER_INCH)}"'
     lines = [
         f'<figure class="picture" id="{anchor("figure", exhibit.name)}">',
         f"<figcaption>{caption_markup('figure', exhibit.number, exhibit.title)}</figcaption>",
-        f'<img alt="{escape(plain(exhibit.alt))}" {size} src="data:image/svg+xml;base64,{picture}">',
+        _picture(exhibit),
         *note_lines(exhibit.note),
         "</figure>",
     ]
     return "\n".join(lines)
+
+
+def _picture(figure: tree.DrawnFigure) -> str:
+    """On a phone it takes its narrow drawing, and scrolls rather than shrink further than can be read."""
+
+    def described(source: str, svg: bytes, width: float, height: float) -> str:
+        size = f'width="{round(width * _PIXELS_PER_INCH)}" height="{round(height * _PIXELS_PER_INCH)}"'
+        return f'{size} {source}="data:image/svg+xml;base64,{b64encode(svg).decode()}"'
+
+    usual = described("src", figure.picture("svg"), figure.width, figure.height)
+    image = f'<img alt="{escape(plain(figure.alt))}" {usual}>'
+    if not (phone := figure.on_phone):
+        return image
+    if phone.svg:
+        narrow = described("srcset", phone.svg.encode(), phone.width, phone.height)
+        image = f'<picture><source media="screen and (max-width: 40rem)" {narrow}>{image}</picture>'
+    return f'<div class="scroll" style="--legible:{round(phone.width * _LEAST_PIXELS_PER_INCH)}px">{image}</div>'
 
 
 @dataclass(frozen=True)
