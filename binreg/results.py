@@ -152,9 +152,17 @@ class LevelCount(Record):
 class Dropped(Record):
     """Rows that left a model's sample, each counted under the first cause that applies."""
 
-    cause: Literal["data_filter", "filter", "missing", "common", "zero_weight", "singleton", "constant", "separated"]
+    cause: Literal[
+        "data_filter", "excluded", "filter", "missing", "common", "zero_weight", "singleton", "constant", "separated"
+    ]
     rows: int
     variable: str | None = None
+    reason: str | None = None  # of an exclusion, as the spec words it
+
+    @property
+    def is_of_data(self) -> bool:
+        """Whether the `data` section removed them, from every model alike."""
+        return self.cause in ("data_filter", "excluded")
 
 
 class PenaltyPath(Record):

@@ -357,6 +357,54 @@ figures:
   correlation:
     type: correlation
     model: full
+  nested:
+    type: mosaic
+    shape: nested
+    x: ltv
+    by: black
+  columns:
+    type: bars
+    x: ltv
+    by: black
+    intervals: true
+    upright: true
+  effect_bars:
+    type: effect
+    effect: ame
+    keep: [black, selfemp, phist]
+    shape: bars
+    percent: true
+  flow:
+    type: flow
+    model: houses
+    by: black
+    start: Mortgage applications
+  causes:
+    type: dag
+    arrows: |
+      history -> black, wealth
+      wealth -> pirat, credit
+      black -> pirat, deny
+      pirat, credit -> deny
+    exposure: pirat
+    model: logit
+    unobserved: [history, wealth]
+    variables:
+      credit: [chist, mhist, phist]
+    labels:
+      history: Family history
+      wealth: Wealth
+      credit: Credit history
+      black: Race
+  links:
+    type: function
+    title: The logit and probit links differ mostly in scale
+    functions:
+      Logit: plogis(x)
+      Probit: pnorm(x)
+      Probit of x / 1.7: pnorm(x / 1.7)
+    xlabel: Index
+    ylabel: Probability
   diagram:
     type: image
     path: data/diagram.png
@@ -433,13 +481,28 @@ report: |
 
   {{ table("vif") }}
 
+  ## Diagrams
+
+  `flow` follows the rows through any `filter` and `exclude` into one model. `dag` draws a causal diagram from text, and
+  says whether a model's controls close its back doors. `function` draws any expression.
+
+  {{ figure("flow") }}
+
+  {{ figure("causes") }}
+
+  {{ figure("links") }}
+
   ## Figures of the data
 
   A `mosaic` is a cross-tabulation drawn to scale. `bars` shows shares or counts.
 
   {{ figure("mosaic") }}
 
+  {{ figure("nested") }}
+
   {{ figure("bars") }}
+
+  {{ figure("columns") }}
 
   {{ figure("counts") }}
 
@@ -491,6 +554,8 @@ report: |
   {{ figure("effects") }}
 
   {{ figure("predictions") }}
+
+  {{ figure("effect_bars") }}
 
   `draws` shows bootstrap replicates as histograms, and simulated scenarios as densities.
 

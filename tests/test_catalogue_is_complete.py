@@ -89,6 +89,11 @@ figures:
   g9: {type: curve, models: m7, x: x}
   i1: {type: stacked, models: m6, x: x}
   i2: {type: overview, model: m7}
+  i3: {type: flow, model: m1, by: b}
+  i4: {type: dag, model: m1, exposure: x, arrows: "w -> x -> b -> y; w <-> y; u -> y", unobserved: u}
+  i5: {type: function, functions: {a1: plogis(x), a2: pnorm(x)}}
+  i6: {type: bars, x: g, model: m2, intervals: true}
+  i7: {type: effect, effect: e1, models: m1, shape: bars, upright: true}
 """
 PROSE = """
 > [!NOTE]

@@ -86,7 +86,9 @@ def model_sample(model: Model, frame: Frame, common: Iterable[str] = (), formula
 class _Rows:
     def __init__(self, frame: Frame) -> None:
         self.frame, self.keep = frame, np.ones(frame.n_rows, bool)
-        self.dropped = [Dropped(cause="data_filter", rows=frame.n_filtered)] if frame.n_filtered else []
+        filtered = frame.n_filtered - sum(frame.excluded.values())
+        self.dropped = [Dropped(cause="data_filter", rows=filtered)] if filtered else []
+        self.dropped += [Dropped(cause="excluded", rows=rows, reason=reason) for reason, rows in frame.excluded.items()]
 
     def drop(self, rows: Bools, cause: Dropped) -> None:
         if count := int(np.count_nonzero(rows & self.keep)):

@@ -25,6 +25,7 @@ class Signature:
 FUNCTIONS = {
     **dict.fromkeys(["I", "offset", "log1p", "log10", "log2", "exp", "sqrt", "asinh", "abs"], Signature()),
     **dict.fromkeys(["scale", "is.na", "factor", "as.numeric", "floor", "ceiling", "sign"], Signature()),
+    **dict.fromkeys(["plogis", "qlogis", "dlogis", "pnorm", "qnorm", "dnorm"], Signature()),
     **dict.fromkeys(["as.Date", "year", "month"], Signature()),
     **dict.fromkeys(["mean", "median", "sd", "min", "max"], Signature(("x", "na.rm"), optional=1)),
     "quantile": Signature(("x", "probs", "na.rm"), optional=1),

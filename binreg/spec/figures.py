@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from binreg import limits
 from binreg.errors import Problems, UserError, blame, shorten, suggest
 from binreg.spec.base import Text, Texts, as_list, invalid
+from binreg.spec.diagrams import Dag, Flow, FunctionFigure
 from binreg.spec.effects import Effect
 from binreg.spec.families import OutcomeType
 from binreg.spec.figure_keys import ByLevelFigure, Figure, ModelsFigure, SampleFigure
@@ -223,6 +224,8 @@ class Forest(EstimatesFigure):
     numbers: bool | None = Field(None, description="Print each estimate and interval; by default where there is room.")
     digits: int | None = Field(None, ge=0, le=8, description="Decimal places of those numbers.")
     sort: bool = Field(False, description="Order the rows by the size of their estimates.")
+    shape: Literal["points", "bars"] = Field("points", description="What marks each estimate.")
+    upright: bool = Field(False, description="Stand the bars upright.")
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
@@ -230,6 +233,8 @@ class Forest(EstimatesFigure):
             raise invalid("`x` and `by` are the same variable.", "Change or remove `by`.", "by")
         if self.numbers is False and self.digits is not None:
             raise invalid("With `numbers: false` there are no numbers to round.", "Remove `digits`.", "digits")
+        if self.upright and self.shape != "bars":
+            raise invalid("Only bars stand upright.", "Add `shape: bars`.", "upright")
         return self
 
     def require_room(self, levels: int) -> None:
@@ -255,9 +260,10 @@ class Forest(EstimatesFigure):
                     cause = f"`{shorten(name)}` is in neither `set` nor `by` of `{block}`."
                     raise UserError(cause, "Add it to the effect, or remove it here.", key=(key,))
         if x := self.line_variable(spec):
-            for key, is_asked in (("numbers", self.numbers), ("digits", self.digits is not None), ("sort", self.sort)):
+            asked = {"numbers": self.numbers, "digits": self.digits is not None, "sort": self.sort}
+            for key, is_asked in (asked | {"shape": self.shape == "bars"}).items():
                 if is_asked:
-                    cause = f"The estimates make a line along `{shorten(x)}`, which has no rows to number or sort."
+                    cause = f"This is a line along `{shorten(x)}`, with no bars and no rows to number or sort."
                     raise UserError(cause, f"Remove `{key}`.", key=(key,))
 
 
@@ -373,12 +379,30 @@ class Bars(OutcomeFigure):
 
     type: Literal["bars"] = Field(description="Bars of shares or counts.")
     show: Literal["shares", "counts"] = Field("shares", description="What the bars measure.")
+    intervals: bool = Field(False, description="Give each share or mean its confidence interval.")
+    upright: bool = Field(False, description="Stand the bars of shares or means upright.")
+
+    def require_means(self, has_means: bool) -> None:
+        """Refuse the keys that stacked bars have no use for."""
+        for key in ("intervals", "upright"):
+            if getattr(self, key) and not has_means:
+                cause = f"`{key}` is for one share or mean in each group, but these bars stack the outcome's levels."
+                fix = "Remove `show`." if self.show == "counts" else "Name a yes/no or numeric column under `y`."
+                raise UserError(cause, fix, key=(key,))
+
+    def check(self, spec: Spec) -> None:
+        super().check(spec)
+        has_levels = not self.y and spec.models[self.models_used(spec)[0]].family_traits.outcome.has_categories
+        self.require_means(self.show == "shares" and not has_levels)
 
 
 class Mosaic(OutcomeFigure):
     """A cross-tabulation whose tiles have the areas of their counts."""
 
     type: Literal["mosaic"] = Field(description="A mosaic of the outcome by group.")
+    shape: Literal["bars", "nested"] = Field(
+        "bars", description="A bar for each group, or columns by `x` that are cut into rows by `by`."
+    )
 
 
 class Jitter(OutcomeFigure):
@@ -414,7 +438,7 @@ class Correlation(SampleFigure):
 
 
 class Image(Figure):
-    """The user's own picture, such as a causal diagram."""
+    """The user's own picture, such as a map."""
 
     needs_data = False
 
@@ -448,7 +472,7 @@ class Image(Figure):
 
 Single = (
     Curve | Marginal | Overview | Forest | Draws | SpecificationCurve | PenaltyFigure | Classification | Calibration
-) | (Stacked | Residuals | Bars | Mosaic | Jitter | Density | Correlation | Image)
+) | (Stacked | Residuals | Bars | Mosaic | Jitter | Density | Correlation | Image | Flow | Dag | FunctionFigure)
 
 
 class Panels(Figure):

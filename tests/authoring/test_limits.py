@@ -59,6 +59,11 @@ BEYOND = {
     "REPLICATES": spec(model="se: {type: bootstrap, reps: 1000000000}"),
     "DERIVED_COLUMNS": spec(data=f"{{path: d.csv, derive: {{{numbered('v{}: x', 2_001)}}}}}"),
     "JOINS": spec(data=f"{{path: d.csv, join: [{numbered('{{path: d{}.csv, by: g}}', 21)}]}}"),
+    "EXCLUSIONS": spec(data=f"{{path: d.csv, exclude: {{{numbered('r{}: x < 0', 41)}}}}}"),
+    "DIAGRAM_NODES": spec(rest=f"figures: {{f: {{type: dag, arrows: [{numbered('a -> b{}', 31)}]}}}}"),
+    "DIAGRAM_ARROWS": spec(
+        rest=f"figures: {{f: {{type: dag, arrows: '{numbered('a{}', 11)} -> {numbered('b{}', 11)}'}}}}"
+    ),
     "SCORE_COLUMNS": spec(data=f"{{path: d.csv, derive: {{v: {{pca: [{numbered('x{}', 101)}]}}}}}}"),
     "FILE_ROWS": spec(data="long.csv"),
     "FILE_COLUMNS": spec(data="widest.csv"),

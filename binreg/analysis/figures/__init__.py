@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from binreg.analysis.bins import quantile_bin_notes
-from binreg.analysis.figures import curves, descriptive, diagnostics, overview, thresholds
+from binreg.analysis.figures import curves, descriptive, diagnostics, diagrams, overview, thresholds
 from binreg.analysis.fit import Fit
 from binreg.analysis.fitting import setup_of
 from binreg.analysis.setup import Setup
@@ -14,10 +16,11 @@ from binreg.data.frame import Frame
 from binreg.design.lineage import Lineage
 from binreg.errors import KeyPath, blame
 from binreg.figure_results import FigureData
+from binreg.spec.diagrams import FunctionFigure
 from binreg.spec.document import Spec
 from binreg.spec.families import OutcomeType
 from binreg.spec.figure_keys import ByLevelFigure
-from binreg.spec.figures import Classification, Curve, Marginal, Panels, Single, Stacked
+from binreg.spec.figures import Bars, Classification, Curve, Marginal, Panels, Single, Stacked
 
 DESCRIBERS: dict[str, Callable[[Any, Sequence[Fit], Spec], FigureData]] = {
     "overview": overview.overview,
@@ -31,6 +34,8 @@ DESCRIBERS: dict[str, Callable[[Any, Sequence[Fit], Spec], FigureData]] = {
     "jitter": descriptive.jitter,
     "density": descriptive.density,
     "correlation": descriptive.correlation,
+    "flow": diagrams.arms,
+    "function": diagrams.function_values,
 }
 
 
@@ -41,7 +46,7 @@ def describe_figure(spec: Spec, name: str, frame: Frame, fits: Callable[[str], F
         with blame(*key):
             own = [fits(model) for model in part.models_used(spec)] if part.reads_fits(spec) else []
             describe = DESCRIBERS.get(part.type, thresholds.jumps_of_effects)
-            data = describe(part, own, spec) if own else FigureData()
+            data = describe(part, own, spec) if part.reads_fits(spec) else FigureData()
             shown = [dimension.name for dimension in (data.x, data.y, data.by) if dimension and dimension.name]
             described.append(data.model_copy(update={"limits": quantile_bin_notes(spec, frame, shown)}))
     return FigureData(parts=described) if isinstance(spec.document.figures[name], Panels) else described[0]
@@ -56,6 +61,11 @@ def check_figure(spec: Spec, name: str, frame: Frame) -> None:
                     frame[column]
             if isinstance(part, ByLevelFigure | Stacked):
                 _check_against_samples(part, spec, frame)
+            if isinstance(part, FunctionFigure):
+                diagrams.function_values(part, (), spec)
+            if isinstance(part, Bars) and part.y and frame[part.y].coding and (part.intervals or part.upright):
+                levels = setup_of(spec, part.models_used(spec)[0], frame).sample.values(part.y)
+                part.require_means(len(np.unique(levels.array[~levels.gaps])) == 2)
 
 
 def _check_against_samples(figure: ByLevelFigure | Stacked, spec: Spec, frame: Frame) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from binreg.analysis.figures.observations import Observations
+from binreg.analysis.figures.observations import Observations, Totals
 from binreg.analysis.fit import Fit
 from binreg.arrays import Floats, Ints
 from binreg.stats.blocks import Blocks
@@ -60,6 +60,24 @@ class BinErrors:
         with np.errstate(invalid="ignore", divide="ignore"):
             return np.maximum(np.diag(dependence.meat(Scores(indicators, deviations))), 0) / totals.weight**2
 
+    def share_interval(self, is_event: Callable[[Ints], Floats]) -> tuple[Floats, Floats]:
+        """Wilson's, at each bin's effective size."""
+        totals = self.rows.totals(self.bin_of, self.count, is_event)
+        sizes = _effective_sizes(totals.means[0], self.variance(is_event), totals)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return _wilson(totals.means[0], sizes, self.critical_values())
+
+    def mean_interval(self, value: Callable[[Ints], Floats]) -> tuple[Floats, Floats]:
+        """Student's, on one less than the bin's observations, or its clusters. NaN where it has only one."""
+        totals, variance = self.rows.totals(self.bin_of, self.count, value), self.variance(value)
+        critical = np.array([critical_value(self.fit.setup.level, n - 1) if n > 1 else np.nan for n in totals.n])
+        if self.are_rows_dependent:  # clusters bring their own small-sample factor
+            critical = np.maximum(critical, self.critical_values())
+        else:
+            variance = variance * totals.n / np.maximum(totals.n - 1, 1)
+        half = critical * np.sqrt(variance)
+        return totals.means[0] - half, totals.means[0] + half
+
     def critical_values(self) -> Floats:
         """Normal, or Student's on one less than the clusters or PSUs in the bin. NaN where it has only one."""
         errors = self.fit.setup.errors
@@ -73,3 +91,22 @@ class BinErrors:
     def are_rows_dependent(self) -> bool:
         """Whether the model's errors allow for clusters, a survey design, time or space."""
         return not isinstance(self.fit.setup.errors.dependence, Independent)
+
+
+def _effective_sizes(share: Floats, variance: Floats, totals: Totals) -> Floats:
+    """The independent rows that would give each share its variance (Korn and Graubard), and at most its own number.
+
+    A share of 0 or 1 has no variance to go by. It takes Kish's number, less what dependence costs the other bins.
+    """
+    is_inside = (share > 1e-12) & (share < 1 - 1e-12)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        sizes = np.minimum(share * (1 - share) / variance, totals.n)
+    design_effect = np.mean(totals.effective[is_inside] / sizes[is_inside]) if is_inside.any() else 1.0
+    return np.where(is_inside, sizes, totals.effective / max(design_effect, 1.0))
+
+
+def _wilson(share: Floats, n: Floats, critical: Floats) -> tuple[Floats, Floats]:
+    """Wilson's score interval, which has a width even where a group has no event."""
+    middle = share + critical**2 / (2 * n)
+    half = critical * np.sqrt(np.abs(share * (1 - share)) / n + critical**2 / (4 * n**2))
+    return (middle - half) / (1 + critical**2 / n), (middle + half) / (1 + critical**2 / n)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from binreg import limits
+from binreg.analysis.figures.bin_errors import BinErrors
 from binreg.analysis.figures.bins import binned_series
 from binreg.analysis.figures.groups import (
     MOST_COLOURS,
@@ -33,6 +34,7 @@ from binreg.figure_results import FigureData, Series
 from binreg.results import Piece
 from binreg.spec.document import Spec
 from binreg.spec.figures import Bars, Correlation, Density, Jitter, Mosaic
+from binreg.stats.dependence import Independent
 from binreg.stats.parallel import single_threaded_blas
 
 _ORDER_STATISTICS = 4_000
@@ -74,22 +76,29 @@ def cross_table(figure: Bars | Mosaic, fits: Sequence[Fit], spec: Spec) -> Figur
         Series(role="counts", model=fit.name, group=group, level=level, n=counts[group, level].tolist())
         for group, level in np.ndindex(shape[:2])
     ]
+    with_intervals = isinstance(figure, Bars) and figure.intervals
     if numbers or len(y) == 2:
-        series += _means(fit, rows, x, by, y, numbers)
-    facts, grouped_by = facts_of(rows, whole), by.dimension if figure.by else None
+        series += _means(fit, rows, x, by, y, numbers, with_intervals)
+    is_dependent = with_intervals and not isinstance(fit.setup.errors.dependence, Independent)
+    facts, grouped_by = facts_of(rows, whole, dependent=is_dependent), by.dimension if figure.by else None
     return FigureData(x=x.dimension, y=y.dimension, by=grouped_by, series=series, n=rows.n, facts=facts)
 
 
-def _means(fit: Fit, rows: Observations, x: Groups, by: Groups, y: Groups, numbers: Values | None) -> list[Series]:
-    cells = rows.totals(
-        lambda r: by.of(r) * len(x) + x.of(r), len(by) * len(x), numbers.array.take if numbers else y.of
-    )
-    sizes, means = cells.n.reshape(len(by), -1), cells.means[0].reshape(len(by), -1)
+def _means(
+    fit: Fit, rows: Observations, x: Groups, by: Groups, y: Groups, numbers: Values | None, with_intervals: bool = False
+) -> list[Series]:
+    errors = BinErrors(fit, rows, lambda r: by.of(r) * len(x) + x.of(r), len(by) * len(x))
+    value = numbers.array.take if numbers else y.of
+    cells = rows.totals(errors.bin_of, errors.count, value)
+    vectors = {"x": np.tile(np.arange(len(x)), len(by)), "y": cells.means[0], "n": cells.n}
     if numbers:
-        means = without_noise(means, np.abs(rows.extent(numbers.array)).max())
+        vectors["y"] = without_noise(cells.means[0], np.abs(rows.extent(numbers.array)).max())
+    if with_intervals:
+        vectors["low"], vectors["high"] = errors.mean_interval(value) if numbers else errors.share_interval(value)
+    members = [(np.arange(errors.count) // len(x) == group) & (cells.n > 0) for group in range(len(by))]
     return [
-        Series.of("bins", fit.name, group, x=np.flatnonzero(n), y=mean[n > 0], n=n[n > 0])
-        for group, (n, mean) in enumerate(zip(sizes, means, strict=True))
+        Series.of("bins", fit.name, group, **{name: vector[own] for name, vector in vectors.items()})
+        for group, own in enumerate(members)
     ]
 
 

@@ -19,7 +19,7 @@ from binreg.analysis.figures.groups import (
     views_shown,
     without_noise,
 )
-from binreg.analysis.figures.observations import Observations, Totals
+from binreg.analysis.figures.observations import Observations
 from binreg.analysis.figures.thresholds import bins_between_thresholds
 from binreg.analysis.fit import Fit
 from binreg.analysis.setup import Setup
@@ -128,40 +128,20 @@ def _calibration(fit: Fit, rows: Observations, predicted: Floats, count: int) ->
     y, bins = fit.sample.outcome, quantile_bins(rows, predicted, count)
     totals, errors = rows.totals(bins.of, len(bins), predicted.take, y.take), BinErrors(fit, rows, bins.of, len(bins))
     x, mean = totals.means
-    critical = errors.critical_values()
     low: Floats
     high: Floats
     if is_yes_no(fit):
-        low, high = _wilson(mean, _effective_sizes(mean, errors.variance(y.take), totals), critical)
+        low, high = errors.share_interval(y.take)
     else:
         variance = errors.variance(lambda chunk: y[chunk] - predicted[chunk])
         if not errors.are_rows_dependent:  # clusters bring their own small-sample factor
             variance = variance * totals.n / np.maximum(totals.n - 1, 1)
-        half = critical * np.sqrt(np.maximum(variance, _expected_variance(errors, predicted)))
+        half = errors.critical_values() * np.sqrt(np.maximum(variance, _expected_variance(errors, predicted)))
         low, high = np.clip([mean - half, mean + half], *_BOUNDS.get(fit.setup.outcome_type, (-np.inf, np.inf)))
     series = binned_series(fit.name, totals.n, x=x, y=mean, low=low, high=high, **bins.limits())
     if not series.n:
         raise UserError(f"Model `{fit.name}` has too few observations to put in groups.", "Show another model.")
     return fit, [series], facts_of(rows, rows, dependent=errors.are_rows_dependent)
-
-
-def _effective_sizes(share: Floats, variance: Floats, totals: Totals) -> Floats:
-    """The independent rows that would give each share its variance (Korn and Graubard), and at most its own number.
-
-    A share of 0 or 1 has no variance to go by. It takes Kish's number, less what dependence costs the other bins.
-    """
-    is_inside = (share > 1e-12) & (share < 1 - 1e-12)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        sizes = np.minimum(share * (1 - share) / variance, totals.n)
-    design_effect = np.mean(totals.effective[is_inside] / sizes[is_inside]) if is_inside.any() else 1.0
-    return np.where(is_inside, sizes, totals.effective / max(design_effect, 1.0))
-
-
-def _wilson(share: Floats, n: Floats, critical: Floats) -> tuple[Floats, Floats]:
-    """Wilson's score interval, which has a width even where a group has no event."""
-    middle = share + critical**2 / (2 * n)
-    half = critical * np.sqrt(np.abs(share * (1 - share)) / n + critical**2 / (4 * n**2))
-    return (middle - half) / (1 + critical**2 / n), (middle + half) / (1 + critical**2 / n)
 
 
 def residuals(figure: Residuals, fits: Sequence[Fit], spec: Spec) -> FigureData:

@@ -11,10 +11,13 @@ from binreg.errors import blame
 from binreg.figure_results import Drawn, FigureData
 from binreg.render.figures import (
     curves,
+    dag,
     descriptive,
     diagnostics,
     distributions,
+    flow,
     forest,
+    functions,
     overview,
     penalties,
     pictures,
@@ -29,6 +32,7 @@ from binreg.render.figures.requests import as_asked, refuse_unused_keys
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.sheet import draw_sheet
 from binreg.render.labels import Labels
+from binreg.render.punctuation import semicolons
 from binreg.render.text import authored
 from binreg.render.unbounded import with_infinite_limits
 from binreg.render.wording import say
@@ -54,6 +58,9 @@ CHARTS: dict[str, Callable[[Any, Scene], Chart]] = {
     "jitter": descriptive.jitter,
     "correlation": descriptive.correlation,
     "image": pictures.image,
+    "flow": flow.flow,
+    "dag": dag.dag,
+    "function": functions.function,
 }
 _PASSED_TO_PANELS = ("xlabel", "ylabel", "xlim", "ylim", "hline", "vline", "annotations", "percent")
 
@@ -138,6 +145,6 @@ def _joined(charts: Sequence[Chart]) -> Chart:
         say("figures.whose", names=names, note=" ".join(own)) if names else " ".join(own)
         for names, own in sorted(grouped.items())
     ]
-    title = "; ".join(say("figures.panel_title", letter=letter, title=chart.title) for letter, chart in lettered)
+    title = semicolons(say("figures.panel_title", letter=letter, title=chart.title) for letter, chart in lettered)
     alt = " ".join(say("figures.alt_panel", letter=letter, alt=chart.alt) for letter, chart in lettered)
     return Chart([], title, alt, notes=notes, width=TEXT_WIDTH)

@@ -32,6 +32,7 @@ from binreg.render.figures.traces import (
     lines_and_bands,
     varying,
 )
+from binreg.render.punctuation import commas
 from binreg.render.text import authored, capitalised
 from binreg.render.wording import say
 from binreg.spec.families import OutcomeType
@@ -98,7 +99,7 @@ def curve_tags(fit: Series, scene: Scene) -> Tags:
 
 def panel_heading(identity: Identity) -> str:
     """A long name of a variable is left to the caption."""
-    return ", ".join(tag.value if len(tag.title) > _SHORT else tag.label for tag in identity)
+    return commas(tag.value if len(tag.title) > _SHORT else tag.label for tag in identity)
 
 
 def _pen_kinds(figure: Curve | Marginal, tags: Sequence[Tags], scene: Scene) -> list[str]:

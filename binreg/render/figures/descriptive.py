@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import isnan, nan
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_hex
@@ -12,13 +13,16 @@ from binreg.errors import shorten
 from binreg.render import numbers
 from binreg.render.figures.axes import Axis, AxisLabel
 from binreg.render.figures.chart import Chart, LegendEntry, Plot, Shape
+from binreg.render.figures.interval_bars import flat_bars, upright_bars
 from binreg.render.figures.look import DIVERGING, INK, MUTED, PENS, SHADES, TEXT_WIDTH, Pen
 from binreg.render.figures.marks import Intervals, Line, Mark, Points, Tile, Tiles, cloud, jittered
+from binreg.render.figures.nested_mosaic import nested_plot
 from binreg.render.figures.remarks import NumberColumn
-from binreg.render.figures.rows import Row, arrange, require_room
+from binreg.render.figures.rows import Entry, Row, arrange, require_room
 from binreg.render.figures.scene import Scene
 from binreg.render.figures.traces import limit_ticks
 from binreg.render.labels import is_yes
+from binreg.render.punctuation import colons, commas, semicolons, without_leading_zero
 from binreg.render.text import plain
 from binreg.render.wording import say, series
 from binreg.spec.figures import Bars, Correlation, Jitter, Mosaic
@@ -82,9 +86,7 @@ def _stacked_chart(scene: Scene, cells: list[tuple[Row, Floats]], plot: Plot, ki
     legend = [
         LegendEntry(name, Pen(colour), "box") for name, colour in zip(outcomes, _shades(len(outcomes)), strict=True)
     ]
-    shares = [
-        f"{', '.join(filter(None, row))}: {numbers.percent(counts[-1] / counts.sum(), 0)}" for row, counts in cells
-    ]
+    shares = [colons(commas(filter(None, row)), numbers.percent(counts[-1] / counts.sum(), 0)) for row, counts in cells]
     alt = say(f"data_figures.alt_stacked_{kind}", title=title, level=outcomes[0], shares=series(shares, 10))
     legend.insert(0, LegendEntry(scene.name(scene.data.y)))
     return Chart([plot], title, alt, xlabel, _groups(scene), legend, scene.sample_notes())
@@ -99,8 +101,16 @@ def _outcome_by_groups(scene: Scene) -> str:
 
 
 def mosaic(figure: Mosaic, scene: Scene) -> Chart:
-    """A stacked bar for each group, as thick as the group is large."""
-    cells = _cells(scene)
+    """A stacked bar for each group, as thick as the group is large, or else columns cut into rows."""
+    cells, data = _cells(scene), scene.data
+    if figure.shape == "nested":
+        table = np.reshape([one.n for one in data.having("counts")], (-1, len(data.y.levels), len(data.x.levels)))
+        rows, title = (scene.levels(data.by), scene.name(data.by)) if data.by else ([], "")
+        plot = nested_plot(
+            table.transpose(2, 0, 1)[:, :, ::-1], scene.levels(data.x), rows, title, _shades(table.shape[1])
+        )
+        chart = _stacked_chart(scene, cells, plot, "mosaic", scene.name(data.x))
+        return replace(chart, ylabel="", notes=[say("data_figures.tile_area"), *chart.notes])
     totals = np.array([counts.sum() for _, counts in cells])
     plot = _stacked(scene, cells, True, totals / totals.sum() * min(260, 100 + 20 * len(cells)))
     chart = _stacked_chart(scene, cells, plot, "mosaic", say("data_figures.share_of_group"))
@@ -110,31 +120,38 @@ def mosaic(figure: Mosaic, scene: Scene) -> Chart:
 def bars(figure: Bars, scene: Scene) -> Chart:
     """Each group's share or mean, or else stacked counts or shares of the outcome's levels."""
     data, means = scene.data, scene.data.having("bins")
+    figure.require_means(bool(means))
     if figure.show == "counts" or not means:
         cells, as_shares = _cells(scene), figure.show == "shares"
         plot = _stacked(scene, cells, as_shares, np.full(len(cells), 15 if len(cells) < 15 else 10))
         counted = say("data_figures.weighted_count" if "weighted" in data.facts else "data_figures.observations")
         return _stacked_chart(scene, cells, plot, "bars", say("data_figures.share_of_group") if as_shares else counted)
-    levels, is_share = scene.levels(data.x), len(data.y.levels) == 2
-    found = sorted((int(x), one.group, y, n) for one in means for x, y, n in zip(one.x, one.y, one.n, strict=True))
-    require_room(len(found), _FEWER)
-    thickness = 14.0 if len(found) < 13 else 9.0
-    axis, places = arrange([("", levels[x]) for x, *_ in found], thickness + 1, 7 if len(found) < 25 else 3)
-    texts = [numbers.percent(y) if is_share else numbers.number(y) for _, _, y, _ in found]
-    tiles = [Tile(0, y, at, at, PENS[g].colour, (), thickness) for (_, g, y, _), at in zip(found, places, strict=True)]
-    beside = [(at, [text, f"({numbers.count(n)})"]) for at, text, (*_, n) in zip(places, texts, found, strict=True)]
-    limits = (0, None) if min(y for _, _, y, _ in found) >= 0 else (None, None)
-    marks = [
-        Tiles(tiles),
-        NumberColumn(say("data_figures.share_and_size" if is_share else "data_figures.mean_and_size"), beside),
-    ]
-    plot = Plot(Axis("percent" if is_share else "plain", limits=limits, grid=True), axis, marks)
-    what = _mean_name(scene)
+    levels, is_share, what = scene.levels(data.x), len(data.y.levels) == 2, _mean_name(scene)
+    text = numbers.percent if is_share else numbers.number
+    entries = []
+    for x, group, index in sorted((int(x), one.group, i) for one in means for i, x in enumerate(one.x)):
+        one = means[group]
+        low, high = (one.low[index], one.high[index]) if one.low else (nan, nan)
+        beside = f"({numbers.count(one.n[index])})"
+        if figure.intervals:
+            beside = "" if isnan(low) else numbers.bracketed([text(low), text(high)], "()")
+        entries.append(Entry(("", levels[x]), group, one.y[index], low, high, [text(one.y[index]), beside]))
+    require_room(len(entries), _FEWER)
+    has_negatives = any(entry.estimate < 0 or entry.low < -1e-9 for entry in entries)
+    axis = Axis("percent" if is_share else "plain", limits=(None if has_negatives else 0, None), grid=True)
+    header, notes = say("data_figures.share_and_size" if is_share else "data_figures.mean_and_size"), []
+    if figure.intervals:
+        quantity = say("data_figures.share" if is_share else "data_figures.mean")
+        header = say("estimate_figures.with_interval", quantity=quantity, level=scene.level)
+        notes = [say("data_figures.share_intervals" if is_share else "data_figures.mean_intervals", level=scene.level)]
+        notes += [say("data_figures.intervals_of_design")] * ("dependent" in data.facts)
+    plot = upright_bars(entries, axis)[0] if figure.upright else flat_bars(entries, axis, header)
+    titles = (scene.name(data.x), what) if figure.upright else (what, scene.name(data.x))
     groups = scene.levels(data.by) if data.by else [""]
-    spoken = [f"{levels[x]} {groups[g]}".strip() + f" {text}" for (x, g, *_), text in zip(found, texts, strict=True)]
+    spoken = [f"{entry.row[1]} {groups[entry.series]}".strip() + f" {entry.fields[0]}" for entry in entries]
     title = say("figures.by", title=what, variables=_groups(scene))
     alt = say("data_figures.alt_bars", title=title, values=series(spoken, 10))
-    return Chart([plot], title, alt, what, scene.name(data.x), _by_legend(scene, "box"), scene.sample_notes())
+    return Chart([plot], title, alt, *titles, _by_legend(scene, "box"), notes + scene.sample_notes())
 
 
 def _mean_name(scene: Scene) -> str:
@@ -207,7 +224,8 @@ def correlation(figure: Correlation, scene: Scene) -> Chart:
     pairs = [(row.y[j], i, j) for i, row in enumerate(rows) for j in range(i)]
     tiles = [Tile(i + 0.5, i + 1.5, i + 0.5, i + 1.5, "#f1f3f5", ["—"]) for i in range(len(rows))]
     for r, i, j in pairs:
-        texts = [numbers.fixed(r, 1 if len(rows) > 18 else 2).replace("0.", "." if len(rows) > 10 else "0.")]
+        in_full = numbers.fixed(r, 1 if len(rows) > 18 else 2)
+        texts = [without_leading_zero(in_full) if len(rows) > 10 else in_full]
         colour = MUTED if np.isnan(r) else to_hex(_DIVERGING((r + 1) / 2))
         tiles.append(Tile(j + 0.5, j + 1.5, i + 0.5, i + 1.5, colour, texts))
     y = Axis(
@@ -226,7 +244,7 @@ def correlation(figure: Correlation, scene: Scene) -> Chart:
         say("data_figures.alt_pair", correlation=numbers.fixed(r, 2), first=names[j], second=names[i])
         for r, i, j in strongest
     ]
-    alt = say("data_figures.alt_correlations", count=len(rows), pairs="; ".join(spoken))
+    alt = say("data_figures.alt_correlations", count=len(rows), pairs=semicolons(spoken))
     notes = [say("data_figures.pearson"), *scene.sample_notes()]
     width = min(TEXT_WIDTH, 200 + 34 * len(rows))
     plot = Plot(x, y, [Tiles(tiles, gap=1)])

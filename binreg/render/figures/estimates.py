@@ -15,6 +15,7 @@ from binreg.render.figures.remarks import Direction, Rule
 from binreg.render.figures.scene import Scene, Subject
 from binreg.render.figures.traces import Tag, Tags, varying
 from binreg.render.labels import quantity_name, scale_of
+from binreg.render.punctuation import punctuation, semicolons
 from binreg.render.selection import INTERCEPT, select
 from binreg.render.text import capitalised
 from binreg.render.wording import say, worded
@@ -60,7 +61,7 @@ class Measure:
             value_text, *ends = (numbers.fixed(v, numbers.decimals_for(v, decimals)) for v in (value, low, high))
         else:
             value_text, *ends = (numbers.fixed(v, decimals) for v in (value, low, high))
-        value_text += "%" * (self.unit == "percent")
+        value_text += punctuation().percent * (self.unit == "percent")
         return (value_text,) if low is None and high is None else (value_text, numbers.bracketed(ends, "()"))
 
 
@@ -163,7 +164,7 @@ def scenario_notes(figure: EstimatesFigure, scene: Scene, tags: Sequence[Tags]) 
     fixed = [tag.label for kind, tag in tags[0].items() if kind.startswith("at ") and kind not in varying(tags)]
     notes = scene.lone_model()
     if fixed:
-        notes.append(say("estimate_figures.in_common", conditions="; ".join(fixed)))
+        notes.append(say("estimate_figures.in_common", conditions=semicolons(fixed)))
     if figure.is_of_index(scene.spec):
         notes += scene.index_notes()
     return notes + scene.held(figure.effects(scene.spec).values())

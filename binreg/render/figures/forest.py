@@ -25,6 +25,7 @@ from binreg.render.figures.estimates import (
     tags_of,
     values_of,
 )
+from binreg.render.figures.interval_bars import flat_bars, upright_bars
 from binreg.render.figures.look import PENS, TEXT_WIDTH, WIDEST
 from binreg.render.figures.rows import Entry, Row, point_ranges, require_room
 from binreg.render.figures.scene import Scene
@@ -151,9 +152,18 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
     if has_intervals:
         header = say("estimate_figures.with_interval", quantity=header, level=scene.level)
     must_print = with_text and (bool(figure.numbers) or figure.digits is not None)
-    halves = [point_ranges(half, header, must_print=must_print) for half in _halves(entries, figure)]
-    plots = [Plot(measure.axis, axis, [*measure.guide("x"), *marks]) for axis, marks in halves]
-    legend = legend_of(pens, "point")
+    titles, axis = (measure.title, ""), measure.axis
+    if figure.shape == "bars" and measure.null is None and not any(e.estimate < 0 or e.low < 0 for e in entries):
+        axis = axis.limited(0, None)
+    if figure.upright:
+        plot, heading = upright_bars(entries, axis)
+        plots, titles = [plot], (heading, measure.title)
+    elif figure.shape == "bars":
+        plots = [flat_bars(half, axis, header, must_print) for half in _halves(entries, figure)]
+    else:
+        halves = [point_ranges(half, header, must_print=must_print) for half in _halves(entries, figure)]
+        plots = [Plot(axis, rows, [*measure.guide("x"), *marks]) for rows, marks in halves]
+    legend = legend_of(pens, "box" if figure.shape == "bars" else "point")
     title = subject(figure, scene, measure, estimates, "term" not in [*kinds, *(row_kinds or ["term"])])
     spoken = [
         f"{label_of(identity_of(own, kinds or ['term']))} {measure.texts(estimate)[0]}"
@@ -164,8 +174,10 @@ def _rows(figure: Forest, scene: Scene, measure: Measure, estimates: list[Estima
         "estimate_figures.alt_estimates" if spoken else "estimate_figures.alt_none", estimates=series(spoken, 10)
     )
     alt = f"{say('figures.alt_dots', title=title)} {values}"
+    if figure.shape == "bars":
+        alt = f"{say('figures.alt_bars', title=title)} {values}"
     width = TEXT_WIDTH if len(plots) == 1 else WIDEST
-    return Chart(plots, title, alt, measure.title, legend=legend, shared="x", across=2, width=width)
+    return Chart(plots, title, alt, *titles, legend=legend, shared="x", across=2, width=width)
 
 
 def _halves(entries: list[Entry], figure: Forest) -> list[list[Entry]]:

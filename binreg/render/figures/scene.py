@@ -266,7 +266,8 @@ class Scene:
     def sample_notes(self) -> list[str]:
         """Whose rows a figure of the data shows."""
         is_part = any(
-            dropped.cause not in ("data_filter", "zero_weight", "separated") for dropped in self.first.dropped
+            dropped.cause not in ("data_filter", "excluded", "zero_weight", "separated")
+            for dropped in self.first.dropped
         )
         n, model = numbers.count(self.data.n), self.labels.model(self.first.name)
         is_named = is_part and len(self.spec.models) > 1

@@ -16,6 +16,7 @@ from binreg.figure_results import Series
 from binreg.render.figures.chart import LegendEntry, Shape
 from binreg.render.figures.look import PENS, Pen
 from binreg.render.figures.marks import Band, Intervals, Line, Mark, Points, Rug
+from binreg.render.punctuation import commas
 from binreg.render.wording import say, series
 
 
@@ -62,7 +63,7 @@ def legend_of(pens: Sequence[Identity], shape: Shape = "line") -> list[LegendEnt
 
 def label_of(identity: Identity) -> str:
     """For a legend's entry or a panel's heading."""
-    return ", ".join(tag.label for tag in identity)
+    return commas(tag.label for tag in identity)
 
 
 def varying(tags: Sequence[Tags]) -> dict[str, int]:

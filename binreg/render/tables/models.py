@@ -9,6 +9,8 @@ from typing import get_args
 from binreg.errors import UserError
 from binreg.messages import Formatted, Labelled, Message, Verbatim, message
 from binreg.render import numbers
+from binreg.render.labels import Labels
+from binreg.render.punctuation import between_numbers, colons, ungrouped
 from binreg.render.table import EMPTY, Cell, Row, Table, number_cell
 from binreg.render.tables import foot, notes
 from binreg.render.tables.columns import EstimateFormat
@@ -16,7 +18,7 @@ from binreg.render.tables.context import Context, by_term
 from binreg.render.tables.notes import ColumnName, TableNotes
 from binreg.render.tables.small_groups import withheld_note, withholds_events
 from binreg.render.tables.statistics import count_cell, share_cell
-from binreg.render.text import italic, styled
+from binreg.render.text import authored, italic, styled
 from binreg.render.wording import say, series
 from binreg.results import VIF_FLAG, Dropped, Estimate, ModelResult
 from binreg.spec.families import OutcomeType
@@ -89,11 +91,17 @@ def _used_rows(results: Sequence[ModelResult], withheld: Sequence[bool]) -> Iter
 
 
 def _dropped_rows(context: Context, results: Sequence[ModelResult]) -> Iterator[Row]:
-    counts = [{(gone.cause, gone.variable): gone.rows for gone in r.dropped if gone.rows} for r in results]
-    causes = sorted(dict.fromkeys(key for own in counts for key in own), key=lambda key: _CAUSES.index(key[0]))
-    for cause, variable in causes:
-        label = say(f"model_tables.dropped_{cause}") + (f": {context.labels.expression(variable)}" if variable else "")
-        yield Row(label, tuple(count_cell(own.get((cause, variable), 0)) for own in counts), indented=True)
+    counts = [{gone.model_copy(update={"rows": 0}): gone.rows for gone in result.dropped} for result in results]
+    for gone in sorted(dict.fromkeys(key for own in counts for key in own), key=lambda key: _CAUSES.index(key.cause)):
+        yield Row(cause_of(gone, context.labels), tuple(count_cell(own.get(gone, 0)) for own in counts), indented=True)
+
+
+def cause_of(gone: Dropped, labels: Labels) -> str:
+    """Why these rows were dropped."""
+    if gone.reason is not None:
+        return authored(gone.reason)
+    cause = say(f"model_tables.dropped_{gone.cause}")
+    return colons(cause, labels.expression(gone.variable)) if gone.variable else cause
 
 
 def joint_tests(context: Context) -> Table:
@@ -103,7 +111,9 @@ def joint_tests(context: Context) -> Table:
         found = [(result, test) for result in context.chosen() if (test := foot.headline(result, name))]
         for result, test in found:
             model = context.model_heading(result.name)
-            degrees = ", ".join(numbers.fixed(df, 0).replace(",", "") for df in (test.df, test.df2) if df is not None)
+            degrees = between_numbers().join(
+                ungrouped(numbers.fixed(df, 0)) for df in (test.df, test.df2) if df is not None
+            )
             cells = (
                 Cell(model),
                 Cell(f"{foot.symbol(test)}({degrees})" if degrees else foot.symbol(test)),
