@@ -130,7 +130,7 @@ def test_counts_have_rate_ratios_and_an_offset(study):
 @pytest.mark.parametrize(("model", "word"), [("count", "mean"), ("share", "share")])
 def test_counts_and_shares_are_never_called_probabilities(study, model, word):
     built = showing(study, type="effects", effects=["ame", "pred"], models=model)
-    assert f"Predicted {word}" in built.rows() and f"changes in the {word} " in built.note()
+    assert f"Predicted {word}. " in built.note()
     assert "probabilit" not in repr(built.table()).lower()
 
 

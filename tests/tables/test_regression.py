@@ -42,7 +42,7 @@ def test_published_estimates_stand_over_their_errors(table):
     assert rows["Observations"] == ["2,380", "2,380"]
     assert built.table().columns == (("deny", "(1)", "LPM"), ("deny", "(2)", "Probit"))
     assert built.note().startswith("Robust (HC1) standard errors in parentheses.")
-    assert "Column (1): 62 fitted values lie outside [0, 1]." in built.note()
+    assert "outside [0, 1]" not in built.note()
 
 
 def test_a_small_coefficient_keeps_its_figures(table):

@@ -133,7 +133,8 @@ def _meaning(context: Context, column: EstimateColumn, units: Listed, is_brief: 
         said = message("table_notes.marginal", scale=scale, units=units, held=held)
     if effect.label:
         said = message("table_notes.labelled", label=context.labels.effect(column.shown.block), meaning=said)
-    meaning = [] if is_brief and effect.type == "prediction" and not effect.label else [said]
+    is_named = context.labels.effect(column.shown.block) == context.labels.quantity(effect, [column.result])
+    meaning = [] if is_brief and effect.type == "prediction" and is_named else [said]
     is_share = column.result.outcome_type == OutcomeType.SHARE and effect.scale != "link" and not effect.is_ratio
     return [*meaning, message("table_notes.share_units")] if is_share and not column.is_percent else meaning
 
