@@ -165,6 +165,9 @@ class EstimateFormat:
             return Cell(say(f"tables.status_{estimate.status}"))
         text = self._shown(column)(estimate.estimate, decimals)
         stars = numbers.stars(estimate.p_value, self.style.stars) if estimate.estimate is not None else ""
+        is_significant = estimate.p_value is not None and (stars or estimate.p_value < 1 - self.level)
+        if is_significant and (estimate.estimate or 0) < 0:  # its sign is a finding, even if `digits` leave only zeros
+            text = numbers.MINUS + text.removeprefix(numbers.MINUS)
         return number_cell(text + styled(stars, "sup"), estimate.estimate)
 
     def statistic(self, statistic: Statistic, estimate: Estimate | None, column: EstimateColumn, decimals: int) -> Cell:

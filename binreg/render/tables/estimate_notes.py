@@ -60,11 +60,17 @@ def _explain_effects(notes: TableNotes, named: Sequence[tuple[ColumnName, Estima
         notes.of_each((name, _meaning(context, c, units, are_averaged)) for name, c in named if c.shown.block == block)
     if are_averaged:
         notes.of_all([message("table_notes.all_averaged")])
-    are_scaled = dict.fromkeys((name, _scaled_kind(column)) for name, column in named if column.is_percent)
-    for kind in dict.fromkeys(kind for _, kind in are_scaled):
-        said = message(f"table_notes.units_{kind}")
+    scaled = dict.fromkeys((name, _scaled_kind(column)) for name, column in named if column.is_percent)
+    kinds = list(dict.fromkeys(kind for _, kind in scaled))
+    are_all = all(column.is_percent for column in columns if _scaled_kind(column) in ("coefficients", "effects"))
+    if are_all and "coefficients" in kinds and "effects" in kinds:
+        notes.of_all([message("table_notes.units_coefficients_and_effects")])
+        kinds = [kind for kind in kinds if kind == "predictions"]
+    for kind in kinds:
         alike = [name for name, column in named if _scaled_kind(column) == kind]
-        notes.of_each((name, [said] if (name, kind) in are_scaled else []) for name in alike)
+        notes.of_each(
+            (name, [message(f"table_notes.units_{kind}")] if (name, kind) in scaled else []) for name in alike
+        )
 
 
 def _scaled_kind(column: EstimateColumn) -> str:

@@ -42,6 +42,7 @@ class Headings:
         self.quantities = self._level(self._quantity) or [say("tables.estimate")] * len(firsts)
         self.owners = [owner for owner, length in enumerate(runs) for _ in range(length)]
         self.stub, self.demoted_family = "", False
+        self.called: list[str] = []  # what the notes call the columns, if not by their numbers
         self.spanners, self.levels = self._levels(is_many=len(runs) > 1)
 
     def columns(self) -> tuple[tuple[str, ...], ...]:
@@ -49,7 +50,16 @@ class Headings:
         paths = [tuple(level[index] for level in self.levels) for index in range(len(self.numbers))]
         given = self.context.keys.headers.estimate
         quantities = self._set("estimate", self.quantities) if isinstance(given, tuple) else self.quantities
-        return self.grid.columns(paths, quantities, self.spanners)
+        columns = self.grid.columns(paths, quantities, self.spanners)
+        if self._sets_last_row:
+            texts = map(authored, self.context.keys.headers.columns)
+            return tuple((*column[:-1], text) for column, text in zip(columns, texts, strict=True))
+        return columns
+
+    @property
+    def _sets_last_row(self) -> bool:
+        """Whether `columns` has a heading for each estimate and for each statistic beside it."""
+        return self.has_beside and len(self.context.keys.headers.columns) == len(self.grid.row("", []).cells)
 
     def _levels(self, is_many: bool) -> tuple[int, list[list[str]]]:
         """The rows of headings, and how many of them are ruled."""
@@ -59,7 +69,8 @@ class Headings:
         is_plain = self.quantities[0] in (say("tables.estimate"), _coefficient())
         is_known = len(set(self.quantities)) == 1 and (not self.context.keys.title or is_plain)
         shown = [] if self.has_beside or is_known else self.quantities
-        if headers.columns:
+        if headers.columns and not self._sets_last_row:
+            self.demoted_family = headers.family is None and len(set(families)) == 1
             own, families, shown = self._texts(headers.columns, "columns"), [], []
         outcomes = self._level(self._outcome)
         groups = self._level(self._group)
@@ -91,6 +102,8 @@ class Headings:
             elif common and common == usual[:1]:
                 self.demoted_family, common = True, []
         self.names_outcome = any(outcomes) or (bool(self.stub) and headers.stub is None)
+        if headers.numbers is not None:
+            self.called = next((row for row in (numbers, own, families) if all(row) and _tells(row, self.owners)), [])
         top = [level for level in (groups, outcomes, [colons(*common)] * width) if any(level)]
         return len(top), [*top, *filter(any, (numbers, own, families, stages, shown, categories))]
 
@@ -180,8 +193,8 @@ class Headings:
             panel = (
                 say("table_notes.panel", letter=letter[1] if letter else index) if by_panel and len(panels) > 1 else ""
             )
-            for number, column in zip(self.numbers, columns, strict=False):
-                yield ColumnName(panel, number), column
+            names = [ColumnName(panel, number) for number in self.numbers]
+            yield from zip(map(ColumnName, self.called) if self.called and not panel else names, columns, strict=False)
 
     def _level(self, describe: Callable[[EstimateColumn], str]) -> list[str]:
         """A heading for each column, or none at all if the panels disagree."""
@@ -220,6 +233,11 @@ class Headings:
         if self.context.keys.type == "effects":
             return say("tables.estimate")
         return authored(effect.label) if effect.label else self.labels.quantity(effect, [column.result])
+
+
+def _tells(row: Sequence[str], owners: Sequence[int]) -> bool:
+    """Whether a row of headings tells each model's columns from the others'."""
+    return len(set(row)) == len(set(owners))
 
 
 def _coefficient() -> str:

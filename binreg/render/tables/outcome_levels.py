@@ -12,7 +12,6 @@ from binreg.render.tables.context import Context
 from binreg.render.tables.terms import TermLine
 from binreg.render.wording import say
 from binreg.results import SMALL_GROUP, Category, Estimate
-from binreg.spec.families import OutcomeType
 from binreg.spec.result_blocks import ResultBlock
 
 _MOST_COLUMNS = 8  # that fit a page upright
@@ -26,8 +25,8 @@ def _categories(columns: Sequence[EstimateColumn]) -> list[Category | None]:
 
 
 def _withheld(context: Context, columns: Sequence[EstimateColumn]) -> set[Category]:
-    """A rare level's own equation describes its few rows, so a table added unasked leaves it out."""
-    results = [c.result for c in columns if context.keys.is_unasked and c.result.outcome_type == OutcomeType.NOMINAL]
+    """A rare level's own estimates describe its few rows, so a table added unasked leaves them out."""
+    results = [column.result for column in columns if context.keys.is_unasked]
     return {Category(result.outcome.expression, level) for result in results for level in result.rare_categories}
 
 

@@ -15,6 +15,7 @@ from binreg.render.writers.padding import Padding
 _MOST_UPRIGHT = 9  # columns; with more, a table is printed sideways
 _SHORT_LABEL = 16  # characters; longer labels need room kept for them
 _LONGEST_UNWRAPPED = 24
+_SHORT_NOTE = 130  # characters; a longer one would be squeezed under a slim table
 
 
 def fragment(table: Table) -> str:
@@ -40,7 +41,7 @@ def _classes(table: Table) -> list[str]:
     kinds = {
         "table": True,
         "wide": len(table.columns) > _MOST_UPRIGHT,
-        "slim": len(table.columns) < 3,
+        "slim": len(table.columns) < 3 and len(table.note) < _SHORT_NOTE,
         "wordy": any(len(row.printed_label) > _SHORT_LABEL for row in table.rows if row.cells),
     }
     return [name for name, applies in kinds.items() if applies]

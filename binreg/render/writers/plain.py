@@ -153,6 +153,8 @@ def _markdown_span(span: Span) -> str:
 
 def inert(text: str) -> str:
     """Text for a CSV file: what a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
+    if re.fullmatch(r"-[0-9.]+\|-?[0-9.]+", text):  # a cutpoint between negative codes, which can call nothing
+        return text
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
