@@ -154,9 +154,12 @@ class Labels:
             return own
         if own := self._own_level(variable, level) or self._own_level(name, level):
             return authored(own)
-        if name in self._no_yes and level in ("0", "1"):
+        return self._bare_level(name, level) if name in self._no_yes else _level_text(level)
+
+    def _bare_level(self, expression: str, level: str) -> str:
+        if unfactored(expression) in self._no_yes and level in ("0", "1"):
             return say("labels.yes" if level == "1" else "labels.no")
-        return _level_text(level)
+        return literal(level)
 
     @staticmethod
     def heading(level: str) -> str:
@@ -166,7 +169,7 @@ class Labels:
     def value(self, variable: str, value: str) -> str:
         """A level, or a number that a variable is set to."""
         is_level = self._own_level(variable, value) or value in self._levels.get(variable, ())
-        is_level = is_level or variable in self._no_yes
+        is_level = is_level or (variable in self._no_yes and value in ("0", "1"))
         return self.level(variable, value) if is_level else _level_text(value_text(value))
 
     def condition_value(self, condition: Condition) -> str:
@@ -186,7 +189,7 @@ class Labels:
             return own
         variable = piece.variables[0]
         is_itself = piece.expression.replace("`", "") in (variable, f"factor({variable})")
-        return self.level(variable, level) if is_itself else literal(level)
+        return self.level(variable, level) if is_itself else self._bare_level(piece.expression, level)
 
     def stands_alone(self, piece: Piece) -> bool:
         """Whether the level goes without saying: `Smoker`, rather than `Smoker: yes`."""

@@ -237,6 +237,12 @@ def test_levels_read_the_same_in_every_table(showing):
     assert all({"No", "Yes"} <= set(built.rows(name)) for name in ("t", "crosstab", "means"))
 
 
+def test_a_labelled_dummys_mean_names_its_level(build, data):
+    source = "data: {path: data.csv, variables: {d: {label: Sex, labels: {0: Male, 1: Female}}}}"
+    built = build(source, "models: {m: {formula: y ~ d}}", "tables: {t: summary}", data=data)
+    assert f"{data.d.mean():.3f}" in built.rows()["Sex: Female"]
+
+
 def test_a_multinomial_models_measures_span_its_columns(showing):
     built = showing(models=["pooled", "choice"], measures=["loglik"]).write()
     row = list(built.table().rows)[-1]

@@ -152,7 +152,10 @@ def test_a_browser_shows_the_page_offline_on_a_narrow_screen(built, program, tmp
     assert seen["overflow"] <= 0
     assert all(label in seen["text"] for label in AWKWARD)
     assert len(seen["points"]) > 80
-    assert max(seen["points"]) - min(seen["points"]) < 1
+    cells = [row.cells[-1] for row in built.table("eighty").sections[0] if row.cells and "." in row.cells[-1].text]
+    for kind in ("point", "long"):  # far longer numbers line up only with each other
+        points = [point for point, cell in zip(seen["points"], cells, strict=True) if cell.align == kind]
+        assert max(points) - min(points) < 1
 
 
 def test_word_has_a_native_table_that_libreoffice_opens(built, program, tmp_path):

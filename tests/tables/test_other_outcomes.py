@@ -226,3 +226,10 @@ def test_levels_and_an_infinite_cutpoint_go_by_their_labels(build):
     built = build(spec, data=data)
     assert built.rows("regression")["Poor | Fair"] == ["separated"]
     assert "the cutpoint Poor | Fair" in built.note("regression")
+
+
+def test_default_effects_leave_out_an_ordered_outcomes_rare_level(build):
+    data = pd.DataFrame({"x": range(61), "y": [1, 2, 3] * 10 + [99] + [3, 1, 2] * 10})
+    built = build("data: {path: data.csv}", "models: {m: {family: ordered_logit, formula: y ~ x}}", data=data)
+    assert [column[-1] for column in built.table("ame").columns] == ["1", "2", "3"]
+    assert "fewer than 5 rows are not shown" in built.note("ame")

@@ -10,7 +10,6 @@ from binreg.render.contrasts import qualified
 from binreg.render.labels import Labels, steps_text, unfactored
 from binreg.render.selection import INTERCEPT
 from binreg.render.tables.columns import EstimateColumn
-from binreg.render.text import capitalised
 from binreg.render.wording import say
 from binreg.results import Estimate, LevelCount, Piece
 
@@ -172,10 +171,7 @@ class TermLines:
         yield TermLine(name if spelt_out else self._against(name, references, piece))
         levels = _in_own_order([*distinct, *estimated] if spelt_out else [*estimated], piece, self.columns)
         for level in levels:
-            label = self.labels.piece_level(piece, level)
-            if piece.level is None and label == level:
-                label = capitalised(say("labels.yes" if level == "1" else "labels.no"))
-            label, own = self.labels.heading(label), estimated.get(level, [])
+            label, own = self.labels.heading(self.labels.piece_level(piece, level)), estimated.get(level, [])
             is_reference = tuple(spelt_out and reference == level for reference in references)
             whole = TermLine(
                 label, (None,) * len(self.columns), True, is_reference, piece.model_copy(update={"level": level})
