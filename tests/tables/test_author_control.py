@@ -142,6 +142,11 @@ def test_default_notes_say_each_fact_once(showing):
     assert all(words in technical for words in ("The event is", "delta method", "outside [0, 1]"))
 
 
+def test_a_note_names_the_outcome_only_if_nothing_else_does(showing):
+    assert "The outcome is y." in showing(models="twfe", beside=True, title="My study").note()
+    assert "outcome" not in showing(models="twfe", beside=True, title="A study of Y").note()
+
+
 def test_an_effects_table_lists_every_adjustment(build, data):
     data = data.assign(**{f"v{i}": np.random.default_rng(i).normal(size=len(data)) for i in range(25)})
     names = [f"v{i}" for i in range(25)]

@@ -160,7 +160,8 @@ class Headings:
         """Names the outcome and the model, if all columns share them and nothing else does."""
         columns, keys = [column for stack in self.grid.stacks for column in stack], self.context.keys
         outcome, *others = dict.fromkeys(map(self._outcome, columns))
-        if not others and not self.names_outcome and keys.title is not None and keys.headers.outcome is None:
+        is_in_title = keys.title is None or re.search(rf"\b{re.escape(outcome)}\b", keys.title, re.IGNORECASE)
+        if not others and not self.names_outcome and not is_in_title and keys.headers.outcome is None:
             yield message("table_notes.outcome", outcome=outcome)
         family, *others = dict.fromkeys(map(self._family, columns))
         if self.is_lone and len({column.shown.model for column in columns}) == 1:
