@@ -78,6 +78,9 @@ class Dag(Diagram):
         {}, description="Every node's `[x, y]`, rightwards and upwards; by default they are placed for you."
     )
 
+    def columns(self) -> tuple[str, ...]:
+        return tuple(name for names in self.variables.values() for name in names)
+
     def models_used(self, spec: Spec) -> tuple[str, ...]:
         with blame("model"):
             return spec.chosen([self.model])[:1] if self.model else ()

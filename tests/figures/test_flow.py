@@ -91,3 +91,21 @@ def test_grouped_rows_are_told_from_participants(study, data):
     model = {"formula": "y ~ x", "weights": {"column": "k", "type": "frequency"}}
     shown = " ".join(texts(study({"type": "flow", "by": "d"}, model).draw("f")[0]))
     assert f"n = {data.k.sum():,} in 600 rows" in shown and f"n = {data.k[data.d == 1].sum()}" in shown
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"formula": "y ~ x", "absorb": "pair", "estimator": "conditional"},
+        {"formula": "y ~ x", "absorb": "pair", "family": "lpm"},
+        {"formula": "y ~ x", "trials": "k"},
+        {"formula": "k ~ x", "family": "ordered_logit", "weights": {"column": "z", "type": "probability"}},
+    ],
+)
+def test_the_arms_of_any_model_sum_to_its_n(study, data, model):
+    made = study({"type": "flow", "by": "g", "height": "5in"}, model, data.assign(pair=(data.index**0.85).astype(int)))
+    n = made.result("m").block("fit")[0].estimate
+    canvas, drawn = made.draw("f")
+    assert sum(made.describe("f").series[0].n) == n
+    assert any(f"n = {n:,.0f}" in text for text in texts(canvas)) and ("rows" in drawn.alt) == ("trials" in model)
+    assert faults(canvas) == [] and drawn.height == pytest.approx(5)

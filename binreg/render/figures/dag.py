@@ -172,30 +172,32 @@ class _Network(Mark):
             draw_box(canvas, box, GRID if is_control else PAPER, pen, 0 if is_control else 6, 1.5 if is_end else 0.7)
             canvas.write(centre[0], centre[1], lines, drawing.style, "centre")
 
-    def _places(self, width: float) -> Floats:
+    def _places(self, most_columns: float) -> Floats:
         """Each coordinate from 0 to 1, rightwards and downwards."""
         if self.figure.places:
             places = np.array([self.figure.places[node] for node in self.names]) * [1, -1]
         else:
             places = grid_places(self.graph, self.ends)
+            if np.ptp(places[:, 0]) + 1 > most_columns:  # empty columns and rows then close up
+                places = np.column_stack([np.unique(own, return_inverse=True)[1] for own in places.T])
             columns, rows = np.ptp(places, axis=0) + 1
-            if width / columns < 72 and rows < columns:
+            if columns > max(most_columns, rows):
                 places = places[:, ::-1]
         spans = np.ptp(places, axis=0)
         return (places - places.min(axis=0)) / np.where(spans, spans, 1)
 
     def _lay_out(self, width: float) -> _Drawing:
-        places = self._places(width)
+        longest = lettering.widest([word for name in self.names.values() for word in plain(name).split()], NAME)
+        places = self._places(width / (longest + 36))
         across, down = np.abs(places - places[:, None]).transpose(2, 0, 1)
         is_level = down < 0.999 * LEAST_GAP[1]
         steps = min(len(set(places[:, 0])) - 1, 4)
         steps = max(steps, 1 / across.min(where=is_level & (across > 0), initial=np.inf))
         if not self.figure.places:  # every arrow then has a gap to cross
             steps = 1 / across.min(where=across > 0, initial=np.inf)
-        pitch = min(width / (steps + 0.75), 135)
-        room = max(0.72 * pitch - 2 * PADDING, 12)
-        longest = lettering.widest([word for name in self.names.values() for word in plain(name).split()], NAME)
-        style = replace(NAME, size=float(np.clip(0.98 * NAME.size * room / max(longest, 1), 6.5, NAME.size)))
+        pitch = min(width / (steps + 0.85), 135)
+        room = max(0.7 * pitch, min(longest + 11, 0.85 * pitch, pitch - 7), 22) - 2 * PADDING
+        style = replace(NAME, size=float(np.clip(0.99 * NAME.size * room / max(longest, 1), 6, NAME.size)))
         texts = [lettering.wrap(name, style, room) for name in self.names.values()]
         halves = np.array([(lettering.widest(lines, style), style.height(len(lines))) for lines in texts]) / 2
         halves = np.maximum(np.add(halves, [PADDING, 4]), 8)

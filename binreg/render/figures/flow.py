@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import nan
 
 from binreg.render import numbers
 from binreg.render.figures import lettering
@@ -120,7 +121,9 @@ class _Boxes(Mark):
         """Returns the bottom. Without a canvas it only measures."""
         main = min(150, 0.5 * room)
         texts = [text for stage in self.stages for text in (stage.left_out, *stage.reasons) if text]
-        side = min(lettering.widest(texts, VALUE) + 2 * PADDING + _INDENT + 1, room - main / 2 - 24) if texts else 0
+        side = (
+            min(lettering.widest(texts, VALUE) + 2 * PADDING + _INDENT + 1, room - main / 2 - 24, 196) if texts else 0
+        )
         whole = max(main, main / 2 + 24 + side)
         spine, y = left + (room - whole + main) / 2, top
         if self.arms:  # as near their middle as the boxes at the side allow
@@ -134,22 +137,28 @@ class _Boxes(Mark):
                     y += 2 * _GAP + stretch
                 if canvas:
                     draw_arrow(canvas, [(spine, start), (spine, y)], _PEN)
-            y = _row_of_boxes(canvas, [stage], [spine], y, main)
-        if not self.arms:
-            return y
-        pitch = min(main + _GAP, (room + _GAP) / len(self.arms))
-        span = pitch * len(self.arms) - _GAP
+            y = _row_of_boxes(canvas, [[stage.name, stage.size]], [spine], y, main)
+        return self._lay_out_arms(canvas, left, spine, y, room) if self.arms else y
+
+    def _lay_out_arms(self, canvas: Canvas | None, left: float, spine: float, top: float, room: float) -> float:
+        arms, pitch = [[arm.name, arm.size] for arm in self.arms], min(160, (room + _GAP) / len(self.arms))
+        words = [word for arm in arms for text in arm for word in text.split(" ")]
+        if lettering.widest(words, NAME) > pitch - _GAP - PADDING:  # they then share one box
+            arms, pitch = [[" ".join(arm) for arm in arms]], min(240, room) + _GAP
+        span = pitch * len(arms) - _GAP
         first = min(max(left, spine - span / 2), left + room - span) + (pitch - _GAP) / 2
-        middles = [first + index * pitch for index in range(len(self.arms))]
+        middles = [first + index * pitch for index in range(len(arms))]
+        fork, end = top + _GAP, top + 2.4 * _GAP
         if canvas:
-            for x in middles:
-                draw_arrow(canvas, [(spine, y), (spine, y + _GAP), (x, y + _GAP), (x, y + 2.4 * _GAP)], _PEN)
-        return _row_of_boxes(canvas, self.arms, middles, y + 2.4 * _GAP, pitch - _GAP)
+            tips = middles if len(arms) > 1 else [spine]
+            canvas.line([spine, spine, nan, min(spine, *tips), max(spine, *tips)], [top, *[fork] * 4], _PEN, 0.8)
+            for x in tips:
+                draw_arrow(canvas, [(x, fork - 0.4), (x, end)], _PEN)
+        return _row_of_boxes(canvas, arms, middles, end, pitch - _GAP)
 
 
-def _row_of_boxes(canvas: Canvas | None, stages: Sequence[_Stage], xs: list[float], top: float, width: float) -> float:
-    room = width - PADDING
-    texts = [[*lettering.wrap(own.name, NAME, room), *lettering.wrap(own.size, NAME, room)] for own in stages]
+def _row_of_boxes(canvas: Canvas | None, boxes: list[list[str]], xs: list[float], top: float, width: float) -> float:
+    texts = [[line for text in box for line in lettering.wrap(text, NAME, width - PADDING)] for box in boxes]
     bottom = top + NAME.height(max(map(len, texts)), gap=2 * PADDING)
     if canvas:
         for x, lines in zip(xs, texts, strict=True):

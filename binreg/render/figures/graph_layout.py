@@ -40,8 +40,8 @@ def grid_places(graph: CausalGraph, level: tuple[str, ...] = ()) -> Floats:
         return float(_untidiness(places, pairs) + 1.5 * tilt)
 
     best = cost(first), first
-    steps = min(120 * len(number), 3_000)
-    for _ in range(3 if len(number) < 13 else 1):
+    steps = min(25 * len(number) ** 2, 4_000)
+    for _ in range(4 if len(number) < 16 else 1):
         current, places = cost(first), first
         for step in range(steps):
             node, moved = int(random.random() * len(number)), places.copy()
@@ -51,19 +51,22 @@ def grid_places(graph: CausalGraph, level: tuple[str, ...] = ()) -> Floats:
             moved[node] = target
             if (moved[causal[:, 0], 0] < moved[causal[:, 1], 0]).all():
                 rise = (proposed := cost(moved)) - current
-                if rise <= 0 or random.random() < exp(-rise / (2.5 * (1 - step / steps) ** 2 + 0.02)):
+                if rise <= 0 or random.random() < exp(-rise / (5 * (1 - step / steps) ** 2 + 0.02)):
                     current, places = proposed, moved
                     best = min(best, (current, places), key=lambda found: found[0])
     return best[1]
 
 
 def _untidiness(places: Floats, pairs: Ints) -> float:
-    """Of straight arrows: those through a node count most, then crossings, then length."""
+    """Of straight arrows: those through a node count most, then crossings, neighbours at a narrow angle, and length."""
     starts, ends = places[pairs[:, 0]], places[pairs[:, 1]]
     through = _meets(starts, ends, places, _NODE).sum() - 2 * len(pairs)
     along = (ends - starts)[:, None]
     straddles = _cross(along, starts - starts[:, None]) * _cross(along, ends - starts[:, None]) < 0
-    return 6 * through + 3 * (straddles & straddles.T).sum() / 2 + 0.12 * (along**2 * [0.5, 1]).sum()
+    angles = np.arctan2(along[..., 1], 2 * along[..., 0])  # a column is about twice as wide as a row is high
+    hugging = (np.abs(angles - angles.T) < 0.12) & (pairs == pairs[:, None]).any(axis=-1)
+    crossings, close_pairs = (straddles & straddles.T).sum() / 2, (hugging.sum() - len(pairs)) / 2
+    return 8 * through + 3 * crossings + 2 * close_pairs + 0.12 * (along**2 * [0.5, 1]).sum()
 
 
 def _cross(a: Floats, b: Floats) -> Floats:
@@ -79,9 +82,11 @@ def _meets(starts: Floats, ends: Floats, centres: Floats, halves: Floats) -> Boo
 
 def route(start: int, end: int, centres: Floats, halves: Floats, width: float, is_bowed: bool) -> Floats:
     """From the edge of one box to that of another: straight, or the flattest clear arc, or else round corners."""
-    a, b = centres[start], centres[end]
+    towards = 0.1 * (centres[end] - centres[start]) * [0, 1]  # so that arrows from all sides do not meet in one point
+    a = centres[start] + np.clip(towards, -0.6 * halves[start], 0.6 * halves[start])
+    b = centres[end] - np.clip(towards, -0.6 * halves[end], 0.6 * halves[end])
     others = np.delete(np.arange(len(centres)), [start, end])
-    normal = (b - a)[::-1] * [1, -1]
+    normal = (b - a)[::-1] * [1, -1] * max(1, 100 / np.hypot(*b - a))
     if normal @ ((a + b) / 2 - centres.mean(axis=0) - [0, 1]) < 0:  # outwards first
         normal = -normal
     t = np.linspace(0, 1, 25)[:, None]

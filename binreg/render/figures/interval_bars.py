@@ -14,7 +14,7 @@ from binreg.render.figures.look import INK, PAPER, PENS, SOFT_INK, VALUE, Pen
 from binreg.render.figures.marks import Intervals, Mark, PlotArea, Tile, Tiles
 from binreg.render.figures.remarks import NumberColumn, Rule
 from binreg.render.figures.rows import Entry, arrange
-from binreg.render.punctuation import colons
+from binreg.render.punctuation import colons, commas
 
 _MOST_UPRIGHT = 12  # groups, whose names must fit side by side
 
@@ -40,7 +40,7 @@ def upright_bars(entries: Sequence[Entry], axis: Axis) -> tuple[Plot, str]:
         cause = f"The names of {len(rows)} upright bars do not fit side by side; the most is {_MOST_UPRIGHT}."
         raise UserError(cause, "Remove `upright`.", key=("upright",))
     shared = rows[0][0] if len({heading for heading, _ in rows}) == 1 else ""
-    names = [AxisLabel(colons(heading, name) if heading not in ("", shared) else name) for heading, name in rows]
+    names = [AxisLabel(name if heading in ("", shared) else _headed(heading, name)) for heading, name in rows]
     lanes = max(entry.series for entry in entries) + 1
     width = min(0.76 / lanes, 0.16 * len(rows))
     places = [rows.index(entry.row) + 1 + (entry.series - (lanes - 1) / 2) * width for entry in entries]
@@ -51,6 +51,10 @@ def upright_bars(entries: Sequence[Entry], axis: Axis) -> tuple[Plot, str]:
     ]
     marks = [Tiles(tiles, gap=1), *_intervals(entries, places, upright=True), Rule("y", base, pen=Pen(SOFT_INK))]
     return Plot(Axis(names=names), axis, [*marks, _Values(entries, places, width, base)]), shared
+
+
+def _headed(heading: str, name: str) -> str:
+    return commas([heading, name]) if ":" in heading else colons(heading, name)
 
 
 def _base(axis: Axis) -> float:
