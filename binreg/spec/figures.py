@@ -263,7 +263,7 @@ class Forest(EstimatesFigure):
             asked = {"numbers": self.numbers, "digits": self.digits is not None, "sort": self.sort}
             for key, is_asked in (asked | {"shape": self.shape == "bars"}).items():
                 if is_asked:
-                    cause = f"This is a line along `{shorten(x)}`, with no bars and no rows to number or sort."
+                    cause = f"The estimates make a line along `{shorten(x)}`, not rows or bars."
                     raise UserError(cause, f"Remove `{key}`.", key=(key,))
 
 

@@ -6,6 +6,7 @@ from figure_tools import faults, texts
 from scipy import stats
 
 from binreg.analysis.figures import check_figure
+from binreg.data.arithmetic import SMOOTH
 from binreg.errors import UserError
 from binreg.render.figures.nested_mosaic import nested_plot
 
@@ -90,3 +91,9 @@ def test_mistakes_are_found_without_a_fit(study, figure, cause):
     with pytest.raises(UserError, match=cause):
         made = study(figure)
         check_figure(made.spec, "f", made.frame)
+
+
+@pytest.mark.parametrize("name", ["plogis", "dlogis", "qlogis", "pnorm", "dnorm", "qnorm"])
+def test_the_distribution_functions_have_their_derivatives(name):
+    (function, derivative), x = SMOOTH[name, 1], np.linspace(0.1, 0.9, 5)
+    assert derivative(x) == pytest.approx((function(x + 1e-6) - function(x - 1e-6)) / 2e-6, rel=1e-6)
