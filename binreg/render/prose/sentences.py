@@ -220,7 +220,7 @@ class Sentence:
         if kind == OutcomeType.COUNT:
             is_rate = self.result.offsets and self.effect.reads_coefficients  # other effects include the exposure
             return say("sentences.rate" if is_rate else "sentences.mean", outcome=event)
-        return say("sentences.mean_share", outcome=event) if kind == OutcomeType.SHARE else event
+        return say("sentences.mean_share" if kind == OutcomeType.SHARE else "sentences.value", outcome=event)
 
     def _odds_of(self, outcome: str | None) -> str:
         """Predictions give the odds of a level against all the others, and coefficients the model's own odds."""
@@ -229,7 +229,7 @@ class Sentence:
             return say("sentences.higher_level", outcome=event)
         if self.effect.reads_coefficients and (reference := self.result.reference_category) is not None:
             return say("sentences.level_against_reference", outcome=event, reference=self._level(reference))
-        return self._predicted(outcome) if kind == OutcomeType.SHARE else event
+        return say("sentences.odds_of_share", outcome=event) if kind == OutcomeType.SHARE else event
 
     def _finding(self, step: float, outcome: str | None) -> str:
         effect, unit, quantity = self.effect, self.unit, self._predicted(outcome)
@@ -242,10 +242,11 @@ class Sentence:
             size = self._times(lambda value: value**step if unit == "ratio" else exp(step * value))
             if (own_ratio if effect.reads_coefficients else effect.measure) == "odds_ratio":
                 return say("sentences.odds_differ", event=self._odds_of(outcome), size=size)
-            return say("sentences.differs", quantity=quantity, size=size)
+            return say("sentences.differs_by_factor", quantity=quantity, size=size)
         if unit == "any" and (logged := self._logarithm(self.result.outcome.expression)):
             size = self._shift(lambda value: 100 * (exp(logged[1] * step * value) - 1), 1, "percent")
-            return say("sentences.differs", quantity=outcome or self._name(str(logged[0])), size=size)
+            quantity = say("sentences.value", outcome=outcome or self._name(str(logged[0])))
+            return say("sentences.differs", quantity=quantity, size=size)
         return say("sentences.differs", quantity=quantity, size=self._difference(step, _USE_MARGINAL))
 
     def _second_finding(self, comparison: str, step: float, outcome: str | None) -> str:
@@ -310,15 +311,12 @@ class Sentence:
         def figures(size: float) -> str:
             return numbers.fixed(abs(size), decimals) + (punctuation().percent if unit == "percent" else "")
 
-        def directed(size: float, *, is_first: bool = False) -> str:
-            amount = figures(size)
-            if unit == "points" and is_first:
-                amount = say("live_numbers.percentage_points", count=amount)
-            elif unit == "points":
-                amount = say("sentences.points", number=amount)
+        def directed(size: float) -> str:
+            amount = say("sentences.points", count=figures(size)) if unit == "points" else figures(size)
             return say("live_numbers.lower" if size < 0 else "live_numbers.higher", amount=amount)
 
-        size = directed(value, is_first=True)
+        amount = say("live_numbers.percentage_points", count=figures(value)) if unit == "points" else figures(value)
+        size = say("sentences.lower" if value < 0 else "sentences.higher", amount=amount)
         if self._is_approximate():
             size = say("sentences.about", size=size)
         if not ends:
