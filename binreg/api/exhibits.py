@@ -18,11 +18,13 @@ from binreg.pipeline.stages import Stages
 from binreg.render.labels import Labels
 from binreg.render.prose.slots import Exhibit
 from binreg.render.report import exhibit_numbers, table_alone
+from binreg.render.table import Table as PrintedTable
 from binreg.results import ModelResult, Record
 from binreg.spec.document import Spec
 from binreg.spec.load import spec_from, without_data_file
 from binreg.spec.mapping import plain_copy
 from binreg.spec.source import Source
+from binreg.spec.wording import Words
 
 R = TypeVar("R", bound=Record)
 
@@ -47,10 +49,12 @@ class Exhibits:
         results = {model: self._result(model) for model in self.spec.models if needs_models}
         tables = self.spec.document.tables if keys.is_live else {name: keys}  # `stat` may quote any of them
         data = {own: _as_stored(stages.table_data(own)) for own in tables if tables[own].needs_data}
-        table = table_alone(self.spec, name, results, data, stages.prepared.labels)
-        return TableView(
-            replace(table, number=self._numbers[Exhibit("table", name)]), self.spec.document, self.templates
-        )
+
+        def build() -> PrintedTable:
+            table = table_alone(self.spec, name, results, data, stages.prepared.labels)
+            return replace(table, number=self._numbers[Exhibit("table", name)])
+
+        return TableView(build, self.spec.document, self.templates)
 
     def figure(self, name: str) -> FigureView:
         """It fits only the models that it shows."""
@@ -78,13 +82,21 @@ class Exhibits:
 def table_of_fit(fit: Fit, table: Table, spec: Mapping[str, Any], keys: Mapping[str, Any]) -> TableView:
     """The table that these keys would give in a spec of this one model."""
     with _keyed_as_typed():
-        return _exhibits_of(fit, table, {**spec, "tables": {"table": keys}, "figures": {}}).table("table")
+        words, own = _parted(keys)
+        return _exhibits_of(fit, table, {**spec, **words, "tables": {"table": own}, "figures": {}}).table("table")
 
 
 def figure_of_fit(fit: Fit, table: Table, spec: Mapping[str, Any], keys: Mapping[str, Any]) -> FigureView:
     """The figure that these keys would give in a spec of this one model."""
     with _keyed_as_typed():
-        return _exhibits_of(fit, table, {**spec, "tables": {}, "figures": {"figure": keys}}).figure("figure")
+        words, own = _parted(keys)
+        return _exhibits_of(fit, table, {**spec, **words, "tables": {}, "figures": {"figure": own}}).figure("figure")
+
+
+def _parted(keys: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """`language` and `wording`, which a spec has at its top, and the keys of the table or figure itself."""
+    words = {key: value for key, value in keys.items() if key in Words.model_fields}
+    return words, {key: value for key, value in keys.items() if key not in words}
 
 
 def _exhibits_of(fit: Fit, table: Table, given: Mapping[str, Any]) -> Exhibits:

@@ -156,7 +156,8 @@ class Study:
         return {heading: ", ".join(own) or "none" for heading, own in names.items()}
 
     def _title(self) -> str:
-        return plain(authored(title_of(self._spec)))
+        with self._spec.document.catalogue.in_use():
+            return plain(authored(title_of(self._spec)))
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<dt>{heading}</dt><dd>{escape(text)}</dd>" for heading, text in self._contents().items())

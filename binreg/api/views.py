@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from binreg.api.notebook import styled
 from binreg.errors import UserError, suggest
 from binreg.figure_results import Drawn
-from binreg.formats import FORMATS
+from binreg.formats import FIGURES_ONLY, FORMATS, PICTURES
 from binreg.pipeline.files import write_atomically
 from binreg.render.document import Report
 from binreg.render.pdf import refuse_own_tex_template
@@ -32,20 +32,25 @@ if TYPE_CHECKING:
 class TableView:
     """A table. It displays itself in a notebook, and prints as plain text."""
 
-    def __init__(self, table: Table, presentation: Presentation, templates: Path | None) -> None:
-        self._table, self._presentation, self._templates = table, presentation, templates
+    def __init__(self, build: Callable[[], Table], presentation: Presentation, templates: Path | None) -> None:
+        self._build, self._presentation, self._templates = build, presentation, templates
+        with presentation.catalogue.in_use():
+            self._table = build()
 
     def save(self, path: str | os.PathLike[str], *, trust_templates: bool = False) -> Path:
         """Write it in the format of the path's extension: html, tex, csv, docx, xlsx, md, txt or pdf.
 
         A PDF is set as the report's is, so TeX runs a project's own report.tex only with `trust_templates`.
         """
-        extension = _extension(path, "table", [known for known in FORMATS if known != "png"])
+        extension = _extension(path, "table", [known for known in FORMATS if known not in FIGURES_ONLY])
         content = self._pdf(trust_templates) if extension == "pdf" else self._file(extension)
         return _write(path, content)
 
     def _file(self, extension: str) -> bytes:
-        return exhibit_file(self._table, extension, self._presentation, self._templates)
+        if extension == "csv":  # for programs, so it follows no language and no rewording
+            return exhibit_file(self._build(), extension)
+        with self._presentation.catalogue.in_use():
+            return exhibit_file(self._table, extension, self._presentation, self._templates)
 
     def _pdf(self, trust_templates: bool) -> bytes:
         """A report that holds nothing but the table."""
@@ -65,12 +70,14 @@ class TableView:
             exhibits=(table,),
             named_numbers={},
         )
-        content = writer_for("pdf", self._presentation, self._templates).report(report)
+        with self._presentation.catalogue.in_use():
+            content = writer_for("pdf", self._presentation, self._templates).report(report)
         assert content is not None
         return content
 
     def _repr_html_(self) -> str:
-        return styled(html.fragment(self._table))
+        with self._presentation.catalogue.in_use():
+            return styled(html.fragment(self._table))
 
     def __repr__(self) -> str:
         return self._file("txt").decode("utf-8-sig").rstrip()
@@ -88,20 +95,25 @@ class FigureView:
         templates: Path | None,
     ) -> None:
         self._draw, self._presentation, self._templates = draw, presentation, templates
-        figure, drawn = draw()
+        with presentation.catalogue.in_use():
+            figure, drawn = draw()
         self._drawn = replace(drawn_figure(name, drawn, cache(partial(_picture, figure))), number=number)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write it in the format of the path's extension: svg, pdf or png, or with its caption as html or tex."""
-        extension = _extension(path, "figure", ["svg", "pdf", "png", "html", "tex"])
-        return _write(path, exhibit_file(self._drawn, extension, self._presentation, self._templates))
+        """Write it as the path's extension says: svg, pdf, png, tiff or eps, or with its caption html or tex."""
+        extension = _extension(path, "figure", [*PICTURES, "tif", "html", "tex"])
+        extension = "tiff" if extension == "tif" else extension
+        with self._presentation.catalogue.in_use():
+            return _write(path, exhibit_file(self._drawn, extension, self._presentation, self._templates))
 
     def matplotlib(self) -> Figure:
         """A new matplotlib Figure, which is yours to change. pyplot knows nothing of it."""
-        return self._draw()[0]
+        with self._presentation.catalogue.in_use():
+            return self._draw()[0]
 
     def _repr_html_(self) -> str:
-        return styled(html.fragment(self._drawn))
+        with self._presentation.catalogue.in_use():
+            return styled(html.fragment(self._drawn))
 
     def __repr__(self) -> str:
         return f"<Figure `{self._drawn.name}`: {plain(self._drawn.title or self._drawn.alt)}>"

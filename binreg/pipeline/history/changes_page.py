@@ -19,12 +19,13 @@ _MOST_ROWS = 300
 
 def changes_page(plan: Plan, number: int, version: Version, earlier: tuple[int, Version] | None) -> str:
     """The HTML of what moved since the `earlier` version. It is published, so it omits what was withdrawn."""
-    title = authored(title_of(plan.spec))
-    values = {"title": Markup(markup(title)), "plain_title": plain(title), "number": number, "earlier": None}
-    if earlier:
-        changes = compare(earlier[1], version)
-        values |= {"earlier": earlier[0], "inputs": changed_inputs(earlier[1], version)}
-        shown = without_withdrawn(changes)
-        values |= {"headline": headline(changes), "listings": listings(shown, _MOST_ROWS, minus="−")}
-        values |= {"withdrawn": len(changes.removed) + len(changes.moves) - len(shown.moves)}
-    return Pages(plan.request.templates).html("changes.html", str(values), say=plain_wording, **values)
+    with plan.spec.document.catalogue.in_use():
+        title = authored(title_of(plan.spec))
+        values = {"title": Markup(markup(title)), "plain_title": plain(title), "number": number, "earlier": None}
+        if earlier:
+            changes = compare(earlier[1], version)
+            values |= {"earlier": earlier[0], "inputs": changed_inputs(earlier[1], version)}
+            shown = without_withdrawn(changes)
+            values |= {"headline": headline(changes), "listings": listings(shown, _MOST_ROWS, minus="−")}
+            values |= {"withdrawn": len(changes.removed) + len(changes.moves) - len(shown.moves)}
+        return Pages(plan.request.templates).html("changes.html", str(values), say=plain_wording, **values)

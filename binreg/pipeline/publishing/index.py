@@ -5,14 +5,26 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from binreg.pipeline.digests import code_digest, digest, templates_digest
+from binreg.catalogue import LANGUAGES, Catalogue
+from binreg.errors import UserError
+from binreg.pipeline.digests import code_digest, content_of, digest, templates_digest
 from binreg.pipeline.files import write_atomically
 from binreg.pipeline.publishing import provenance
 from binreg.pipeline.publishing.report_folder import MANIFEST, read_manifest
 from binreg.pipeline.request import INDEX, Request
+from binreg.spec.base import validate
+from binreg.spec.document import Settings
+from binreg.spec.source import read_yaml
 
 _MARK = b"<!-- binreg rewrites this page for as long as this line is here: "
+
+
+class _Report(NamedTuple):
+    name: str
+    title: str
+    language: str
 
 
 def is_current(request: Request) -> bool:
@@ -29,21 +41,35 @@ def update(request: Request) -> None:
     if not is_current(request):
         from binreg.render.report import index_page
 
-        page = index_page(request.out, _reports(request.out), request.templates)
+        reports = _reports(request.out)
+        with _catalogue(request, {report.language for report in reports}).in_use():
+            page = index_page(request.out, [(report.name, report.title) for report in reports], request.templates)
         write_atomically(request.out / INDEX, page.encode() + _stamp(request))
 
 
 def _stamp(request: Request) -> bytes:
     """Of all that the page shows, which includes a link for each format that a report has."""
     reports = _reports(request.out)
-    files = [[file for file in read_manifest(request.out / name) if "/" not in file] for name, _ in reports]
-    return _MARK + f"{digest([reports, files, templates_digest(request.templates), code_digest()])} -->\n".encode()
+    files = [[file for file in read_manifest(request.out / report.name) if "/" not in file] for report in reports]
+    settings = request.config and content_of(request.config, request.digest_memory)
+    shown = [reports, files, settings, templates_digest(request.templates), code_digest()]
+    return _MARK + f"{digest(shown)} -->\n".encode()
 
 
-def _reports(out: Path) -> list[tuple[str, str]]:
+def _catalogue(request: Request, languages: set[str]) -> Catalogue:
+    """The project's wording, in the language that all its reports share, or else in the project's own."""
+    words = Settings()
+    with suppress(UserError):  # the next build says what is wrong with a config that has been edited meanwhile
+        words = validate(Settings, read_yaml(request.config)[0] or {}) if request.config else words
+    if len(languages) == 1 and languages <= set(LANGUAGES):
+        words = words.model_copy(update={"language": min(languages)})
+    return words.catalogue
+
+
+def _reports(out: Path) -> list[_Report]:
     reports = []
     for manifest in sorted(out.glob(f"[!.]*/{MANIFEST}")):
         with suppress(OSError, ValueError, TypeError, KeyError):
-            title = json.loads(manifest.with_name(provenance.FILE).read_bytes())["title"]
-            reports.append((manifest.parent.name, str(title)))
+            recorded = json.loads(manifest.with_name(provenance.FILE).read_bytes())
+            reports.append(_Report(manifest.parent.name, str(recorded["title"]), str(recorded.get("language", "en"))))
     return reports

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+from binreg.catalogue import ENGLISH
 from binreg.figure_results import Drawn, FigureData
 from binreg.pipeline.files import files_in, link_or_copy
 from binreg.pipeline.history.comparisons import comparisons_of
@@ -25,12 +26,14 @@ def draw(plan: Plan, step: Step, store: Path) -> Record:
     labels = Labels(plan.spec, read(plan, Prepared, "prepare").labels, results.values())
     (store / "figures").mkdir(parents=True)
     png = plan.spec.document.needs_png
-    return write_figure(plan.spec, step.name, data, results, labels, store / "figures", png=png)
+    with plan.spec.document.catalogue.in_use():
+        return write_figure(plan.spec, step.name, data, results, labels, store / "figures", png=png)
 
 
 def render(plan: Plan, step: Step, store: Path) -> Record:
     """Gather all of the report's files in `store`: figures, fitted values, tables and pages."""
-    from binreg.render.report import write_report
+    from binreg.render.report import table_alone, write_report
+    from binreg.render.writers import exhibit_file
 
     for folder in ("tables", "figures"):
         (store / folder).mkdir(parents=True)
@@ -42,18 +45,24 @@ def render(plan: Plan, step: Step, store: Path) -> Record:
     results = _needed(plan, step, ModelResult, "summarise")
     tables = _needed(plan, step, TableData, "table")
     comparisons = comparisons_of(plan.spec, results, tables)
-    made_from = provenance.provenance_of(plan, comparisons)
-    (store / provenance.FILE).write_bytes(json.dumps(made_from, indent=1).encode() + b"\n")
-    write_report(
-        plan.spec,
-        store,
-        results=results,
-        tables=tables,
-        figures=_needed(plan, step, Drawn, "draw"),
-        file_labels=read(plan, Prepared, "prepare").labels,
-        provenance=provenance.for_readers(made_from),
-        templates=plan.request.templates,
-    )
+    file_labels, catalogue = read(plan, Prepared, "prepare").labels, plan.spec.document.catalogue
+    with catalogue.in_use():
+        made_from = provenance.provenance_of(plan, comparisons)
+        (store / provenance.FILE).write_bytes(json.dumps(made_from, indent=1).encode() + b"\n")
+        write_report(
+            plan.spec,
+            store,
+            results=results,
+            tables=tables,
+            figures=_needed(plan, step, Drawn, "draw"),
+            file_labels=file_labels,
+            provenance=provenance.for_readers(made_from),
+            templates=plan.request.templates,
+        )
+    if catalogue != ENGLISH:  # programs read a table's CSV, so it follows no language and no rewording
+        for name in plan.spec.document.tables:
+            table = table_alone(plan.spec, name, results, tables, file_labels)
+            (store / "tables" / f"{name}.csv").write_bytes(exhibit_file(table, "csv"))
     return Rendered(comparisons=comparisons)
 
 
