@@ -57,7 +57,7 @@
     }
     for line in subject-lines { spaced(0.3em, par(justify: false, first-line-indent: 0pt, line)) }
   })
-} else if title != none { v(20pt, weak: true) }
+} else if title != none { v(32pt, weak: true) }
 
 #body
 

@@ -30,7 +30,7 @@ _LOOK_AHEAD = 12  # elements; prose that is further on fills no page here
 
 
 class Source:
-    """`code` defines the values, and `pictures` holds the files that it names."""
+    """`code` defines the values, `look` the theme's font and colour, and `pictures` and `fonts` hold their files."""
 
     def __init__(self, report: tree.Report, presentation: Presentation) -> None:
         self.pictures: dict[str, bytes] = {}
