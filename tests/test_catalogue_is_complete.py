@@ -14,7 +14,7 @@ import pytest
 from matplotlib.text import Text
 
 import binreg
-from binreg.catalogue import Catalogue, all_entries
+from binreg.catalogue import Catalogue, all_entries, catalogue_in_use
 from binreg.pipeline.history.changes_page import changes_page
 from binreg.pipeline.history.versions import Version, rows_of
 from binreg.pipeline.publishing.provenance import for_readers
@@ -179,7 +179,8 @@ def test_the_pages_around_a_report_have_none_either(study, tmp_path):
 
     before = version(1, "e1,x,g=l1,1,1,0.3", "e1,w,,1,1,0.3", "fit,n,,10,,")
     after = version(2, "e1,x,g=l1,-3,1,0.01", "e1,b,,1,1,0.3", "fit,n,,12,,")
-    plan = SimpleNamespace(spec=study._spec, request=SimpleNamespace(templates=None))
+    reworded = study._spec.document.model_copy(update={"wording": catalogue_in_use().reworded})
+    plan = SimpleNamespace(spec=replace(study._spec, document=reworded), request=SimpleNamespace(templates=None))
     pages = [changes_page(plan, 2, after, earlier) for earlier in (None, (1, before))]
     (tmp_path / "r1").mkdir()
     for file in ("results.csv", "changes.html"):
