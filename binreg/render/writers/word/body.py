@@ -172,7 +172,7 @@ class Body:
         for is_displayed, group in groupby(element.content, _is_displayed):
             inlines = list(group)
             if is_displayed:
-                yield from (paragraph("Equation", self._inline(own, PLAIN)) for own in inlines)
+                yield from (self._equation(tree.Equation(tree.text_of([own]))) for own in inlines)
                 continue
             while inlines and isinstance(inlines[0], str | tree.LineBreak) and not tree.text_of(inlines[:1]).strip():
                 del inlines[0]
@@ -249,8 +249,8 @@ class Body:
                 return self._inlines(content, look._replace(marks=(*look.marks, "bold" if is_strong else "italic")))
             case tree.Code(text):
                 return runs(text, look._replace(style="VerbatimChar"))
-            case tree.Maths(tex, is_displayed):
-                return maths.equation(tex, is_displayed)
+            case tree.Maths(tex):
+                return maths.equation(tex)
             case tree.Link():
                 return self._link(inline, look)
             case tree.LineBreak(is_hard):
