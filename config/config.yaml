@@ -9,3 +9,8 @@ seed: 1 # fixes everything random
 
 # history:
 #   max_move: 2 # fail a build that moves an estimate by more than two standard errors
+
+# theme: # of reports and their figures; its files lie in this folder
+#   colours: ["#9b1b30", teal]
+#   font: [Lato-Regular.ttf, Lato-Bold.ttf, Lato-Italic.ttf]
+#   logo: logo.png

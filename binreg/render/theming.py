@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from base64 import b64encode
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ def fonts_of(theme: Theme, text: str, family: str = FAMILY) -> dict[str, bytes]:
     return {style: _subset(face, family, style, characters) for style, face in theme.faces.items()}
 
 
+@lru_cache(maxsize=32)  # each table has its own files, and most need the same characters
 def _subset(face: Face, family: str, style: str, characters: frozenset[int]) -> bytes:
     from fontTools import subset  # type: ignore[import-untyped]
     from fontTools.ttLib import TTFont  # type: ignore[import-untyped]

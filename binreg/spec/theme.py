@@ -62,11 +62,12 @@ class Theme(Section):
 
     @classmethod
     def from_shorthand(cls, given: Any) -> Any:
+        """`false` drops what the config gives, for one key or for all."""
         if not isinstance(given, Mapping):
-            return given
+            return {} if str(given).lower() == "false" else given
         if given.get("accent", "") is None:
             raise invalid("A colour is missing.", _IN_QUOTES, "accent")
-        return {key: value for key, value in given.items() if str(value).lower() != "false"}  # the config's is dropped
+        return {key: value for key, value in given.items() if str(value).lower() != "false"}
 
     @property
     def faces(self) -> dict[str, Face]:

@@ -30,6 +30,7 @@ class Face(NamedTuple):
     width: int
     is_truetype: bool  # or else its outlines are PostScript's
     may_embed: bool
+    changed: int  # when its file last did, so that a session that lasts can tell
 
 
 def faces_in(files: Iterable[Path]) -> dict[str, Face]:
@@ -94,6 +95,7 @@ def _described(path: Path, fonts: list[Any]) -> Iterator[Face]:
             width=traits.usWidthClass,
             is_truetype="glyf" in font,
             may_embed=traits.fsType & 15 != _NO_EMBEDDING,
+            changed=path.stat().st_ctime_ns,
         )
 
 

@@ -1,8 +1,6 @@
 """Builds reports in this process, without the pipeline, and finds the programs that open them."""
 
 import csv
-import os
-import shutil
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,13 +69,3 @@ def build(tmp_path_factory):
         return analyse(folder / "spec.yaml", folder / "out")
 
     return run
-
-
-@pytest.fixture(scope="session")
-def program():
-    def find(*names):
-        if not (found := next(filter(None, map(shutil.which, names)), None)):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
-        return found
-
-    return find

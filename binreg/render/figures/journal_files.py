@@ -5,10 +5,12 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
@@ -19,6 +21,8 @@ from PIL import Image
 
 from binreg.render.figures.look import INCH, PAPER
 from binreg.render.figures.palette import blended
+
+_MOST_LAYERS = 6
 
 
 def save_tiff(figure: Figure, path: Path, dpi: int) -> None:
@@ -33,24 +37,39 @@ def save_tiff(figure: Figure, path: Path, dpi: int) -> None:
 
 def save_eps(figure: Figure, path: Path) -> None:
     """All in vectors. Translucent areas are flattened and go beneath the rest; lines and dots take their tint."""
-    areas, file = [], io.BytesIO()
-    with ExitStack() as undo:
-        for artist in figure.artists:
-            if (alpha := artist.get_alpha()) in (None, 1):
-                continue
-            if isinstance(artist, Line2D):
-                colour, face = artist.get_color(), artist.get_markerfacecolor()
-                undo.callback(artist.set, alpha=alpha, color=colour, markerfacecolor=face)
-                artist.set(alpha=1, color=blended(to_hex(colour), alpha), markerfacecolor=blended(to_hex(face), alpha))
-            elif isinstance(artist, PolyCollection) and (own := list(_areas(artist, figure))):
-                undo.callback(artist.set, alpha=alpha, visible=True)
-                is_backing = own[0].colour == PAPER  # of a label, and meant to cover the lines there
-                artist.set(alpha=1, visible=is_backing)
-                areas += [] if is_backing else own
+    areas: list[_Area] = []
+    opaque: list[Artist] = []
+    for artist in figure.artists:
+        if artist.get_alpha() in (None, 1):
+            opaque.append(artist)
+        elif isinstance(artist, Line2D):
+            opaque += _tinted(artist)
+        elif isinstance(artist, PolyCollection) and not np.all(np.asarray(artist.get_facecolor())[:, :3] == 1):
+            areas += _areas(artist, figure)
+        else:  # the white backing of a label, which is meant to cover the lines there
+            opaque.append(backing := copy(artist))
+            backing.set_alpha(1)
+    file, translucent, figure.artists = io.BytesIO(), figure.artists, opaque
+    try:
         figure.savefig(file, format="eps", facecolor="none", metadata={"Creator": "binreg"})
+    finally:
+        figure.artists = translucent
     undated = re.sub(rb"%%CreationDate:.*\n", b"", file.getvalue(), count=1)
     beneath = "\n".join(["%%EndProlog", "gsave", *_flattened(areas), "grestore"])
     path.write_bytes(undated.replace(b"%%EndProlog", beneath.encode(), 1))
+
+
+def _tinted(line: Line2D) -> Iterator[Line2D]:
+    """Opaque copies. A dot is as dark as it would be with all that share its place lying over it."""
+    points, layers = np.asarray(line.get_xydata()), np.ones(1)
+    if line.get_marker() != "None":
+        _, place, counts = np.unique(points // line.get_markersize(), axis=0, return_inverse=True, return_counts=True)
+        layers = np.minimum(counts[place.ravel()], _MOST_LAYERS)
+    for count in np.unique(layers):
+        own, cover = copy(line), 1 - (1 - (line.get_alpha() or 0)) ** count
+        colour, face = (blended(to_hex(given), cover) for given in (line.get_color(), line.get_markerfacecolor()))
+        own.set(alpha=1, color=colour, markerfacecolor=face, data=(points[layers == count] if count > 1 else points).T)
+        yield own
 
 
 class _Area(NamedTuple):

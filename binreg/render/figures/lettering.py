@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from matplotlib import get_data_path
+from matplotlib import font_manager, get_data_path
 from matplotlib.font_manager import FontEntry, FontPath, FontProperties, fontManager, get_font
 from matplotlib.ft2font import FT2Font, LoadFlags
 from matplotlib.mathtext import MathTextParser
@@ -35,8 +35,9 @@ def own_fonts(faces: Mapping[str, Face]) -> Iterator[dict[str, Any]]:
     if (themed := {style: _entry(face) for style, face in faces.items()}) != _themed:
         _themed.clear()
         _themed.update(themed)
-        for measured in (font_of, _advance, typeset):
-            measured.cache_clear()
+        # matplotlib keeps fonts open by their paths, and the user may since have replaced a file.
+        for remembered in (font_of, _advance, typeset, font_manager._get_font):  # type: ignore[attr-defined]
+            remembered.cache_clear()
     entries = [_REGULAR, _BOLD, _SYMBOLS, *themed.values()]
     added = [entry for entry in entries if entry not in fontManager.ttflist[-len(entries) :]]
     fontManager.ttflist.extend(added)

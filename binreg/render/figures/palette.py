@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgb
 from binreg.render.figures import look
 
 _SERIES = len(look.PENS)
-_SPARE = tuple(dict.fromkeys([*(pen.colour for pen in look.PENS), "#6a3d9a", "#8c8c8c", "#e6c229"]))
+_SPARE = tuple(dict.fromkeys([*(pen.colour for pen in look.PENS), "#6a3d9a", "#8c8c8c"]))
 
 
 def blended(colour: str, alpha: float, beneath: str = look.PAPER) -> str:
