@@ -79,6 +79,8 @@ class FinishedFigure(Figure):
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with drawing(self.theme):
+            if options.get("format") == "eps":  # only then, since matplotlib lets this setting change a PDF too
+                matplotlib.rcParams["ps.fonttype"] = matplotlib.rcParams["pdf.fonttype"]
             super().savefig(*arguments, **options)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> tuple[dict[str, Any], ...]:

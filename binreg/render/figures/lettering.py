@@ -49,7 +49,7 @@ def own_fonts(faces: Mapping[str, Face]) -> Iterator[dict[str, Any]]:
             "mathtext.bf": _first(bold=True).name,
             "mathtext.it": themed["italic"].name if "italic" in themed else "DejaVu Sans:italic",
             # Journals refuse Type 3 fonts, but matplotlib can embed only TrueType outlines in any other way.
-            **dict.fromkeys(["pdf.fonttype", "ps.fonttype"], 42 if all(f.is_truetype for f in faces.values()) else 3),
+            "pdf.fonttype": 42 if all(face.is_truetype for face in faces.values()) else 3,
         }
     finally:
         for entry in added:
