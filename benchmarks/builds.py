@@ -77,6 +77,24 @@ def mortgage() -> Iterator[Row]:
         yield Row("the same after editing one sentence", "R Markdown", edited, theirs, 3)
 
 
+def manuscript() -> Iterator[Row]:
+    """The same report as HTML, Word and PDF. R Markdown's PDF needs TeX."""
+    if not shutil.which("Rscript"):
+        print("The manuscript's peer needs what the mortgage report's does, and TeX.")
+        return
+    with project() as folder:
+        for path in (bundled.SPECS / "data" / "hmda.csv", PEERS / "mortgage.Rmd"):
+            shutil.copy(path, folder)
+        (folder / "spec.yaml").write_text((PEERS / "mortgage.yaml").read_text() + "formats: [docx, pdf]\n")
+        outputs = "c('html_document', 'word_document', 'pdf_document')"
+        knit = ["Rscript", "-e", f"rmarkdown::render('mortgage.Rmd', {outputs}, quiet = TRUE)"]
+        own, theirs = in_turns(
+            partial(first_build, folder, "ame"), partial(timed_command, knit, folder, runs=1), rounds=3
+        )
+        theirs = replace(theirs, answer=np.loadtxt(folder / "effects.txt"))
+        yield Row("the mortgage report as HTML, Word and PDF", "R Markdown", own, theirs, 3)
+
+
 def million_rows() -> Iterator[Row]:
     models = {
         family: {"family": family, "formula": formula(), "se": CLUSTERED} for family in ("lpm", "logit", "probit")

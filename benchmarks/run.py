@@ -28,6 +28,7 @@ GROUPS = {
     "lasso": fits.lasso,
     "conley": fits.conley,
     "mortgage": builds.mortgage,
+    "manuscript": builds.manuscript,
     "million": builds.million_rows,
     "many": builds.many_models,
     "scale": builds.beyond_memory,
