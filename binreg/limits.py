@@ -34,6 +34,9 @@ TABLE_LEVELS = 25  # a variable with more is summarised without listing them
 
 PROSE_STEPS = 500_000  # operations in a report's prose, those in a loop counting once for each turn
 PROSE_CHARACTERS = 1_000_000  # of the prose once its numbers are filled in, and of any value in it
+BIBLIOGRAPHY_BYTES = 20_000_000
+CITATION_STYLE_BYTES = 1_000_000
+CITED_WORKS = 1_000
 TEMPLATE_STEPS = 2_000_000  # the same in a template
 TEMPLATE_CHARACTERS = 100_000_000
 TEX_SECONDS = 300  # for one pass

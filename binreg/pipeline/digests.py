@@ -35,6 +35,7 @@ LIBRARIES = (
         "latex2mathml",
     ),
     *("markdown-it-py", "mdit-py-plugins", "python-docx", "lxml", "typst", "xlsxwriter"),
+    *("citeproc-py", "pybtex", "pylatexenc"),
 )
 _CHUNK_BYTES = 8 << 20  # large, since after each a thread must wait for the interpreter's lock
 _SLOW_BYTES = 200 << 20  # hashing more takes longer than importing Snakemake

@@ -18,6 +18,7 @@ from binreg.render.wording import say
 
 ExhibitKind = Literal["table", "figure"]
 REFERENCES_ANCHOR = "cited.works"  # no heading's words give an anchor with a full stop
+WORK_ANCHOR = "work."  # and then its place in the list of references
 _REFERENCES = re.compile(
     r"r[eé]f[eé]r[eê]nc(es|ias)|bibliogra(phy|phie|fie|f[ií]a)|literatur(verzeichnis)?|(works|literature) cited",
     re.IGNORECASE,

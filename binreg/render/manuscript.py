@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from binreg.render import document as tree
+from binreg.render.punctuation import semicolons
 from binreg.render.table import Table
 from binreg.render.text import authored, italic, styled
 from binreg.render.wording import say
@@ -37,7 +38,7 @@ def byline(authors: Sequence[Author]) -> tuple[tuple[str, ...], tuple[str, ...]]
 def subject_lines(prose: Prose) -> tuple[str, ...]:
     """The keywords and the JEL codes, each as a line."""
     lists = {say("parts.keywords"): prose.keywords, say("parts.jel"): prose.jel}
-    return tuple(f"{italic(label)} {'; '.join(map(authored, items))}" for label, items in lists.items() if items)
+    return tuple(f"{italic(label)} {semicolons(map(authored, items))}" for label, items in lists.items() if items)
 
 
 def arranged(

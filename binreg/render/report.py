@@ -59,6 +59,8 @@ def build_report(
             else:
                 table = build_table(spec, exhibit.name, labels, results, tables.get(exhibit.name), live.table_text)
                 exhibits[exhibit] = replace(table, number=number)
+        citing = prose.cite()
+        exhibits = {exhibit: citing.in_captions(own) for exhibit, own in exhibits.items()}
         abstract, body, footnotes = prose.read(exhibits)
     facts = [(literal(heading), literal(text)) for heading, text in provenance]
     if events := dict.fromkeys(labels.event(result) for result in results.values() if result.event is not None):
@@ -73,7 +75,7 @@ def build_report(
         authors=tuple(authored(author.name) for author in authors),
         date=authored(document.date or ""),
         abstract=abstract,
-        body=manuscript.arranged(body, (), prose.unplaced, document.submission.exhibits_at_end),
+        body=manuscript.arranged(body, citing.references, prose.unplaced, document.submission.exhibits_at_end),
         footnotes=footnotes,
         provenance=tuple(facts),
         exhibits=tuple(exhibits.values()),
@@ -163,7 +165,9 @@ def check_report(spec: Spec) -> None:
             check_label_maths(spec)
         with problems.under():
             live = LiveProse(Functions(spec, labels))
-            Texts(live, labels, {}).read({})
+            prose = Texts(live, labels, {})
+            prose.cite()
+            prose.read({})
             for name, table in spec.document.tables.items():
                 for key, text in table.live_texts():
                     names = {"model": spec.chosen(table.model_names)[0]} if key[0] == "rows" else {}

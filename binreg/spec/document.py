@@ -76,7 +76,7 @@ class Spec:
         """The user's files that only the writing of the report reads."""
         template = self.document.word_template
         templates = [Path(template)] if template and "docx" in self.document.formats else []
-        return [*templates, *self.document.theme.files()]
+        return [*templates, *self.document.theme.files(), *self.source.files.values()]
 
     def chosen(self, names: Sequence[str]) -> tuple[str, ...]:
         """The models that a `models:` key means: sets are expanded, and none at all means all."""

@@ -13,6 +13,7 @@ from binreg.spec.effects import Effect, Test
 from binreg.spec.families import OutcomeType
 from binreg.spec.file_names import check_file_names
 from binreg.spec.inheritance import resolve_models
+from binreg.spec.manuscript_files import with_manuscript_files
 from binreg.spec.named_files import file_beside
 from binreg.spec.result_blocks import ResultBlock
 from binreg.spec.source import Source, read_yaml
@@ -39,6 +40,8 @@ def spec_from(given: Any, source: Source, path: Path, config: Path | None = None
         with blame("theme"):
             theme = document.theme.located(lambda key: path if _is_own(("theme", key), given) else config or path)
         document = document.model_copy(update={"theme": theme})
+        owners = {"citation_style": config} if config and "citation_style" not in given else {}
+        document = with_manuscript_files(document, source, path, owners)
         spec = Spec(path, source, document, *resolve_models(document.models, document.defaults, source))
         _check_references(spec)
         spec = with_tables(spec)

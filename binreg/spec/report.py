@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from binreg.errors import shorten, suggest
 from binreg.formats import FORMATS
 from binreg.spec.base import Section, Text, Texts, as_list, invalid
 from binreg.spec.theme import Themed
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 else:
     Format = Literal[tuple(FORMATS)]
 Style = Literal["stargazer", "aea", "apa", "clinical"]
+CITATION_STYLES = ("apa", "chicago-author-date", "vancouver")
 _FORMAT_WORDS = {"tif": "tiff", "latex": "tex", "word": "docx", "excel": "xlsx", "markdown": "md", "text": "txt"}
 
 
@@ -39,10 +41,18 @@ def _typed_date(date: str) -> str:
 
 
 def _prose_itself(prose: str) -> str:
-    if re.fullmatch(r"[\w./\\-]+\.(md|markdown|qmd|rmd|txt|tex)", prose.strip(), re.IGNORECASE):
-        cause = f"This key takes the prose itself, so the report would say “{prose.strip()}”."
-        raise invalid(cause, "Put `|` after the colon, and the file's text on indented lines below it.")
+    if re.fullmatch(r"[\w./\\-]+\.(qmd|rmd|txt|tex)", prose.strip(), re.IGNORECASE):
+        cause = f"This key takes the prose itself or a Markdown file, so the report would say “{prose.strip()}”."
+        raise invalid(cause, "Save the text as a `.md` file, or put `|` after the colon and the text below it.")
     return prose
+
+
+def _style_or_file(style: str) -> str:
+    name = {"chicago": "chicago-author-date"}.get(style.lower(), style.lower())
+    if name not in CITATION_STYLES and not name.endswith(".csl"):
+        fix = suggest(name, CITATION_STYLES, "built-in styles") + " For any other, name its `.csl` file."
+        raise invalid(f"There is no citation style `{shorten(style)}`.", fix)
+    return name if name in CITATION_STYLES else style
 
 
 Markdown = Annotated[Text, AfterValidator(_prose_itself)]
@@ -89,6 +99,9 @@ class Presentation(Words, Themed):
         description="Beside HTML, LaTeX and CSV: `pdf` and `docx` of the report; `docx`, `xlsx`, `md` and `txt` of "
         "each table; `png`, `tiff` and `eps` of each figure.",
     )
+    citation_style: Annotated[Text, AfterValidator(_style_or_file)] = Field(
+        "chicago-author-date", description="`apa`, `chicago-author-date`, `vancouver`, or a CSL file."
+    )
     number_sections: bool = Field(False, description="Numbers the headings: 1, 1.1, 1.1.1.")
     submission: Submission = Field(default_factory=Submission, description="The layout for a journal's reviewers.")
     paper: Literal["a4", "letter"] = Field("a4", description="The paper size in LaTeX, PDF and Word.")
@@ -110,9 +123,10 @@ class Prose(Section):
     subtitle: Text | None = Field(None, description="A line beneath the title.")
     date: Annotated[Text, AfterValidator(_typed_date)] | None = Field(None, description="The date to print, as typed.")
     abstract: Markdown | None = Field(None, description="A summary above the report, written like `report`.")
+    bibliography: Text | None = Field(None, description="A BibTeX or CSL-JSON file of the works that the prose cites.")
     keywords: Texts = Field((), description="Printed beneath the abstract.")
     jel: Texts = Field((), description="JEL codes, printed beneath the keywords.")
     numbers: dict[Annotated[Text, AfterValidator(_macro_name)], Text] = Field(
         {}, description="Named expressions, for use in the prose and as macros in numbers.tex."
     )
-    report: Markdown | None = Field(None, description="The report's prose, in Markdown with live numbers.")
+    report: Markdown | None = Field(None, description="The prose, in Markdown with live numbers, or its `.md` file.")

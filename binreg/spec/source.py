@@ -44,6 +44,7 @@ class Source:
     """Where each key of a spec was written."""
 
     places: dict[KeyPath, Place] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)  # by the key that names each: prose, bibliography and style
 
     def borrow(self, key: KeyPath, origin: KeyPath, other: Source | None = None) -> None:
         """Say that `key` has its value from `origin`, in this source or another."""
@@ -69,25 +70,29 @@ class Source:
             raise
 
 
-def read_yaml(path: Path) -> tuple[Any, Source]:
-    """A YAML file as plain values, and the place of each of its keys."""
+def read_text(path: Path, most_bytes: int) -> str:
+    """A text file, with its line ends and accents in one form."""
     try:
         with path.open("rb") as file:
-            content = file.read(limits.SPEC_BYTES + 1)
+            content = file.read(most_bytes + 1)
     except OSError as error:
         raise UserError(f"Cannot read the file: {error.strerror}.", "Check its path.", file=str(path)) from None
-    if len(content) > limits.SPEC_BYTES:
-        raise UserError(f"The file is larger than {limits.SPEC_BYTES:,} bytes.", "Split it.", file=str(path))
+    if len(content) > most_bytes:
+        raise UserError(f"The file is larger than {most_bytes:,} bytes.", "Split it.", file=str(path))
     try:
         text = content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError("The file is not UTF-8 text.", "Save it as UTF-8.", file=str(path), line=line) from None
+    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text))
+
+
+def read_yaml(path: Path) -> tuple[Any, Source]:
+    """A YAML file as plain values, and the place of each of its keys."""
+    text = read_text(path, limits.SPEC_BYTES)
     # A spec pasted from a web page is often indented with no-break spaces, which YAML would take as part of each key.
-    text = re.sub(
-        r"(?m)^[ \xa0]*(\w+:\xa0)?", lambda start: start[0].replace("\xa0", " "), re.sub(r"\r\n?", "\n", text)
-    )
-    return _Reader(unicodedata.normalize("NFC", text), str(path)).read()
+    text = re.sub(r"(?m)^[ \xa0]*(\w+:\xa0)?", lambda start: start[0].replace("\xa0", " "), text)
+    return _Reader(text, str(path)).read()
 
 
 class _Reader:

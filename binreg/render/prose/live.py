@@ -141,6 +141,9 @@ class LiveProse:
 def at_spec_line(spec: Spec, key: KeyPath, source: str, problem: Problem) -> Problem:
     """A problem at a line of the prose, moved to that line of the spec."""
     place, lines = spec.source.places.get(key), source.split("\n")
+    if file := spec.source.files.get(str(key[0])):
+        own = min(problem.line or 0, len(lines))
+        return replace(problem, key=(), file=str(file), line=own or None, text=lines[own - 1] if own else None)
     if place is None or not problem.line or not re.search(r":\s*\|[-+\d]*\s*(#.*)?$", place.text):
         return spec.source.locate(replace(problem, key=key, file=None, line=None))
     line = min(problem.line, len(lines))

@@ -16,11 +16,12 @@ from mdit_py_plugins.footnote import footnote_plugin
 from binreg import limits
 from binreg.errors import UserError, suggest
 from binreg.render import document as tree
+from binreg.render.citations.syntax import citation_at
 from binreg.render.maths import checked
 from binreg.render.prose.numbering import with_labels_inside
 from binreg.render.prose.slots import Exhibit, ProseError, Slots
 from binreg.render.punctuation import punctuation
-from binreg.render.text import plain
+from binreg.render.text import Span, plain, spans
 from binreg.render.wording import say
 
 CALLOUTS = ("note", "tip", "important", "warning", "caution")
@@ -39,6 +40,7 @@ def _parser(quotes: tuple[str, ...]) -> MarkdownIt:
     strict = dict.fromkeys(["allow_labels", "allow_space", "allow_digits", "allow_blank_lines"], False)
     parser.use(dollarmath_plugin, double_inline=True, **strict)
     parser.inline.ruler.before("escape", "bracketed_maths", _bracketed_maths)
+    parser.inline.ruler.before("link", "citation", _citation)
     parser.validateLink = lambda url: bool(re.match(r"https?://|mailto:|#|[\w./-]+$", url))  # type: ignore[method-assign]
     return parser
 
@@ -54,13 +56,22 @@ def _bracketed_maths(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def parsed(text: str) -> list[Token]:
+def _citation(state: StateInline, silent: bool) -> bool:
+    if not state.env["has_bibliography"] or state.linkLevel or state.src[state.pos] not in "[@":
+        return False
+    if not (citation := citation_at(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        token = state.push("citation", "", 0)
+        token.content, token.meta = citation.typed, {"citation": citation}
+    state.pos += len(citation.typed)
+    return True
+
+
+def parsed(text: str, has_bibliography: bool) -> list[Token]:
     """The text's tokens, which `Numbering` goes through before they are read."""
-    tokens = [
-        token
-        for token in _parser(punctuation().quotes).parse(with_labels_inside(text))
-        if token.type != "footnote_anchor"
-    ]
+    tokens = _parser(punctuation().quotes).parse(with_labels_inside(text), {"has_bibliography": has_bibliography})
+    tokens = [token for token in tokens if token.type != "footnote_anchor"]
     _check_nesting(tokens)
     _mark_callouts(tokens)
     return tokens
@@ -153,7 +164,13 @@ class MarkdownReader:
         inlines: list[tree.Inline] = []
         for token in _until_closed(tokens):
             if token.type == "text":
-                inlines += self.slots.inlines(_typeset(token.content))
+                inlines += self.slots.inlines(typeset(token.content))
+            elif token.type == "citation":
+                words = token.meta["words"]
+                is_raised = "sup" in next(spans(tree.text_of(words)), Span("")).styles
+                if is_raised and inlines and isinstance(inlines[-1], str):
+                    inlines[-1] = inlines[-1].rstrip()
+                inlines += words
             else:
                 inlines.append(self._inline(token, tokens))
         return tuple(inlines)
@@ -206,7 +223,7 @@ def _content(tokens: Iterator[Token]) -> Token:
     return line
 
 
-def _typeset(text: str) -> str:
+def typeset(text: str) -> str:
     if found := re.search(r"\[\^[\w-]{1,80}\]", text):
         raise ProseError(f"The footnote `{found[0]}` has no text.", f"Add a line `{found[0]}: Its text.`", found[0])
     return re.sub(r"(?<!-)---?(?!-)", lambda found: _DASHES[found[0]], text)

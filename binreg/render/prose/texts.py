@@ -13,6 +13,7 @@ from binreg.errors import UserError
 from binreg.render.document import Element, Elements
 from binreg.render.labels import Labels
 from binreg.render.prose import outline
+from binreg.render.prose.citing import Citing
 from binreg.render.prose.live import LiveProse, at_spec_line
 from binreg.render.prose.markdown import MarkdownReader, parsed, top_heading
 from binreg.render.prose.numbering import Numbering
@@ -42,10 +43,19 @@ class Texts:
         numbering = Numbering(slots, spec.document.number_sections)
         for key, markdown in (("abstract", abstract), ("report", body)):
             with self._locating(key):
-                self._tokens[key] = parsed(markdown)
+                self._tokens[key] = parsed(markdown, bool(spec.document.bibliography))
                 numbering.count(self._tokens[key], is_abstract=key == "abstract")
         if results:  # without them, an `if` may have left the part out
             self._check_mentions()
+
+    def cite(self) -> Citing:
+        """Words the citations, which must come before `read`."""
+        citing = Citing(self._spec, self._slots)
+        for key, tokens in self._tokens.items() if self._spec.document.bibliography else ():
+            with self._locating(key):
+                citing.gather(tokens)
+        citing.format()
+        return citing
 
     def read(self, exhibits: Mapping[Exhibit, Element]) -> tuple[Elements, Elements, tuple[Elements, ...]]:
         """The abstract, the body and the footnotes. An exhibit that is not among `exhibits` is left out."""
@@ -70,6 +80,8 @@ class Texts:
             yield
         except ProseError as error:
             source = getattr(self._spec.document, key) or ""
-            line = source.count("\n", 0, source.find(error.needle)) + 1 if error.needle in source else None
+            found = re.search(re.escape(error.needle) + r"(?!\w)", source)  # a whole word, if there is one
+            start = found.start() if found else source.find(error.needle)
+            line = source.count("\n", 0, start) + 1 if start >= 0 else None
             problem = replace(error.problems[0], line=line)
             raise UserError.of([at_spec_line(self._spec, (key,), source, problem)]) from None

@@ -28,6 +28,13 @@ _COUNTERS = ("enumi", "enumii", "enumiii", "enumiv")
 _BARRIER = "\\settlefloats\n"  # so that tables and figures keep their order, and stay near their text
 _SOFT_BARRIER = "\\catchupfloats\n"  # the same, but only where the floats that wait are worth the white space
 _FOR_ANY_TEMPLATE = "\\providecommand{\\catchupfloats}{\\settlefloats}\n"
+_NUMBERED_SECTIONS = "\\setcounter{secnumdepth}{3}\n"
+_CITED_WORK = (
+    r"\providecommand{\citedwork}[3]{{\raggedright\noindent\hangindent2em\phantomsection\label{#1}"
+    r"\ifx\relax#2\relax\else\makebox[2em][l]{#2}\fi#3\par}}" + "\n"
+)
+_BY_LETTER = r"\counterwithin*{NAME}{section}\def\theNAME{\thesection\arabic{NAME}}\def\theHNAME{\theNAME}" + "\n"
+_APPENDIX = "\\appendix\n" + "".join(_BY_LETTER.replace("NAME", name) for name in ("table", "figure", "equation"))
 _SIDEWAYS = "\\begin{landscape}\n"
 _BOXED = (tree.Heading, tree.TypedTable, tree.Quotation, tree.Callout)  # a footnote's text would be lost inside them
 # Outside a report there is no template to define the command that shrinks a figure to the line.
@@ -50,10 +57,14 @@ class LatexWriter(Writer):
         values = {
             "title": _running(report.title),
             "subtitle": _running(report.subtitle),
-            "authors": [_running(author) for author in report.authors],
+            "authors": [_running(author) for author in report.byline],
+            "author_notes": [_running(line) for line in report.author_notes],
+            "subject_lines": [_running(line) for line in report.subject_lines],
+            "double_spacing": self.presentation.submission.double_spacing,
+            "line_numbers": self.presentation.submission.line_numbers,
             "date": _running(report.date),
             "abstract": prose.elements(report.abstract).strip(),
-            "body": _FOR_ANY_TEMPLATE + prose.elements(report.body).strip(),
+            "body": _FOR_ANY_TEMPLATE + prose.provisions + prose.elements(report.body).strip(),
             "provenance": [(_running(heading), _running(text)) for heading, text in report.provenance],
             "paper": self.presentation.paper,
             **latex_values(self.presentation.theme, self.presentation.submission.blinded),
@@ -109,6 +120,10 @@ class _Prose:
         self._open_boxes = self._open_enumerations = 0
         self._barriers = barriers(report.body)
         self._has_floats = False
+        self._has_numbers = any(isinstance(own, tree.Heading) and own.number for own in report.body)
+        self.provisions = _NUMBERED_SECTIONS if self._has_numbers else ""
+        if any(isinstance(own, tree.CitedWork) for own in report.body):
+            self.provisions += _CITED_WORK
 
     def elements(self, elements: tree.Elements) -> str:
         parts: list[str] = []
@@ -117,7 +132,11 @@ class _Prose:
                 parts.append(self._boxed(element))
             elif isinstance(element, Table | tree.DrawnFigure) and isinstance(previous, tree.Heading):
                 parts[-1] = self._under_heading(parts[-1], element)
+            elif isinstance(element, Table | tree.DrawnFigure) and isinstance(previous, tree.PageBreak):
+                parts.append(self._fragment(element).replace("[!htbp]", "[H]", 1) + "\n\n")
             else:
+                if isinstance(element, tree.Equation) and element.number and isinstance(previous, tree.Paragraph):
+                    parts[-1] = parts[-1].rstrip() + "\n"  # or TeX would set an empty line above it
                 parts.append(self._element(element))
         return "".join(parts)
 
@@ -132,11 +151,14 @@ class _Prose:
 
     def _element(self, element: tree.Element) -> str:
         match element:
+            case tree.Placeholder(content):
+                return f"{{\\centering {self._inlines(content)}\\par}}\n\n"
+            case tree.CitedWork(content, _, anchor, mark):
+                return f"\\citedwork{{{label('part', anchor)}}}{{{tex(mark)}}}{{{self._inlines(content)}}}\n\n"
             case tree.Paragraph(content, is_tight):
                 return self._inlines(content) + ("" if is_tight else "\n\n")
-            case tree.Heading(content, level):
-                barrier = self._barrier(element)
-                return f"{barrier}\\{_SECTIONS[level]}{{{self._inlines(content)}}}\n\n"
+            case tree.Heading():
+                return self._barrier(element) + self._heading(element) + "\n\n"
             case tree.ItemList():
                 return self._list(element)
             case tree.Quotation(elements):
@@ -151,6 +173,9 @@ class _Prose:
                 return "\\clearpage\n"
             case tree.TypedTable():
                 return self._typed_table(element)
+            case tree.Equation(source, number, anchor) if number:
+                formula = f"\\fitted{{$\\displaystyle {maths(source)}$}}\n"
+                return _environment("equation", formula, rf"\label{{{label('part', anchor)}}}")
             case tree.Equation(source):
                 return _displayed(source) + "\n"
             case tree.FittedEquation():
@@ -159,10 +184,22 @@ class _Prose:
                 return self._floating(element)
         assert_never(element)
 
+    def _heading(self, heading: tree.Heading) -> str:
+        """LaTeX does the counting, so that it stays right in a manuscript that is edited by hand."""
+        command, words = _SECTIONS[heading.level], self._inlines(heading.content)
+        if not heading.number:
+            return f"\\{command}{'*' if self._has_numbers else ''}{{{words}}}"
+        target = rf"\label{{{label('part', heading.anchor)}}}"
+        if not heading.opens_appendix:
+            return f"\\{command}{{{words}}}{target}"
+        opening = _APPENDIX if heading.number == "A" else ""
+        name = tex(say("parts.appendix_label", number="0")).replace("0", r"\thesection{}")
+        return rf"{opening}\refstepcounter{{section}}{target}\section*{{{name} {words}}}"
+
     def _barrier(self, heading: tree.Heading) -> str:
         if not self._has_floats:
             return ""
-        if heading.anchor in self._barriers:
+        if heading.anchor in self._barriers or heading.opens_appendix:
             return _BARRIER
         return _SOFT_BARRIER if heading.level == 1 and self._open_boxes == 1 else ""
 
@@ -213,6 +250,14 @@ class _Prose:
                 return rf"\texttt{{{_running(text)}}}"
             case tree.Maths(source, is_displayed):
                 return _displayed(source) if is_displayed else f"${maths(source)}$"
+            case tree.Link(content, url, _, number) if number:
+                before, _, after = tree.text_of(content).rpartition(number)
+                return rf"{tex(before)}\ref{{{label('part', url[1:])}}}{tex(after)}"
+            case tree.Link(content, url) if url.startswith("#" + tree.WORK_ANCHOR):
+                return rf"\hyperref[{label('part', url[1:])}]{{{self._inlines(content)}}}"
+            case tree.Link((str(words),), url) if words == url and self.provisions:
+                breakable = r"\allowbreak{}".join(map(tex, re.split(r"(?<=[/.?&=_-])(?!/)", words)))
+                return f"{_link_command(url)}{{{breakable}}}"
             case tree.Link(content, url):
                 return f"{_link_command(url)}{{{self._inlines(content)}}}"
             case tree.LineBreak(is_hard):

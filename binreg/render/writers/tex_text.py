@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Literal
 
 from binreg.render.document import ExhibitKind
 from binreg.render.maths import checked
@@ -72,9 +73,9 @@ def _piece(found: re.Match[str]) -> str:
     return found[0] + r"\/{}" if found["ligature"] else _ESCAPES.get(found[0], found[0])
 
 
-def label(kind: ExhibitKind, name: str) -> str:
-    """The key of a table or figure for cross-references: `tab:main`."""
-    prefix = "tab:" if kind == "table" else "fig:"
+def label(kind: ExhibitKind | Literal["part"], name: str) -> str:
+    """The key of a table, a figure or another part for cross-references: `tab:main`."""
+    prefix = {"table": "tab:", "figure": "fig:", "part": "part:"}[kind]
     return prefix + re.sub(r"[^A-Za-z0-9_.+-]", lambda found: f"-{ord(found[0]):x}-", name)
 
 
