@@ -6,7 +6,11 @@ abstract: |
   applicants also had weaker files on average, and that accounts for most of the difference, but not for all of it.
   Between two typical applicants with the same debts, down payment and credit record, a gap of
   {{ effect("race", "logit") | points(unit=false) }} to {{ effect("race", "lpm") | points }} remains, depending on the
-  model. This report rebuilds the analysis in chapter 11 of Stock and Watson's *Introduction to Econometrics*.
+  model. This report rebuilds the analysis in chapter 11 of @stock2007.
+keywords: [discrimination, mortgage lending, probit]
+bibliography: data/hmda.bib
+citation_style: apa
+number_sections: true
 
 data:
   path: data/hmda.csv
@@ -166,7 +170,7 @@ report: |
 
   The law forbids a lender to treat two applicants differently because of their race. To see whether lenders did,
   researchers at the Federal Reserve Bank of Boston went through the files behind the area's mortgage applications
-  of 1990, and recorded what a loan officer would have seen.[^study] The extract used here has
+  of 1990, and recorded what a loan officer would have seen [@munnell1996].[^study] The extract used here has
   {{ fit("n", "lpm") }} applications, of which {{ fit("events", "lpm") }} were denied.
 
   {{ table("denials") }}
@@ -176,11 +180,12 @@ report: |
   applicants asked to borrow more of the price of the house, and
   {{ stat("applicants", "share", "phist", "yes", by="yes") | percent(0) }} of them had a public record of bad credit,
   against {{ stat("applicants", "share", "phist", "yes", by="no") | percent(0) }} of white applicants. The question is
-  how much of the gap is left among applicants whose files look alike.
+  how much of the gap is left among applicants whose files look alike. {{ ref("look") }} holds
+  debt fixed, and {{ ref("rest") }} the rest of the file.
 
   {{ table("applicants") }}
 
-  ## A first look: debt and race
+  ## A first look: debt and race {#look}
 
   The first thing a lender asks is how much of the borrower's income would go to debt payments. The simplest model of
   a yes/no outcome is a straight line in that ratio, and its coefficients are changes in probability:
@@ -199,7 +204,7 @@ report: |
 
   {{ figure("curves") }}
 
-  ## The rest of the file
+  ## The rest of the file {#rest}
 
   {{ ref("main") }} adds what else the lender knew. Columns (1) to (3) fit the same variables in three ways. Column (4)
   adds marital status, schooling and the unemployment rate of the applicant's industry. Column (5) adds the kind of
@@ -230,20 +235,29 @@ report: |
   ## How large is it?
 
   {{ ref("ame") }} averages each variable's effect over all the applicants, safe and doubtful alike, using the probit
-  of column (4). {{ sentence("ame", term="black", subject="For Black applicants, compared with white", outcome="denial") }}
+  of column (4); {{ ref("method") }} says how. {{ sentence("ame", term="black", subject="For Black applicants, compared with white", outcome="denial") }}
   For comparison, spending a further tenth of one's income on debt goes with
   {{ effect("ame", term="pirat") | points }}, and a public record of bad credit with
   {{ effect("ame", term="phist") | points(unit=false) }}. Nothing else comes near being refused mortgage insurance,
   which all but ends an application.
-
-  {{ table("ame") }}
 
   ## What this does not settle
 
   A regression holds fixed only what is in it. If loan officers saw something that is missing from these files, and
   that differed by race, it is counted here as race. The error may also run the other way: if a refusal of
   insurance or a credit score was itself shaped by race, holding it fixed hides part of the gap. And the data are
-  from one city in one year, and say nothing of the people who were discouraged from applying.
+  from one city in one year, and say nothing of the people who were discouraged from applying. @ladd1998
+  reviews the debate that the study set off.
 
-  [^study]: Munnell, Tootell, Browne and McEneaney (1996), "Mortgage Lending in Boston: Interpreting HMDA Data",
-      *American Economic Review* 86(1). The extract is Stock and Watson's, as the R package AER distributes it.
+  ## Average effects {#method .appendix}
+
+  A probit gives applicant $i$, whose file is $\mathbf{x}_i$, the probability $\Phi(\mathbf{x}_i'\boldsymbol{\beta})$.
+  The average effect of changing one variable, so that the file goes from $\mathbf{a}_i$ to $\mathbf{b}_i$, is
+
+  $$\frac{1}{n} \sum_{i=1}^{n} \left[ \Phi(\mathbf{b}_i'\boldsymbol{\beta}) - \Phi(\mathbf{a}_i'\boldsymbol{\beta}) \right].$$ {#average}
+
+  {{ ref("ame") }} gives {{ ref("average") }} for each variable that is yes or no, and for each band of loan to value.
+
+  {{ table("ame") }}
+
+  [^study]: The extract is that of @stock2007, as the R package AER distributes it [@kleiber2008].

@@ -78,7 +78,8 @@ def _example(name: str) -> Files:
         raise UserError(f"There is no example `{name}`.", suggest(name, _examples(), "examples"))
     spec = load_spec(bundled.SPECS / f"{name}.yaml")
     images = [file for figure in spec.document.figures.values() for file in figure.files(spec)]
-    used = [*map(Path, spec.document.data.paths()), *(file.relative_to(bundled.SPECS.resolve()) for file in images)]
+    named = [file.relative_to(bundled.SPECS.resolve()) for file in (*images, *spec.report_files())]
+    used = [*map(Path, spec.document.data.paths()), *named]
     return _spec_file(name, spec.path.read_text(encoding="utf-8")) | _bundled([*used, _CREDITS])
 
 

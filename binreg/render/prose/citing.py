@@ -79,15 +79,17 @@ class Citing:
         return replace(exhibit, title=worded(exhibit.title), notes=tuple(map(worded, exhibit.notes)))
 
     def _gather_from(self, exhibit: Exhibit) -> None:
-        section = f"{exhibit.kind}s"
-        keys = getattr(self._spec.document, section)[exhibit.name]
-        for key, texts in (("title", [keys.title or ""]), ("notes", keys.notes or ())):
+        if exhibit.kind == "table":
+            texts = [own for own in self._spec.document.tables[exhibit.name].live_texts() if own[0][0] != "rows"]
+        else:
+            figure = self._spec.document.figures[exhibit.name]
+            texts = [(("title",), figure.title or ""), *((("notes",), note) for note in figure.notes or ())]
+        for key, text in texts:
             try:
-                for text in texts:
-                    for _, citation in citations_in(text):
-                        self._add(citation)
+                for _, citation in citations_in(text):
+                    self._add(citation)
             except ProseError as error:
-                raise UserError.of([replace(error.problems[0], key=(section, exhibit.name, key))]) from None
+                raise UserError.of([replace(error.problems[0], key=(f"{exhibit.kind}s", exhibit.name, *key))]) from None
 
     def _add(self, citation: Citation) -> Citation:
         for cite in citation.cites:
