@@ -27,6 +27,7 @@ def provenance_of(plan: Plan, comparisons: Mapping[str, Comparisons]) -> dict[st
     texts = len(read) - len(plan.spec.report_files())
     return {
         "title": title_of(plan.spec),
+        **({} if plan.spec.document.language == "en" else {"language": plan.spec.document.language}),  # the title's
         "spec": read[:texts],
         **({"files": read[texts:]} if read[texts:] else {}),
         "data": described("prepare"),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from binreg.errors import UserError
 from binreg.render.document import CrossReference, ExhibitKind, FittedEquation, Link, text_of
+from binreg.render.punctuation import punctuation
 from binreg.render.text import plain
 
 _SLOT = re.compile("\ufde0(\\d+)\ufde1")
@@ -91,6 +92,8 @@ class Slots:
 
         def filled(found: re.Match[str]) -> str:
             value = plain(self.text(found[0]))
+            if punctuation().decimal == "," and (signed := re.fullmatch(r"([−<]?)(\d.*)", value)):
+                return rf"{signed[1]}\text{{{signed[2]}}}"  # browsers would put a space after a comma in maths
             return value.replace(",", "{,}") if _NUMBER.fullmatch(value) else rf"\text{{{value}}}"
 
         return _SLOT.sub(filled, tex)
