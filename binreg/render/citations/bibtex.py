@@ -154,9 +154,9 @@ def _sentence_case(title: str) -> str:
     """
     depth, outside = 0, ""
     for character in title:
-        depth += character in "{"
+        depth += character == "{"
         outside += "#" if depth else character
-        depth -= character in "}"
+        depth -= character == "}"
     if re.search(r"(?<!\S)(?!with|from|into|over|between|among|versus|through|about|under)[a-z]{4}", outside):
         return title
     letters = list(title)
