@@ -21,7 +21,7 @@ BIB = r"""% Written by a@b.org
 @String{aer = "American Economic Review"}
 @article{munnell, title={Mortgage lending in Boston: Interpreting HMDA data}, journal=AER, volume=86, number={1},
   author={Munnell, Alicia H and Tootell, Geoffrey MB and Browne, Lynn E}, pages={25--53}, year={1996}, month=mar}
-@Article{sb, author={Smith, John and M{\"u}ller, J{\"o}rg}, title={Better Things}, journal={J}, year=2020, pages={1--15}}
+@Article{sb, author={Smith, John and M{\"u}ller, J{\"o}rg}, title={Better Things}, journal={J},year=2020,pages={1--15}}
 @Article{sa, author={John Smith and Jörg Müller}, title={A Test of CO$_2$ in {Ohio}}, journal={J}, year=2020}
 @book{vdv, author={van der Vaart, Aad W.}, title={Asymptotic Statistics}, publisher={CUP}, year={1998}}
 @techreport{who, author={{World Health Organization}}, title={Report}, institution={WHO}, year={2019}}
@@ -169,6 +169,10 @@ def test_styled_maths_has_its_own_letters(tex, expected):
 def test_a_style_of_ones_own(build, tmp_path):
     style = (bundled.PACKAGE / "render" / "citations" / "styles" / "vancouver.csl").read_text(encoding="utf-8")
     raised = style.replace('delimiter="," prefix="(" suffix=")"', 'delimiter="," vertical-align="sup"')
+    number = '<text variable="citation-number"/>\n    </layout>'
+    grouped = '<group><text variable="citation-number"/><text variable="locator"/></group></layout>'
+    assert number in raised
+    raised = raised.replace(number, grouped)
     (tmp_path / "own.csl").write_text(raised, encoding="utf-8")
     built = page(build, tmp_path, "So [@vdv].", citation_style="own.csl")
     assert 'So<a href="#work.1"><sup>1</sup></a>.' in built.text("report.html")

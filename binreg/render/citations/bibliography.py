@@ -104,6 +104,9 @@ class _Bibliography:
 
     def _set(self, cite: Cite) -> _Set:
         names, text = self._cite(cite.key)
+        if not text:
+            cause = f"The style gives no words for a citation of `{cite.key}`."
+            raise UserError(cause, "Give the work an author or a title, or try another style.", key=("bibliography",))
         pages, rest = cite.pages()
         if pages and (with_pages := self._cite(cite.key, pages)[1]) != text:
             return _Set(cite, names, with_pages + rest)

@@ -38,6 +38,8 @@ class Variables(dict[str, Any]):
 
 class _Cased(model.TextCased):
     def case(self, text: Any, language: str | None = None) -> Any:
+        if not text:
+            return text
         text = String(str(text))
         if self.get("text-case") != "title":
             return super().case(text, language)
@@ -53,7 +55,13 @@ class _Cased(model.TextCased):
 
 class Text(_Cased, model.Text):
     def _variable(self, item: Any, context: Any) -> Any:
-        return item.reference["locator"] if self.get("variable") == "locator" else super()._variable(item, context)
+        if (variable := self.get("variable")) in ("locator", "citation-number"):
+            return item.reference[variable]
+        return super()._variable(item, context)
+
+
+class Name_Part(_Cased, model.Name_Part):
+    """Its tag is taken from its name."""
 
 
 class Label(_Cased, model.Label):
@@ -115,7 +123,8 @@ def mend(style: Any) -> None:
     lookup = etree.ElementNamespaceClassLookup()
     classes = lookup.get_namespace(style.root.nsmap["cs"])
     classes[None] = model.CitationStylesElement
-    for own in (*model.CitationStylesElement.__subclasses__(), Text, Label, Group, Names, Name, Substitute):
+    mended = (Text, Label, Group, Names, Name, Name_Part, Substitute)
+    for own in (*model.CitationStylesElement.__subclasses__(), *mended):
         classes[own.__name__.replace("_", "-").lower()] = own
     style.parser.set_element_class_lookup(lookup)
     for names in style.root.xpath_search("//cs:substitute//cs:names[not(*)]"):  # they are set like those they replace

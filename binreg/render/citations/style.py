@@ -49,7 +49,7 @@ class Style:
         self.citation, self.bibliography = root.citation, root.bibliography
         self.citation.cites = []
         self.and_term, self.et_al = (str(root.get_single_term(name)) for name in ("and", "et-al"))
-        self.is_numeric = bool(self.citation.xpath_search(".//*[@variable='citation-number']"))
+        self.is_numeric = bool(root.xpath_search("//cs:*[@variable='citation-number'][not(self::cs:key)]"))
         self._places_suffix = bool(root.xpath_search("//cs:text[@variable='year-suffix']"))
 
     def in_order(self, part: Any, keys: Sequence[str]) -> list[str]:
@@ -86,6 +86,8 @@ class Style:
     def _item(self, key: str, changes: Mapping[str, Any] = {}) -> CitationItem:
         item, source = CitationItem(key), {key: Variables(self.works[key] | dict(changes))}
         item.key = key  # in its own case
+        number = String(list(self.works).index(key) + 1)
+        source[key].update({"citation-number": number, "citation_number": number})
         bibliography = SimpleNamespace(source=source, keys=list(self.works), formatter=_FORMATTER)
         item.citation = SimpleNamespace(bibliography=bibliography)
         return item

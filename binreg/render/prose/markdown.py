@@ -224,6 +224,7 @@ def _content(tokens: Iterator[Token]) -> Token:
 
 
 def typeset(text: str) -> str:
+    """Running text, with its dashes."""
     if found := re.search(r"\[\^[\w-]{1,80}\]", text):
         raise ProseError(f"The footnote `{found[0]}` has no text.", f"Add a line `{found[0]}: Its text.`", found[0])
     return re.sub(r"(?<!-)---?(?!-)", lambda found: _DASHES[found[0]], text)
