@@ -136,7 +136,9 @@ class Sentence:
             if piece.level is not None:
                 pair = piece.level, estimate.reference or self.result.references[piece.expression]
             else:
-                pair = ("true", "false") if piece.expression.startswith("I(") else ("1", "0")
+                pair = ("1", "0")
+                if piece.expression.startswith("I("):
+                    return _rather_than(name, say("sentences.true"), say("sentences.false")), 1
             new, old = (self.labels.piece_level(piece, level) for level in pair)
             return _rather_than(name, new, old), 1
         if estimate.steps:

@@ -10,7 +10,7 @@ from binreg.errors import UserError
 from binreg.messages import message
 from binreg.render import numbers
 from binreg.render.labels import unfactored
-from binreg.render.punctuation import colons
+from binreg.render.punctuation import colons, punctuation
 from binreg.render.selection import matches
 from binreg.render.table import EMPTY, Cell, Row
 from binreg.render.tables.columns import EstimateColumn, EstimateFormat, as_percent, is_of_shares, stated, tabulated
@@ -183,7 +183,9 @@ def measure_rows(context: Context, grid: EstimateGrid, columns: Sequence[Estimat
             for index, (column, measure) in enumerate(zip(columns, found, strict=True)):
                 if measure and term in MEAN_MEASURES and context.keys.percent and is_of_shares(column.result):
                     share = measure.estimate or 0
-                    cells[index] = Cell(numbers.fixed(100 * share, context.digits(1)) + "%", value=share)
+                    cells[index] = Cell(
+                        numbers.fixed(100 * share, context.digits(1)) + punctuation().percent, value=share
+                    )
                 if term == "events" and withholds_events(column.result, context.keys.is_unasked):
                     cells[index] = grid.withheld()
             grid.measures.add(term)
