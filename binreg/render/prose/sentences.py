@@ -135,10 +135,10 @@ class Sentence:
         if piece.level is not None or levels == ["0", "1"] or estimate.is_zero_to_one:
             if piece.level is not None:
                 pair = piece.level, estimate.reference or self.result.references[piece.expression]
+            elif piece.expression.startswith("I("):
+                return _rather_than(name, say("sentences.true"), say("sentences.false")), 1
             else:
-                pair = ("1", "0")
-                if piece.expression.startswith("I("):
-                    return _rather_than(name, say("sentences.true"), say("sentences.false")), 1
+                pair = "1", "0"
             new, old = (self.labels.piece_level(piece, level) for level in pair)
             return _rather_than(name, new, old), 1
         if estimate.steps:
