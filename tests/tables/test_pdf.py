@@ -199,6 +199,13 @@ def test_its_language_is_the_reports(read):
     assert re.search(rb"/Lang ?\(fr\)", content) and re.search(r"Données\s: a", read(content))
 
 
+def test_a_long_word_breaks_only_with_a_hyphen(read):
+    with Catalogue("de").in_use():
+        content = pdf_of(report_of(tree.Paragraph(("Die Eintrittswahrscheinlichkeiten " * 30,))))
+    lines = read(content, "-raw").strip().splitlines()[1:-1]
+    assert len(lines) > 5 and all(line.endswith(("Die", "keiten", "-", "\u00ad")) for line in lines)
+
+
 MANUSCRIPT = """
 data: HMDA
 authors: [{name: Ana Müller, affiliations: Bern}]

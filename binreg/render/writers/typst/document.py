@@ -190,7 +190,7 @@ class Source:
     def _inline(self, inline: tree.Inline) -> str:
         match inline:
             case str():
-                return content(inline)
+                return content(inline, is_prose=True)
             case tree.Emphasis(inlines, is_strong):
                 return call("strong" if is_strong else "emph", self._inlines(inlines))
             case tree.Code(text):

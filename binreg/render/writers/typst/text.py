@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from binreg.render.text import Span, spans
@@ -10,19 +11,20 @@ from binreg.render.writers.typst.maths import formula
 from binreg.render.writers.widths import BREAK, with_breaks
 
 _FUNCTIONS = {"italic": "emph", "bold": "strong", "sup": "super", "sub": "sub"}
+_NO_WORD = re.compile(r"[^ ]{45}|(?=[^ ]{21})[^ ]*[_/=&\d]")  # a long name or address
 
 
 @lru_cache(maxsize=8192)
-def content(text: str) -> str:
-    """Every character appears as typed."""
-    parts = [_span(span) for span in spans(text)]
+def content(text: str, is_prose: bool = False) -> str:
+    """Every character appears as typed. Prose is hyphenated, so its long words need no other breaks."""
+    parts = [_span(span, is_prose) for span in spans(text)]
     return parts[0] if len(parts) == 1 else joined(parts)
 
 
-def _span(span: Span) -> str:
+def _span(span: Span, is_prose: bool) -> str:
     if "maths" in span.styles:
         return formula(span.text)
-    code = breakable(span.text)
+    code = string(span.text) if is_prose and not _NO_WORD.search(span.text) else breakable(span.text)
     if not span.text.strip("*"):  # the font's asterisk is raised already
         return code
     for style in reversed(span.styles):
