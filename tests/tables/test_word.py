@@ -263,6 +263,15 @@ def test_on_the_page_numbers_line_up_and_do_not_touch(program, tmp_path):
     assert max(points) - min(points) < 0.3
 
 
+def test_a_citation_leads_to_its_entry(tmp_path):
+    (tmp_path / "works.bib").write_text("@book{ladd, author = {Ladd, Helen}, title = {Lending}, year = 1998}")
+    keys = "figures: {}\nbibliography: works.bib\ncitation_style: vancouver\nreport: It is known [@ladd]."
+    file = built(tmp_path, SMALL + keys)
+    (entry,) = [own for own in docx.Document(file).paragraphs if own.style.name == "Bibliography"]
+    assert entry.text.startswith("1.\tLadd H. Lending")
+    assert find(file, "//w:hyperlink/@w:anchor") == entry._p.xpath("w:bookmarkStart/@w:name")
+
+
 def outline(element):
     """An equation's structures and letters, without their properties."""
     name = etree.QName(element).localname
