@@ -176,3 +176,9 @@ def test_a_style_of_ones_own(build, tmp_path):
     (tmp_path / "own.csl").write_text(raised, encoding="utf-8")
     built = page(build, tmp_path, "So [@vdv].", citation_style="own.csl")
     assert 'So<a href="#work.1"><sup>1</sup></a>.' in built.text("report.html")
+
+
+def test_french_references_need_no_other_font(build, tmp_path):
+    latex = page(build, tmp_path, "[@sb; @ed]", citation_style="apa", language="fr").text("report.tex")
+    assert r"3\textsuperscript{e}" in latex
+    assert r"\otherscript" not in latex

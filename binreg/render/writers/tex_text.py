@@ -26,6 +26,8 @@ _ESCAPES = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\textquotedbl{}", "`": r"\textasciigrave{}"},
     **{"−": "$-$", "×": r"$\times$", "\u00a0": "~", "\u2009": r"\,", "\u202f": r"\,", "\u200b": r"\allowbreak{}"},
+    # French references have these.
+    **{"\u2011": r"\mbox{-}", "ᵉ": r"\textsuperscript{e}", "ʳ": r"\textsuperscript{r}", "ᵒ": r"\textsuperscript{o}"},
     **{chr(ord("₀") + digit): rf"\textsubscript{{{digit}}}" for digit in range(10)},
 }
 _UNRAISED = str.maketrans({raised: digit for digit, raised in SUPERSCRIPTS.items()})
