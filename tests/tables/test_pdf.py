@@ -201,9 +201,9 @@ def test_its_language_is_the_reports(read):
 
 def test_a_long_word_breaks_only_with_a_hyphen(read):
     with Catalogue("de").in_use():
-        content = pdf_of(report_of(tree.Paragraph(("Die Eintrittswahrscheinlichkeiten " * 30,))))
+        content = pdf_of(report_of(tree.Paragraph(("a_b 95\u00a0%-Eintrittswahrscheinlichkeiten " * 30,))))
     lines = read(content, "-raw").strip().splitlines()[1:-1]
-    assert len(lines) > 5 and all(line.endswith(("Die", "keiten", "-", "\u00ad")) for line in lines)
+    assert len(lines) > 5 and all(line.endswith(("a_b", "keiten", "-", "\u00ad")) for line in lines)
 
 
 MANUSCRIPT = """

@@ -11,7 +11,7 @@ from binreg.render.writers.typst.maths import formula
 from binreg.render.writers.widths import BREAK, with_breaks
 
 _FUNCTIONS = {"italic": "emph", "bold": "strong", "sup": "super", "sub": "sub"}
-_NO_WORD = re.compile(r"[^ ]{45}|(?=[^ ]{21})[^ ]*[_/=&\d]")  # a long name or address
+_LONG_NAME = re.compile(r"([^ ]{45,}|(?<![^ ])[^ _/=&]*[_/=&][^ ]*)")  # or an address: no word of a language
 
 
 @lru_cache(maxsize=8192)
@@ -24,12 +24,17 @@ def content(text: str, is_prose: bool = False) -> str:
 def _span(span: Span, is_prose: bool) -> str:
     if "maths" in span.styles:
         return formula(span.text)
-    code = string(span.text) if is_prose and not _NO_WORD.search(span.text) else breakable(span.text)
+    code = _prose(span.text) if is_prose else breakable(span.text)
     if not span.text.strip("*"):  # the font's asterisk is raised already
         return code
     for style in reversed(span.styles):
         code = call(_FUNCTIONS[style], code)
     return code
+
+
+def _prose(text: str) -> str:
+    parts = _LONG_NAME.split(text)
+    return joined(breakable(part) if index % 2 else string(part) for index, part in enumerate(parts))
 
 
 def breakable(text: str, function: str = "") -> str:
