@@ -128,6 +128,8 @@ def _read(path: Path, language: str) -> Any:
     if root.get("class") == "note" or root.citation is None or root.bibliography is None:
         cause = "This style cites in footnotes, or has no list of references."
         raise UserError(cause, "Choose an author-date or a numeric style.", file=str(path))
+    if language != "en":
+        root.locales.pop()  # English, whose `3rd` would come before the language's own rule for ordinals
     mend(style)
     root.formatter = _FORMATTER
     root.set("default-locale", language)  # only English titles take capitals
