@@ -50,7 +50,11 @@ def arranged(
     """
     end = next((i for i, own in enumerate(body) if isinstance(own, tree.Heading) and own.opens_appendix), len(body))
     cut = end - len(unplaced) - 1 if unplaced else end
-    text, apart, appendices = _with_references(body[:cut], references), body[cut:end], body[end:]
+    text, apart, appendices = body[:cut], body[cut:end], body[end:]
+    if any(map(_heads_references, appendices)):
+        appendices = _with_references(appendices, references)
+    else:
+        text = _with_references(text, references)
     if not exhibits_at_end:
         return (*text, *apart, *appendices)
     exhibits = [own for own in (*text, *apart) if isinstance(own, Table | tree.DrawnFigure)]
@@ -59,12 +63,16 @@ def arranged(
     return (*_with_placeholders(text), *pages, *([tree.PageBreak(), *appendices] if appendices else []))
 
 
+def _heads_references(element: tree.Element) -> bool:
+    return isinstance(element, tree.Heading) and tree.names_references(tree.text_of(element.content))
+
+
 def _with_references(text: tree.Elements, references: tree.Elements) -> tree.Elements:
     """They go under the author's own heading for them, if there is one."""
     if not references:
         return text
     for index, element in enumerate(text, 1):
-        if isinstance(element, tree.Heading) and tree.names_references(tree.text_of(element.content)):
+        if _heads_references(element):
             end = next((i for i in range(index, len(text)) if isinstance(text[i], tree.Heading)), len(text))
             return (*text[:end], *references, *text[end:])
     return (*text, tree.Heading((say("parts.references"),), 1, tree.REFERENCES_ANCHOR), *references)

@@ -41,4 +41,9 @@ def with_manuscript_files(document: Document, source: Source, spec: Path, owners
                 raise UserError(f"`{shorten(name)}` is not a file for `{key}`.", f"It takes {listed(endings)} files.")
         if is_prose:
             texts[key] = read_text(file, 4 * limits.PROSE_CHARACTERS)
+            if re.match(r"\s*---\n[\w-]+:", texts[key]):
+                fix = "Move its keys to the spec, and remove the block."
+                raise UserError(
+                    "The prose starts with YAML front matter, which would be printed.", fix, file=str(file), line=1
+                )
     return document.model_copy(update=texts)

@@ -182,3 +182,19 @@ def test_french_references_need_no_other_font(build, tmp_path):
     latex = page(build, tmp_path, "[@sb; @ed]", citation_style="apa", language="fr").text("report.tex")
     assert r"3\textsuperscript{e}" in latex
     assert r"\otherscript" not in latex
+
+
+def test_an_authors_own_headings_are_not_repeated(build, tmp_path):
+    prose = "[@vdv, Table 2; but see @who]\n\n# Appendix A: More {.appendix}\n$$w$$\n{#d}\n\n# References"
+    text = words(page(build, tmp_path, prose, citation_style="vancouver"))
+    assert text.startswith("(1, Table 2; but see 2) Appendix A. More w (A1) References 1. van der Vaart")
+
+
+def test_entries_as_crossref_and_arxiv_give_them(build, tmp_path):
+    bib = "@misc{a, title={On <i>E. coli</i> at $p<0.05$}, author={A B}, eprint={1.2}, archivePrefix={arXiv}}"
+    in_order(words(page(build, tmp_path, "@a", bib)), "On E. coli at p<0.05", "https://arxiv.org/abs/1.2")
+
+
+def test_front_matter_in_a_prose_file_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"paper\.md:1: .*front matter"):
+        load_spec(spec_file(tmp_path, "---\ntitle: T\n---\nText"))

@@ -134,7 +134,8 @@ class _Bibliography:
                 yield delimiter if before.cite.suffix else self._option("cite-group-delimiter", ", "), ""
                 yield own.without_names, own.cite.key
             else:
-                yield delimiter, ""
+                has_words = own.cite.prefix or (before and before.cite.suffix)
+                yield "; " if has_words and delimiter == "," else delimiter, ""
                 yield own.cite.prefix + (own.without_names if own.cite.hides_author else own.text), own.cite.key
 
     def _numbers_collapsed(self, sets: list[_Set]) -> Iterator[tuple[str, str]]:

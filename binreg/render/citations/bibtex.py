@@ -41,6 +41,7 @@ _FIELDS = {
     "status": ("pubstate",),
     **{name: (name,) for name in ("title", "volume", "number", "issue", "edition", "version", "note")},
 }
+_TAGS = {"i": "emph", "b": "textbf", "sub": "textsubscript", "sup": "textsuperscript"}  # Crossref exports HTML
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _STYLES: dict[str, TextStyle] = {
     **dict.fromkeys(["emph", "textit", "textsl", "mkbibemph"], "italic"),
@@ -113,6 +114,8 @@ def item_of(entry: Entry) -> dict[str, Any]:
         item[variable] = literal(re.sub(r"\\url|[\\{}]", "", fields.get(variable.lower(), "")))
     if item.get("publisher", "").startswith(("http://", "https://")):
         item["URL"] = item.pop("publisher")
+    if "eprint" in fields and fields.get("archiveprefix", fields.get("eprinttype", "")).lower() == "arxiv":
+        item["URL"] = item["URL"] or f"https://arxiv.org/abs/{literal(fields['eprint'])}"
     item["issued"] = _date(fields)
     item["accessed"] = {"raw": fields["urldate"]} if "urldate" in fields else None
     return item
@@ -171,6 +174,7 @@ def _text(latex: str) -> str:
         name = latex.split(_UNDEFINED)[1]
         raise UserError(f"No `@string` defines `{name}`.", f"Define it above, or write it in braces: `{{{name}}}`.")
     latex = re.sub(r"\\url\{([^{}]*)\}", lambda found: found[1].replace("~", r"\textasciitilde{}"), literal(latex))
+    latex = re.sub(r"<(i|b|sub|sup)>(.*?)</\1>", lambda tag: rf"\{_TAGS[tag[1]]}{{{tag[2]}}}", latex)
     latex = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", latex)  # as people mean them
     latex = re.sub(r"\{\\(?:it|em|itshape)\b\s*", r"\\emph{", latex)
     latex = re.sub(r"\$[^$]+\$", lambda maths: re.sub(r"([_^])(\w|(?=\{))", _script, maths[0]), latex)

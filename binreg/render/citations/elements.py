@@ -47,10 +47,13 @@ class _Cased(model.TextCased):
             return text
 
         def capitalised(word: re.Match[str]) -> str:
-            opens = word.start() == 0 or text[: word.start()].endswith((": ", "? ", "! "))
+            before = text[: word.start()]
+            if before.count("\ufdd0") > before.count("\ufdd5"):  # in italics, as a species is
+                return word[0]
+            opens = not before or before.endswith((": ", "? ", "! "))
             return word[0].capitalize() if opens or word[0] not in _SMALL_WORDS else word[0]
 
-        return String(re.sub(r"(?<![\w’./\ufdd2\ufdd3])[a-zà-ÿ]+\b(?![.:]\S)", capitalised, text))
+        return String(re.sub(r"(?<![\w’./\ufdd2\ufdd3])[a-zà-ÿ]+\b(?![.:]\S| ?[<=>])", capitalised, text))
 
 
 class Text(_Cased, model.Text):

@@ -29,7 +29,7 @@ def names_in(prose: str) -> list[str]:
 
 def with_labels_inside(markdown: str) -> str:
     r"""`$$x$$ {#name}` as `$$x\label{name}$$`, which the parser takes for maths. Code stays as it is."""
-    pattern = rf"(?ms)^```.*?^```|`[^`\n]*`|\s?\$\$ *\{{#({_NAME})\}}"
+    pattern = rf"(?ms)^```.*?^```|`[^`\n]*`|\s?\$\$ *\n? *\{{#({_NAME})\}}"
     return re.sub(pattern, lambda found: rf"\label{{{found[1]}}}$$" if found[1] else found[0], markdown)
 
 
@@ -82,6 +82,9 @@ class Numbering:
             if self._letter == "Z":
                 raise ProseError("There are more than 26 appendices.", "Make some of them subsections.", words)
             self._letter = ascii_uppercase[ascii_uppercase.index(self._letter) + 1] if self._letter else "A"
+            if line.children:  # the author's own `Appendix A:` would be said twice
+                label = re.escape(say("parts.appendix", number="").strip())
+                line.children[0].content = re.sub(rf"^{label}( [A-Z])?([.:] *|$)", "", line.children[0].content)
         number = ""
         if opens_appendix or (is_counted and self._numbers_sections):
             number = ".".join(map(str, [self._letter or self._sections[0], *self._sections[1:level]]))
