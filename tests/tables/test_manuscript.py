@@ -198,3 +198,8 @@ def test_entries_as_crossref_and_arxiv_give_them(build, tmp_path):
 def test_front_matter_in_a_prose_file_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"paper\.md:1: .*front matter"):
         load_spec(spec_file(tmp_path, "---\ntitle: T\n---\nText"))
+
+
+def test_quotation_marks_do_not_count_in_the_order(build, tmp_path):
+    bib = BIB + "@misc{z, title={Zebra}, year=2000}"
+    in_order(words(page(build, tmp_path, "[@z; @sa]", bib, language="fr")), "Smith, John", "Zebra")

@@ -138,5 +138,5 @@ def _read(path: Path, language: str) -> Any:
 
 def _for_sorting(text: str) -> str:
     letters = unicodedata.normalize("NFKD", plain(text).casefold()).translate(str.maketrans("øłđıæ", "oldia"))
-    words = re.sub(r"[^\w\s,]", "", letters).replace(",", "\t")  # a name ends before a longer one goes on
+    words = re.sub(r"[^\w\s,]", "", letters).strip().replace(",", "\t")  # a name ends before a longer one goes on
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), words)
