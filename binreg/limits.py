@@ -39,6 +39,7 @@ CITATION_STYLE_BYTES = 1_000_000
 CITED_WORKS = 1_000
 TEMPLATE_STEPS = 2_000_000  # the same in a template
 TEMPLATE_CHARACTERS = 100_000_000
+TEMPLATE_FILES = 10_000  # and folders, in templates/ and behind its links
 TEX_SECONDS = 300  # for one pass
 WORD_TEMPLATE_BYTES = 100_000_000  # once unpacked
 TYPST_SECONDS = 300  # for a whole PDF

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
@@ -15,9 +15,10 @@ from binreg.data.readers.table import Table
 from binreg.errors import UserError
 from binreg.figure_results import FigureData
 from binreg.pipeline.stages import Stages
+from binreg.render.document import DrawnFigure
 from binreg.render.labels import Labels
 from binreg.render.prose.slots import Exhibit
-from binreg.render.report import exhibit_numbers, table_alone
+from binreg.render.report import exhibit_numbers, figure_alone, table_alone
 from binreg.render.table import Table as PrintedTable
 from binreg.results import ModelResult, Record
 from binreg.spec.document import Spec
@@ -25,6 +26,7 @@ from binreg.spec.load import spec_from, without_data_file
 from binreg.spec.mapping import plain_copy
 from binreg.spec.source import Source
 from binreg.spec.wording import Words
+from binreg.table_results import TableData
 
 R = TypeVar("R", bound=Record)
 
@@ -47,8 +49,7 @@ class Exhibits:
         stages.check()
         needs_models = not keys.needs_data or keys.type in _OF_MODELS or keys.labels or len(keys.by) > 1 or keys.is_live
         results = {model: self._result(model) for model in self.spec.models if needs_models}
-        tables = self.spec.document.tables if keys.is_live else {name: keys}  # `stat` may quote any of them
-        data = {own: _as_stored(stages.table_data(own)) for own in tables if tables[own].needs_data}
+        data = self._table_data(self.spec.document.tables if keys.is_live else [name])  # `stat` may quote any of them
 
         def build() -> PrintedTable:
             table = table_alone(self.spec, name, results, data, stages.prepared.labels)
@@ -57,12 +58,20 @@ class Exhibits:
         return TableView(build, self.spec.document, self.templates)
 
     def figure(self, name: str) -> FigureView:
-        """It fits only the models that it shows."""
+        """It fits only the models that it shows, unless it has live numbers."""
         from binreg.render.figures import matplotlib_figure
 
         self.stages.check()
         draw = self.spec.source.locating()(partial(matplotlib_figure, *self.figure_inputs(name)))
-        return FigureView(name, self._numbers[Exhibit("figure", name)], draw, self.spec.document, self.templates)
+        is_live = bool(self.spec.document.figures[name].live_texts())
+        results = {model: self._result(model) for model in self.spec.models if is_live}
+        data = self._table_data(self.spec.document.tables if is_live else ())
+
+        def place(figure: DrawnFigure) -> DrawnFigure:
+            number = self._numbers[Exhibit("figure", name)]
+            return figure_alone(self.spec, figure, number, results, data, self.stages.prepared.labels)
+
+        return FigureView(name, place, draw, self.spec.document, self.templates)
 
     def figure_inputs(self, name: str) -> tuple[Spec, str, FigureData, dict[str, ModelResult], Labels]:
         """What a figure is drawn from."""
@@ -70,6 +79,10 @@ class Exhibits:
         results = {model: self._result(model) for model in keys.models_used(self.spec)}
         data = _as_stored(stages.figure_data(name)) if keys.reads_fits(self.spec) else FigureData()
         return self.spec, name, data, results, Labels(self.spec, stages.prepared.labels, results.values())
+
+    def _table_data(self, names: Iterable[str]) -> dict[str, TableData]:
+        tables = self.spec.document.tables
+        return {name: _as_stored(self.stages.table_data(name)) for name in names if tables[name].needs_data}
 
     def _result(self, model: str) -> ModelResult:
         return _as_stored(self.stages.result(model))

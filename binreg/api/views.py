@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +14,7 @@ from binreg.errors import UserError, suggest
 from binreg.figure_results import Drawn
 from binreg.formats import FIGURES_ONLY, FORMATS, PICTURES
 from binreg.pipeline.files import write_atomically
-from binreg.render.document import Report
+from binreg.render.document import DrawnFigure, Report
 from binreg.render.pdf import refuse_own_tex_template
 from binreg.render.report import drawn_figure
 from binreg.render.table import Table
@@ -89,7 +88,7 @@ class FigureView:
     def __init__(
         self,
         name: str,
-        number: int | str,
+        place: Callable[[DrawnFigure], DrawnFigure],
         draw: Callable[[], tuple[FinishedFigure, Drawn]],
         presentation: Presentation,
         templates: Path | None,
@@ -97,7 +96,7 @@ class FigureView:
         self._draw, self._presentation, self._templates = draw, presentation, templates
         with presentation.catalogue.in_use():
             figure, drawn = draw()
-        self._drawn = replace(drawn_figure(name, drawn, cache(partial(_picture, figure))), number=number)
+            self._drawn = place(drawn_figure(name, drawn, cache(partial(_picture, figure))))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write it as the path's extension says: svg, pdf, png, tiff or eps, or with its caption html or tex."""

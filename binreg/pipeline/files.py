@@ -11,6 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from binreg import limits
+from binreg.errors import UserError
+
 _DRAFT = ".binreg-draft-"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # the paths are absolute, so macOS ignores the first; it shares the second
 
@@ -88,16 +91,23 @@ def files_in(folder: Path, prefix: str = "") -> dict[str, Path]:
     return found
 
 
-def files_behind_links(folder: Path, prefix: str = "", above: frozenset[Path] = frozenset()) -> dict[str, Path]:
+def files_behind_links(folder: Path) -> dict[str, Path]:
     """Like `files_in`, but through links to folders as a reader of the files would go. A circle is walked once."""
     found: dict[str, Path] = {}
-    above |= {folder.resolve()}
-    for name, path in files_in(folder, prefix).items():
-        if path.is_file():
-            found[name] = path
-        elif path.is_dir() and path.resolve() not in above:
-            found |= files_behind_links(path, f"{name}/", above)
-    return found
+    entries = 0
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        here = Path(parent)
+        if (entries := entries + len(folders) + len(files)) > limits.TEMPLATE_FILES:
+            raise UserError(
+                f"`{folder.name}` holds more than {limits.TEMPLATE_FILES:,} files and folders, counting through links.",
+                "Remove what the templates do not use, such as a link to a large folder.",
+                file=str(folder.joinpath(*here.relative_to(folder).parts[:1])),
+            )
+        above = {path.resolve() for path in (here, *here.parents) if path.is_relative_to(folder)}
+        folders[:] = [name for name in folders if (here / name).resolve() not in above]
+        prefix = "".join(f"{part}/" for part in here.relative_to(folder).parts)
+        found |= {prefix + name: here / name for name in files if (here / name).is_file()}
+    return dict(sorted(found.items()))
 
 
 def exchange(one: Path, other: Path) -> bool:

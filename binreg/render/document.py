@@ -189,6 +189,7 @@ class DrawnFigure:
     picture: Callable[[str], bytes]  # the drawing as `svg` or `pdf`, or in another format that `formats` has
     number: int | str = 1  # `A1` in an appendix
     on_phone: OnPhone | None = None
+    report: str = ""  # the spec's name, for its label in LaTeX
 
     @property
     def note(self) -> str:
@@ -222,6 +223,7 @@ class Report:
     author_notes: tuple[str, ...] = ()  # lines beneath them: affiliations, and whom to write to
     keywords: tuple[str, ...] = ()  # for a file's properties
     subject_lines: tuple[str, ...] = ()  # beneath the abstract: `Keywords: ...`
+    key: str = ""  # the spec's name, for labels in LaTeX
 
 
 def names_references(heading: str) -> bool:

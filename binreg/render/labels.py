@@ -131,10 +131,10 @@ class Labels:
         named = (name for model in self._spec.models.values() for name in model.columns())
         return {*self._variables, *self._file_labels, *used, *named}
 
-    def for_table(self, own: Mapping[str, str], dummies: Iterable[str]) -> Labels:
+    def for_exhibit(self, own: Mapping[str, str], dummies: Iterable[str]) -> Labels:
         """With a table's own labels, by variable, term or measure, and with 0 and 1 read as no and yes.
 
-        `dummies`: the 0/1 variables that the table knows of, beside the models' regressors.
+        `dummies`: the 0/1 variables that the table or figure knows of, beside the models' regressors.
         """
         labels = copy(self)
         labels._no_yes = {*dummies, *map(unfactored, filter(self.is_dummy, self._levels))}
@@ -290,6 +290,8 @@ class Labels:
             return own
         if self._families[family := self.family(name)] == 1 or name.lower() == family.lower():
             return family
+        if (key := name.lower()) in ("twfe", "did", "itt", "ipw") or (key == "fe" and self._spec.models[name].absorb):
+            return capitalised(say(f"model_names.key_{key}"))
         words = name.replace("_", " ").split(" ")
         return capitalised(" ".join(word.upper() if word in _ACRONYMS else word for word in words))
 

@@ -20,7 +20,7 @@ from binreg.render.labels import Labels
 from binreg.render.pages import Pages
 from binreg.render.prose.functions import Functions
 from binreg.render.prose.live import LiveProse
-from binreg.render.prose.slots import Exhibit
+from binreg.render.prose.slots import Exhibit, Slots
 from binreg.render.prose.texts import Texts
 from binreg.render.table import Table
 from binreg.render.tables import build_table
@@ -55,7 +55,7 @@ def build_report(
         exhibits: dict[Exhibit, Table | DrawnFigure] = {}
         for exhibit, number in live.slots.numbers.items():
             if exhibit.kind == "figure":
-                exhibits[exhibit] = replace(figures[exhibit.name], number=number)
+                exhibits[exhibit] = _placed(figures[exhibit.name], number, live)
             else:
                 table = build_table(spec, exhibit.name, labels, results, tables.get(exhibit.name), live.table_text)
                 exhibits[exhibit] = replace(table, number=number)
@@ -84,6 +84,7 @@ def build_report(
         author_notes=author_notes,
         keywords=tuple(map(authored, document.keywords)),
         subject_lines=manuscript.subject_lines(document),
+        key=spec.name,
     )
 
 
@@ -98,20 +99,61 @@ def table_alone(
     results, labels = _as_printed(spec, results, file_labels)
     with spec.source.locating():
         check_label_maths(spec)
-        is_live = spec.document.tables[name].is_live  # else the results may be of only some models
-        live = LiveProse(Functions(spec, labels, results, tables) if is_live else Functions(spec, labels))
-        if is_live:
-            live.slots.numbers = exhibit_numbers(spec)
+        live = _live_alone(spec, labels, results, tables, spec.document.tables[name].is_live)
         return build_table(spec, name, labels, results, tables.get(name), live.table_text)
+
+
+def figure_alone(
+    spec: Spec,
+    figure: DrawnFigure,
+    number: int | str,
+    results: Mapping[str, ModelResult],
+    tables: Mapping[str, TableData],
+    file_labels: Mapping[str, str],
+) -> DrawnFigure:
+    """One figure as the report has it."""
+    results, labels = _as_printed(spec, results, file_labels)
+    with spec.source.locating():
+        is_live = bool(spec.document.figures[figure.name].live_texts())
+        return _placed(figure, number, _live_alone(spec, labels, results, tables, is_live))
+
+
+def _live_alone(
+    spec: Spec, labels: Labels, results: Mapping[str, ModelResult], tables: Mapping[str, TableData], is_live: bool
+) -> LiveProse:
+    """An exhibit without live numbers may come with the results of only some models."""
+    if not is_live:
+        return LiveProse(Functions(spec, labels))
+    live = LiveProse(Functions(spec, labels, results, tables))
+    numbered = _numbered(spec)
+    live.slots.numbers, live.slots.parts = numbered.numbers, numbered.parts
+    return live
+
+
+def _placed(figure: DrawnFigure, number: int | str, live: LiveProse) -> DrawnFigure:
+    """Live numbers are filled in only now, so that a change in one redraws nothing."""
+    texts = live.figure_texts(figure.name)
+
+    def filled(text: str) -> str:
+        for source in sorted(texts, key=len, reverse=True):
+            text = text.replace(source, texts[source])
+        return text
+
+    title, alt, notes = filled(figure.title), filled(figure.alt), tuple(map(filled, figure.notes))
+    return replace(figure, title=title, alt=alt, notes=notes, number=number, report=live.spec.name)
 
 
 def exhibit_numbers(spec: Spec) -> dict[Exhibit, int | str]:
     """The number of each table and figure, by where the prose places it. It needs no results."""
+    return _numbered(spec).numbers
+
+
+def _numbered(spec: Spec) -> Slots:
     labels = Labels(spec, {})
     with spec.source.locating():
         live = LiveProse(Functions(spec, labels))
         Texts(live, labels, {})
-    return dict(live.slots.numbers)
+    return live.slots
 
 
 def drawn_figure(name: str, drawn: Drawn, picture: Callable[[str], bytes]) -> DrawnFigure:
@@ -172,6 +214,8 @@ def check_report(spec: Spec) -> None:
                 for key, text in table.live_texts():
                     names = {"model": spec.chosen(table.model_names)[0]} if key[0] == "rows" else {}
                     live.table_text(name, key, text, **names)
+            for name in spec.document.figures:
+                live.figure_texts(name)
         with problems.under():
             logo_of(spec.document.theme)  # which reads its pixels
         if spec.document.word_template and "docx" in spec.document.formats:

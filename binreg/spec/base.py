@@ -163,3 +163,8 @@ def validate(section: type[S], given: Any) -> S:
         return section.model_validate(given)
     except ValidationError as error:
         raise UserError.of(problems_in(error, given)) from None
+
+
+def may_be_live(text: str) -> bool:
+    """Whether a title, note or cell could hold live numbers."""
+    return "{{" in text or "{%" in text

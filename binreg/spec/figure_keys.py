@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from binreg import limits
-from binreg.errors import UserError, blame, shorten, suggest
-from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid
+from binreg.errors import KeyPath, UserError, blame, shorten, suggest
+from binreg.spec.base import Notes, Section, Text, Texts, as_list, invalid, may_be_live
 from binreg.spec.exhibit_hints import FIGURE_HINTS, refuse_borrowed
 from binreg.spec.theme import Dpi
 
@@ -125,6 +125,11 @@ class Figure(Section):
             if low is not None and high is not None and low >= high:
                 raise invalid(f"`{key}` does not ascend.", "Give the smaller value first.", key)
         return self
+
+    def live_texts(self) -> list[tuple[KeyPath, str]]:
+        """The texts that may hold live numbers, with their keys."""
+        texts = [("title", self.title), ("alt", self.alt), *(("notes", note) for note in self.notes or ())]
+        return [((key,), text) for key, text in texts if text and may_be_live(text)]
 
     def columns(self) -> tuple[str, ...]:
         """The columns that it needs beside those of its models."""

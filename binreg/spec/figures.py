@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from binreg import limits
-from binreg.errors import Problems, UserError, blame, shorten, suggest
+from binreg.errors import KeyPath, Problems, UserError, blame, shorten, suggest
 from binreg.spec.base import Text, Texts, as_list, invalid
 from binreg.spec.diagrams import Dag, Flow, FunctionFigure
 from binreg.spec.effects import Effect
@@ -483,6 +483,10 @@ class Panels(Figure):
         min_length=1, max_length=limits.FIGURE_PANELS, description="The panels: figures in full, or others' names."
     )
     across: int = Field(2, ge=1, le=4, alias="columns", description="How many stand side by side.")
+
+    def live_texts(self) -> list[tuple[KeyPath, str]]:
+        parts = [(index, *own) for index, part in enumerate(self.figures) for own in part.live_texts()]
+        return [*super().live_texts(), *((("figures", index, *key), text) for index, key, text in parts)]
 
     def columns(self) -> tuple[str, ...]:
         return tuple(name for part in self.figures for name in part.columns())

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from binreg.errors import KeyPath, Problems, UserError, blame
+from binreg.language.nodes import Name
 from binreg.spec.base import validate
 from binreg.spec.data import DataFile
 from binreg.spec.document import Document, Settings, Spec
@@ -106,7 +107,30 @@ def _check_references(spec: Spec) -> None:
                 _check_request(spec, request)
     with problems.under("fitted"):
         spec.chosen(document.fitted)
+    for name in document.data.variables:
+        with problems.under("data", "variables", name):
+            _check_outcome_keys(spec, name)
     problems.raise_any()
+
+
+def _check_outcome_keys(spec: Spec, name: str) -> None:
+    """An outcome of several levels has no event, and an ordered one no reference, unless something else uses it."""
+    document, variable = spec.document, spec.document.data.variables[name]
+    if not variable.event and variable.reference is None:
+        return
+    users = [model for model in spec.models.values() if model.uses_all_columns or name in model.columns()]
+    if not users or any(model.outcome_node != Name(name) for model in users):
+        return
+    exhibits = [*document.tables.values(), *document.figures.values()]
+    if any(name in exhibit.columns() for exhibit in exhibits):
+        return
+    kinds = {model.family_traits.outcome for model in users}
+    if variable.event and all(kind.has_categories for kind in kinds):
+        cause = f"The models of `{name}` keep all of its levels apart, so it has no event."
+        raise UserError(cause, "Remove `event`, or use a family for yes/no outcomes, such as `logit`.", key=("event",))
+    if variable.reference is not None and kinds == {OutcomeType.ORDERED}:
+        cause = f"An ordered model compares the levels of `{name}` with no reference."
+        raise UserError(cause, "Remove `reference`. To set their order, list them under `levels`.", key=("reference",))
 
 
 def _check_figures(spec: Spec) -> None:

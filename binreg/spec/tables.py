@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from binreg.errors import KeyPath, UserError, shorten, suggest
 from binreg.results import MEASURES
-from binreg.spec.base import Section, Text, Texts, as_list, invalid, read_notes, typed_truth
+from binreg.spec.base import Section, Text, Texts, as_list, invalid, may_be_live, read_notes, typed_truth
 from binreg.spec.exhibit_hints import TABLE_HINTS, refuse_borrowed
 from binreg.spec.report import Style
 
@@ -56,11 +56,6 @@ NOTE_NAMES = (
 )  # fmt: skip
 _STYLED_BY_DECIMALS = ("summary", "correlation", "loadings", "fit", "vif")  # they have no p-values or intervals
 _FROM_DATA = ("sample", "confusion", "summary", "balance", "crosstab", "means", "correlation", "preview", "loadings")
-
-
-def is_live(text: str) -> bool:
-    """Whether a title, note or cell holds live numbers."""
-    return "{{" in text or "{%" in text
 
 
 def _also(written: Any) -> BeforeValidator:
@@ -273,8 +268,8 @@ class TableSpec(Section):
 
     @property
     def is_live(self) -> bool:
-        """Whether any of its texts holds live numbers."""
-        return any(is_live(text) for _, text in self.live_texts())
+        """Whether any of its texts may hold live numbers."""
+        return any(may_be_live(text) for _, text in self.live_texts())
 
     def live_texts(self) -> Iterator[tuple[KeyPath, str]]:
         """The texts that may hold live numbers, with their keys."""

@@ -183,7 +183,7 @@ def test_a_mixed_table_has_three_rows_of_headings_and_no_keys(showing):
         (False, ("(2)",)),
         (["A", "B"], ("y", "(2)", "B")),
         ({"outcome": "Own", "numbers": ["I", "II"], "family": False}, ("Own", "II")),
-        ({"outcome": False, "model": True}, ("LPM", "(2)", "TWFE")),
+        ({"outcome": False, "model": True}, ("LPM", "(2)", "Two-way fixed effects")),
     ],
 )
 def test_headings_are_set_or_hidden(showing, headers, expected):

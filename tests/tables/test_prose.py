@@ -113,7 +113,7 @@ def test_exhibits_are_numbered_as_they_appear_and_the_rest_follow(with_prose):
     page = built.text("report.html")
     assert '<a href="#table-a">Table\u00a02</a> and <a href="#table-b">Table\u00a01</a>.</p>\n<figure' in page
     assert page.index("<p>After.</p>") < page.index('<h2 id="further-tables">') < page.index('id="table-a"')
-    assert r"See Table~\ref{tab:a}" in built.text("report.tex")
+    assert r"See Table~\ref{tab:spec:a}" in built.text("report.tex")
 
 
 def test_markdown_reaches_both_formats(with_prose):

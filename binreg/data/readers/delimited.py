@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import csv
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -35,19 +36,31 @@ _BLOCK_BYTES = 1 << 21
 _THREADED_ROWS, _MANY_ROWS = 10_000, 500_000
 _UTF8 = ("ascii", "utf-8", "utf-8-sig")  # which pyarrow need not convert
 _NULLS = [*MISSING_NUMBERS, *(f" {text}" for text in MISSING_NUMBERS)]
+_FIELD_LIMIT = threading.RLock()
 
 
 def open_table(path: Path, file: DataFile) -> Table:
     """A text file, with its encoding, delimiter, header and footer found from its two ends."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     with _reading(file):
         return _Delimited(path, file)
 
 
 @contextmanager
+def _long_cells() -> Iterator[None]:
+    """The csv module has one limit for the whole process, which may be the user's, so it is put back."""
+    with _FIELD_LIMIT:
+        before = csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
+
+
+@contextmanager
 def _reading(file: DataFile) -> Iterator[None]:
     try:
-        yield
+        with _long_cells():
+            yield
     except UnicodeError:
         fix = "Say how it is encoded, as in `encoding: cp1252`, or save it as UTF-8."
         raise UserError(f"`{file.path}` has bytes that are not text in the expected encoding.", fix) from None

@@ -100,7 +100,10 @@ def draw_figure(
 
     def chart_of(part: Single, described: FigureData) -> Chart:
         own = {model: with_infinite_limits(spec, results[model]) for model in part.models_used(spec)}
-        return as_asked(CHARTS[part.type](part, Scene(spec, described, own, labels, part.percent)), part)
+        dimensions = filter(None, (described.x, described.y, described.by))
+        dummies = [one.name for one in dimensions if one.name and set(one.levels) == {"0", "1"}]
+        scene = Scene(spec, described, own, labels.for_exhibit({}, dummies), part.percent)
+        return as_asked(CHARTS[part.type](part, scene), part)
 
     with blame("figures", name):
         if isinstance(figure, Panels):

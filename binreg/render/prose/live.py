@@ -20,9 +20,12 @@ from binreg.render.prose.values import FILTERS, Quantity
 from binreg.render.sandbox import Sandbox, explained
 from binreg.render.text import authored, with_maths
 from binreg.spec.document import Spec
-from binreg.spec.tables import is_live
 
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+_OPENING = re.compile(r"\{(?=[{%])")
+_TAG = re.compile(r"\{%[-+]?\s*[a-z]|\{\{-?\s[^\\]|\{\{(?!\{)[^\\}]*\w\([\"')]")  # a statement, a space, or a call
+_TIGHT_TAG = re.compile(r"(?<![\^_])\{\{([^\\{}]*)\}\}")
+_BRACE = "\0"  # stands for a literal one while Jinja reads the text
 _MARKUP_PER_TERM = 100  # about as many characters as a term of an equation takes in HTML
 _RESERVED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
 
@@ -32,7 +35,7 @@ class LiveProse:
 
     def __init__(self, functions: Functions) -> None:
         self.spec, self.functions, self.slots = functions.spec, functions.offered(), Slots()
-        self.characters = 0
+        self.characters, self._has_results = 0, bool(functions.results)
         # Comments are Markdown's, since Jinja's `{#` also occurs in maths.
         self.sandbox = Sandbox(
             limits.PROSE_STEPS,
@@ -66,19 +69,37 @@ class LiveProse:
             return self.sandbox.from_string(self._checked(source)).render(self.names)
 
     def table_text(self, table: str, key: KeyPath, source: str, **names: str) -> str:
-        """A table's title, note or cell as styled text. It is no Markdown, and holds only numbers and words."""
-        if not is_live(source):
+        """A table's title, note or cell as styled text."""
+        return self._exhibit_text(("tables", table, *key), source, **names)
+
+    def figure_texts(self, name: str) -> dict[str, str]:
+        """The figure's texts that have live numbers: each as its drawing step hands it on, and filled in."""
+        figure, filled = self.spec.document.figures[name], {}
+        for key, source in figure.live_texts():
+            text = self._exhibit_text(("figures", name, *key), source)
+            if text != authored(source) and key[0] == "figures" and key[-1] == "title":
+                cause = "A panel's `title` is drawn in the picture, so it takes no live numbers."
+                raise UserError(
+                    cause, "Put them in the whole figure's `title` or `notes`.", key=("figures", name, *key)
+                )
+            filled[authored(source)] = text
+        return filled
+
+    def _exhibit_text(self, key: KeyPath, source: str, **names: str) -> str:
+        """It is no Markdown, and holds only numbers and words."""
+        template = _with_literal_braces(authored(source), {*self.names, *names} - self.functions.keys())
+        if not _OPENING.search(template):
             return authored(source)
-        with self._locating(("tables", table, *key), source):
-            tree, held = self._checked(authored(source), *names), len(self.slots.values)
-            text = self.sandbox.from_string(tree).render(self.names | names)
+        with self._locating(key, source):
+            tree, held = self._checked(template, *names), len(self.slots.values)
+            text = self.sandbox.from_string(tree).render(self.names | names).replace(_BRACE, "{")
             for value in self.slots.values[held:]:
-                if not isinstance(value, str) and not (
-                    isinstance(value, Mention) and isinstance(value.target, Exhibit)
-                ):
-                    raise UserError(
-                        "A table's text holds only numbers, words and `ref` to a table or figure.", "Remove it."
-                    )
+                if not isinstance(value, str | Mention):
+                    raise UserError("This text holds only numbers, words and `ref`.", "Remove it.")
+                part = value.target if isinstance(value, Mention) else None
+                if self._has_results and isinstance(part, str) and part not in self.slots.parts:
+                    cause = f"`{part}` is referred to, but names no section or equation in this build."
+                    raise UserError(cause, "Move that section or equation out of its `if`.")
         return self.slots.text(with_maths(text, self.slots.maths))
 
     def _hold(self, value: Any) -> str:
@@ -136,6 +157,17 @@ class LiveProse:
                 yield
         except UserError as error:
             raise UserError.of(at_spec_line(self.spec, key, source, problem) for problem in error.problems) from None
+
+
+def _with_literal_braces(text: str, names: set[str]) -> str:
+    """Hides from Jinja the braces that open no tag, as in TeX's `x^{{2}}`. `{{size}}` is a tag if `size` is a name."""
+
+    def brace(found: re.Match[str]) -> str:
+        tight = _TIGHT_TAG.match(text, found.start())
+        is_tag = _TAG.match(text, found.start()) or (tight and names.intersection(re.findall(r"\w+", tight[1])))
+        return "{" if is_tag else _BRACE
+
+    return _OPENING.sub(brace, text)
 
 
 def at_spec_line(spec: Spec, key: KeyPath, source: str, problem: Problem) -> Problem:

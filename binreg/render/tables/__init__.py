@@ -42,7 +42,7 @@ def build_table(
 ) -> Table:
     """The spec's table of this name, with its own title and notes. `data` is for tables that describe rows."""
     keys, data = spec.document.tables[name], data or TableData(statistics=())
-    context = Context(spec, keys, labels.for_table(keys.labels, _dummies(data)), results, data, partial(live, name))
+    context = Context(spec, keys, labels.for_exhibit(keys.labels, _dummies(data)), results, data, partial(live, name))
     with blame("tables", name):
         _check_labels(context)
         table = _with_own_headers(context, _BUILDERS[keys.type](context))

@@ -184,7 +184,7 @@ class EstimateFormat:
         value = {"se": estimate.std_error, "t": estimate.statistic, "p": estimate.p_value}[statistic]
         if value is None:
             return EMPTY
-        decimals = decimals if statistic == "se" else 2
+        decimals = decimals if statistic == "se" or self.is_binding else 2
         text = self.p_value(value) if statistic == "p" else numbers.fixed(value, decimals, self.is_binding)
         if self.style.beside:
             return number_cell(text, value)

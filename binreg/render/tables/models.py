@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from binreg.errors import UserError
 from binreg.messages import Formatted, Labelled, Message, Verbatim, message
@@ -27,6 +27,11 @@ from binreg.spec.result_blocks import ResultBlock
 _CAUSES = get_args(Dropped.model_fields["cause"].annotation)
 _COMPARED = ("n", "loglik", "aic", "bic", "mcfadden_r2", "tjur_r2", "r2", "adj_r2", "auc", "brier", "correct")
 _COMPARED_FOR = {OutcomeType.COUNT: ("deviance_r2", "dispersion"), OutcomeType.ORDERED: ("proportional_odds",)}
+
+
+class _Level(NamedTuple):
+    value: str  # two may share a label
+    label: str
 
 
 def _measure(result: ModelResult, term: str) -> float | None:
@@ -210,16 +215,16 @@ def confusion(context: Context) -> Table:
         (name.heading, last)
         for (name, _), matrix in zip(named, matrices, strict=True)
         for last in (
-            *(say("model_tables.predicted", level=own) for own in matrix if own is not None),
+            *(say("model_tables.predicted", level=own.label) for own in matrix if own is not None),
             say("model_tables.correct"),
         )
     )
 
-    def row(label: str, level: str | None) -> Row:
+    def row(label: str, level: _Level | None) -> Row:
         return Row(label, tuple(cell for matrix in matrices for cell in matrix.get(level, [EMPTY] * len(matrix))))
 
     levels = dict.fromkeys(level for matrix in matrices for level in matrix if level is not None)
-    observed = tuple(row(say("model_tables.observed", level=level), level) for level in levels)
+    observed = tuple(row(say("model_tables.observed", level=level.label), level) for level in levels)
     said = TableNotes(context)
     said.of_each((name, _confusion_notes(context, result)) for name, result in named)
     said.of_models([(name, result, ResultBlock.FIT) for name, result in named], ("weights", "separated"))
@@ -227,22 +232,22 @@ def confusion(context: Context) -> Table:
     return Table(say("model_tables.confusion"), columns, sections, said.written(), spanners=1)
 
 
-def _confusion_matrix(context: Context, result: ModelResult) -> dict[str | None, list[Cell]]:
-    """By the label of each observed level, and None for all: the counts by predicted level, and the share correct."""
+def _confusion_matrix(context: Context, result: ModelResult) -> dict[_Level | None, list[Cell]]:
+    """By each observed level, and None for all: the counts by predicted level, and the share correct."""
     found = {(own.level, own.group): own.values for own in context.data.statistics if own.variable == result.name}
     whole = found[None, ()]
     if levels := result.categories:
-        labels = [context.labels.level(result.outcome.expression, level) for level in levels]
+        named = [_Level(level, context.labels.level(result.outcome.expression, level)) for level in levels]
         counts = [[found[observed, (predicted,)]["count"] or 0 for predicted in levels] for observed in levels]
         shares = [found[observed, ()]["correct"] for observed in levels]
     else:
-        labels = [say("labels.no"), say("labels.yes")]
+        named = [_Level("0", say("labels.no")), _Level("1", say("labels.yes"))]
         keys = (("true_negatives", "false_positives"), ("false_negatives", "true_positives"))
         counts = [[whole[key] or 0 for key in observed] for observed in keys]
         shares = [whole["specificity"], whole["sensitivity"]]
     totals = [sum(predicted) for predicted in zip(*counts, strict=True)]
-    rows = zip([*labels, None], [*counts, totals], [*shares, whole["correct"]], strict=True)
-    return {label: [*map(count_cell, own), share_cell(share, context.digits(1))] for label, own, share in rows}
+    rows = zip([*named, None], [*counts, totals], [*shares, whole["correct"]], strict=True)
+    return {level: [*map(count_cell, own), share_cell(share, context.digits(1))] for level, own, share in rows}
 
 
 def _confusion_notes(context: Context, result: ModelResult) -> list[Message]:

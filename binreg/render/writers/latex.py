@@ -20,7 +20,7 @@ from binreg.render.wording import say
 from binreg.render.writers import latex_table
 from binreg.render.writers.base import Writer
 from binreg.render.writers.floats import barriers
-from binreg.render.writers.tex_text import foreign_characters, label, maths, pdftex_glyph, provisions, tex
+from binreg.render.writers.tex_text import caption, foreign_characters, label, maths, pdftex_glyph, provisions, tex
 from binreg.spec.report import Presentation
 
 _SECTIONS = {1: "section", 2: "subsection", 3: "subsubsection"}
@@ -103,7 +103,7 @@ def fragment(exhibit: Table | tree.DrawnFigure) -> str:
     lines = [
         r"\begin{figure}[!htbp]",
         r"\centering",
-        rf"\caption{{{_running(exhibit.title)}}}\label{{{label('figure', exhibit.name)}}}",
+        caption("figure", exhibit.name, exhibit.report, exhibit.title),
         rf"\fittedfigure{{\includegraphics{{{picture_path(exhibit)}}}}}",
     ]
     if exhibit.note:
@@ -115,6 +115,7 @@ def fragment(exhibit: Table | tree.DrawnFigure) -> str:
 class _Prose:
     def __init__(self, report: tree.Report, fragment: Callable[[Table | tree.DrawnFigure], str]) -> None:
         self._footnotes, self._fragment = report.footnotes, fragment
+        self._key = report.key
         self._cited: set[int] = set()
         self._waiting_footnotes: list[str] = []  # until the boxes around their marks are closed
         self._open_boxes = self._open_enumerations = 0
@@ -140,6 +141,9 @@ class _Prose:
                 parts.append(self._element(element))
         return "".join(parts)
 
+    def _label(self, anchor: str) -> str:
+        return label("part", anchor, self._key)
+
     def _boxed(self, element: tree.Element) -> str:
         self._open_boxes += 1
         text = self._element(element)
@@ -154,7 +158,7 @@ class _Prose:
             case tree.Placeholder(content):
                 return f"{{\\centering {self._inlines(content)}\\par}}\n\n"
             case tree.CitedWork(content, _, anchor, mark):
-                return f"\\citedwork{{{label('part', anchor)}}}{{{tex(mark)}}}{{{self._inlines(content)}}}\n\n"
+                return f"\\citedwork{{{self._label(anchor)}}}{{{tex(mark)}}}{{{self._inlines(content)}}}\n\n"
             case tree.Paragraph(content, is_tight):
                 return self._inlines(content) + ("" if is_tight else "\n\n")
             case tree.Heading():
@@ -175,7 +179,7 @@ class _Prose:
                 return self._typed_table(element)
             case tree.Equation(source, number, anchor) if number:
                 formula = f"\\fitted{{$\\displaystyle {maths(source)}$}}\n"
-                return _environment("equation", formula, rf"\label{{{label('part', anchor)}}}")
+                return _environment("equation", formula, rf"\label{{{self._label(anchor)}}}")
             case tree.Equation(source):
                 return _displayed(source) + "\n"
             case tree.FittedEquation():
@@ -189,7 +193,7 @@ class _Prose:
         command, words = _SECTIONS[heading.level], self._inlines(heading.content)
         if not heading.number:
             return f"\\{command}{'*' if self._has_numbers else ''}{{{words}}}"
-        target = rf"\label{{{label('part', heading.anchor)}}}"
+        target = rf"\label{{{self._label(heading.anchor)}}}"
         if not heading.opens_appendix:
             return f"\\{command}{{{words}}}{target}"
         opening = _APPENDIX if heading.number == "A" else ""
@@ -252,9 +256,9 @@ class _Prose:
                 return _displayed(source) if is_displayed else f"${maths(source)}$"
             case tree.Link(content, url, _, number) if number:
                 before, _, after = tree.text_of(content).rpartition(number)
-                return rf"{tex(before)}\ref{{{label('part', url[1:])}}}{tex(after)}"
+                return rf"{tex(before)}\ref{{{self._label(url[1:])}}}{tex(after)}"
             case tree.Link(content, url) if url.startswith("#" + tree.WORK_ANCHOR):
-                return rf"\hyperref[{label('part', url[1:])}]{{{self._inlines(content)}}}"
+                return rf"\hyperref[{self._label(url[1:])}]{{{self._inlines(content)}}}"
             case tree.Link((str(words),), url) if words == url and self.provisions:
                 breakable = r"\allowbreak{}".join(map(tex, re.split(r"(?<=[/.?&=_-])(?!/)", words)))
                 return f"{_link_command(url)}{{{breakable}}}"
@@ -265,7 +269,7 @@ class _Prose:
             case tree.FootnoteMark(number):
                 return self._footnote(number)
             case tree.CrossReference():
-                return _cross_reference(inline)
+                return _cross_reference(inline, self._key)
         assert_never(inline)
 
     def _footnote(self, number: int) -> str:
@@ -304,10 +308,10 @@ def _link_command(url: str) -> str:
     return r"\href{" + re.sub("[#%&]", r"\\\g<0>", quote(url, safe="%/:?#&=@+,;~_")) + "}"
 
 
-def _cross_reference(reference: tree.CrossReference) -> str:
+def _cross_reference(reference: tree.CrossReference, report: str) -> str:
     """LaTeX supplies the number, so that it stays right in a manuscript that is edited by hand."""
     before, _, after = replace(reference, number="\0").text.partition("\0")
-    return rf"{tex(before)}\ref{{{label(reference.kind, reference.name)}}}{tex(after)}"
+    return rf"{tex(before)}\ref{{{label(reference.kind, reference.name, report)}}}{tex(after)}"
 
 
 def _fitted_equation(equation: tree.FittedEquation) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from binreg.render.table import Cell, ColumnHeading, Row, Table, with_depths
 from binreg.render.wording import say
 from binreg.render.writers.layout import BARS_WIDTH, INDENT, TIGHT, TablePage, paginate, unbroken
-from binreg.render.writers.tex_text import label, provisions, tex
+from binreg.render.writers.tex_text import caption, label, provisions, tex
 from binreg.render.writers.widths import aligned_widths, width
 
 _SIZES = {10: r"\small", 9: r"\footnotesize", 8: r"\scriptsize"}
@@ -56,7 +56,7 @@ def _with_packages(lines: Sequence[str]) -> str:
 class _Typesetter:
     def __init__(self, page: TablePage, is_first: bool, is_bare: bool = False) -> None:
         self.page, self.table, self.is_first, self.is_bare = page, page.table, is_first, is_bare
-        self.label = label("table", self.table.report) + label("table", self.table.name).removeprefix("tab")
+        self.label = label("table", self.table.name, self.table.report)
         self.aligned = [aligned_widths(self.table.column(index)) for index in range(len(self.table.columns))]
 
     def tabular(self) -> list[str]:
@@ -112,11 +112,7 @@ class _Typesetter:
         ]
 
     def _caption(self) -> str:
-        """Its label names its report. The short one, without, goes to the first table that claims it."""
-        short = label("table", self.table.name)
-        claim = rf"\csname binreg@{short}\endcsname"
-        alias = rf"\ifcsname binreg@{short}\endcsname\else\expandafter\gdef{claim}{{}}\label{{{short}}}\fi"
-        return rf"\caption{{{tex(self.table.title, True)}}}\label{{{self.label}}}{alias}"
+        return caption("table", self.table.name, self.table.report, self.table.title)
 
     def _continued(self) -> str:
         return rf"\small\tablename~\ref{{{self.label}}} {tex(say('exhibits.continued'))}"

@@ -75,10 +75,19 @@ def _piece(found: re.Match[str]) -> str:
     return found[0] + r"\/{}" if found["ligature"] else _ESCAPES.get(found[0], found[0])
 
 
-def label(kind: ExhibitKind | Literal["part"], name: str) -> str:
-    """The key of a table, a figure or another part for cross-references: `tab:main`."""
+def label(kind: ExhibitKind | Literal["part"], name: str, report: str = "") -> str:
+    """The key of a table, a figure or another part for cross-references: `tab:study:main`."""
     prefix = {"table": "tab:", "figure": "fig:", "part": "part:"}[kind]
-    return prefix + re.sub(r"[^A-Za-z0-9_.+-]", lambda found: f"-{ord(found[0]):x}-", name)
+    words = [report, name] if report else [name]
+    return prefix + ":".join(re.sub(r"[^A-Za-z0-9_.+-]", lambda found: f"-{ord(found[0]):x}-", own) for own in words)
+
+
+def caption(kind: ExhibitKind, name: str, report: str, title: str) -> str:
+    """Its label names its report. The short one, without, goes to the manuscript's first exhibit that claims it."""
+    short = label(kind, name)
+    claim = rf"\csname binreg@{short}\endcsname"
+    alias = rf"\ifcsname binreg@{short}\endcsname\else\expandafter\gdef{claim}{{}}\label{{{short}}}\fi"
+    return rf"\caption{{{tex(title, True)}}}\label{{{label(kind, name, report)}}}{alias if report else ''}"
 
 
 def provisions(fragment: str) -> list[str]:
