@@ -11,6 +11,7 @@ import binreg
 from binreg.errors import UserError
 from binreg.render.report import check_report
 from binreg.render.text import authored, plain
+from binreg.render.writers.widths import BREAK, with_breaks
 from tests.figure_tools import Study, texts
 
 MODELS = {"m": {"formula": "y ~ d + x"}, "part": {"formula": "y ~ x", "filter": "d == 1"}}
@@ -109,3 +110,8 @@ def test_an_ordered_outcome_refuses_keys_that_nothing_uses(study, key, other):
     with pytest.raises(UserError, match=f"Remove `{key}`"):
         study(models=models, **keys)
     assert len(study(models=models | {"other": {"formula": "o ~ x", "family": other}}, **keys).spec.models) == 2
+
+
+def test_long_words_stay_whole_and_long_names_may_break():
+    assert BREAK not in with_breaks("Eintrittswahrscheinlichkeiten (95\u00a0%-Konfidenzintervalle).")
+    assert BREAK in with_breaks("householdIncomeBeforeTaxes2019")

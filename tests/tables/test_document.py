@@ -138,7 +138,7 @@ def test_a_rewording_reaches_every_format_as_text(changed):
         built = changed(report='{{ ref("t") }}').write()
     page, paper = built.text("report.html"), built.text("report.tex")
     assert all(part in page for part in ("<b>1/&lt;tab&gt; 100%.</b>", "<i>R&amp;D:</i>", "&#34;&lt;b&gt;&#34;"))
-    assert r"\ref{tab:t}/\textless{}tab\textgreater{}~100\%" in paper
+    assert r"\ref{tab:spec:t}/\textless{}tab\textgreater{}~100\%" in paper
     assert r"\textit{R\&D:}" in paper
     assert r"\input" not in paper
     assert "R&D: " in built.text("tables/t.txt")

@@ -147,7 +147,9 @@ def test_numbered_parts_and_front_matter(build, tmp_path):
     opening = "1 One Section 1.1, Equation (1), Appendix A, Table A1"
     in_order(words(built), opening, "(1) 1.1 Two Table 1.", "References", "Table 2.", "Appendix A. More Table A1.")
     in_order(words(built, "header"), "Ann1,2,* Bo", "1Bonn", "Ann (a@b.org)", "Keywords: race; credit")
-    in_order(built.text("report.tex"), r"\ref{part:two}", r"\label{part:two}", r"\section*{Thanks}", r"\appendix")
+    in_order(
+        built.text("report.tex"), r"\ref{part:spec:two}", r"\label{part:spec:two}", r"\section*{Thanks}", r"\appendix"
+    )
 
 
 def test_a_submission(build, tmp_path):

@@ -11,6 +11,7 @@ from binreg.render.table import Cell
 from binreg.render.text import Span, flat_spans, plain
 
 BREAK = "\u200b"
+_WORDS = re.compile("(?:[a-zß-ÿ.,;:()’'%\u00a0\u202f-]|(?<![a-zß-ÿ])[A-ZÀ-Þ0-9])+")  # capitals and digits only lead
 _WIDTHS = {
     character: width
     for characters, width in {
@@ -40,13 +41,18 @@ def _character_width(character: str) -> float:
     return _WIDTHS.get(base, 1.05 if unicodedata.east_asian_width(character) in "WF" else 0.78)
 
 
+def _is_word(text: str) -> bool:
+    """A language's compounds, such as `95 %-Konfidenzintervall`, may be longer than a name from a data file."""
+    return len(text) < 25 or (len(text) < 40 and bool(_WORDS.fullmatch(text)))
+
+
 def with_breaks(text: str) -> str:
     """Marks where a name or address too long to be a word may break: after its punctuation, or else anywhere."""
 
     def broken(word: re.Match[str]) -> str:
         parts = re.findall(r"[^_/:=&]+[_/:=&]*|[_/:=&]{1,8}", word[0])
         return BREAK.join(
-            piece for part in parts for piece in ([part] if len(part) < 25 else re.findall(".{1,8}", part))
+            piece for part in parts for piece in ([part] if _is_word(part) else re.findall(".{1,8}", part))
         )
 
     return re.sub(r"[^ ]{21,}", broken, text)
