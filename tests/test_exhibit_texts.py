@@ -115,3 +115,18 @@ def test_an_ordered_outcome_refuses_keys_that_nothing_uses(study, key, other):
 def test_long_words_stay_whole_and_long_names_may_break():
     assert BREAK not in with_breaks("Eintrittswahrscheinlichkeiten (95\u00a0%-Konfidenzintervalle).")
     assert BREAK in with_breaks("householdIncomeBeforeTaxes2019")
+
+
+def test_a_blinded_report_keeps_no_guarded_text(study, tmp_path):
+    guarded = "{% if not blinded %}Data by Quill{% endif %}"
+    keys = {"submission": {"blinded": True}, "figures": {"f": CURVE | {"notes": guarded}}}
+    cited = "After @a{% if not blinded %} and @q{% endif %}."
+    keys |= {"tables": {"t": {"notes": cited}}, "bibliography": "r.bib"}
+    (tmp_path / "r.bib").write_text("@book{q, author={Quill}, year=2001}\n@book{a, author={Adams}, year=2000}")
+    study(subtitle="Of {{ size }} " + guarded, date=guarded, **keys).build()
+    for name in ("report.html", "report.tex"):
+        text = (tmp_path / "reports/s" / name).read_text("utf-8")
+        assert "Of 100" in text and "Adams" in text and "Quill" not in text
+    assert not any(b"Quill" in path.read_bytes() for path in (tmp_path / "reports/s/figures").iterdir())
+    with pytest.raises(UserError, match="`title` takes no"):
+        check_report(study(title="Loans " + guarded).spec)

@@ -52,6 +52,7 @@ def build_report(
         check_label_maths(spec)
         live = LiveProse(Functions(spec, labels, results, tables))
         prose = Texts(live, labels, results)
+        subtitle, date = live.subtitle_and_date()
         exhibits: dict[Exhibit, Table | DrawnFigure] = {}
         for exhibit, number in live.slots.numbers.items():
             if exhibit.kind == "figure":
@@ -71,9 +72,9 @@ def build_report(
     return Report(
         name=name,
         title="" if document.title == "" else name,
-        subtitle=authored(document.subtitle or ""),
+        subtitle=subtitle,
         authors=tuple(authored(author.name) for author in authors),
-        date=authored(document.date or ""),
+        date=date,
         abstract=abstract,
         body=manuscript.arranged(body, citing.references, prose.unplaced, document.submission.exhibits_at_end),
         footnotes=footnotes,
@@ -139,7 +140,7 @@ def _placed(figure: DrawnFigure, number: int | str, live: LiveProse) -> DrawnFig
             text = text.replace(source, texts[source])
         return text
 
-    title, alt, notes = filled(figure.title), filled(figure.alt), tuple(map(filled, figure.notes))
+    title, alt, notes = filled(figure.title), filled(figure.alt), tuple(filter(None, map(filled, figure.notes)))
     return replace(figure, title=title, alt=alt, notes=notes, number=number, report=live.spec.name)
 
 
@@ -214,6 +215,7 @@ def check_report(spec: Spec) -> None:
                 for key, text in table.live_texts():
                     names = {"model": spec.chosen(table.model_names)[0]} if key[0] == "rows" else {}
                     live.table_text(name, key, text, **names)
+            live.subtitle_and_date()
             for name in spec.document.figures:
                 live.figure_texts(name)
         with problems.under():

@@ -12,11 +12,11 @@ from markdown_it.token import Token
 from binreg.errors import UserError, shorten, suggest
 from binreg.render import document as tree
 from binreg.render.citations.syntax import Citation, citations_in
+from binreg.render.prose.live import LiveProse
 from binreg.render.prose.markdown import typeset
-from binreg.render.prose.slots import Exhibit, ProseError, Slots
+from binreg.render.prose.slots import Exhibit, ProseError
 from binreg.render.table import Table
 from binreg.render.text import italic
-from binreg.spec.document import Spec
 
 Captioned = TypeVar("Captioned", bound=Table | tree.DrawnFigure)
 
@@ -24,8 +24,9 @@ Captioned = TypeVar("Captioned", bound=Table | tree.DrawnFigure)
 class Citing:
     """Without a bibliography it does nothing, and loads no library."""
 
-    def __init__(self, spec: Spec, slots: Slots) -> None:
-        self._spec, self._slots = spec, slots
+    def __init__(self, live: LiveProse) -> None:
+        spec = live.spec
+        self._spec, self._slots, self._live = spec, live.slots, live
         self._citations: list[Citation] = []
         self._tokens: list[Token] = []
         self._words: dict[Citation, tree.Inlines] = {}
@@ -85,11 +86,12 @@ class Citing:
             figure = self._spec.document.figures[exhibit.name]
             texts = [(("title",), figure.title or ""), *((("notes",), note) for note in figure.notes or ())]
         for key, text in texts:
-            try:
-                for _, citation in citations_in(text):
+            path = (f"{exhibit.kind}s", exhibit.name, *key)
+            try:  # as printed, so that a work which an `if` leaves out is not listed
+                for _, citation in citations_in(self._live.short_text(path, text)):
                     self._add(citation)
             except ProseError as error:
-                raise UserError.of([replace(error.problems[0], key=(f"{exhibit.kind}s", exhibit.name, *key))]) from None
+                raise UserError.of([replace(error.problems[0], key=path)]) from None
 
     def _add(self, citation: Citation) -> Citation:
         for cite in citation.cites:

@@ -70,13 +70,13 @@ class LiveProse:
 
     def table_text(self, table: str, key: KeyPath, source: str, **names: str) -> str:
         """A table's title, note or cell as styled text."""
-        return self._exhibit_text(("tables", table, *key), source, **names)
+        return self.short_text(("tables", table, *key), source, **names)
 
     def figure_texts(self, name: str) -> dict[str, str]:
         """The figure's texts that have live numbers: each as its drawing step hands it on, and filled in."""
         figure, filled = self.spec.document.figures[name], {}
         for key, source in figure.live_texts():
-            text = self._exhibit_text(("figures", name, *key), source)
+            text = self.short_text(("figures", name, *key), source)
             if text != authored(source) and key[0] == "figures" and key[-1] == "title":
                 cause = "A panel's `title` is drawn in the picture, so it takes no live numbers."
                 raise UserError(
@@ -85,14 +85,22 @@ class LiveProse:
             filled[authored(source)] = text
         return filled
 
-    def _exhibit_text(self, key: KeyPath, source: str, **names: str) -> str:
-        """It is no Markdown, and holds only numbers and words."""
+    def subtitle_and_date(self) -> tuple[str, str]:
+        """As styled text. The title names the report in lists that have no results, so it cannot be live."""
+        document = self.spec.document
+        if self.short_text(("title",), document.title or "") != authored(document.title or ""):
+            raise UserError("The `title` takes no live numbers and no `if`.", "Use `subtitle`.", key=("title",))
+        subtitle = self.short_text(("subtitle",), document.subtitle or "")
+        return subtitle, self.short_text(("date",), document.date or "")
+
+    def short_text(self, key: KeyPath, source: str, **names: str) -> str:
+        """A title, note or cell as styled text. It is no Markdown, and holds only numbers and words."""
         template = _with_literal_braces(authored(source), {*self.names, *names} - self.functions.keys())
         if not _OPENING.search(template):
             return authored(source)
         with self._locating(key, source):
             tree, held = self._checked(template, *names), len(self.slots.values)
-            text = self.sandbox.from_string(tree).render(self.names | names).replace(_BRACE, "{")
+            text = self.sandbox.from_string(tree).render(self.names | names).replace(_BRACE, "{").strip()
             for value in self.slots.values[held:]:
                 if not isinstance(value, str | Mention):
                     raise UserError("This text holds only numbers, words and `ref`.", "Remove it.")

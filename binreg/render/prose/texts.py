@@ -28,6 +28,7 @@ class Texts:
 
     def __init__(self, live: LiveProse, labels: Labels, results: Mapping[str, ModelResult]) -> None:
         self._spec, self._slots = spec, slots = live.spec, live.slots
+        self._live = live
         self.unplaced: list[Exhibit] = []  # by the author's prose
         abstract = live.markdown("abstract")
         if slots.numbers:
@@ -50,7 +51,7 @@ class Texts:
 
     def cite(self) -> Citing:
         """Words the citations, which must come before `read`."""
-        citing = Citing(self._spec, self._slots)
+        citing = Citing(self._live)
         for key, tokens in self._tokens.items() if self._spec.document.bibliography else ():
             with self._locating(key):
                 citing.gather(tokens)
