@@ -40,6 +40,15 @@ _PIECE = re.compile(
     rf"|(?P<raised>[{''.join(SUPERSCRIPTS.values())}]+)|(?P<ligature>([-,'])(?=\4))|."
 )
 _UNREMARKABLE = re.compile(r"[A-Za-z0-9 .():;=+/\[\]*]*")
+# LaTeX's default encoding lacks these. The stand-ins serve only a manuscript that has not loaded T1.
+_QUOTATION_MARKS = (
+    ("„", "quotedblbase", r"{,\kern-.1em,}"),
+    ("‚", "quotesinglbase", "{,}"),
+    ("«", "guillemetleft", r"\raisebox{.2ex}{$\scriptscriptstyle\ll$}"),
+    ("»", "guillemetright", r"\raisebox{.2ex}{$\scriptscriptstyle\gg$}"),
+    ("‹", "guilsinglleft", r"\raisebox{.2ex}{$\scriptscriptstyle<$}"),
+    ("›", "guilsinglright", r"\raisebox{.2ex}{$\scriptscriptstyle>$}"),
+)
 _COMMANDS = {"italic": r"\textit", "bold": r"\textbf", "sup": r"\textsuperscript", "sub": r"\textsubscript"}
 
 
@@ -95,8 +104,10 @@ def provisions(fragment: str) -> list[str]:
     needs = {
         OTHER_SCRIPT: rf"\providecommand{{{OTHER_SCRIPT}}}[1]{{#1}}",
         r"\textquotedbl": r"\ProvideTextCommandDefault{\textquotedbl}{\texttt{\char34}}",
+        **{mark: rf"\ProvideTextCommandDefault{{\{name}}}{{{stand_in}}}" for mark, name, stand_in in _QUOTATION_MARKS},
+        **dict.fromkeys("ĄąĘęĮįŲųÐðĐđÞþŊŋ", r"% Needs \usepackage[T1]{fontenc}"),
     }
-    return [line for command, line in needs.items() if command in fragment]
+    return list(dict.fromkeys(line for command, line in needs.items() if command in fragment))
 
 
 def foreign_characters(document: str) -> list[str]:
