@@ -72,7 +72,17 @@ def test_a_changed_number_redraws_nothing_and_labels_name_their_report(study, tm
 
 
 @pytest.mark.parametrize(
-    "text", ["$x^{{2}}$", r"\(\frac{{a}}{{1-p}}\)", "$x^{{size}}$", "In {%}", "Open ({{)", r"${{ \beta }}$", "{{se}}"]
+    "text",
+    [
+        "$x^{{2}}$",
+        r"\(\frac{{a}}{{1-p}}\)",
+        "$x^{{size}}$",
+        "In {%}",
+        "Open ({{)",
+        r"${{ \beta }}$",
+        "{{se}}",
+        "{{ 7*7 }}",
+    ],
 )
 def test_braces_that_open_no_tag_stay_as_typed(study, text):
     own = study(tables={"t": {"title": text, "notes": text + " of {{size}}, {{100*fit('n','m')}}."}})

@@ -23,7 +23,8 @@ from binreg.spec.document import Spec
 
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 _OPENING = re.compile(r"\{(?=[{%])")
-_TAG = re.compile(r"\{%[-+]?\s*[a-z]|\{\{-?\s[^\\]|\{\{(?!\{)[^\\}]*\w\([\"')]")  # a statement, a space, or a call
+# A statement, a name after a space, or a call.
+_TAG = re.compile(r"\{%[-+]?\s*[a-z]|\{\{-?\s[^\\}]*[^\W\d]|\{\{(?!\{)[^\\}]*\w\([\"')]")
 _TIGHT_TAG = re.compile(r"(?<![\^_])\{\{([^\\{}]*)\}\}")
 _BRACE = "\0"  # stands for a literal one while Jinja reads the text
 _MARKUP_PER_TERM = 100  # about as many characters as a term of an equation takes in HTML
