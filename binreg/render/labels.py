@@ -291,7 +291,7 @@ class Labels:
         if self._families[family := self.family(name)] == 1 or name.lower() == family.lower():
             return family
         if (key := name.lower()) in ("twfe", "did", "itt", "ipw") or (key == "fe" and self._spec.models[name].absorb):
-            return capitalised(say(f"model_names.key_{key}"))
+            return capitalised(say(f"labels.model_key_{key}"))
         words = name.replace("_", " ").split(" ")
         return capitalised(" ".join(word.upper() if word in _ACRONYMS else word for word in words))
 

@@ -176,4 +176,5 @@ def test_a_pass_of_tex_that_does_not_end_is_stopped(tmp_path, monkeypatch):
 
 def test_every_limit_that_refuses_has_a_case():
     tested_apart = {"FIGURE_PIXELS", "TABLE_LEVELS", "TEX_SECONDS", "TYPST_SECONDS", "WORD_TEMPLATE_BYTES"}
+    tested_apart |= {"TEMPLATE_FILES"}
     assert {name for name in vars(limits) if name.isupper()} - BEYOND.keys() == tested_apart
