@@ -69,15 +69,17 @@ def without_leading_zero(number: str) -> str:
     return number.replace("0.", ".") if punctuation().decimal == "." else number
 
 
-def date_text(iso: str) -> str:
-    """A day or a month as the language writes it. English, whose readers disagree, keeps `2027-01-04`."""
+def date_text(iso: str, *, in_words: bool = False) -> str:
+    """A day or a month as the language writes it. Other text stays, and English keeps `2027-01-04`."""
     language = catalogue_in_use().language
     if language != "en":
-        from babel.dates import format_skeleton
+        from babel.dates import format_date, format_skeleton
 
-        for pattern, skeleton in (("%Y-%m-%d", "yMd"), ("%Y-%m", "yMMM")):
-            with suppress(ValueError):
-                return format_skeleton(skeleton, datetime.strptime(iso, pattern), locale=language)
+        with suppress(ValueError):
+            day = datetime.strptime(iso, "%Y-%m-%d")
+            return format_date(day, "long", language) if in_words else format_skeleton("yMd", day, locale=language)
+        with suppress(ValueError):
+            return format_skeleton("yMMM", datetime.strptime(iso, "%Y-%m"), locale=language)
     return iso
 
 

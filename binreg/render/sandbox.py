@@ -16,6 +16,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from binreg.errors import UserError, shorten, suggest
+from binreg.render.punctuation import localised
 
 _FILTERS = (
     *("abs", "capitalize", "default", "first", "float", "int", "last", "length", "list", "lower", "max", "min"),
@@ -137,7 +138,14 @@ def _round(value: float, digits: int = 0) -> Any:
 def _format(pattern: str, *values: Any) -> str:
     if re.search(r"%[^a-zA-Z%]*(\d{3}|[*(])", pattern):
         raise UserError(f"`{shorten(pattern)}` asks for too wide a field.", "Use the filter `number`.")
-    return pattern % values
+    _ = pattern % values  # so that too few or too many values are refused
+    waiting = iter(values)
+
+    def filled(field: re.Match[str]) -> str:
+        text = "%" if field[0] == "%%" else field[0] % (next(waiting),)
+        return localised(text) if field[0][-1] in "eEfFgG" else text
+
+    return re.sub(r"%[^a-zA-Z%]*[hlL]?[a-zA-Z%]", filled, pattern)
 
 
 class _Guard(NodeTransformer):

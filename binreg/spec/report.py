@@ -121,7 +121,9 @@ class Prose(Section):
 
     title: Text | None = Field(None, description="The report's title.")
     subtitle: Text | None = Field(None, description="A line beneath the title.")
-    date: Annotated[Text, AfterValidator(_typed_date)] | None = Field(None, description="The date to print, as typed.")
+    date: Annotated[Text, AfterValidator(_typed_date)] | None = Field(
+        None, description="The date to print, as typed. Outside English, `2027-03-04` is put into words."
+    )
     abstract: Markdown | None = Field(None, description="A summary above the report, written like `report`.")
     bibliography: Text | None = Field(None, description="A BibTeX or CSL-JSON file of the works that the prose cites.")
     keywords: Texts = Field((), description="Printed beneath the abstract.")

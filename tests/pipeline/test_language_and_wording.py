@@ -51,9 +51,9 @@ def test_a_new_language_refits_nothing_and_changes_no_file_for_programs(project)
 
 def test_every_format_is_in_the_language_and_the_author_s_text_is_untouched(project):
     prose = 'Typed 1,234.5 and "quoted". $b = {{ coef("(Intercept)", "small") }}$ {{ sentence("ame", "large", "x") }}'
-    project.edit("The first sentence.", prose)
+    project.edit("The first sentence.", prose + ' {{ "%s: %.2f%% of 1.5" | format("v1.2", 0.5) }}')
     project.edit("  derive:", "  variables: {g: {labels: {b: 'Dose 2.5, or 1,000'}}}\n  derive:")
-    project.add("language: fr\nformats: [docx, xlsx, md]\n")
+    project.add("language: fr\ndate: 2027-03-04\nformats: [docx, xlsx, md]\n")
     project.build()
     rows = pd.read_csv(project.report / "results.csv").set_index(["model", "block", "term"]).sort_index()
     slope, constant = (rows.loc[("small", "coef", term)].estimate.item() for term in ("x", "(Intercept)"))
@@ -63,6 +63,8 @@ def test_every_format_is_in_the_language_and_the_author_s_text_is_untouched(proj
         assert printed in text
         assert "Dose 2.5, or 1,000" in text
         assert "Erreurs types robustes" in text
+    assert "4 mars 2027" in page
+    assert "v1.2: 0,50% of 1.5" in page
     assert "Typed 1,234.5 and «\u00a0quoted\u00a0»." in page
     assert re.search(r"est supérieure de \d+,\d points de pourcentage", page)
     assert f"<mtext>{-constant:.3f}</mtext>".replace(".", ",") in page

@@ -15,6 +15,7 @@ from pylatexenc import latex2text, latexwalker, macrospec
 
 from binreg.errors import UserError
 from binreg.render.text import TextStyle, literal, styled
+from binreg.render.wording import say
 
 OTHERS = "\ue003"  # stands for the authors that an entry leaves out
 _UNDEFINED = "\ue004"
@@ -28,7 +29,7 @@ _TYPES = {
     **dict.fromkeys(["online", "electronic", "www"], "webpage"),
     **{"unpublished": "manuscript", "dataset": "dataset", "software": "software", "booklet": "pamphlet"},
 }
-_GENRES = {"phdthesis": "PhD thesis", "mastersthesis": "Master’s thesis", "mathesis": "Master’s thesis"}
+_GENRES = {"phdthesis": "doctoral", "mastersthesis": "masters", "mathesis": "masters"}
 # Each of CSL's variables, and the fields that give it: the first that an entry has.
 _FIELDS = {
     "container-title": ("journal", "journaltitle", "booktitle"),
@@ -107,7 +108,7 @@ def item_of(entry: Entry) -> dict[str, Any]:
         item.pop("container-title", None)
         item["collection-number"] = item.pop("number", None)
     genre = item.get("genre", entry.kind)
-    item["genre"] = _GENRES.get(genre, item.get("genre"))
+    item["genre"] = say(f"parts.thesis_{_GENRES[genre]}") if genre in _GENRES else item.get("genre")
     for role in ("author", "editor", "translator"):
         item[role] = [_name(name) for name in split_name_list(fields.get(role, "")) if name]
     for variable in ("URL", "DOI"):

@@ -17,6 +17,7 @@ from binreg.render.document import FittedEquation
 from binreg.render.prose.functions import Functions
 from binreg.render.prose.slots import Equations, Exhibit, Mention, Slots
 from binreg.render.prose.values import FILTERS, Quantity
+from binreg.render.punctuation import date_text
 from binreg.render.sandbox import Sandbox, explained
 from binreg.render.text import authored, with_maths
 from binreg.spec.document import Spec
@@ -92,7 +93,7 @@ class LiveProse:
         if self.short_text(("title",), document.title or "") != authored(document.title or ""):
             raise UserError("The `title` takes no live numbers and no `if`.", "Use `subtitle`.", key=("title",))
         subtitle = self.short_text(("subtitle",), document.subtitle or "")
-        return subtitle, self.short_text(("date",), document.date or "")
+        return subtitle, date_text(self.short_text(("date",), document.date or ""), in_words=True)
 
     def short_text(self, key: KeyPath, source: str, **names: str) -> str:
         """A title, note or cell as styled text. It is no Markdown, and holds only numbers and words."""
