@@ -87,6 +87,9 @@ BEYOND = {
     "TEMPLATE_CHARACTERS": spec(rest="figures: {}"),
     "MATHS_CHARACTERS": prose("$$" + "x+" * 100_000 + "x$$"),
     "MATHS_NESTING": prose("$$" + "x^{" * 1_000 + "x" + "}" * 1_000 + "$$"),
+    "BIBLIOGRAPHY_BYTES": prose("[@w0]\nbibliography: huge.bib"),
+    "CITATION_STYLE_BYTES": prose("[@w0]\nbibliography: works.bib\ncitation_style: huge.csl"),
+    "CITED_WORKS": prose(numbered("[@w{}]", limits.CITED_WORKS + 1) + "\nbibliography: works.bib"),
     "MATRIX_BYTES": spec(model="se: {type: wild, by: g, reps: 100000}", data="tall.csv"),
     "JACKKNIFE_WORK": spec(model="se: jackknife", data="tall.csv"),
 }
@@ -120,8 +123,11 @@ def write_files(folder):
         "y,x,g\n" + "".join(f"{row % 2},{row % 17},{row // 2}\n" for row in range(150_000))
     )
     Image.new("1", (8_000, limits.IMAGE_PIXELS // 8_000 + 1)).save(folder / "huge.png")
-    with (folder / "huge.ttf").open("wb") as font:
-        font.truncate(limits.FONT_BYTES + 1)
+    sizes = {"ttf": limits.FONT_BYTES, "bib": limits.BIBLIOGRAPHY_BYTES, "csl": limits.CITATION_STYLE_BYTES}
+    for suffix, size in sizes.items():
+        with (folder / f"huge.{suffix}").open("wb") as huge:
+            huge.truncate(size + 1)
+    (folder / "works.bib").write_text("".join(f"@misc{{w{n}, title={{W}}}}\n" for n in range(limits.CITED_WORKS + 1)))
     (folder / "line.csv").write_text("y,x\n" + "1" * 6_000_000)
     with (folder / "long.csv").open("w") as long:  # sparse, so it takes no room
         long.write("y,x\n" + "1,2\n" * 300_000)

@@ -16,7 +16,7 @@ from binreg.pipeline.request import Request
         ("history: {keep: false, max_move: 2}", "nothing to measure a move from"),
         ("formats: [pptx]", "pptx"),
         ("date: today", "printed as typed"),
-        ("abstract: text/abstract.md", "the prose itself"),
+        ("abstract: text/abstract.md", "There is no file"),
     ],
 )
 def test_a_key_that_cannot_be_honoured_is_refused(project, keys, words):
