@@ -61,12 +61,11 @@
 
 #body
 
+// Run in, so that it seldom needs a page of its own.
 #if provenance != () {
-  set text(9pt)
+  set text(8.5pt, hyphenate: false)
   set par.line(numbering: none)
-  set par(justify: false, first-line-indent: 0pt, hanging-indent: 1em, leading: 0.5em, spacing: 0.5em)
-  block(above: 22pt, breakable: false, {
-    block(below: 0.8em, text(10pt, strong(phrases.provenance)))
-    for (heading, fact) in provenance { par[#emph(heading) #fact] }
-  })
+  set par(justify: false, first-line-indent: 0pt, leading: 0.5em)
+  let facts = provenance.map(((heading, fact)) => [#emph(heading) #fact])
+  block(above: 18pt, breakable: false, par((strong(phrases.provenance), ..facts).join([ #h(0.8em, weak: true)])))
 }

@@ -193,6 +193,12 @@ def test_any_mix_of_tables_is_printed_whole_in_order_and_inside_the_margins(read
     assert list(dict.fromkeys(word[1] for _, word in words if word != "words.")) == list("123456")
 
 
+def test_an_equation_stays_on_the_page_of_its_lead_in(read):
+    pairs = [(tree.Paragraph((f"Lead{number} is",)), tree.Equation(f"x = {number}")) for number in range(60)]
+    pages = read(pdf_of(report_of(FILLER, *(element for pair in pairs for element in pair)))).split("\f")
+    assert len(pages) > 3 and all(page.count("Lead") == page.count("=") for page in pages)
+
+
 def test_its_language_is_the_reports(read):
     with Catalogue("fr").in_use():
         content = pdf_of(report_of(FILLER, provenance=(("Données", "a.csv"),)))

@@ -26,6 +26,7 @@ _PAPERS = {"a4": "a4", "letter": "us-letter"}
 _SIZES = {10: 10, 9: 9.25, 8: 8.5}  # as wide as TeX's small sizes, which the layout counts on
 _LONGEST_UNBROKEN = 45  # characters of a term's label
 _LINE_CHARACTERS, _CODE_CHARACTERS = 90, 70
+_LONGEST_LEAD_IN = 5 * _LINE_CHARACTERS  # a longer paragraph would leave too much white behind it
 _LOOK_AHEAD = 12  # elements; prose that is further on fills no page here
 
 
@@ -88,7 +89,12 @@ class Source:
                 is_barrier = any(heading.anchor in self._barriers for heading in headings)
                 if is_barrier or any(heading.level == 1 for heading in headings):
                     yield self._spot("section", is_fixed=is_barrier)
-                yield from map(self._element, [*headings, element])
+                yield from map(self._element, headings)
+                if _leads_to_equation(elements[index : index + 2]):
+                    is_indented = index > 0 and isinstance(elements[index - 1], tree.Paragraph)
+                    yield call("lead-in", self._element(element), is_indented=is_indented)
+                else:
+                    yield self._element(element)
             headings, starts_page = [], isinstance(element, tree.PageBreak)
         yield from map(self._element, headings)
         yield "place.flush()"
@@ -238,6 +244,13 @@ def _displayed(source: str, number: str = "") -> str:
 def _term(term: tree.EquationTerm) -> str:
     texts = (term.before.replace(" ", NO_BREAK), term.coefficient, term.error, term.after.replace(" ", NO_BREAK, 1))
     return array([*map(content, texts), "true" if len(term.after) < _LONGEST_UNBROKEN else "false"])
+
+
+def _leads_to_equation(pair: tree.Elements) -> bool:
+    match pair:
+        case (tree.Paragraph(inlines), tree.Equation() | tree.FittedEquation()):
+            return len(tree.text_of(inlines)) <= _LONGEST_LEAD_IN
+    return False
 
 
 def _lines_of_prose(following: tree.Elements, barriers: set[str]) -> int:

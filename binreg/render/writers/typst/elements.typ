@@ -44,6 +44,12 @@
 
 #let short-rule = align(center, block(spacing: 1.6em, line(length: 4em, stroke: light-rule)))
 
+// A paragraph that stays on the page of the equation that it introduces.
+#let lead-in(body, is-indented: false) = context block(sticky: true, width: 100%, {
+  set par(first-line-indent: (amount: par.first-line-indent.amount, all: is-indented))
+  body
+})
+
 #let placeholder(body) = spaced(0.6em, width: 100%, align(center, par(first-line-indent: 0pt, body)))
 
 #let cited-work(number, body) = spaced(0.3em, {
