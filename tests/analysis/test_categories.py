@@ -155,7 +155,7 @@ def test_effects_come_once_for_each_level(family, at):
     assert_allclose(simulated.std_error, effects.std_error[effects.term == "x"], rtol=0.15)
 
 
-@pytest.mark.parametrize(("family", "binary"), zip(FAMILIES, ["logit", "probit", "logit"], strict=True))
+@pytest.mark.parametrize(("family", "binary"), list(zip(FAMILIES, ["logit", "probit", "logit"], strict=True)))
 @pytest.mark.parametrize(
     "se",
     [
