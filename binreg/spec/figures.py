@@ -27,9 +27,10 @@ def _given(*names: str | None) -> tuple[str, ...]:
     return tuple(filter(None, names))
 
 
-def _refuse_proportions(figure: Figure) -> None:
+def _refuse_proportions(figure: Figure) -> Figure:
     if "percent" in figure.model_fields_set and not figure.percent:
         raise invalid("This type of figure always shows shares as percentages.", "Remove `percent`.", "percent")
+    return figure
 
 
 class AlongFigure(ModelsFigure):
@@ -112,10 +113,7 @@ class Stacked(AlongFigure):
     type: Literal["stacked"] = Field(description="Stacked probabilities of an ordered or multinomial outcome.")
     data: Literal["histogram", "none"] = Field("histogram", description="Whether the distribution of `x` is shown.")
 
-    @model_validator(mode="after")
-    def _shares_are_percentages(self) -> Self:
-        _refuse_proportions(self)
-        return self
+    _shares_are_percentages = model_validator(mode="after")(_refuse_proportions)
 
     def require_room(self, levels: int, is_ordered: bool) -> None:
         """Refuse more levels than shades, or colours, can tell apart."""
@@ -368,10 +366,7 @@ class OutcomeFigure(SampleFigure):
     def columns(self) -> tuple[str, ...]:
         return _given(self.x, self.y, self.by)
 
-    @model_validator(mode="after")
-    def _shares_are_percentages(self) -> Self:
-        _refuse_proportions(self)
-        return self
+    _shares_are_percentages = model_validator(mode="after")(_refuse_proportions)
 
 
 class Bars(OutcomeFigure):
